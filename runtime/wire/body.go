@@ -1,0 +1,187 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"reflect"
+	"sync/atomic"
+	"time"
+)
+
+// bodyInput is a field of a params struct that is tagged body.
+type bodyInput struct {
+	goName    string
+	index     int
+	typ       reflect.Type
+	format    Format
+	mediaType string
+	required  bool
+	quoted    bool          // the string option
+	form      *formEncoding // for a form or a multipart body
+	xml       xmlRoot
+
+	// lastSize is the length of the last JSON body. The next is likely to be much
+	// the same, and is then written straight into a buffer that holds it.
+	lastSize atomic.Int64
+}
+
+func planBody(field reflect.StructField) (*bodyInput, error) {
+	mediaType, options := parseNamedTag(field.Tag.Get("body"))
+	b := &bodyInput{
+		goName: field.Name, index: field.Index[0], typ: field.Type,
+		required: options.has("required"), quoted: options.has("string"),
+	}
+	for f := range FormatEvents {
+		if options.has(f.String()) {
+			b.format = f
+		}
+	}
+	b.mediaType = concreteType(mediaType, b.format.defaultType())
+
+	var err error
+	switch b.format {
+	case FormatForm:
+		b.form, err = newFormEncoding(inForm, field.Tag.Get("encoding"))
+	case FormatMultipart:
+		b.form, err = newFormEncoding(inPart, field.Tag.Get("encoding"))
+	case FormatXML:
+		b.xml = xmlRoot{name: options.get("root"), space: options.get("xmlns"), item: options.get("xml")}
+	case FormatBinary:
+		if !field.Type.Implements(reflect.TypeFor[io.Reader]()) {
+			err = fmt.Errorf("a binary body is an io.Reader, not a %s", field.Type)
+		}
+	case FormatLines:
+		if contentType(field.Type).Kind() != reflect.Slice {
+			err = fmt.Errorf("a body of lines is a slice, not a %s", field.Type)
+		}
+	}
+	return b, b.wrap(err)
+}
+
+// wrap names the body in err, which may be nil.
+func (b *bodyInput) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("request body (field %s): %w", b.goName, err)
+}
+
+// chooseBody returns the first body field, unless another is set.
+func (p *RequestPlan) chooseBody(e *requestEncoder) (*bodyInput, error) {
+	var chosen *bodyInput
+	for _, b := range p.bodies[1:] {
+		if field := e.field(b.index); !field.IsValid() || field.IsZero() {
+			continue
+		}
+		if chosen != nil {
+			return nil, fmt.Errorf("request body: both %s and %s are set, and only one can be sent", chosen.goName, b.goName)
+		}
+		chosen = b
+	}
+	return cmp.Or(chosen, p.bodies[0]), nil
+}
+
+func (p *RequestPlan) setBody(e *requestEncoder, r *Request) error {
+	if len(p.bodies) == 0 {
+		return nil
+	}
+	b, err := p.chooseBody(e)
+	if err != nil {
+		return err
+	}
+	field := e.field(b.index)
+	if !b.isSet(field) {
+		if b.required {
+			return b.wrap(errRequired)
+		}
+		return nil
+	}
+	mediaType, err := b.encode(r, field, e.options)
+	// A Content-Type parameter may narrow the declared type, but knows no boundary.
+	if len(r.Header["Content-Type"]) == 0 || b.format == FormatMultipart {
+		r.Header["Content-Type"] = []string{mediaType}
+	}
+	return b.wrap(err)
+}
+
+// isSet counts an explicit null as a value in JSON, the one format that has it.
+func (b *bodyInput) isSet(field reflect.Value) bool {
+	v := contentOf(field)
+	switch {
+	case !v.IsValid():
+		return b.format == FormatJSON && field.Kind() == reflect.Struct && !field.IsZero()
+	case v.Type() == reflect.TypeFor[Value](), v.Type() == reflect.TypeFor[time.Time]():
+		return !v.IsZero()
+	}
+	return true
+}
+
+// encode gives r its body, and returns the media type.
+func (b *bodyInput) encode(r *Request, field reflect.Value, o Options) (mediaType string, err error) {
+	var data []byte
+	switch b.format {
+	case FormatBinary:
+		return b.mediaType, setUpload(r, field.Interface().(io.Reader))
+	case FormatMultipart:
+		return b.setMultipart(r, contentOf(field), o)
+	case FormatJSON:
+		data, err = o.appendRequest(b.buffer(), interfaceOf(field), b.quoted)
+		b.lastSize.Store(int64(len(data)))
+	case FormatLines:
+		data, err = b.appendLines(b.buffer(), contentOf(field), o)
+		b.lastSize.Store(int64(len(data)))
+	default:
+		data, err = b.transcode(contentOf(field), o)
+	}
+	if err != nil {
+		return "", err
+	}
+	setBytes(r, data)
+	return b.mediaType, nil
+}
+
+// buffer is not pooled: net/http may read a body after the call has returned.
+func (b *bodyInput) buffer() []byte {
+	// One huge body must not make the next small one pay for it.
+	size := min(b.lastSize.Load(), 16<<20)
+	return make([]byte, 0, size+size/8+32)
+}
+
+func (b *bodyInput) appendLines(dst []byte, list reflect.Value, o Options) (_ []byte, err error) {
+	sequence := hasSyntax(b.mediaType, "json-seq")
+	for i := range list.Len() {
+		if sequence {
+			dst = append(dst, recordSeparator)
+		}
+		if dst, err = o.appendRequest(dst, interfaceOf(list.Index(i)), b.quoted); err != nil {
+			return nil, fmt.Errorf("item %d: %w", i, err)
+		}
+		dst = append(dst, '\n')
+	}
+	return dst, nil
+}
+
+// transcode returns a text, form or XML body.
+func (b *bodyInput) transcode(v reflect.Value, o Options) ([]byte, error) {
+	var p piece
+	var err error
+	if isPlain(v.Type()) {
+		p = piece{kind: KindString, text: appendPlain(nil, v)}
+	} else if p, err = o.requestPiece(nil, interfaceOf(v), b.quoted); err != nil {
+		return nil, err
+	}
+	switch {
+	case b.format == FormatText:
+		return encodeCharset(p.text, b.mediaType)
+	case b.format == FormatXML:
+		return b.xml.document(p, b.typ)
+	case p.kind == KindString: // a form that the description leaves to the caller
+		return p.text, nil
+	case p.kind != KindObject:
+		return nil, fmt.Errorf("a form holds an object, and this is of type %s", p.kind)
+	}
+	data, err := b.form.append(nil, p)
+	return bytes.TrimPrefix(data, []byte("&")), err
+}

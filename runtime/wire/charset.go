@@ -1,0 +1,79 @@
+package wire
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const utf8Mark = "\xef\xbb\xbf"
+
+// charsetOf returns the charset parameter of a media type, or "". It runs for
+// every answer, and mime.ParseMediaType allocates.
+func charsetOf(mediaType string) string {
+	for parameter := range strings.SplitSeq(mediaType, ";") {
+		if name, value, ok := strings.Cut(parameter, "="); ok && strings.EqualFold(strings.TrimSpace(name), "charset") {
+			return strings.Trim(value, `"' `)
+		}
+	}
+	return ""
+}
+
+func isUTF8Label(label string) bool { return label == "" || strings.EqualFold(label, "utf-8") }
+
+func charsetNamed(label string) (encoding.Encoding, error) {
+	charset, err := htmlindex.Get(label)
+	if err != nil || charset == encoding.Replacement {
+		return nil, fmt.Errorf("the charset %q is not supported", label)
+	}
+	return charset, nil
+}
+
+// decodeCharset returns body in UTF-8 and without a byte-order mark, which
+// outranks the label. It also reports whether either of them settled the charset.
+func decodeCharset(body []byte, label string) (text []byte, settled bool, err error) {
+	if text, ok := bytes.CutPrefix(body, []byte(utf8Mark)); ok {
+		return text, true, nil
+	}
+	charset := encoding.Nop
+	if !bytes.HasPrefix(body, []byte("\xff\xfe")) && !bytes.HasPrefix(body, []byte("\xfe\xff")) {
+		if isUTF8Label(label) {
+			return body, label != "", nil
+		}
+		if charset, err = charsetNamed(label); err != nil {
+			// ASCII reads the same under the labels that servers make up.
+			if isASCII(body) {
+				return body, true, nil
+			}
+			return nil, false, err
+		}
+	}
+	text, _, err = transform.Bytes(unicode.BOMOverride(charset.NewDecoder()), body)
+	return text, true, err
+}
+
+func isASCII(text []byte) bool {
+	return !bytes.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// encodeCharset returns text in the charset that mediaType declares.
+func encodeCharset(text []byte, mediaType string) ([]byte, error) {
+	label := charsetOf(mediaType)
+	if isUTF8Label(label) {
+		return text, nil
+	}
+	charset, err := charsetNamed(label)
+	if err != nil {
+		return nil, err
+	}
+	if text, err = charset.NewEncoder().Bytes(text); err != nil {
+		return nil, fmt.Errorf("the text cannot be written in %s: %w", label, err)
+	}
+	return text, nil
+}
