@@ -13,6 +13,10 @@ type Date struct {
 	Day   int
 }
 
+// unsetDate is the zero Date in JSON that is no request, so that any model can be
+// stored and read again. MySQL writes the same for a date that it does not have.
+const unsetDate = "0000-00-00"
+
 // DateOf returns the day on which t falls in t's own location.
 func DateOf(t time.Time) Date {
 	year, month, day := t.Date()
@@ -63,3 +67,9 @@ func (d *Date) UnmarshalText(text []byte) (err error) {
 	*d, err = parseDate(text)
 	return err
 }
+
+// MarshalJSON writes the zero Date as "0000-00-00", which a request refuses.
+func (d Date) MarshalJSON() ([]byte, error) { return Marshal(&d) }
+
+// UnmarshalJSON reads what [ParseDate] and MarshalJSON do.
+func (d *Date) UnmarshalJSON(data []byte) error { return Unmarshal(data, d) }

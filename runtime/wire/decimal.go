@@ -3,8 +3,8 @@ package wire
 import (
 	"fmt"
 	"math/big"
-	"regexp"
-	"strconv"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 )
 
 // Decimal is a number kept as the exact digits of its JSON text, such as "19.90",
@@ -12,14 +12,17 @@ import (
 // text that is not a JSON number is an error when it is written.
 type Decimal string
 
-var decimalSyntax = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
-
 // ParseDecimal checks that text is a JSON number.
 func ParseDecimal(text string) (Decimal, error) {
-	if !decimalSyntax.MatchString(text) {
+	if !isDecimal([]byte(text)) {
 		return "", fmt.Errorf("%q is not a decimal number", text)
 	}
 	return Decimal(text), nil
+}
+
+func isDecimal(text []byte) bool {
+	n, ok := jsonscan.ParseNumber(text)
+	return ok && n.Finite()
 }
 
 // String returns the digits.
@@ -31,13 +34,26 @@ func (d Decimal) String() string {
 }
 
 // Float64 returns the nearest float64.
-func (d Decimal) Float64() (float64, error) { return strconv.ParseFloat(d.String(), 64) }
+func (d Decimal) Float64() (float64, error) { return decimalAs[float64](d) }
+
+// Int64 returns a whole number exactly. A fraction is an error.
+func (d Decimal) Int64() (int64, error) { return decimalAs[int64](d) }
+
+func decimalAs[T int64 | float64](d Decimal) (T, error) {
+	if _, err := ParseDecimal(d.String()); err != nil {
+		return 0, err
+	}
+	return valueAs[T](Value{raw: d.String()})
+}
 
 // Rat returns the exact value, for arithmetic.
 func (d Decimal) Rat() (*big.Rat, error) {
+	if _, err := ParseDecimal(d.String()); err != nil {
+		return nil, err
+	}
 	r, ok := new(big.Rat).SetString(d.String())
 	if !ok {
-		return nil, fmt.Errorf("%q is not a decimal number", string(d))
+		return nil, fmt.Errorf("the exponent of %s is too large", d)
 	}
 	return r, nil
 }
@@ -53,3 +69,9 @@ func (d *Decimal) UnmarshalText(text []byte) (err error) {
 	*d, err = ParseDecimal(string(text))
 	return err
 }
+
+// MarshalJSON writes the digits as a number.
+func (d Decimal) MarshalJSON() ([]byte, error) { return d.MarshalText() }
+
+// UnmarshalJSON reads a number, bare or in a string.
+func (d *Decimal) UnmarshalJSON(data []byte) error { return Unmarshal(data, d) }

@@ -229,7 +229,7 @@ func (t *transcriber) scalar(text []byte, o *outline) {
 	// Beside a string variant, only JSON's own spellings make a number or a boolean.
 	lenient := !o.text
 	switch {
-	case o.number && decimalSyntax.Match(trimmed):
+	case o.number && isDecimal(trimmed):
 		t.out.Raw(trimmed)
 	case o.boolean && (string(trimmed) == "true" || lenient && (string(trimmed) == "1" || bytes.EqualFold(trimmed, []byte("true")))):
 		t.out.Bool(true)

@@ -1,7 +1,9 @@
 package wire
 
 import (
-	"encoding/json"
+	"bytes"
+	"fmt"
+	"reflect"
 	"time"
 )
 
@@ -14,22 +16,63 @@ type Options struct {
 	ODataDates bool
 }
 
-// Marshal returns the JSON of v.
-func Marshal(v any) ([]byte, error) { return json.Marshal(v) }
+// Marshal returns the JSON of v with nothing left out or filled in, so that
+// [Unmarshal] gives v again. The error is an [*EncodeError].
+func Marshal(v any) ([]byte, error) {
+	var e encoder
+	data, err := e.document(make([]byte, 0, 256), v, false)
+	if err != nil {
+		return nil, err
+	}
+	return data, nil
+}
 
-// Unmarshal reads data into what v points to.
-func Unmarshal(data []byte, v any) error { return Options{}.Unmarshal(data, v) }
-
-// Unmarshal reads data into what v points to.
-func (o Options) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }
-
-// AppendRequest appends the JSON of v as a request sends it.
+// AppendRequest appends the JSON of v as a request sends it: without readonly
+// members, and with unset constants and discriminators filled in. On an error,
+// which is an [*EncodeError], it returns dst as it was.
 func (o Options) AppendRequest(dst []byte, v any) ([]byte, error) {
 	return o.appendRequest(dst, v, false)
 }
 
 // appendRequest takes the string option of a top-level value as quoted.
-func (o Options) appendRequest(dst []byte, v any, _ bool) ([]byte, error) {
-	data, err := json.Marshal(v)
-	return append(dst, data...), err
+func (o Options) appendRequest(dst []byte, v any, quoted bool) ([]byte, error) {
+	e := encoder{request: true, odataDates: o.ODataDates}
+	return e.document(dst, v, quoted)
+}
+
+// Unmarshal is [Options.Unmarshal] with no options, except that it reads the null
+// that [Marshal] writes for a union with no variant set.
+func Unmarshal(data []byte, v any) error {
+	if string(data) == "null" {
+		if target := reflect.ValueOf(v); target.Kind() == reflect.Pointer && !target.IsNil() && planOf(target.Type().Elem()).op == opUnion {
+			target.Elem().SetZero()
+			return nil
+		}
+	}
+	return Options{}.Unmarshal(data, v)
+}
+
+// Unmarshal replaces what v points to with the one JSON value in data, and keeps
+// no reference to data. If data cannot be read without loss, it leaves the zero
+// value and returns a [*DecodeError].
+func (o Options) Unmarshal(data []byte, v any) error {
+	pointer := reflect.ValueOf(v)
+	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
+		return fmt.Errorf("wire: Unmarshal needs a pointer that is not nil, not %T", v)
+	}
+	target := pointer.Elem()
+	target.SetZero()
+
+	d := newDecoder(bytes.TrimPrefix(data, []byte("\uFEFF")), o.Location)
+	failure := d.value(planOf(target.Type()), pointer.UnsafePointer())
+	if failure == nil {
+		failure = d.check(d.End())
+	}
+	var err error
+	if failure != nil {
+		target.SetZero()
+		err = failure.decodeError(d.Data)
+	}
+	d.release()
+	return err
 }

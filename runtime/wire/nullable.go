@@ -55,17 +55,10 @@ func (n Nullable[T]) String() string {
 }
 
 // MarshalJSON writes null for an absent n too; omitzero leaves that one out.
-func (n Nullable[T]) MarshalJSON() ([]byte, error) { return Marshal(n.value) }
+func (n Nullable[T]) MarshalJSON() ([]byte, error) { return Marshal(&n) }
 
 // UnmarshalJSON sets n to null or to a value.
-func (n *Nullable[T]) UnmarshalJSON(data []byte) error {
-	var value *T
-	if err := Unmarshal(data, &value); err != nil {
-		return err
-	}
-	*n = Nullable[T]{value: value, null: value == nil}
-	return nil
-}
+func (n *Nullable[T]) UnmarshalJSON(data []byte) error { return Unmarshal(data, n) }
 
 func (n Nullable[T]) pointer() reflect.Value { return reflect.ValueOf(n.value) }
 

@@ -68,8 +68,7 @@ func shapeOf(t reflect.Type) *shape {
 
 func readShape(t reflect.Type) *shape {
 	s := &shape{typ: t, members: make([]member, 0, t.NumField())}
-	for i := range t.NumField() {
-		field := t.Field(i)
+	for field := range t.Fields() {
 		if !field.IsExported() {
 			continue
 		}

@@ -136,10 +136,7 @@ func valueAs[T any](v Value) (T, error) {
 func (v Value) MarshalJSON() ([]byte, error) { return v.text(), nil }
 
 // UnmarshalJSON keeps a copy of data.
-func (v *Value) UnmarshalJSON(data []byte) error {
-	*v = Value{raw: string(data)}
-	return nil
-}
+func (v *Value) UnmarshalJSON(data []byte) error { return Unmarshal(data, v) }
 
 func (v Value) text() []byte {
 	if v.raw == "" {

@@ -1,0 +1,98 @@
+package wire
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"time"
+	"unsafe"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+)
+
+// appendJSONNumber quotes NaN and the infinities always, as JSON has no such numbers.
+func appendJSONNumber(b []byte, p *plan, src unsafe.Pointer, quoted bool) (_ []byte, err error) {
+	var f float64
+	if p.op == opFloat {
+		if p.size == 8 {
+			f = *(*float64)(src)
+		} else {
+			f = float64(*(*float32)(src))
+		}
+		quoted = quoted || math.IsNaN(f) || math.IsInf(f, 0)
+	}
+	if quoted {
+		b = append(b, '"')
+	}
+	switch p.op {
+	case opInt:
+		b = strconv.AppendInt(b, loadInt(src, p.size), 10)
+	case opUint:
+		b = strconv.AppendUint(b, loadUint(src, p.size), 10)
+	case opFloat:
+		b = jsonscan.AppendFloat(b, f, int(8*p.size))
+	default:
+		var digits Decimal
+		digits, err = ParseDecimal((*Decimal)(src).String())
+		b = append(b, digits...)
+	}
+	if quoted {
+		b = append(b, '"')
+	}
+	return b, err
+}
+
+func appendJSONDate(b []byte, d Date, request bool) ([]byte, error) {
+	if d.IsValid() || d.IsZero() && !request {
+		return append(appendDay(append(b, '"'), d), '"'), nil
+	}
+	_, err := d.MarshalText()
+	return b, err
+}
+
+var errYear = errors.New("the time is not in the years 0 to 9999")
+
+// appendJSONTime writes RFC 3339 in t's own zone, or in UTC if RFC 3339 cannot spell
+// its offset. /Date(ms)/ drops what is finer than a millisecond.
+func appendJSONTime(b []byte, t time.Time, odata bool) ([]byte, error) {
+	_, offset := t.Zone()
+	if offset%60 != 0 || offset <= -24*3600 || offset >= 24*3600 {
+		t, offset = t.UTC(), 0
+	}
+	wall := time.Unix(t.Unix()+int64(offset), 0).UTC()
+	day := DateOf(wall)
+	switch {
+	case day.Year < 0 || day.Year > 9999:
+		return b, errYear
+	case odata:
+		return append(strconv.AppendInt(append(b, `"/Date(`...), t.UnixMilli(), 10), `)/"`...), nil
+	}
+	hour, minute, second := wall.Clock()
+	b = appendDay(append(b, '"'), day)
+	b = appendPair(appendPair(appendPair(b, 'T', hour), ':', minute), ':', second)
+	if nanos := uint32(t.Nanosecond()); nanos != 0 {
+		b = append(b, '.')
+		for ; nanos != 0; nanos = nanos % 1e8 * 10 {
+			b = append(b, byte('0'+nanos/1e8))
+		}
+	}
+	sign := byte('+')
+	switch {
+	case offset == 0:
+		return append(b, 'Z', '"'), nil
+	case offset < 0:
+		sign, offset = '-', -offset
+	}
+	return append(appendPair(appendPair(b, sign, offset/3600), ':', offset/60%60), '"'), nil
+}
+
+func appendDay(b []byte, d Date) []byte {
+	year := uint(d.Year)
+	b = append(b, byte('0'+year/1000), byte('0'+year/100%10), byte('0'+year/10%10), byte('0'+year%10))
+	return appendPair(appendPair(b, '-', int(d.Month)), '-', d.Day)
+}
+
+// appendPair writes a separator and two digits.
+func appendPair(b []byte, separator byte, n int) []byte {
+	return append(b, separator, '0'+byte(n)/10, '0'+byte(n)%10)
+}

@@ -1,0 +1,187 @@
+package jsonscan
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+	"unsafe"
+)
+
+// The errors of a number that does not fit where it is wanted.
+var (
+	ErrFraction = errors.New("not a whole number")
+	ErrRange    = errors.New("the number is out of range")
+)
+
+// Number is what one pass over a number learns, which is enough to convert nearly
+// every number without a second. The methods take the number's text for the rest.
+type Number struct {
+	digits   uint64 // all of them, with the point left out
+	decimals int32  // how many stand after the point
+	negative bool
+	form     numberForm
+}
+
+type numberForm uint8
+
+const (
+	formShort numberForm = iota // at most 19 digits and no exponent
+	formLong
+	formWord // NaN, Infinity or -Infinity
+)
+
+// Number reads the number at Pos.
+func (s *Scanner) Number() (n Number, err error) {
+	data, i := s.Data, s.Pos
+	if i < len(data) && data[i] == '-' {
+		n.negative = true
+		i++
+	}
+	first := i
+	if i < len(data) && data[i] == '0' {
+		i++
+	} else if n.digits, i = digitRun(data, i, 0); i == first {
+		return s.word(i, n.negative)
+	}
+	count := i - first
+	if i < len(data) && data[i] == '.' {
+		point := i + 1
+		if n.digits, i = digitRun(data, point, n.digits); i == point {
+			s.Pos = i
+			return n, s.unexpected()
+		}
+		count, n.decimals = count+i-point, int32(i-point)
+	}
+	if count > 19 {
+		n.form = formLong
+	}
+	s.Pos = i
+	if i < len(data) && data[i]|0x20 == 'e' {
+		n.form = formLong
+		return n, s.exponent()
+	}
+	return n, nil
+}
+
+func digitRun(data []byte, i int, value uint64) (uint64, int) {
+	for ; i < len(data) && data[i]-'0' <= 9; i++ {
+		value = value*10 + uint64(data[i]-'0')
+	}
+	return value, i
+}
+
+func (s *Scanner) exponent() error {
+	s.Pos++
+	_ = s.Take("-") || s.Take("+")
+	first := s.Pos
+	if _, s.Pos = digitRun(s.Data, first, 0); s.Pos == first {
+		return s.unexpected()
+	}
+	return nil
+}
+
+func (s *Scanner) word(i int, negative bool) (Number, error) {
+	s.Pos, s.loose = i, true
+	word := "Infinity"
+	if !negative && i < len(s.Data) && s.Data[i] == 'N' {
+		word = "NaN"
+	}
+	return Number{form: formWord}, s.Word(word)
+}
+
+// ParseNumber reads text that must be one number and nothing else.
+func ParseNumber(text []byte) (Number, bool) {
+	s := Scanner{Data: text}
+	n, err := s.Number()
+	return n, err == nil && s.Pos == len(text)
+}
+
+// Finite reports whether n is a number of RFC 8259, not a bare word.
+func (n Number) Finite() bool { return n.form != formWord }
+
+var powersOfTen = [...]float64{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
+
+// Float returns the nearest float of 32 or 64 bits.
+func (n Number) Float(text []byte, size int) (float64, error) {
+	if n.form == formShort && n.digits < 1<<53 && size == 64 {
+		// Both operands are exact, so the one rounding is the right one.
+		f := float64(int64(n.digits)) / powersOfTen[n.decimals]
+		if n.negative {
+			f = -f
+		}
+		return f, nil
+	}
+	f, err := strconv.ParseFloat(unsafe.String(unsafe.SliceData(text), len(text)), size)
+	if err != nil {
+		return 0, ErrRange
+	}
+	return f, nil
+}
+
+// Integer returns a whole number exactly, however it is spelled.
+func (n Number) Integer(text []byte) (magnitude uint64, negative bool, err error) {
+	if n.form == formShort && n.decimals == 0 {
+		return n.digits, n.negative, nil
+	}
+	if n.form == formWord {
+		return 0, false, ErrFraction
+	}
+	e := exactOf(text)
+	switch {
+	case e.exponent < 0:
+		return 0, false, ErrFraction
+	case e.exponent > 20:
+		return 0, false, ErrRange
+	}
+	magnitude, err = strconv.ParseUint("0"+e.digits+strings.Repeat("0", int(e.exponent)), 10, 64)
+	if err != nil {
+		return 0, false, ErrRange
+	}
+	return magnitude, e.negative, nil
+}
+
+// exact is digits times ten to the exponent, in the one spelling that has no zero
+// at either end of the digits.
+type exact struct {
+	negative bool
+	digits   string
+	exponent int64
+}
+
+func exactOf(text []byte) (e exact) {
+	text, e.negative = bytes.CutPrefix(text, []byte("-"))
+	if i := bytes.IndexAny(text, "eE"); i >= 0 {
+		// An exponent past 48 bits is clamped, and is as far out of range either way.
+		e.exponent, _ = strconv.ParseInt(string(text[i+1:]), 10, 48)
+		text = text[:i]
+	}
+	whole, fraction, _ := bytes.Cut(text, []byte("."))
+	digits := strings.TrimLeft(string(whole)+string(fraction), "0")
+	if e.digits = strings.TrimRight(digits, "0"); e.digits == "" {
+		return exact{}
+	}
+	e.exponent += int64(len(digits) - len(e.digits) - len(fraction))
+	return e
+}
+
+// AppendFloat appends the shortest number that reads back as f, in the notation of
+// encoding/json, or one of the three bare words.
+func AppendFloat(dst []byte, f float64, size int) []byte {
+	switch abs := math.Abs(f); {
+	case math.IsNaN(f):
+		return append(dst, "NaN"...)
+	case math.IsInf(f, 1):
+		return append(dst, "Infinity"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-Infinity"...)
+	case abs == 0 || abs >= 1e-6 && abs < 1e21:
+		return strconv.AppendFloat(dst, f, 'f', -1, size)
+	}
+	dst = strconv.AppendFloat(dst, f, 'e', -1, size)
+	if n := len(dst); string(dst[n-3:n-1]) == "-0" {
+		dst = append(dst[:n-2], dst[n-1])
+	}
+	return dst
+}

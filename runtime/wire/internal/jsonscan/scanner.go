@@ -1,0 +1,245 @@
+// Package jsonscan reads and writes the tokens of JSON for package wire. It
+// imports only the standard library.
+//
+// It stands where a library's tokenizer would, because the codec has to compare
+// an expected key in place and to return to an offset, which go-faster/jx and
+// jsontext do not allow; BenchmarkTokenizers in package wire shows the cost of
+// each. It departs from RFC 8259 in one way: it takes the bare words NaN, Infinity
+// and -Infinity, which Python writes.
+package jsonscan
+
+import (
+	"errors"
+	"fmt"
+)
+
+// MaxDepth is how deep arrays and objects may nest.
+const MaxDepth = 1000
+
+// The errors of input that is not JSON. Nothing can be read past them.
+var (
+	ErrCut    = errors.New("the JSON ends too soon")
+	ErrSyntax = errors.New("not valid JSON")
+	ErrDepth  = fmt.Errorf("nested more than %d deep", MaxDepth)
+)
+
+// Scanner is a position in a JSON text. A caller may return to an earlier value
+// by restoring Pos and Depth. After an error Pos is at the byte to blame.
+//
+// The bytes that a method returns are part of Data or of a scratch buffer, and are
+// good until the next call.
+type Scanner struct {
+	Data  []byte
+	Pos   int
+	Depth int
+
+	loose   bool // white space or a bare word was passed
+	scratch []byte
+	ends    map[int]int // start to end of some arrays and objects; see skipNested
+}
+
+// Reset starts on data, keeping the scratch buffer unless it has grown large.
+func (s *Scanner) Reset(data []byte) {
+	if cap(s.scratch) > 64<<10 {
+		s.scratch = nil
+	}
+	*s = Scanner{Data: data, scratch: s.scratch}
+}
+
+// Peek moves past white space and returns the next byte, or 0 at the end.
+func (s *Scanner) Peek() byte {
+	if s.Pos < len(s.Data) && s.Data[s.Pos] > ' ' {
+		return s.Data[s.Pos]
+	}
+	return s.space()
+}
+
+func (s *Scanner) space() byte {
+	s.loose = true
+	data := s.Data
+	for i := s.Pos; i < len(data); i++ {
+		if c := data[i]; c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+			s.Pos = i
+			return c
+		}
+	}
+	s.Pos = len(data)
+	return 0
+}
+
+// Take moves past text if that is what comes next.
+func (s *Scanner) Take(text string) bool {
+	end := s.Pos + len(text)
+	if end > len(s.Data) || string(s.Data[s.Pos:end]) != text {
+		return false
+	}
+	s.Pos = end
+	return true
+}
+
+// Word moves past a literal such as null.
+func (s *Scanner) Word(word string) error {
+	if s.Take(word) {
+		return nil
+	}
+	for i := 0; s.Pos < len(s.Data) && s.Data[s.Pos] == word[i]; i++ {
+		s.Pos++
+	}
+	return s.unexpected()
+}
+
+func (s *Scanner) unexpected() error {
+	if s.Pos >= len(s.Data) {
+		s.Pos = len(s.Data)
+		return ErrCut
+	}
+	return fmt.Errorf("%w: unexpected %q at byte %d", ErrSyntax, s.Data[s.Pos:s.Pos+1], s.Pos)
+}
+
+// End checks that only white space is left.
+func (s *Scanner) End() error {
+	if s.Peek(); s.Pos < len(s.Data) {
+		return fmt.Errorf("%w: more data after the value, at byte %d", ErrSyntax, s.Pos)
+	}
+	return nil
+}
+
+// Open moves past the bracket at Pos and reports whether there is a first item or
+// member. If not, it moves past the closing bracket too.
+func (s *Scanner) Open() (more bool, err error) {
+	if s.Depth >= MaxDepth {
+		return false, ErrDepth
+	}
+	closer := s.Data[s.Pos] + 2 // ] and } both stand two after their openers
+	s.Pos++
+	if s.Peek() == closer {
+		s.Pos++
+		return false, nil
+	}
+	s.Depth++
+	return true, nil
+}
+
+// Next moves past the comma or the closing bracket after an item or a member.
+func (s *Scanner) Next(closer byte) (more bool, err error) {
+	switch s.Peek() {
+	case ',':
+		s.Pos++
+		return true, nil
+	case closer:
+		s.Pos++
+		s.Depth--
+		return false, nil
+	}
+	return false, s.unexpected()
+}
+
+// Key reads a member's name and the colon after it.
+func (s *Scanner) Key() ([]byte, error) {
+	if s.Peek() != '"' {
+		return nil, s.unexpected()
+	}
+	key, err := s.Text()
+	if err != nil {
+		return nil, err
+	}
+	return key, s.colon()
+}
+
+func (s *Scanner) colon() error {
+	if s.Peek() != ':' {
+		return s.unexpected()
+	}
+	s.Pos++
+	return nil
+}
+
+// Skip moves past one value, checking its syntax but not the Unicode of its strings.
+func (s *Scanner) Skip() error {
+	switch s.Peek() {
+	case '"':
+		return s.skipString()
+	case '{', '[':
+		return s.skipNested()
+	case 'n':
+		return s.Word("null")
+	case 't':
+		return s.Word("true")
+	case 'f':
+		return s.Word("false")
+	}
+	_, err := s.Number()
+	return err
+}
+
+// skipNested remembers where the values of every sixteenth level end. A caller
+// that looks ahead at each level of a deep text then takes linear time.
+func (s *Scanner) skipNested() error {
+	start, closer := s.Pos, s.Data[s.Pos]+2
+	remember := s.Depth%16 == 15
+	if remember {
+		if end, ok := s.ends[start]; ok {
+			s.Pos, s.loose = end, true
+			return nil
+		}
+	}
+	more, err := s.Open()
+	for ; more; more, err = s.Next(closer) {
+		if closer == '}' {
+			if err := s.skipKey(); err != nil {
+				return err
+			}
+		}
+		if err := s.Skip(); err != nil {
+			return err
+		}
+	}
+	if remember && err == nil {
+		if s.ends == nil {
+			s.ends = map[int]int{}
+		}
+		s.ends[start] = s.Pos
+	}
+	return err
+}
+
+func (s *Scanner) skipKey() error {
+	if s.Peek() != '"' {
+		return s.unexpected()
+	}
+	if err := s.skipString(); err != nil {
+		return err
+	}
+	return s.colon()
+}
+
+// Raw reads one value and returns its text with no white space, and with any bare
+// NaN or Infinity in quotes.
+func (s *Scanner) Raw() ([]byte, error) {
+	s.Peek()
+	start := s.Pos
+	s.loose = false
+	if err := s.Skip(); err != nil {
+		return nil, err
+	}
+	if !s.loose {
+		return s.Data[start:s.Pos], nil
+	}
+	out := s.scratch[:0]
+	for valid := (Scanner{Data: s.Data[:s.Pos], Pos: start}); valid.Peek() != 0; {
+		from := valid.Pos
+		switch c := valid.Data[from]; {
+		case c == '"':
+			_ = valid.skipString() // Skip has checked it
+		case c == 'N' || c == 'I' || c == '-' && valid.Data[from+1] == 'I':
+			_, _ = valid.Number()
+			out = append(append(append(out, '"'), valid.Data[from:valid.Pos]...), '"')
+			continue
+		default:
+			valid.Pos++
+		}
+		out = append(out, valid.Data[from:valid.Pos]...)
+	}
+	s.scratch = out
+	return out, nil
+}

@@ -1,0 +1,167 @@
+package jsonscan
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/bits"
+	"unicode/utf16"
+	"unicode/utf8"
+	"unsafe"
+)
+
+// ErrUnicode is a string that could only be read or written by changing it.
+var ErrUnicode = errors.New("the string is not valid Unicode")
+
+const (
+	lowBits  = 0x0101010101010101
+	highBits = 0x8080808080808080
+)
+
+// plainRun returns the index of the first quote, backslash or control character
+// from i on, or len(data), and whether the bytes before it are all ASCII.
+func plainRun(data []byte, i int) (end int, ascii bool) {
+	var seen uint64
+	for ; i+8 <= len(data); i += 8 {
+		word := binary.LittleEndian.Uint64(data[i:])
+		quotes, slashes := word^(lowBits*'"'), word^(lowBits*'\\')
+		// Subtracting borrows into the high bit of a byte that is too small. The
+		// borrow can spoil later bytes, but only the first mark is used.
+		marks := ((quotes - lowBits) | (slashes - lowBits) | (word - lowBits*' ')) &^ word & highBits
+		if marks != 0 {
+			seen |= word & (marks ^ (marks - 1))
+			return i + bits.TrailingZeros64(marks)/8, seen&highBits == 0
+		}
+		seen |= word
+	}
+	for ; i < len(data) && data[i] >= ' ' && data[i] != '"' && data[i] != '\\'; i++ {
+		seen |= uint64(data[i])
+	}
+	return i, seen&highBits == 0
+}
+
+// Text reads the string at Pos and returns its content. ErrUnicode leaves Pos at
+// the opening quote.
+func (s *Scanner) Text() ([]byte, error) {
+	start := s.Pos + 1
+	end, ascii := plainRun(s.Data, start)
+	text := s.Data[start:end]
+	if end == len(s.Data) || s.Data[end] != '"' {
+		return s.unescape()
+	}
+	if !ascii && !utf8.Valid(text) {
+		return nil, ErrUnicode
+	}
+	s.Pos = end + 1
+	return text, nil
+}
+
+func (s *Scanner) unescape() ([]byte, error) {
+	quote, data, out := s.Pos, s.Data, s.scratch[:0]
+	valid := true
+	for i := quote + 1; ; {
+		end, ascii := plainRun(data, i)
+		valid = valid && (ascii || utf8.Valid(data[i:end]))
+		out = append(out, data[i:end]...)
+		if end < len(data) && data[end] == '"' {
+			s.Pos, s.scratch = end+1, out
+			break
+		}
+		r, size := escapeAt(data, end)
+		if size == 0 {
+			return nil, s.badEscape(end)
+		}
+		if utf16.IsSurrogate(r) {
+			low, more := escapeAt(data, end+size)
+			r, size = utf16.DecodeRune(r, low), size+more
+			valid = valid && r != utf8.RuneError
+		}
+		out, i = utf8.AppendRune(out, r), end+size
+	}
+	if !valid {
+		s.Pos = quote
+		return nil, ErrUnicode
+	}
+	return out, nil
+}
+
+func (s *Scanner) skipString() error {
+	for i := s.Pos + 1; ; {
+		end, _ := plainRun(s.Data, i)
+		if end < len(s.Data) && s.Data[end] == '"' {
+			s.Pos = end + 1
+			return nil
+		}
+		_, size := escapeAt(s.Data, end)
+		if size == 0 {
+			return s.badEscape(end)
+		}
+		i = end + size
+	}
+}
+
+// badEscape blames the first byte from i on that cannot be part of an escape.
+func (s *Scanner) badEscape(i int) error {
+	s.Pos = i
+	if s.Take(`\`) && s.Take("u") {
+		for s.Pos < len(s.Data) && hexDigit(s.Data[s.Pos]) >= 0 {
+			s.Pos++
+		}
+	}
+	return s.unexpected()
+}
+
+var (
+	unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+	escaped   = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
+)
+
+// escapeAt reads the escape at data[i]. The size is 0 if there is none.
+func escapeAt(data []byte, i int) (r rune, size int) {
+	if i+1 >= len(data) || data[i] != '\\' {
+		return 0, 0
+	}
+	if c := unescaped[data[i+1]]; c != 0 {
+		return rune(c), 2
+	}
+	if i+5 >= len(data) || data[i+1] != 'u' {
+		return 0, 0
+	}
+	r = hexDigit(data[i+2])<<12 | hexDigit(data[i+3])<<8 | hexDigit(data[i+4])<<4 | hexDigit(data[i+5])
+	if r < 0 {
+		return 0, 0
+	}
+	return r, 6
+}
+
+func hexDigit(c byte) rune {
+	switch {
+	case c-'0' <= 9:
+		return rune(c - '0')
+	case (c|0x20)-'a' <= 5:
+		return rune((c | 0x20) - 'a' + 10)
+	}
+	return -1
+}
+
+// AppendString appends text as a JSON string, escaping only what JSON requires.
+func AppendString(dst []byte, text string) ([]byte, error) {
+	const hex = "0123456789abcdef"
+	data := unsafe.Slice(unsafe.StringData(text), len(text)) // only read
+	dst = append(dst, '"')
+	for i := 0; ; {
+		end, ascii := plainRun(data, i)
+		if !ascii && !utf8.Valid(data[i:end]) {
+			return dst, ErrUnicode
+		}
+		dst = append(dst, data[i:end]...)
+		if end == len(data) {
+			return append(dst, '"'), nil
+		}
+		if c := data[end]; escaped[c] != 0 {
+			dst = append(dst, '\\', escaped[c])
+		} else {
+			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+		}
+		i = end + 1
+	}
+}

@@ -1,0 +1,217 @@
+package wire
+
+import (
+	"encoding"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+)
+
+// opcode is the way in which a Go type is read and written.
+type opcode uint8
+
+const (
+	opString opcode = iota
+	opBool
+	opInt
+	opUint
+	opFloat
+	opDecimal
+	opTime
+	opDate
+	opBytes
+	opValue
+	opPointer
+	opNullable
+	opSlice
+	opMap
+	opObject
+	opUnion
+	opTuple
+	opForeign // a user's type, which has methods of its own or goes to encoding/json
+)
+
+// numeric reports whether the string option bears on the type.
+func (o opcode) numeric() bool { return o >= opInt && o <= opDecimal }
+
+// plan is all that the codec needs to know of a Go type. The codec reaches a value
+// through an unsafe.Pointer, and the plan of its type vouches for every cast.
+type plan struct {
+	op   opcode
+	enum bool // it has a Known method
+	id   int  // indexes what a decoder remembers of the type
+	typ  reflect.Type
+	size uintptr
+
+	elem    *plan     // of a pointer, Nullable, slice or map
+	entries mapAccess // of a map
+
+	// A model's fields are planned on first use: from one type of a large API
+	// thousands can be reached, and a call meets few of them.
+	once   sync.Once
+	fields *modelPlan
+}
+
+// modelPlan is the fields of an object, a union or a tuple.
+type modelPlan struct {
+	*shape
+	list     []fieldPlan
+	other    fieldPlan               // extra, unknown or rest
+	byName   map[string]int          // an object's members
+	byValue  map[string][]*fieldPlan // a union's variants, by their when
+	required int                     // how many fields a response must have
+}
+
+type fieldPlan struct {
+	plan   *plan
+	key    string // as JSON, with its colon
+	needed bool   // a response must have it
+	member
+}
+
+var (
+	planCache sync.Map // reflect.Type to *plan; only plans that are complete
+
+	planMutex sync.Mutex
+	planned   = map[reflect.Type]*plan{} // also those in the making, which ends recursion
+)
+
+func planOf(t reflect.Type) *plan {
+	if p, ok := planCache.Load(t); ok {
+		return p.(*plan)
+	}
+	planMutex.Lock()
+	defer planMutex.Unlock()
+	p := makePlan(t)
+	planCache.Store(t, p)
+	return p
+}
+
+// makePlan needs planMutex held.
+func makePlan(t reflect.Type) *plan {
+	if p, ok := planned[t]; ok {
+		return p
+	}
+	p := &plan{op: opcodeOf(t), id: len(planned), typ: t, size: t.Size()}
+	planned[t] = p
+	switch p.op {
+	case opString, opBool, opInt, opUint, opFloat:
+		p.enum = t.Implements(reflect.TypeFor[enumerated]())
+	case opNullable:
+		elem, _ := nullableElem(t)
+		p.elem = makePlan(elem)
+	case opPointer, opSlice:
+		p.elem = makePlan(t.Elem())
+	case opMap:
+		p.elem, p.entries = makePlan(t.Elem()), mapAccessOf(t)
+	}
+	return p
+}
+
+type enumerated interface{ Known() bool }
+
+func opcodeOf(t reflect.Type) opcode {
+	switch t {
+	case reflect.TypeFor[time.Time]():
+		return opTime
+	case reflect.TypeFor[Date]():
+		return opDate
+	case reflect.TypeFor[Decimal](), reflect.TypeFor[json.Number]():
+		return opDecimal
+	case reflect.TypeFor[Value]():
+		return opValue
+	}
+	if _, ok := nullableElem(t); ok {
+		return opNullable
+	}
+	if s := shapeOf(t); s != nil {
+		return [...]opcode{shapeObject: opObject, shapeUnion: opUnion, shapeTuple: opTuple}[s.kind]
+	}
+	if hasCodecMethods(t) {
+		return opForeign
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return opString
+	case reflect.Bool:
+		return opBool
+	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
+		return opInt
+	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
+		return opUint
+	case reflect.Float32, reflect.Float64:
+		return opFloat
+	case reflect.Pointer:
+		return opPointer
+	case reflect.Slice:
+		if t.Elem() == reflect.TypeFor[byte]() {
+			return opBytes
+		}
+		return opSlice
+	case reflect.Map:
+		if t.Key() == reflect.TypeFor[string]() {
+			return opMap
+		}
+	}
+	return opForeign
+}
+
+func hasCodecMethods(t reflect.Type) bool {
+	if t.PkgPath() == "" { // predeclared or unnamed; of those only a struct has methods
+		return false
+	}
+	p := reflect.PointerTo(t)
+	return p.Implements(reflect.TypeFor[json.Marshaler]()) || p.Implements(reflect.TypeFor[json.Unmarshaler]()) ||
+		p.Implements(reflect.TypeFor[encoding.TextMarshaler]()) || p.Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
+}
+
+// model returns the fields of an object, a union or a tuple.
+func (p *plan) model() *modelPlan {
+	p.once.Do(p.planFields)
+	return p.fields
+}
+
+func (p *plan) planFields() {
+	planMutex.Lock()
+	defer planMutex.Unlock()
+	s := shapeOf(p.typ)
+	m := &modelPlan{
+		shape:   s,
+		list:    make([]fieldPlan, len(s.members)),
+		other:   fieldPlan{plan: makePlan(s.extra.typ), member: s.extra},
+		byName:  make(map[string]int, len(s.members)),
+		byValue: map[string][]*fieldPlan{},
+	}
+	var key []byte
+	for i, member := range s.members {
+		key = appendKey(key[:0], member.name)
+		f := fieldPlan{plan: makePlan(member.typ), key: string(key), needed: !member.optional && !member.writeonly, member: member}
+		if f.needed {
+			m.required++
+		}
+		m.list[i], m.byName[member.name] = f, i
+		for _, value := range member.when {
+			if !slices.Contains(m.byValue[value], &m.list[i]) {
+				m.byValue[value] = append(m.byValue[value], &m.list[i])
+			}
+		}
+	}
+	p.fields = m
+}
+
+// content returns the plan of what pointers and Nullables lead to.
+func (p *plan) content() *plan {
+	for p.op == opPointer || p.op == opNullable {
+		p = p.elem
+	}
+	return p
+}
+
+// nilable reports whether the type is a slice or a map, whose nil may mean null
+// or empty.
+func (p *plan) nilable() bool { return p.op == opSlice || p.op == opMap || p.op == opBytes }
+
+// structured reports whether the type is declared an array or an object.
+func (p *plan) structured() bool { return p.op >= opSlice && p.op <= opTuple && p.op != opUnion }
