@@ -1,0 +1,88 @@
+package resilience
+
+import (
+	"errors"
+	"net"
+	"net/http"
+	"time"
+)
+
+// An outcome is what an exchange says about the state of the source.
+type outcome uint8
+
+const (
+	ignored     outcome = iota // nothing: a cancellation, a local error, a redirect, a 408
+	served                     // a success or a client error
+	throttled                  // a 429
+	unavailable                // a 503
+	timedOut
+	failed
+)
+
+func (o outcome) strain() bool { return o == throttled || o == unavailable || o == timedOut }
+
+// An answer is how one exchange ended: with a response, an error, or the headers
+// of a success and the error that cut its body.
+type answer struct {
+	response *http.Response
+	buffer   *buffer
+	err      error
+	retryAt  time.Time
+	quota    quotaReport
+	outcome  outcome
+
+	transient bool // another attempt may end better
+	acted     bool // the source may have acted on the request
+	unknown   bool // and nothing says whether it did
+	stopped   bool // by the caller's context or by Close
+	streaming bool // the body is still to be read
+	paused    bool // it asked for a pause
+}
+
+func (a *answer) status() int {
+	if a.response == nil {
+		return 0
+	}
+	return a.response.StatusCode
+}
+
+func isSuccess(status int) bool { return status >= 200 && status < 300 }
+
+func (a *answer) judgeStatus(status int) {
+	a.acted, a.unknown = true, status >= 500
+	switch {
+	case status == http.StatusTooManyRequests:
+		a.outcome, a.transient, a.acted = throttled, true, false
+	case status == http.StatusRequestTimeout:
+		a.outcome, a.transient = ignored, true
+	case status < 500:
+		a.outcome = served
+	case status == http.StatusServiceUnavailable:
+		a.outcome, a.transient = unavailable, true
+	default:
+		a.outcome = failed
+		a.transient = status != http.StatusNotImplemented && status != http.StatusHTTPVersionNotSupported &&
+			status != http.StatusNetworkAuthenticationRequired
+	}
+}
+
+func (a *answer) judgeError(err error) {
+	a.err = err
+	a.acted = !has[unsentError](err)
+	a.unknown = a.acted
+	netErr, _ := errors.AsType[net.Error](err)
+	switch {
+	case a.stopped || has[localError](err):
+		a.outcome = ignored
+	case errors.Is(err, ErrTooLarge):
+		a.outcome, a.unknown = ignored, false
+	case refusedCertificate(err):
+		a.outcome, a.err, a.acted, a.unknown = failed, explainTrust(err), false, false
+	case refusedHandshake(err):
+		a.outcome = failed
+	case netErr != nil && netErr.Timeout():
+		a.outcome, a.transient = timedOut, true
+	default:
+		a.outcome, a.transient = failed, true
+	}
+}

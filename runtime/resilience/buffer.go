@@ -1,0 +1,77 @@
+package resilience
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+)
+
+const (
+	smallestBuffer = 4 << 10
+	// largestPooled also bounds what a Content-Length is trusted with in advance.
+	largestPooled = 64 << 20
+)
+
+type buffer struct{ bytes []byte }
+
+var buffers = sync.Pool{New: func() any { return new(buffer) }}
+
+func (b *buffer) release() {
+	if b != nil && cap(b.bytes) <= largestPooled {
+		b.bytes = b.bytes[:0]
+		buffers.Put(b)
+	}
+}
+
+func (b *buffer) reserve(size int) {
+	if size > cap(b.bytes) {
+		b.bytes = append(make([]byte, 0, size), b.bytes...)
+	}
+}
+
+// readBody returns as much of the body as arrived, even with an error.
+func (x *exchange) readBody(response *http.Response, now moment) (*buffer, error) {
+	status := response.StatusCode
+	if x.req.Method == http.MethodHead || status < http.StatusOK ||
+		status == http.StatusNoContent || status == http.StatusNotModified {
+		return nil, nil
+	}
+	limit := x.rules.maxBytes
+	if response.ContentLength > int64(limit) {
+		return nil, tooLarge(limit)
+	}
+	phase := readingBody
+	if !isSuccess(status) {
+		phase = readingErrorBody
+	}
+
+	b := buffers.Get().(*buffer)
+	// The byte to spare lets the read that finds the end do so without growing.
+	b.reserve(max(smallestBuffer, int(min(response.ContentLength+1, largestPooled))))
+	for ; ; now = x.t.now() {
+		x.enter(phase, now)
+		n, err := response.Body.Read(b.bytes[len(b.bytes):cap(b.bytes)])
+		b.bytes = b.bytes[:len(b.bytes)+n]
+		switch {
+		case len(b.bytes) > limit:
+			b.bytes = b.bytes[:limit]
+			return b, tooLarge(limit)
+		case err == io.EOF && int64(len(b.bytes)) < response.ContentLength:
+			return b, io.ErrUnexpectedEOF
+		case err == io.EOF:
+			return b, nil
+		case err != nil:
+			return b, err
+		case len(b.bytes) < cap(b.bytes):
+		case len(b.bytes) < limit/2:
+			b.reserve(2 * len(b.bytes))
+		default:
+			b.reserve(limit + 1)
+		}
+	}
+}
+
+func tooLarge(limit int) error {
+	return fmt.Errorf("%w: over %d bytes (MaxResponseBytes); ask for less, or stream it", ErrTooLarge, limit)
+}

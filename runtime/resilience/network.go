@@ -1,0 +1,150 @@
+package resilience
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+// The network carries exchanges: through a net/http Transport that is kept from
+// resending, or through a RoundTripper of which nothing is known.
+type network struct {
+	guarded *http.Transport
+	foreign http.RoundTripper
+
+	closing     context.Context
+	stopDialing context.CancelFunc
+	mu          sync.Mutex
+	conns       map[*conn]struct{}
+}
+
+func newNetwork(s Settings, o options) (*network, error) {
+	n := &network{conns: map[*conn]struct{}{}}
+	switch base, standard := o.base.(*http.Transport); {
+	case o.base == nil:
+		config, err := s.TLS.config()
+		if err != nil {
+			return nil, err
+		}
+		config.GetClientCertificate = markLocal(o.clientCertificate)
+		n.guarded = n.newTransport(s, config)
+	case s.TLS.mode() != TrustSystem:
+		return nil, fmt.Errorf("Tls.Trust: %q cannot be honoured by a custom transport; remove one of the two", s.TLS.Trust)
+	case o.clientCertificate != nil:
+		return nil, errors.New("a client certificate cannot be presented by a custom transport; remove one of the two")
+	case standard:
+		n.guarded = base.Clone()
+	default:
+		n.foreign = o.base
+	}
+	if n.guarded != nil {
+		n.guarded.Proxy = refuseResends(n.guarded.Proxy)
+	}
+	n.closing, n.stopDialing = context.WithCancel(context.Background())
+	return n, nil
+}
+
+func (n *network) newTransport(s Settings, config *tls.Config) *http.Transport {
+	// The watchdog times the call. This ends a dial that net/http keeps going after it.
+	abandon := millis(s.ConnectTimeoutMs) + time.Second
+	dialer := &net.Dialer{Timeout: abandon}
+	proxy := httpproxy.FromEnvironment().ProxyFunc()
+	return &http.Transport{
+		Proxy: func(req *http.Request) (*url.URL, error) { return proxy(req.URL) },
+		DialContext: func(ctx context.Context, kind, address string) (net.Conn, error) {
+			return n.dial(ctx, dialer, kind, address)
+		},
+		TLSClientConfig:     config,
+		TLSHandshakeTimeout: abandon,
+		ForceAttemptHTTP2:   true,
+		// Without pings a dead HTTP/2 connection would take every later request too.
+		HTTP2:                 &http.HTTP2Config{SendPingTimeout: millis(s.HeaderTimeoutMs), PingTimeout: millis(s.ConnectTimeoutMs)},
+		MaxIdleConnsPerHost:   *s.MaxConcurrentRequests + 1,
+		IdleConnTimeout:       millis(s.IdleConnectionTimeoutMs),
+		ExpectContinueTimeout: time.Second,
+	}
+}
+
+func markLocal(get func(*tls.CertificateRequestInfo) (*tls.Certificate, error)) func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+	if get == nil {
+		return nil
+	}
+	return func(info *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		certificate, err := get(info)
+		if err != nil {
+			return nil, localError{fmt.Errorf("getting the client certificate: %w", err)}
+		}
+		if certificate == nil {
+			certificate = &tls.Certificate{}
+		}
+		return certificate, nil
+	}
+}
+
+// send makes one request. Its error is an unsentError only on proof.
+func (n *network) send(x *exchange, req *http.Request) (*http.Response, error) {
+	if n.guarded != nil {
+		return sendOnce(n.guarded, x, req)
+	}
+	response, err := n.foreign.RoundTrip(req)
+	if err != nil {
+		if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+			err = unsentError{err}
+		}
+	}
+	return response, err
+}
+
+// A conn is known to its network until it is closed. net/http can close only
+// idle connections, and one whose request was just aborted is not yet idle.
+type conn struct {
+	net.Conn
+	network *network
+}
+
+func (c *conn) Close() error {
+	c.network.mu.Lock()
+	delete(c.network.conns, c)
+	c.network.mu.Unlock()
+	return c.Conn.Close()
+}
+
+func (n *network) dial(ctx context.Context, dialer *net.Dialer, kind, address string) (net.Conn, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(n.closing, cancel)()
+	raw, err := dialer.DialContext(ctx, kind, address)
+	if err != nil {
+		return nil, err
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.closing.Err() != nil {
+		raw.Close()
+		return nil, ErrClosed
+	}
+	c := &conn{raw, n}
+	n.conns[c] = struct{}{}
+	return c, nil
+}
+
+func (n *network) close() {
+	n.stopDialing()
+	if n.guarded != nil {
+		n.guarded.CloseIdleConnections()
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for c := range n.conns {
+		c.Conn.Close()
+	}
+	clear(n.conns)
+}

@@ -1,0 +1,78 @@
+package resilience
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync/atomic"
+)
+
+// errConnectionLost stands for an error that net/http swallowed in order to resend.
+var errConnectionLost = errors.New("the connection or stream was closed before an answer came")
+
+// A sending follows one request through net/http, which on its own sends a
+// request again after a lost connection or a reset stream, past every limit and
+// whether or not it is a write.
+type sending struct {
+	sought, connected, wrote atomic.Bool
+}
+
+type sendingKey struct{}
+
+// refuseResends wraps a Transport's Proxy function, the one hook that can fail a
+// request between two of net/http's own tries.
+func refuseResends(proxy func(*http.Request) (*url.URL, error)) func(*http.Request) (*url.URL, error) {
+	return func(req *http.Request) (*url.URL, error) {
+		if s, ok := req.Context().Value(sendingKey{}).(*sending); ok && s.wrote.Load() {
+			return nil, errConnectionLost
+		}
+		if proxy == nil {
+			return nil, nil
+		}
+		return proxy(req)
+	}
+}
+
+// sendOnce needs a transport whose Proxy came from refuseResends.
+func sendOnce(transport *http.Transport, x *exchange, req *http.Request) (*http.Response, error) {
+	s := new(sending)
+	ctx := httptrace.WithClientTrace(context.WithValue(req.Context(), sendingKey{}, s), &httptrace.ClientTrace{
+		GetConn: func(string) {
+			s.sought.Store(true)
+			x.progress(connecting)
+		},
+		GotConn: func(httptrace.GotConnInfo) {
+			// HTTP/2 tries again on a connection that it has, without asking Proxy,
+			// but it does look at the context before it writes.
+			if s.wrote.Load() {
+				x.watch.cancel(errConnectionLost)
+			}
+			s.connected.Store(true)
+			x.progress(awaitingHeaders)
+		},
+		WroteHeaders: func() { s.wrote.Store(true) },
+	})
+	response, err := transport.RoundTrip(req.WithContext(ctx))
+	switch {
+	case err == nil:
+		return response, nil
+	case !s.sought.Load() && !s.connected.Load():
+		return nil, unsentError{localError{err}}
+	case !s.connected.Load(), declined(err):
+		return nil, unsentError{err}
+	case !s.wrote.Load() && ctx.Err() == nil:
+		// After a cancellation HTTP/2 returns without waiting for its writer.
+		return nil, unsentError{err}
+	}
+	return nil, err
+}
+
+// declined reports whether an HTTP/2 server said that it did not act on the
+// request (RFC 9113, section 8.7). net/http tells this only in words.
+func declined(err error) bool {
+	_, cause, ok := strings.Cut(err.Error(), "http2: Transport: cannot retry err [")
+	return ok && (strings.Contains(cause, "; REFUSED_STREAM") || strings.Contains(cause, "graceful shutdown GOAWAY"))
+}

@@ -1,0 +1,193 @@
+package resilience
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+)
+
+// Settings are the limits of one source. A nil field is unset and takes its
+// value from [Defaults]; zero and false mean zero and false. The range tag of a
+// number gives its least and greatest value.
+type Settings struct {
+	// MaxConcurrentRequests caps the data requests in flight.
+	MaxConcurrentRequests *int `json:",omitzero" range:"1,100000"`
+	// AdaptiveConcurrency lowers the limit below the cap while the source is strained.
+	AdaptiveConcurrency *bool `json:",omitzero"`
+	// AdaptiveStartLimit is where the adaptive limit starts if the cap is higher.
+	AdaptiveStartLimit *int `json:",omitzero" range:"1,100000"`
+	// AdaptiveMinLimit is how far the adaptive limit can fall.
+	AdaptiveMinLimit *int `json:",omitzero" range:"1,100000"`
+	// QueueStallTimeoutMs is how long a call waits behind open streams while no slot is released.
+	QueueStallTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	// RequestsPerSecond is a ceiling on all requests, with no burst. Zero is no ceiling.
+	RequestsPerSecond *float64 `json:",omitzero" range:"0,1000000000"`
+	// MaxPauseMs caps a pause that the source asks for through Retry-After or quota headers.
+	MaxPauseMs *int `json:",omitzero" range:"0,2000000000"`
+
+	// MaxRetries is the number of attempts after the first.
+	MaxRetries *int `json:",omitzero" range:"0,1000000"`
+	// BackoffBaseMs is the shortest delay before a retry.
+	BackoffBaseMs *int `json:",omitzero" range:"0,2000000000"`
+	// BackoffMaxMs is the longest delay before a retry.
+	BackoffMaxMs *int `json:",omitzero" range:"0,2000000000"`
+
+	// CircuitBreakerEnabled stops all data requests for a while when too many fail.
+	CircuitBreakerEnabled *bool `json:",omitzero"`
+	// CircuitBreakerWait makes calls wait for an open breaker instead of failing.
+	CircuitBreakerWait *bool `json:",omitzero"`
+	// CircuitBreakerFailurePercent is the share of failed calls that opens the breaker.
+	CircuitBreakerFailurePercent *int `json:",omitzero" range:"1,100"`
+	// CircuitBreakerWindow is the number of latest calls that the share is taken over.
+	CircuitBreakerWindow *int `json:",omitzero" range:"1,100000"`
+	// CircuitBreakerMinCalls is the number of calls below which the share is not judged.
+	CircuitBreakerMinCalls *int `json:",omitzero" range:"1,100000"`
+	// CircuitBreakerFailedAttempts is the run of failed attempts that opens the breaker too.
+	CircuitBreakerFailedAttempts *int `json:",omitzero" range:"1,1000000"`
+	// CircuitBreakerRestMs is how long the breaker stays open.
+	CircuitBreakerRestMs *int `json:",omitzero" range:"1,2000000000"`
+	// CircuitBreakerProbes is the number of attempts that must succeed to close it.
+	CircuitBreakerProbes *int `json:",omitzero" range:"1,100000"`
+
+	// ConnectTimeoutMs bounds connecting, the TLS handshake included.
+	ConnectTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	// HeaderTimeoutMs bounds the wait for an answer's headers, and a stalled upload.
+	HeaderTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	// BodyIdleTimeoutMs bounds silence in a body.
+	BodyIdleTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	// ErrorBodyIdleTimeoutMs bounds silence in the body of an answer that is not a success.
+	ErrorBodyIdleTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	// AttemptTimeoutMs bounds a whole attempt, but for the body of a stream.
+	AttemptTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	// HealthCheckTimeoutMs bounds a whole health check.
+	HealthCheckTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	// IdleConnectionTimeoutMs is how long an unused connection is kept.
+	IdleConnectionTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+
+	// MaxResponseBytes caps a buffered body, after decompression.
+	MaxResponseBytes *int `json:",omitzero" range:"1,1000000000000"`
+	// MaxJSONDepth caps the nesting of JSON. It is for whoever decodes the body.
+	MaxJSONDepth *int `json:"MaxJsonDepth,omitzero" range:"1,10000"`
+
+	// MaxRedirects caps the redirects that one call follows.
+	MaxRedirects *int `json:",omitzero" range:"0,100"`
+	// AllowedOrigins are further origins, such as "https://files.example:8443",
+	// that a redirect may lead to. Credentials are not sent there.
+	AllowedOrigins []string `json:",omitzero"`
+
+	// TLS says which server certificates are trusted.
+	TLS TLSSettings `json:"Tls,omitzero"`
+}
+
+// Defaults returns the value of every setting that is left unset.
+func Defaults() Settings {
+	return Settings{
+		MaxConcurrentRequests:        new(4),
+		AdaptiveConcurrency:          new(true),
+		AdaptiveStartLimit:           new(32),
+		AdaptiveMinLimit:             new(1),
+		QueueStallTimeoutMs:          new(600_000),
+		RequestsPerSecond:            new(0.0),
+		MaxPauseMs:                   new(120_000),
+		MaxRetries:                   new(3),
+		BackoffBaseMs:                new(200),
+		BackoffMaxMs:                 new(20_000),
+		CircuitBreakerEnabled:        new(true),
+		CircuitBreakerWait:           new(false),
+		CircuitBreakerFailurePercent: new(50),
+		CircuitBreakerWindow:         new(20),
+		CircuitBreakerMinCalls:       new(10),
+		CircuitBreakerFailedAttempts: new(20),
+		CircuitBreakerRestMs:         new(30_000),
+		CircuitBreakerProbes:         new(3),
+		ConnectTimeoutMs:             new(10_000),
+		HeaderTimeoutMs:              new(30_000),
+		BodyIdleTimeoutMs:            new(30_000),
+		ErrorBodyIdleTimeoutMs:       new(2_000),
+		AttemptTimeoutMs:             new(600_000),
+		HealthCheckTimeoutMs:         new(5_000),
+		IdleConnectionTimeoutMs:      new(90_000),
+		MaxResponseBytes:             new(512 << 20),
+		MaxJSONDepth:                 new(1000),
+		MaxRedirects:                 new(10),
+		TLS:                          TLSSettings{Trust: TrustSystem},
+	}
+}
+
+// Or returns s with each unset field taken from fallback. TLS counts as one
+// field, so a trust mode is never paired with another's file.
+func (s Settings) Or(fallback Settings) Settings {
+	from := reflect.ValueOf(fallback)
+	for field, value := range reflect.ValueOf(&s).Elem().Fields() {
+		if value.IsZero() {
+			value.Set(from.FieldByIndex(field.Index))
+		}
+	}
+	return s
+}
+
+// keyOf returns the spelling of a field in a settings file.
+func keyOf(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return cmp.Or(name, field.Name)
+}
+
+// check reports every value that cannot be honoured, each under its key.
+func (s Settings) check() error {
+	var errs []error
+	for field, value := range reflect.ValueOf(s).Fields() {
+		if bounds, ok := field.Tag.Lookup("range"); ok && !value.IsNil() {
+			errs = append(errs, checkRange(keyOf(field), value.Elem(), bounds))
+		}
+	}
+	_, err := parseOrigins(s.AllowedOrigins)
+	return errors.Join(append(errs, err, s.TLS.check(),
+		checkOrder("BackoffBaseMs", s.BackoffBaseMs, "BackoffMaxMs", s.BackoffMaxMs),
+		checkOrder("CircuitBreakerMinCalls", s.CircuitBreakerMinCalls, "CircuitBreakerWindow", s.CircuitBreakerWindow),
+		checkOrder("AdaptiveMinLimit", s.AdaptiveMinLimit, "AdaptiveStartLimit", s.AdaptiveStartLimit),
+		checkOrder("AdaptiveMinLimit", s.AdaptiveMinLimit, "MaxConcurrentRequests", s.MaxConcurrentRequests),
+	)...)
+}
+
+func checkRange(key string, value reflect.Value, bounds string) error {
+	low, high, _ := strings.Cut(bounds, ",")
+	least, _ := strconv.ParseFloat(low, 64)
+	most, _ := strconv.ParseFloat(high, 64)
+	if n := value.Convert(reflect.TypeFor[float64]()).Float(); n >= least && n <= most {
+		return nil
+	}
+	return fmt.Errorf("%s: %v is out of range; use a number from %s to %s", key, value, low, high)
+}
+
+func checkOrder(lowKey string, low *int, highKey string, high *int) error {
+	if low == nil || high == nil || *low <= *high {
+		return nil
+	}
+	return fmt.Errorf("%s: %d is above %s, which is %d", lowKey, *low, highKey, *high)
+}
+
+// resolve fills in every unset field. A default gives way to a written value
+// that it would contradict.
+func (s Settings) resolve() (Settings, error) {
+	if err := s.check(); err != nil {
+		return Settings{}, err
+	}
+	d := Defaults()
+	giveWay(s.BackoffBaseMs, s.BackoffMaxMs, d.BackoffBaseMs, d.BackoffMaxMs)
+	giveWay(s.CircuitBreakerMinCalls, s.CircuitBreakerWindow, d.CircuitBreakerMinCalls, d.CircuitBreakerWindow)
+	giveWay(s.AdaptiveMinLimit, s.AdaptiveStartLimit, d.AdaptiveMinLimit, d.AdaptiveStartLimit)
+	s = s.Or(d)
+	return s, s.check()
+}
+
+func giveWay(low, high, defaultLow, defaultHigh *int) {
+	if low != nil {
+		*defaultHigh = max(*defaultHigh, *low)
+	}
+	if high != nil {
+		*defaultLow = min(*defaultLow, *high)
+	}
+}

@@ -1,0 +1,158 @@
+package source
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/sturdy/sturdy/runtime/resilience"
+)
+
+// Config is the connection to one source. In JSON it is part of a connector's
+// own configuration, whose other keys it leaves alone:
+//
+//	{
+//	  "BaseUrl": "https://km.plant.example/api",
+//	  "MaxConcurrentRequests": 4,
+//	  "VForge": {"Http": {"MaxRetries": 3, "Tls": {"Trust": "System"}}}
+//	}
+//
+// It prints and logs without the URL's userinfo and query. Its JSON has them.
+//
+// Hold it in a named field: a struct that embeds it takes on its UnmarshalJSON,
+// and would get none of its own fields filled.
+type Config struct {
+	// BaseURL is where the source's paths start. It is required.
+	BaseURL string
+	// TimeZone is the IANA name of the zone of times that the source sends without one.
+	TimeZone string
+	resilience.Settings
+}
+
+// ParseConfig reads a connection from JSON. Keys match in any letter case, and
+// null is unset. A misspelt key or a value that cannot be honoured is an error
+// that names the key. Tls.File is read when the source is opened.
+func ParseConfig(data []byte) (Config, error) {
+	var c Config
+	var err error
+	c.Settings, err = resilience.ParseConnection(data, map[string]*string{"BaseUrl": &c.BaseURL, "TimeZone": &c.TimeZone})
+	if err != nil {
+		return Config{}, err
+	}
+	_, urlErr := c.parseBaseURL()
+	_, zoneErr := c.loadTimeZone()
+	if err := errors.Join(urlErr, zoneErr); err != nil {
+		return Config{}, err
+	}
+	return c, nil
+}
+
+// LoadConfig is [ParseConfig] for a file. A relative Tls.File is taken from the
+// file's folder.
+func LoadConfig(path string) (Config, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Config{}, err
+	}
+	c, err := ParseConfig(data)
+	if err == nil && c.TLS.File != "" && !filepath.IsAbs(c.TLS.File) {
+		c.TLS.File, err = filepath.Abs(filepath.Join(filepath.Dir(path), c.TLS.File))
+	}
+	if err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+// parseBaseURL never quotes the URL in its error, as url.Parse would.
+func (c Config) parseBaseURL() (*url.URL, error) {
+	const example = `such as "https://km.plant.example/api"`
+	if c.BaseURL == "" {
+		return nil, errors.New("BaseUrl: missing; set it to the address of the source, " + example)
+	}
+	u, err := url.Parse(c.BaseURL)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return nil, errors.New("BaseUrl: want an http or https URL, " + example)
+	}
+	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
+		return nil, errors.New("BaseUrl: want a port from 1 to 65535")
+	}
+	if u.Fragment != "" {
+		return nil, errors.New(`BaseUrl: what follows "#" would not be sent; remove it, or write "#" as %23`)
+	}
+	return u, nil
+}
+
+// loadTimeZone returns nil if no zone is set.
+func (c Config) loadTimeZone() (*time.Location, error) {
+	if c.TimeZone == "" {
+		return nil, nil
+	}
+	zone, err := time.LoadLocation(c.TimeZone)
+	if err != nil || zone == time.Local {
+		return nil, fmt.Errorf(`TimeZone: %q is not in this host's time zone database; use an IANA name such as "Europe/Oslo"`, c.TimeZone)
+	}
+	return zone, nil
+}
+
+// UnmarshalJSON is [ParseConfig]. Null leaves c as it is.
+func (c *Config) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	parsed, err := ParseConfig(data)
+	if err == nil {
+		*c = parsed
+	}
+	return err
+}
+
+// MarshalJSON writes what [ParseConfig] reads, without the unset settings.
+func (c Config) MarshalJSON() ([]byte, error) {
+	type vendor struct {
+		HTTP resilience.Settings `json:"Http"`
+	}
+	file := struct {
+		BaseURL               string  `json:"BaseUrl"`
+		TimeZone              string  `json:",omitzero"`
+		MaxConcurrentRequests *int    `json:",omitzero"`
+		VForge                *vendor `json:",omitzero"`
+	}{c.BaseURL, c.TimeZone, c.MaxConcurrentRequests, nil}
+	c.MaxConcurrentRequests = nil
+	if !reflect.ValueOf(c.Settings).IsZero() {
+		file.VForge = &vendor{c.Settings}
+	}
+	return json.Marshal(file)
+}
+
+// String returns the JSON form without the URL's userinfo and query.
+func (c Config) String() string {
+	if u, err := c.parseBaseURL(); err == nil {
+		c.BaseURL = (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+	} else if c.BaseURL != "" {
+		c.BaseURL = "(not valid)"
+	}
+	text, err := c.MarshalJSON()
+	if err != nil {
+		return c.BaseURL
+	}
+	return string(text)
+}
+
+// Format prints [Config.String] for every verb, %#v included.
+func (c Config) Format(f fmt.State, verb rune) {
+	if verb != 'q' {
+		verb = 's'
+	}
+	fmt.Fprintf(f, fmt.FormatString(f, verb), c.String())
+}
+
+// LogValue logs [Config.String].
+func (c Config) LogValue() slog.Value { return slog.StringValue(c.String()) }
