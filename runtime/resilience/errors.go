@@ -47,6 +47,11 @@ type unsentError struct{ error }
 
 func (e unsentError) Unwrap() error { return e.error }
 
+// A stopError says that the caller's context or Close ended a request.
+type stopError struct{ error }
+
+func (e stopError) Unwrap() error { return e.error }
+
 func has[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok

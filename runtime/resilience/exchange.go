@@ -101,8 +101,8 @@ func (x *exchange) send(body *requestBody) (*http.Response, error) {
 
 func (x *exchange) fail(a *answer, err error) {
 	unsent := has[unsentError](err)
-	err, a.stopped = x.explain(err)
-	if unsent {
+	err = x.explain(err)
+	if a.stopped = has[stopError](err); unsent {
 		err = unsentError{err}
 	}
 	a.judgeError(err)
@@ -111,18 +111,17 @@ func (x *exchange) fail(a *answer, err error) {
 	}
 }
 
-// explain replaces an error that only echoes a cancellation with the reason for
-// it, and reports whether that reason ends the call.
-func (x *exchange) explain(err error) (_ error, stopped bool) { //nolint:revive,staticcheck // the error is the subject, not a failure
+// explain replaces an error that only echoes a cancellation with the reason for it.
+func (x *exchange) explain(err error) error {
 	switch cause := context.Cause(x.ctx); {
 	case x.caller.Err() != nil:
-		return contextError(x.caller), true
+		return stopError{contextError(x.caller)}
 	case errors.Is(cause, ErrClosed):
-		return cause, true
+		return stopError{cause}
 	case errors.Is(cause, ErrTimeout), errors.Is(cause, errConnectionLost):
-		return cause, false
+		return cause
 	}
-	return err, false
+	return err
 }
 
 // heedRetryAfter pauses the source as soon as the headers are in, since the body

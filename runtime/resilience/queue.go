@@ -145,11 +145,12 @@ func (g *gate) dispatch() {
 	if g.queue.Len() == 0 {
 		return
 	}
-	if g.hasRoom() {
+	switch {
+	case g.hasRoom():
 		g.alarm.ringBy(g.pacer.ready(g.active), now)
-	} else if g.breaker.state == BreakerOpen {
+	case g.breaker.state == BreakerOpen:
 		g.alarm.ringBy(g.breaker.restUntil, now)
-	} else if len(g.streams) > 0 && g.active+len(g.streams) >= g.cap {
+	case len(g.streams) > 0 && g.active+len(g.streams) >= g.cap:
 		g.failStalled(now)
 	}
 }

@@ -1,6 +1,11 @@
 package resilience
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
 
 // matchKey returns the known key that key spells in any letter case, or "".
 func matchKey(key string, known []string) string {
@@ -36,24 +41,11 @@ func nearMiss(key string, known []string) string {
 	return best
 }
 
-// slips counts the insertions, deletions, replacements and swaps of neighbours
-// that turn a into b.
+// slips is the edit distance, in which a swap of two letters counts once.
 func slips(a, b string) int {
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = make([]int, len(b)+1)
-		for j := range d[i] {
-			switch {
-			case i == 0 || j == 0:
-				d[i][j] = i + j
-			case a[i-1] == b[j-1]:
-				d[i][j] = d[i-1][j-1]
-			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
-				d[i][j] = 1 + min(d[i-2][j-2], d[i-1][j], d[i][j-1])
-			default:
-				d[i][j] = 1 + min(d[i-1][j-1], d[i-1][j], d[i][j-1])
-			}
-		}
+	n := levenshtein.ComputeDistance(a, b)
+	if n == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b)))) {
+		return 1
 	}
-	return d[len(a)][len(b)]
+	return n
 }

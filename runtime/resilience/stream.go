@@ -44,13 +44,13 @@ func (s *stream) Read(p []byte) (n int, err error) {
 	if err == nil {
 		return n, nil
 	}
-	// A body that was closed under the reader must not pass for a whole one.
-	if err != io.EOF || x.ctx.Err() != nil {
-		if err == io.EOF {
+	// A body that was closed under the reader, or an error that merely wraps EOF,
+	// must not pass for the end.
+	if ended := err == io.EOF; !ended || x.ctx.Err() != nil { //nolint:errorlint // see above
+		if ended {
 			err = io.ErrUnexpectedEOF
 		}
-		err, _ = x.explain(err)
-		err = redact(err, &x.req)
+		err = redact(x.explain(err), &x.req)
 	}
 	s.err = err
 	s.release()

@@ -3,6 +3,7 @@ package resilience
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 )
@@ -111,8 +112,9 @@ func (d *watchdog) sweep() {
 	defer d.mu.Unlock()
 	d.alarm.clear()
 	now := d.now()
-	for i := len(d.watches) - 1; i >= 0; i-- {
-		switch w := d.watches[i]; {
+	// Backward, because abort moves the last watch into the place that it frees.
+	for _, w := range slices.Backward(d.watches) {
+		switch {
 		case w.wholeAt <= now:
 			d.abort(w, w.whole)
 		case w.partAt <= now:
