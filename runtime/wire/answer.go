@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
-
-	"github.com/go-faster/jx"
 )
 
 var errHTMLPage = errors.New("the source answered with an HTML page, probably a sign-in page; check the base URL and the credentials")
@@ -23,31 +22,26 @@ func (o Options) DecodeBody(f Format, contentType string, body []byte, into any)
 		*data = bytes.Clone(body)
 		return nil
 	}
-	body, settled, err := decodeCharset(body, charsetOf(contentType))
+	text, settled, err := decodeCharset(body, charsetOf(contentType))
 	if err != nil {
 		return err
 	}
 	switch {
 	case f == FormatJSON:
-		err = o.decodeJSON(contentType, body, into)
-	case f != FormatText && f != FormatXML && f != FormatForm:
-		return fmt.Errorf("cannot decode a %s body into a %T", f, into)
+		return blameHTML(o.decodeJSON(contentType, text, into), contentType, text)
 	case f == FormatText:
-		err = o.decodeText(contentType, body, into)
-	case isJSONStructure(bytes.TrimSpace(body)):
+		return blameHTML(o.decodeText(contentType, text, into), contentType, text)
+	case f != FormatXML && f != FormatForm:
+		return fmt.Errorf("cannot decode a %s body into a %T", f, into)
+	case isJSONStructure(bytes.TrimSpace(text)):
 		// Neither XML nor a form begins with a bracket: the server chose JSON.
-		err = o.Unmarshal(body, into)
+		return o.Unmarshal(text, into)
 	case f == FormatXML:
-		err = o.decodeXML(body, settled, into)
-	case isHTMLPage(contentType, body):
-		err = errHTMLPage
-	default:
-		err = o.decodeForm(body, into)
-	}
-	if err != nil && isHTMLPage(contentType, body) {
+		return o.decodeXML(contentType, text, settled, into)
+	case isHTMLPage(contentType, text): // any text at all passes for a form
 		return errHTMLPage
 	}
-	return err
+	return o.decodeForm(body, charsetOf(contentType), into)
 }
 
 // decodeJSON pays no heed to the Content-Type of a body that is the JSON expected.
@@ -59,14 +53,14 @@ func (o Options) decodeJSON(contentType string, body []byte, into any) error {
 	if target := outlineOf(reflect.TypeOf(into)); essence(contentType) == "text/plain" && target.scalar() && !target.structured() {
 		return o.decodeText(contentType, body, into)
 	}
-	if contentType != "" && !hasSyntax(contentType, "json") && !jx.Valid(body) {
+	if contentType != "" && !hasSyntax(contentType, "json") && !isJSON(body) {
 		return fmt.Errorf("the answer is %s, not JSON: %w", essence(contentType), err)
 	}
 	return err
 }
 
 func (o Options) decodeText(contentType string, body []byte, into any) error {
-	if hasSyntax(contentType, "json") && bytes.HasPrefix(bytes.TrimSpace(body), []byte(`"`)) && jx.Valid(body) {
+	if hasSyntax(contentType, "json") && bytes.HasPrefix(bytes.TrimSpace(body), []byte(`"`)) && isJSON(body) {
 		return o.Unmarshal(body, into)
 	}
 	if text, ok := into.(*string); ok {
@@ -76,15 +70,23 @@ func (o Options) decodeText(contentType string, body []byte, into any) error {
 	return o.decodeElement(&element{text: body}, false, into)
 }
 
-func (o Options) decodeXML(body []byte, converted bool, into any) error {
+func (o Options) decodeXML(contentType string, body []byte, converted bool, into any) error {
 	root, err := parseXML(body, converted)
 	if err != nil {
-		return err
+		return blameHTML(err, contentType, body)
 	}
 	if strings.EqualFold(root.name, "html") {
 		return errHTMLPage
 	}
 	return o.decodeElement(root, true, into)
+}
+
+// blameHTML returns the likely cause in place of err, if body is a web page.
+func blameHTML(err error, contentType string, body []byte) error {
+	if err != nil && isHTMLPage(contentType, body) {
+		return errHTMLPage
+	}
+	return err
 }
 
 // isHTMLPage looks at the text too, since a proxy may leave the type that was asked for.
@@ -93,6 +95,7 @@ func isHTMLPage(contentType string, body []byte) bool {
 	if !bytes.HasPrefix(start, []byte("<")) {
 		return false
 	}
-	start = bytes.ToLower(start[:min(len(start), 1024)])
-	return essence(contentType) == "text/html" || bytes.Contains(start, []byte("<html")) || bytes.Contains(start, []byte("<!doctype html"))
+	return essence(contentType) == "text/html" || htmlTag.Match(start[:min(len(start), 1024)])
 }
+
+var htmlTag = regexp.MustCompile(`(?i)<(!doctype )?html[\s>]`)

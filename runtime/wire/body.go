@@ -19,6 +19,7 @@ type bodyInput struct {
 	mediaType string
 	required  bool
 	quoted    bool          // the string option
+	constant  reflect.Value // stands in for a field that is unset
 	form      *formEncoding // for a form or a multipart body
 	xml       xmlRoot
 
@@ -57,6 +58,10 @@ func planBody(field reflect.StructField) (*bodyInput, error) {
 			err = fmt.Errorf("a body of lines is a slice, not a %s", field.Type)
 		}
 	}
+	if err == nil && options.has("const") {
+		b.constant = reflect.New(field.Type).Elem()
+		err = Unmarshal([]byte(options.get("const")), interfaceOf(b.constant))
+	}
 	return b, b.wrap(err)
 }
 
@@ -72,7 +77,7 @@ func (b *bodyInput) wrap(err error) error {
 func (p *RequestPlan) chooseBody(e *requestEncoder) (*bodyInput, error) {
 	var chosen *bodyInput
 	for _, b := range p.bodies[1:] {
-		if field := e.field(b.index); !field.IsValid() || field.IsZero() {
+		if isUnset(e.field(b.index)) {
 			continue
 		}
 		if chosen != nil {
@@ -92,6 +97,9 @@ func (p *RequestPlan) setBody(e *requestEncoder, r *Request) error {
 		return err
 	}
 	field := e.field(b.index)
+	if b.constant.IsValid() && isUnset(field) {
+		field = b.constant
+	}
 	if !b.isSet(field) {
 		if b.required {
 			return b.wrap(errRequired)
@@ -111,7 +119,11 @@ func (b *bodyInput) isSet(field reflect.Value) bool {
 	v := contentOf(field)
 	switch {
 	case !v.IsValid():
-		return b.format == FormatJSON && field.Kind() == reflect.Struct && !field.IsZero()
+		if b.format != FormatJSON || field.Kind() != reflect.Struct {
+			return false
+		}
+		_, null := nullableContent(field)
+		return null
 	case v.Type() == reflect.TypeFor[Value](), v.Type() == reflect.TypeFor[time.Time]():
 		return !v.IsZero()
 	}

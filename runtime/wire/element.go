@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-faster/jx"
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 )
 
 // maxElementDepth bounds the nesting of XML and of brackets in a form.
-const maxElementDepth = 1000
+const maxElementDepth = jsonscan.MaxDepth
 
 var errElementDepth = fmt.Errorf("the nesting is deeper than %d", maxElementDepth)
 
@@ -36,7 +36,7 @@ const (
 
 // transcriber writes elements as the JSON that a type expects.
 type transcriber struct {
-	out jx.Encoder
+	jsonBuilder
 	xml bool
 }
 
@@ -44,7 +44,7 @@ type transcriber struct {
 func (o Options) decodeElement(e *element, xml bool, into any) error {
 	t := transcriber{xml: xml}
 	t.value(e, outlineOf(reflect.TypeOf(into)))
-	return o.Unmarshal(t.out.Bytes(), into)
+	return t.decode(o, into)
 }
 
 // value writes what does not fit the type as it stands, for the codec to refuse
@@ -54,9 +54,9 @@ func (t *transcriber) value(e *element, o *outline) {
 	trimmed := bytes.TrimSpace(e.text)
 	switch {
 	case e.null:
-		t.out.Null()
+		t.raw([]byte("null"))
 	case !t.xml && !o.open && !o.text && o.structured() && isJSONStructure(trimmed):
-		t.out.Raw(trimmed)
+		t.raw(trimmed)
 	case o.onlyList() && (nested || len(trimmed) == 0), o.list != nil && !t.xml && e.indexed():
 		t.list(t.itemsOf(e), o)
 	case nested, len(e.children) > 0 && (o.open || len(o.objects) > 0), t.xml && len(o.objects) > 0 && !o.scalar():
@@ -64,10 +64,6 @@ func (t *transcriber) value(e *element, o *outline) {
 	default:
 		t.scalar(e.text, o)
 	}
-}
-
-func isJSONStructure(text []byte) bool {
-	return len(text) > 0 && (text[0] == '{' || text[0] == '[') && jx.Valid(text)
 }
 
 // indexed reports whether e has children, and they came as a[0] or a[].
@@ -91,11 +87,11 @@ func (t *transcriber) itemsOf(e *element) []*element {
 }
 
 func (t *transcriber) list(items []*element, o *outline) {
-	t.out.ArrStart()
+	t.open('[')
 	for i, item := range items {
 		t.value(item, outlineOf(o.itemType(i)))
 	}
-	t.out.ArrEnd()
+	t.close(']')
 }
 
 // group writes the elements of one name: a list is its items side by side, unless
@@ -142,7 +138,7 @@ func (t *transcriber) object(e *element, o *outline) {
 		}
 		return string(bytes.TrimSpace(children[i].text)), true
 	})
-	t.out.ObjStart()
+	t.open('{')
 	claimed, unclaimed := t.claim(s, children, e.space)
 	for i, elements := range claimed {
 		m := &s.members[i]
@@ -153,12 +149,12 @@ func (t *transcriber) object(e *element, o *outline) {
 		}
 		// An empty list that is not wrapped leaves no trace.
 		if len(elements) > 0 || !m.optional && !m.writeonly && !wrapped && o.onlyList() {
-			t.out.FieldStart(m.name)
+			t.key(m.name)
 			t.group(elements, o, wrapped)
 		}
 	}
 	t.extra(s, unclaimed, e.space)
-	t.out.ObjEnd()
+	t.close('}')
 }
 
 // names reports whether e has the name of m, in whatever namespace.
@@ -219,52 +215,38 @@ func (t *transcriber) extra(s *shape, elements []*element, inherited string) {
 		groups[key] = append(groups[key], e)
 	}
 	for _, key := range keys {
-		t.out.FieldStart(key)
+		t.key(key)
 		t.group(groups[key], outlineOf(s.extra.typ.Elem()), false)
 	}
 }
 
+// scalar leaves to the codec the numbers and booleans that it reads from strings,
+// unless a union could take the string itself.
 func (t *transcriber) scalar(text []byte, o *outline) {
 	trimmed := bytes.TrimSpace(text)
-	// Beside a string variant, only JSON's own spellings make a number or a boolean.
-	lenient := !o.text
+	number, isNumber := jsonscan.ParseNumber(trimmed)
 	switch {
-	case o.number && isDecimal(trimmed):
-		t.out.Raw(trimmed)
-	case o.boolean && (string(trimmed) == "true" || lenient && (string(trimmed) == "1" || bytes.EqualFold(trimmed, []byte("true")))):
-		t.out.Bool(true)
-	case o.boolean && (string(trimmed) == "false" || lenient && (string(trimmed) == "0" || bytes.EqualFold(trimmed, []byte("false")))):
-		t.out.Bool(false)
+	case o.number && isNumber && number.Finite(), o.boolean && (string(trimmed) == "true" || string(trimmed) == "false"):
+		t.raw(trimmed)
 	case o.text || o.open:
-		t.out.ByteStr(text)
+		t.string(text)
+	case o.boolean && (string(trimmed) == "1" || string(trimmed) == "0"):
+		t.raw(strconv.AppendBool(nil, trimmed[0] == '1'))
 	case o.base64:
-		t.out.ByteStr(bytes.Join(bytes.Fields(text), nil))
+		t.string(bytes.Join(bytes.Fields(text), nil))
 	case len(trimmed) == 0:
-		t.out.Null()
+		t.raw([]byte("null"))
 	case o.number:
-		t.schemaNumber(string(trimmed))
-	case o.custom != nil && jx.Valid(trimmed) && Unmarshal(trimmed, reflect.New(o.custom).Interface()) == nil:
-		t.out.Raw(trimmed)
+		t.string(bareFraction.ReplaceAll(barePoint.ReplaceAll(trimmed, []byte("$1$2")), []byte("${1}0$2")))
+	case o.custom != nil && isJSON(trimmed) && Unmarshal(trimmed, reflect.New(o.custom).Interface()) == nil:
+		t.raw(trimmed)
 	default:
-		t.out.ByteStr(trimmed)
+		t.string(trimmed)
 	}
 }
 
-var schemaNumberSyntax = regexp.MustCompile(`^(?:\+|(-))?0*(\d*)(?:(\.\d+)|\.)?([eE][-+]?\d+)?$`)
-
-// schemaNumber writes the numbers that XML Schema spells and JSON does not, such
-// as +1, 007, .5 and INF.
-func (t *transcriber) schemaNumber(text string) {
-	part := schemaNumberSyntax.FindStringSubmatch(text)
-	switch {
-	case part != nil && strings.ContainsAny(strings.TrimSuffix(text, part[4]), "0123456789"):
-		if part[2] == "" {
-			part[2] = "0"
-		}
-		t.out.RawStr(strings.Join(part[1:], ""))
-	case text == "INF" || text == "-INF":
-		t.out.Str(strings.Replace(text, "INF", "Infinity", 1))
-	default:
-		t.out.Str(text)
-	}
-}
+// XML Schema allows 1. and .5, which JSON does not.
+var (
+	barePoint    = regexp.MustCompile(`^([-+]?\d+)\.([eE]|$)`)
+	bareFraction = regexp.MustCompile(`^([-+]?)(\.\d)`)
+)

@@ -2,14 +2,17 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 )
 
-// decodeForm reads repeated names as lists, and a[b][0] as nested values.
-func (o Options) decodeForm(body []byte, into any) error {
+// decodeForm reads repeated names as lists, and a[b][0] as nested values. The
+// charset is that of the bytes which percent-decoding gives.
+func (o Options) decodeForm(body []byte, charset string, into any) error {
+	body = bytes.TrimPrefix(body, []byte(utf8Mark))
 	target := outlineOf(reflect.TypeOf(into))
 	if target.text && !target.structured() {
 		return o.decodeText("", body, into)
@@ -20,7 +23,12 @@ func (o Options) decodeForm(body []byte, into any) error {
 	}
 	root, branches := &element{}, map[branch]*element{}
 	err := eachPair(string(bytes.TrimSpace(body)), func(name, value string) error {
-		path := bracketPath(name, target)
+		key, _, keyErr := decodeCharset([]byte(name), charset)
+		text, _, textErr := decodeCharset([]byte(value), charset)
+		if err := cmp.Or(keyErr, textErr); err != nil {
+			return err
+		}
+		path := bracketPath(string(key), target)
 		if len(path) > maxElementDepth {
 			return errElementDepth
 		}
@@ -33,7 +41,7 @@ func (o Options) decodeForm(body []byte, into any) error {
 			}
 			parent = branches[b]
 		}
-		parent.children = append(parent.children, &element{name: path[len(path)-1], text: []byte(value)})
+		parent.children = append(parent.children, &element{name: path[len(path)-1], text: text})
 		return nil
 	})
 	if err != nil {
@@ -59,5 +67,5 @@ func bracketPath(name string, target *outline) []string {
 func (o Options) decodeMembers(e *element, into any) error {
 	var t transcriber
 	t.object(e, outlineOf(reflect.TypeOf(into)))
-	return o.Unmarshal(t.out.Bytes(), into)
+	return t.decode(o, into)
 }

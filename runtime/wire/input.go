@@ -1,8 +1,6 @@
 package wire
 
 import (
-	"encoding"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -31,7 +29,7 @@ type input struct {
 	quoted      bool // the string option
 	idempotency bool
 	constant    piece
-	plain       bool // a string, a boolean or an integer that needs no codec
+	plain       bool // its text needs no codec
 }
 
 // planInput returns nil for a field that is not a parameter.
@@ -97,7 +95,7 @@ func (in *input) wrap(err error) error {
 // lasts until the next read.
 func (e *requestEncoder) read(in *input) (p piece, err error) {
 	field := e.field(in.index)
-	unset := !field.IsValid() || field.IsZero()
+	unset := isUnset(field)
 	switch {
 	case unset && in.constant.defined():
 		p = in.constant
@@ -147,12 +145,10 @@ func (in *input) spell(dst []byte, p piece) ([]byte, error) {
 	return spelled, err
 }
 
-// isPlain reports whether the text of a t is that of its kind.
+// isPlain reports whether t is a string, a boolean or an integer without a marshaler.
 func isPlain(t reflect.Type) bool {
-	kind, methods := t.Kind(), reflect.PointerTo(t)
-	return (kind == reflect.String || reflect.Bool <= kind && kind <= reflect.Uint64) &&
-		!methods.Implements(reflect.TypeFor[json.Marshaler]()) &&
-		!methods.Implements(reflect.TypeFor[encoding.TextMarshaler]())
+	op := planOf(t).op
+	return op == opString || op == opBool || op == opInt || op == opUint
 }
 
 func appendPlain(dst []byte, v reflect.Value) []byte {
@@ -168,15 +164,7 @@ func appendPlain(dst []byte, v reflect.Value) []byte {
 }
 
 // contentType returns t without the pointers and Nullables around it.
-func contentType(t reflect.Type) reflect.Type {
-	if t.Kind() == reflect.Pointer {
-		return contentType(t.Elem())
-	}
-	if elem, ok := nullableElem(t); ok {
-		return contentType(elem)
-	}
-	return t
-}
+func contentType(t reflect.Type) reflect.Type { return planOf(t).content().typ }
 
 // contentOf returns v without the pointers and Nullables around it, and the
 // invalid reflect.Value for anything nil, null or absent.

@@ -21,7 +21,8 @@ type lineReader struct {
 	searched int  // how much of the pending line is known to hold no ending
 	afterCR  bool // a line feed now would only complete the last ending
 	ended    bool // the last line had an ending
-	started  bool // a line with text has been read
+	started  bool // a line has been read
+	hasText  bool // and one that is not blank
 }
 
 // lineOverhead is room for what a line holds beside its item: a byte-order mark,
@@ -41,43 +42,43 @@ func newLineReader(r io.Reader, endings string, maxItem int64) *lineReader {
 
 func (l *lineReader) split(data []byte, atEOF bool) (advance int, line []byte, _ error) {
 	start := 0
-	if l.afterCR && len(data) > 0 && data[0] == '\n' {
+	switch {
+	case l.afterCR && len(data) > 0 && data[0] == '\n':
 		start = 1
+	case !l.started && bytes.HasPrefix(data, []byte(utf8Mark)):
+		start = len(utf8Mark)
+	}
+	// No JSON and no field of an event begins with "<".
+	if !l.hasText && bytes.HasPrefix(data[start:], []byte("<")) {
+		return 0, nil, errHTMLPage
 	}
 	from := max(start, l.searched)
 	if i := bytes.IndexAny(data[from:], l.endings); i >= 0 {
-		l.searched, l.afterCR, l.ended = 0, data[from+i] == '\r', true
-		return from + i + 1, data[start : from+i], nil
+		l.afterCR, l.ended = data[from+i] == '\r', true
+		advance, line = from+i+1, data[start:from+i]
+	} else if atEOF && len(data) > start {
+		l.ended = false
+		advance, line = len(data), data[start:]
+	} else {
+		l.searched = len(data)
+		return 0, nil, nil
 	}
-	if atEOF && len(data) > start {
-		l.searched, l.ended = 0, false
-		return len(data), data[start:], nil
-	}
-	l.searched = len(data)
-	return 0, nil, nil
+	l.searched, l.started, l.hasText = 0, true, l.hasText || len(bytes.TrimSpace(line)) > 0
+	return advance, line, nil
 }
 
 // next returns a line that lasts until the next call, and io.EOF after the last.
 func (l *lineReader) next() ([]byte, error) {
-	scanned := l.scanner.Scan()
-	if err := l.scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return nil, l.tooLarge()
-	} else if err != nil && (!scanned || !l.ended) {
-		return nil, fmt.Errorf("reading the stream: %w", err)
-	}
-	if !scanned {
+	scanned, err := l.scanner.Scan(), l.scanner.Err()
+	switch {
+	case scanned && (l.ended || err == nil):
+		return l.scanner.Bytes(), nil
+	case err == nil:
 		return nil, io.EOF
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, l.tooLarge()
 	}
-	line := l.scanner.Bytes()
-	if !l.started {
-		line = bytes.TrimPrefix(line, []byte(utf8Mark))
-		text := bytes.TrimSpace(line)
-		// No JSON and no field of an event begins with "<".
-		if l.started = len(text) > 0; l.started && isHTMLPage("text/html", text) {
-			return nil, errHTMLPage
-		}
-	}
-	return line, nil
+	return nil, err
 }
 
 func (l *lineReader) tooLarge() error {

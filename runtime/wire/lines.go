@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"io"
 	"iter"
-
-	"github.com/go-faster/jx"
 )
 
 // recordSeparator opens each item of a JSON text sequence (RFC 7464).
@@ -47,7 +45,7 @@ func (r *itemReader) next() ([]byte, error) {
 			return r.readRecord(bytes.TrimLeft(line, "\x1e"))
 		case len(line) > r.lines.maxItem:
 			return nil, r.lines.tooLarge()
-		case !r.lines.ended && !jx.Valid(line):
+		case !r.lines.ended && !isJSON(line):
 			return nil, errCutStream
 		default:
 			return line, nil
@@ -66,7 +64,7 @@ func (r *itemReader) readRecord(line []byte) (_ []byte, err error) {
 		text := bytes.TrimSpace(r.record)
 		if depth += bracketBalance(line); depth <= 0 && len(text) > 0 {
 			// Only the line feed shows that a number is whole.
-			if !r.lines.ended && (kindOf(text[0]) == KindNumber || !jx.Valid(text)) {
+			if !r.lines.ended && (kindOf(text[0]) == KindNumber || !isJSON(text)) {
 				return nil, errCutStream
 			}
 			return text, nil

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"sync"
-	"time"
 )
 
 // outline tells which kinds of JSON a type takes, through its pointers, Nullables
@@ -56,52 +55,52 @@ func outlineOf(t reflect.Type) *outline {
 
 // add takes in one type that a value may have, inside the given unions.
 func (o *outline) add(t reflect.Type, choice objectChoice, unions []*shape) {
-	t = contentType(t)
-	s := shapeOf(t)
-	if s == nil && t.Kind() == reflect.Map {
-		s = mapShape(t)
-	}
-	switch {
-	case s == nil:
-		o.addUnshaped(t)
-	case s.kind == shapeObject:
-		choice.shape = s
+	p := planOf(t).content()
+	switch p.op {
+	case opString:
+		o.text = true
+	case opBool:
+		o.boolean = true
+	case opInt, opUint, opFloat, opDecimal:
+		o.number = true
+	case opTime, opDate:
+		o.parsed, o.time = true, o.time || p.op == opTime
+	case opBytes:
+		o.base64 = true
+	case opSlice, opTuple:
+		o.list = p.typ
+	case opMap:
+		o.objects = append(o.objects, objectChoice{shape: mapShape(p.typ)})
+	case opObject:
+		choice.shape = shapeOf(p.typ)
 		o.objects = append(o.objects, choice)
-	case s.kind == shapeTuple:
-		o.list = t
-	case !slices.Contains(unions, s):
-		for _, variant := range s.members {
-			if s.by != "" {
-				choice = objectChoice{by: s.by, when: variant.when}
-			}
-			o.add(variant.typ, choice, append(unions, s))
-		}
+	case opUnion:
+		o.addVariants(shapeOf(p.typ), choice, unions)
+	case opForeign:
+		o.addForeign(p.typ)
+	default:
+		o.open = true
 	}
 }
 
-func (o *outline) addUnshaped(t reflect.Type) {
-	kind, methods := t.Kind(), reflect.PointerTo(t)
-	switch {
-	case t == openType, kind == reflect.Interface:
-		o.open = true
-	case t == reflect.TypeFor[Decimal]():
-		o.number = true
-	case t == reflect.TypeFor[time.Time]():
-		o.time, o.parsed = true, true
-	case kind == reflect.String:
-		o.text = true
-	case kind == reflect.Slice && t.Elem() == reflect.TypeFor[byte]():
-		o.base64 = true
-	case methods.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
-		o.parsed = true
-	case methods.Implements(reflect.TypeFor[json.Unmarshaler]()):
+func (o *outline) addVariants(union *shape, choice objectChoice, unions []*shape) {
+	if slices.Contains(unions, union) {
+		return
+	}
+	for _, variant := range union.members {
+		if union.by != "" {
+			choice = objectChoice{by: union.by, when: variant.when}
+		}
+		o.add(variant.typ, choice, append(unions, union))
+	}
+}
+
+func (o *outline) addForeign(t reflect.Type) {
+	switch reflect.New(t).Interface().(type) {
+	case json.Unmarshaler:
 		o.custom = t
-	case kind == reflect.Slice, kind == reflect.Array:
-		o.list = t
-	case kind == reflect.Bool:
-		o.boolean = true
-	case reflect.Int <= kind && kind <= reflect.Float64:
-		o.number = true
+	case encoding.TextUnmarshaler:
+		o.parsed = true
 	default:
 		o.open = true
 	}

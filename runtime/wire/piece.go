@@ -3,7 +3,7 @@ package wire
 import (
 	"slices"
 
-	"github.com/go-faster/jx"
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 )
 
 // piece is a value on its way into a format other than JSON. Pieces are cut from
@@ -22,11 +22,9 @@ func pieceOf(json []byte) (piece, error) {
 	if p.kind != KindString {
 		return p, nil
 	}
-	if p.text = json[1 : len(json)-1]; !slices.Contains(p.text, '\\') {
-		return p, nil
-	}
+	s := jsonscan.Scanner{Data: json} // its scratch buffer is left to the piece
 	var err error
-	p.text, err = jx.DecodeBytes(json).StrAppend(nil)
+	p.text, err = s.Text()
 	return p, err
 }
 
@@ -53,28 +51,19 @@ func (p piece) asJSON() piece {
 // children returns the items of an array or the members of an object, null ones
 // included.
 func (p piece) children() ([]piece, error) {
-	children := make([]piece, 0, 4)
-	add := func(d *jx.Decoder, name string) error {
-		d.Next() // passes white space
-		json, err := d.Raw()
-		if err != nil {
-			return err
+	s := jsonscan.Scanner{Data: p.json}
+	places, err := s.AppendChildren(make([]jsonscan.Child, 0, 8))
+	if err != nil {
+		return nil, err
+	}
+	children := make([]piece, len(places))
+	for i, at := range places {
+		if children[i], err = pieceOf(p.json[at.Start:at.End]); err != nil {
+			return nil, err
 		}
-		child, err := pieceOf(json)
-		child.name = name
-		children = append(children, child)
-		return err
+		children[i].name = string(at.Key)
 	}
-	d := jx.GetDecoder()
-	defer jx.PutDecoder(d)
-	d.ResetBytes(p.json)
-	var err error
-	if p.kind == KindObject {
-		err = d.Obj(add)
-	} else {
-		err = d.Arr(func(d *jx.Decoder) error { return add(d, "") })
-	}
-	return children, err
+	return children, nil
 }
 
 // definedChildren is children without the null ones.

@@ -100,6 +100,8 @@ func (e *requestEncoder) field(index int) reflect.Value {
 	return e.params.Field(index)
 }
 
+func isUnset(field reflect.Value) bool { return !field.IsValid() || field.IsZero() }
+
 // Encode takes a pointer to the params struct, which may be nil when no input is
 // required. It reads nothing from an upload that cannot be read again.
 func (p *RequestPlan) Encode(params any, o Options) (Request, error) {

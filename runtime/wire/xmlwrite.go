@@ -21,7 +21,7 @@ type xmlRoot struct {
 
 // document returns p, a value of type t, as XML.
 func (r xmlRoot) document(p piece, t reflect.Type) ([]byte, error) {
-	var w xmlWriter
+	w := xmlWriter{attributes: map[string]string{}}
 	w.out.WriteString(`<?xml version="1.0" encoding="UTF-8"?>`)
 	root := xmlNode{piece: p, typ: t, tag: cmp.Or(r.name, modelName(t), "root"), space: r.space}
 	root.item = cmp.Or(r.item, modelName(outlineOf(t).itemType(0)), "item")
@@ -52,8 +52,8 @@ type xmlNode struct {
 // caller choose a prefix, and replaces the characters that XML cannot hold.
 type xmlWriter struct {
 	out bytes.Buffer
-	// prefixes are the ones that the start tag being written has declared.
-	prefixes map[string]string
+	// attributes are the ones of the start tag that is being written.
+	attributes map[string]string
 }
 
 func (w *xmlWriter) element(n xmlNode, inherited string, depth int) error {
@@ -150,7 +150,7 @@ func (w *xmlWriter) startTag(n xmlNode, nodes []xmlNode, inherited string) (_ st
 		return "", err
 	}
 	w.out.WriteString("<" + n.tag)
-	w.prefixes = nil
+	clear(w.attributes)
 	if prefix, _, prefixed := strings.Cut(n.tag, ":"); prefixed {
 		err = w.declare(prefix, n.space)
 	} else if n.space != inherited && (n.space != "" || n.unqualified) {
@@ -172,7 +172,7 @@ func (w *xmlWriter) startTag(n xmlNode, nodes []xmlNode, inherited string) (_ st
 func (w *xmlWriter) attributeNode(n xmlNode) error {
 	prefix, _, prefixed := strings.Cut(n.tag, ":")
 	if !prefixed && n.space != "" {
-		prefix = "ns" + strconv.Itoa(len(w.prefixes)+1)
+		prefix = "ns" + strconv.Itoa(len(w.attributes)+1)
 		if n.space == "http://www.w3.org/XML/1998/namespace" {
 			prefix = "xml"
 		}
@@ -196,17 +196,17 @@ func (w *xmlWriter) attributeNode(n xmlNode) error {
 }
 
 func (w *xmlWriter) declare(prefix, space string) error {
-	if space == "" || prefix == "xml" || w.prefixes[prefix] == space {
+	if space == "" || prefix == "xml" || w.attributes["xmlns:"+prefix] == space {
 		return nil
 	}
-	if w.prefixes == nil {
-		w.prefixes = map[string]string{}
-	}
-	w.prefixes[prefix] = space
 	return w.attribute("xmlns:"+prefix, []byte(space))
 }
 
 func (w *xmlWriter) attribute(name string, value []byte) error {
+	if _, ok := w.attributes[name]; ok {
+		return fmt.Errorf("%s is there twice", name)
+	}
+	w.attributes[name] = string(value)
 	w.out.WriteString(" " + name + `="`)
 	err := w.text(value)
 	w.out.WriteByte('"')

@@ -1,0 +1,175 @@
+package wire_test
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
+type answer struct {
+	format            wire.Format
+	contentType, body string
+	into              any
+	want              string
+}
+
+func (a answer) decode() error {
+	return wire.Options{}.DecodeBody(a.format, a.contentType, []byte(a.body), a.into)
+}
+
+func wantAnswers(t *testing.T, cases []answer) {
+	t.Helper()
+	for _, a := range cases {
+		if err := a.decode(); err != nil {
+			t.Errorf("%q as %s: %v", a.body, a.contentType, err)
+			continue
+		}
+		wantModel(t, a.body, a.into, a.want)
+	}
+}
+
+func TestAnswerIsReadInItsCharset(t *testing.T) {
+	wantAnswers(t, []answer{
+		{wire.FormatJSON, "application/json", "\xef\xbb\xbf\"°\"", new(string), `"°"`},
+		{wire.FormatJSON, `application/json;Charset="ISO-8859-1"`, "\"\xb0\"", new(string), `"°"`},
+		{wire.FormatJSON, "application/json; charset=iso-8859-1", "\xef\xbb\xbf\"°\"", new(string), `"°"`},
+		{wire.FormatJSON, "application/json; charset=utf-8", "\xff\xfe\"\x00\xb0\x00\"\x00", new(string), `"°"`},
+		{wire.FormatJSON, "application/json; charset=utf8", `"°"`, new(string), `"°"`},
+		{wire.FormatJSON, "application/json; charset=binary", `"a"`, new(string), `"a"`},
+		{wire.FormatText, "text/plain; charset=utf-16be", "\x00\xb0", new(string), `"°"`},
+		{wire.FormatText, "text/csv; charset=Shift_JIS", "\x89\xb7", new(string), `"温"`},
+		{wire.FormatXML, "text/xml; charset=iso-8859-1", "<?xml version='1.0' encoding='iso-8859-1'?><a>\xb0</a>", new(string), `"°"`},
+		{wire.FormatForm, formType + "; charset=iso-8859-1", "a=%B0", new(map[string]string), `{"a":"°"}`},
+		{wire.FormatBinary, "text/plain; charset=utf-16", "\xff\xfe", new([]byte), `"//4="`},
+	})
+	wantFailure(t, answer{wire.FormatText, "text/plain; charset=klingon", "\xb0", new(string), ""}.decode(), `"klingon"`)
+}
+
+func TestWrongContentTypeWithOneMeaningIsForgiven(t *testing.T) {
+	type state string
+	const color = `{"R":1,"G":2,"B":3}`
+	wantAnswers(t, []answer{
+		{wire.FormatJSON, "text/html", color, new(rgb), color},
+		{wire.FormatJSON, "", color, new(rgb), color},
+		{wire.FormatXML, "application/json", color, new(rgb), color},
+		{wire.FormatForm, "application/json", color, new(rgb), color},
+		{wire.FormatText, "application/json", color, new(rgb), color},
+		{wire.FormatJSON, "text/plain", "pong\n", new(string), `"pong\n"`},
+		{wire.FormatJSON, "text/plain", "running", new(*state), `"running"`},
+		{wire.FormatJSON, "text/plain", `"pong"`, new(string), `"pong"`},
+		{wire.FormatText, "application/json", `"a\nb"`, new(string), `"a\nb"`},
+		{wire.FormatText, "application/json", `[1]`, new(string), `"[1]"`},
+		{wire.FormatText, "text/plain", `"a"`, new(string), `"\"a\""`},
+	})
+	for _, a := range []answer{
+		{wire.FormatJSON, "application/json", "pong", new(string), ""},
+		{wire.FormatJSON, "text/plain", "pong", new(rgb), "text/plain, not JSON"},
+		{wire.FormatJSON, "application/xml", "<a/>", new(rgb), "application/xml, not JSON"},
+		{wire.FormatEvents, "text/event-stream", "", new(rgb), "events"},
+		{wire.FormatText, "text/plain", "", "", "string"},
+	} {
+		wantFailure(t, a.decode(), a.want)
+	}
+}
+
+func TestTextDecodesIntoScalars(t *testing.T) {
+	wantAnswers(t, []answer{
+		{wire.FormatText, "text/plain", " a\n", new(string), `" a\n"`},
+		{wire.FormatText, "text/plain", "", new(*string), `""`},
+		{wire.FormatText, "text/plain", "9007199254740993\n", new(int64), "9007199254740993"},
+		{wire.FormatText, "text/plain", "False", new(bool), "false"},
+		{wire.FormatText, "text/plain", "2024-03-01\r\n", new(wire.Date), `"2024-03-01"`},
+		{wire.FormatText, "text/plain", "aGVs\r\nbG8=", new([]byte), `"aGVsbG8="`},
+		{wire.FormatText, "text/plain", "7", new(wire.Value), `"7"`},
+	})
+	for _, body := range []string{"", "seven", "7.5", "300"} {
+		if err := (answer{wire.FormatText, "text/plain", body, new(int8), ""}).decode(); err == nil {
+			t.Errorf("%q is read as an int8", body)
+		}
+	}
+}
+
+func TestHTMLPageIsCalledASignInPage(t *testing.T) {
+	const page = "\n<!DOCTYPE html><HTML><body><form action=login?a=b>"
+	for _, a := range []answer{
+		{wire.FormatJSON, "text/html; charset=utf-8", "<form>", new(rgb), ""},
+		{wire.FormatJSON, "application/json", page, new(string), ""},
+		{wire.FormatJSON, "text/html", page, new(wire.Value), ""},
+		{wire.FormatXML, "text/html", page, new(rgb), ""},
+		{wire.FormatForm, "text/html", page, new(map[string]string), ""},
+		{wire.FormatText, "text/html", page, new(int64), ""},
+	} {
+		wantFailure(t, a.decode(), "answered with an HTML page, probably a sign-in page")
+	}
+	var text string
+	if err := (answer{wire.FormatText, "text/html", page, &text, ""}).decode(); err != nil || text != page {
+		t.Errorf("declared text gives %q, %v", text, err)
+	}
+}
+
+func TestOtherFaultIsNotBlamedOnASignInPage(t *testing.T) {
+	for _, a := range []answer{
+		{wire.FormatXML, "text/html", "<c><R>1</R><G>2</G></c>", new(rgb), "B"},
+		{wire.FormatXML, "text/xml", "<c><R>1</R><G>2</G><html_url/></c>", new(rgb), "B"},
+	} {
+		if err := a.decode(); err == nil || strings.Contains(err.Error(), "sign-in") {
+			t.Errorf("%s gives %v", a.body, err)
+		}
+	}
+}
+
+func TestFormAnswerIsReadByItsType(t *testing.T) {
+	type token struct {
+		Color   *rgb       `json:"color,omitzero"`
+		Expires int64      `json:"expires"`
+		Lines   []int64    `json:"lines,omitzero"`
+		Odd     *string    `json:"o[d]d[s],omitzero"`
+		Scopes  []string   `json:"scopes"`
+		Extra   wire.Extra `json:"-" wire:"extra"`
+	}
+	var cases []answer
+	for body, want := range map[string]string{
+		"expires=60&scopes=a+b&x=%3D\n":                 `{"expires":60,"scopes":["a b"],"x":"="}`,
+		"expires=1&lines=1&lines=2&o[d]d[s]=7":          `{"expires":1,"lines":[1,2],"o[d]d[s]":"7","scopes":[]}`,
+		"expires=1&lines[1]=2&lines[0]=1&scopes[]=a":    `{"expires":1,"lines":[1,2],"scopes":["a"]}`,
+		"expires=1&color[R]=1&color[G]=2&color[B]=3":    `{"color":{"R":1,"G":2,"B":3},"expires":1,"scopes":[]}`,
+		`expires=1&color={"R":1,"G":2,"B":3}&lines=[4]`: `{"color":{"R":1,"G":2,"B":3},"expires":1,"lines":[4],"scopes":[]}`,
+	} {
+		cases = append(cases, answer{wire.FormatForm, formType, body, new(token), want})
+	}
+	wantAnswers(t, append(cases, answer{wire.FormatForm, formType, "a[b]=1", new(map[string]string), `{"a[b]":"1"}`}))
+	for body, want := range map[string]string{"": "expires", "expires=%zz": "not a form", "x" + strings.Repeat("[a]", 1001) + "=1": "deeper"} {
+		wantFailure(t, answer{wire.FormatForm, formType, body, new(token), ""}.decode(), want)
+	}
+}
+
+func TestAnswerKeepsNoReferenceToItsBuffer(t *testing.T) {
+	for format, into := range map[wire.Format]any{wire.FormatBinary: new([]byte), wire.FormatText: new(string)} {
+		body := []byte("data")
+		if err := (wire.Options{}).DecodeBody(format, "", body, into); err != nil {
+			t.Fatal(err)
+		}
+		clear(body)
+		wantText(t, format.String(), reflect.ValueOf(into).Elem().Convert(reflect.TypeFor[string]()).String(), "data")
+	}
+}
+
+func BenchmarkDecodeBody(b *testing.B) {
+	for _, a := range []answer{
+		{format: wire.FormatJSON, contentType: "application/json; charset=utf-8", body: `{"R":100,"G":200,"B":150}`},
+		{format: wire.FormatXML, contentType: "application/xml", body: `<c><R>100</R><G>200</G><B>150</B></c>`},
+		{format: wire.FormatForm, contentType: formType, body: `R=100&G=200&B=150`},
+	} {
+		b.Run(a.format.String(), func(b *testing.B) {
+			body, color := []byte(a.body), new(rgb)
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := (wire.Options{}).DecodeBody(a.format, a.contentType, body, color); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,138 @@
+package wire_test
+
+import (
+	"io"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
+type sentBody struct {
+	tag             string
+	value           any
+	mediaType, want string
+}
+
+func wantBodies(t *testing.T, cases []sentBody) {
+	t.Helper()
+	for _, c := range cases {
+		r := mustEncode(t, "/", tagged{c.tag, c.value})
+		wantText(t, c.tag, r.Header.Get("Content-Type"), c.mediaType)
+		wantText(t, c.tag, drain(t, r.Body), c.want)
+		wantReplay(t, r, c.want)
+	}
+}
+
+func wantReplay(t *testing.T, r wire.Request, want string) {
+	t.Helper()
+	if r.GetBody == nil || r.ContentLength != int64(len(want)) {
+		t.Fatalf("a body of %d bytes has length %d, and GetBody %t", len(want), r.ContentLength, r.GetBody != nil)
+	}
+	again, err := r.GetBody()
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, "replay", drain(t, again), want)
+}
+
+func TestBodyIsSentInItsFormatWithTheDeclaredType(t *testing.T) {
+	rows := []map[string]string{{"a": "x\ny"}, {}}
+	wantBodies(t, []sentBody{
+		{`body:"application/merge-patch+json"`, map[string]int{"target": 72}, "application/merge-patch+json", `{"target":72}`},
+		{`body:"application/*+json,required"`, []int{}, "application/json", `[]`},
+		{`body:"application/json;odata=verbose,string"`, new(7), "application/json;odata=verbose", `"7"`},
+		{`body:"application/json"`, wire.Null[int](), "application/json", `null`},
+		{`body:"text/plain,text,required,const=%22on%22"`, "", "text/plain", "on"},
+		{`body:"text/csv,text,required"`, "a,\"°\"\n", "text/csv", "a,\"°\"\n"},
+		{`body:"text/*,text"`, new(""), "text/plain", ""},
+		{`body:"text/plain,text,required"`, 7.5, "text/plain", "7.5"},
+		{`body:"text/plain,text,required"`, time.Unix(0, 0).UTC(), "text/plain", "1970-01-01T00:00:00Z"},
+		{`body:"text/plain; charset=iso-8859-1,text,required"`, "°C", "text/plain; charset=iso-8859-1", "\xb0C"},
+		{`body:"*/*,binary"`, strings.NewReader("\x00\xff"), "application/octet-stream", "\x00\xff"},
+		{`body:"image/png,binary"`, strings.NewReader("png"), "image/png", "png"},
+		{`body:"application/x-ndjson,lines"`, rows, "application/x-ndjson", `{"a":"x\ny"}` + "\n{}\n"},
+		{`body:"application/json-seq,lines"`, []int{1, 2}, "application/json-seq", "\x1e1\n\x1e2\n"},
+	})
+}
+
+func TestUnsetBodyIsLeftOutUnlessRequired(t *testing.T) {
+	for format, value := range map[string]any{
+		"json": (*rgb)(nil), "json,string": wire.Value{}, "json,x": wire.Nullable[int]{}, "text": (*string)(nil), "xml": wire.Null[rgb](),
+		"form": map[string]int(nil), "multipart": (*rgb)(nil), "lines": []int(nil), "binary": (*strings.Reader)(nil),
+	} {
+		if r := mustEncode(t, "/", tagged{`body:"a/b,` + format + `"`, value}); r.Body != nil || len(r.Header) != 0 {
+			t.Errorf("%s: got %+v", format, r)
+		}
+		_, err := encodeFields("/", tagged{`body:"a/b,required,` + format + `"`, value})
+		wantFailure(t, err, "field A", "required")
+	}
+}
+
+func TestFirstBodyIsSentUnlessAnotherIsSet(t *testing.T) {
+	type params struct {
+		Body     rgb       `body:"application/json,required"`
+		BodyCSV  io.Reader `body:"text/csv,binary"`
+		BodyText *string   `body:"text/plain,text"`
+	}
+	for want, p := range map[string]*params{
+		"application/json": {},
+		"text/csv":         {BodyCSV: strings.NewReader("a")},
+		"text/plain":       {BodyText: new("")},
+	} {
+		if r, err := encodeParams("/", p, wire.Options{}); err != nil || r.Header.Get("Content-Type") != want {
+			t.Errorf("got %v, %v, want %s", r.Header, err, want)
+		}
+	}
+	_, err := encodeParams("/", &params{BodyCSV: strings.NewReader("a"), BodyText: new("")}, wire.Options{})
+	wantFailure(t, err, "BodyCSV and BodyText")
+}
+
+func TestContentTypeParameterNarrowsTheDeclaredType(t *testing.T) {
+	r := mustEncode(t, "/", tagged{`header:"content-type"`, new("image/gif")}, tagged{`body:"image/*,binary"`, strings.NewReader("x")})
+	wantText(t, "Content-Type", strings.Join(r.Header["Content-Type"], "|"), "image/gif")
+}
+
+func TestLaterRequestLeavesAnEarlierOneIntact(t *testing.T) {
+	type params struct {
+		ID   string `path:"id"`
+		Body string `body:"application/json,required"`
+	}
+	plan, err := wire.PlanRequest("/{id}", reflect.TypeFor[params]())
+	if err != nil {
+		t.Fatal(err)
+	}
+	first, err := plan.Encode(&params{"a", "one"}, wire.Options{})
+	if _, secondErr := plan.Encode(&params{"b", "two"}, wire.Options{}); err != nil || secondErr != nil {
+		t.Fatal(err, secondErr)
+	}
+	wantText(t, "first request", first.Path+drain(t, first.Body), `/a"one"`)
+}
+
+func TestTextOutsideTheDeclaredCharsetIsRefused(t *testing.T) {
+	_, err := encodeFields("/", tagged{`body:"text/plain;charset=iso-8859-1,text"`, new("温度")})
+	wantFailure(t, err, "iso-8859-1")
+}
+
+const formType = "application/x-www-form-urlencoded"
+
+// The first two are the examples of OpenAPI 3.2's Encoding Object.
+func TestFormFollowsItsEncodings(t *testing.T) {
+	const form = `body:"` + formType + `,form" `
+	wantBodies(t, []sentBody{
+		{form, parsedValue(t, `{"id":"f81d","address":{"streetAddress":"123 Example Dr.","zip":"99999+1234"}}`), formType,
+			"id=f81d&address=%7B%22streetAddress%22%3A%22123+Example+Dr.%22%2C%22zip%22%3A%2299999%2B1234%22%7D"},
+		{form + `encoding:"id,type=application/json"`, map[string]string{"id": "f81d"}, formType, "id=%22f81d%22"},
+		{form, parsedValue(t, `{"a b":[1,{"c":2}],"none":null,"empty":[],"s":""}`), formType, "a+b=1&a+b=%7B%22c%22%3A2%7D&s="},
+		{form + `encoding:"a,noexplode|b,json|c,explode|d,reserved|e,style=spaceDelimited"`, parsedValue(t, `{"a":[1,2],"b":[1,2],"c":{"x":1},"d":"/&","e":[1,2]}`), formType,
+			"a=1,2&b=%5B1%2C2%5D&x=1&d=/%26&e=1%202"},
+		{form + `encoding:"items,style=deepObject"`, parsedValue(t, `{"items":[{"price":"p 1","tax":{"rates":["r"]}}]}`), formType,
+			"items%5B0%5D%5Bprice%5D=p+1&items%5B0%5D%5Btax%5D%5Brates%5D%5B0%5D=r"},
+		{form, map[string]int{}, formType, ""},
+		{form, new("a=1&b=2"), formType, "a=1&b=2"},
+	})
+	_, err := encodeFields("/", tagged{form, []int{1}})
+	wantFailure(t, err, "object")
+}
