@@ -122,13 +122,13 @@ const formType = "application/x-www-form-urlencoded"
 func TestFormFollowsItsEncodings(t *testing.T) {
 	const form = `body:"` + formType + `,form" `
 	wantBodies(t, []sentBody{
-		{form, parsedValue(t, `{"id":"f81d","address":{"streetAddress":"123 Example Dr.","zip":"99999+1234"}}`), formType,
+		{form, jsonValue(t, `{"id":"f81d","address":{"streetAddress":"123 Example Dr.","zip":"99999+1234"}}`), formType,
 			"id=f81d&address=%7B%22streetAddress%22%3A%22123+Example+Dr.%22%2C%22zip%22%3A%2299999%2B1234%22%7D"},
 		{form + `encoding:"id,type=application/json"`, map[string]string{"id": "f81d"}, formType, "id=%22f81d%22"},
-		{form, parsedValue(t, `{"a b":[1,{"c":2}],"none":null,"empty":[],"s":""}`), formType, "a+b=1&a+b=%7B%22c%22%3A2%7D&s="},
-		{form + `encoding:"a,noexplode|b,json|c,explode|d,reserved|e,style=spaceDelimited"`, parsedValue(t, `{"a":[1,2],"b":[1,2],"c":{"x":1},"d":"/&","e":[1,2]}`), formType,
+		{form, jsonValue(t, `{"a b":[1,{"c":2}],"none":null,"empty":[],"s":""}`), formType, "a+b=1&a+b=%7B%22c%22%3A2%7D&s="},
+		{form + `encoding:"a,noexplode|b,json|c,explode|d,reserved|e,style=spaceDelimited"`, jsonValue(t, `{"a":[1,2],"b":[1,2],"c":{"x":1},"d":"/&","e":[1,2]}`), formType,
 			"a=1,2&b=%5B1%2C2%5D&x=1&d=/%26&e=1%202"},
-		{form + `encoding:"items,style=deepObject"`, parsedValue(t, `{"items":[{"price":"p 1","tax":{"rates":["r"]}}]}`), formType,
+		{form + `encoding:"items,style=deepObject"`, jsonValue(t, `{"items":[{"price":"p 1","tax":{"rates":["r"]}}]}`), formType,
 			"items%5B0%5D%5Bprice%5D=p+1&items%5B0%5D%5Btax%5D%5Brates%5D%5B0%5D=r"},
 		{form, map[string]int{}, formType, ""},
 		{form, new("a=1&b=2"), formType, "a=1&b=2"},

@@ -17,6 +17,9 @@ const utf8Mark = "\xef\xbb\xbf"
 // charsetOf returns the charset parameter of a media type, or "". It runs for
 // every answer, and mime.ParseMediaType allocates.
 func charsetOf(mediaType string) string {
+	if strings.HasSuffix(mediaType, "; charset=utf-8") {
+		return "utf-8"
+	}
 	for parameter := range strings.SplitSeq(mediaType, ";") {
 		if name, value, ok := strings.Cut(parameter, "="); ok && strings.EqualFold(strings.TrimSpace(name), "charset") {
 			return strings.Trim(value, `"' `)

@@ -11,6 +11,9 @@ import (
 
 func (p *RequestPlan) setHeaders(e *requestEncoder, r *Request) error {
 	for _, in := range p.headers {
+		if e.skips(in) {
+			continue
+		}
 		value, err := e.read(in)
 		if err != nil {
 			return in.wrap(withoutValue(err))

@@ -91,6 +91,12 @@ func (in *input) wrap(err error) error {
 	return fmt.Errorf("%s parameter %q (field %s): %w", in.at, in.name, in.goName, err)
 }
 
+// skips reports that the input is optional and unset, which most are: it spares
+// them the cost of read.
+func (e *requestEncoder) skips(in *input) bool {
+	return !in.required && !in.idempotency && in.constant.kind == KindAbsent && isUnset(e.field(in.index))
+}
+
 // read returns the value to send, which is not defined if there is none, and
 // lasts until the next read.
 func (e *requestEncoder) read(in *input) (p piece, err error) {

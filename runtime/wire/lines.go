@@ -58,18 +58,20 @@ func (r *itemReader) next() ([]byte, error) {
 func (r *itemReader) readRecord(line []byte) (_ []byte, err error) {
 	r.record = r.record[:0]
 	for depth := 0; ; {
+		line = bytes.TrimSpace(line)
 		if r.record = append(r.record, line...); len(r.record) > r.lines.maxItem {
 			return nil, r.lines.tooLarge()
 		}
-		text := bytes.TrimSpace(r.record)
-		if depth += bracketBalance(line); depth <= 0 && len(text) > 0 {
+		if depth += bracketBalance(line); depth <= 0 && len(line) > 0 {
 			// Only the line feed shows that a number is whole.
-			if !r.lines.ended && (kindOf(text[0]) == KindNumber || !isJSON(text)) {
+			if !r.lines.ended && (kindOf(r.record[0]) == KindNumber || !isJSON(r.record)) {
 				return nil, errCutStream
 			}
-			return text, nil
+			return r.record, nil
 		}
-		r.record = append(r.record, '\n')
+		if len(line) > 0 {
+			r.record = append(r.record, '\n')
+		}
 		line, err = r.lines.next()
 		if err == io.EOF || bytes.IndexByte(line, recordSeparator) >= 0 { //nolint:errorlint // next returns a bare EOF
 			return nil, errCutStream

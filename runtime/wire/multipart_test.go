@@ -65,7 +65,7 @@ func TestPartsHaveTheDefaultTypesOfTheStandard(t *testing.T) {
 	r := mustEncode(t, "/", tagged{multipartBody, curveUpload{
 		Color: &rgb{R: 1}, Curve: once("\x00\xff\n"), Digest: []byte("hi"), Either: &fileOrURL{File: new(once("e"))},
 		Icon: wire.Some(once("i")), ID: "7", Pages: []wire.File{once("1"), {Name: "2.pdf", Content: strings.NewReader("2")}},
-		Points: new(int64(5)), Tags: []string{"a", "°"}, Extra: wire.Extra{"grid": parsedValue(t, "[[1],[2]]")},
+		Points: new(int64(5)), Tags: []string{"a", "°"}, Extra: wire.Extra{"grid": jsonValue(t, "[[1],[2]]")},
 	}})
 	if r.GetBody != nil || r.ContentLength != -1 {
 		t.Errorf("a body with a stream in it is %+v", r)
@@ -92,7 +92,7 @@ func TestPartsFollowTheirEncodings(t *testing.T) {
 		Color: &rgb{R: 1}, Curve: wire.File{Content: fileWith(t, "{}")}, Photo: new(fileOf("p")),
 		Pages:  []wire.File{fileOf("1"), {ContentType: "image/jpeg", Content: strings.NewReader("2")}},
 		Points: new(int64(5)), Tags: []string{"a b", "c&d"},
-		Extra: wire.Extra{"deep": parsedValue(t, `{"a":[1]}`), "list": parsedValue(t, "[1,2]")},
+		Extra: wire.Extra{"deep": jsonValue(t, `{"a":[1]}`), "list": jsonValue(t, "[1,2]")},
 	}})
 	wantParts(t, r,
 		"color||application/xml|"+xmlProlog+"<color><R>1</R><G>0</G><B>0</B></color>",

@@ -66,6 +66,9 @@ func (p *RequestPlan) appendQuery(dst []byte, e *requestEncoder) (_ []byte, err 
 		}
 	}
 	for _, in := range p.query {
+		if e.skips(in) {
+			continue
+		}
 		if dst, err = e.appendPairs(dst, in); err != nil {
 			return nil, err
 		}

@@ -42,8 +42,8 @@ func TestReservedValueCannotAddAPairOrAFragment(t *testing.T) {
 // The values are the querystring examples of OpenAPI 3.2.
 func TestWholeQueryHasNoName(t *testing.T) {
 	wantSpellings(t, []spelling{
-		{"query", "whole", parsedValue(t, `{"foo":"a + b","bar":true}`), "foo=a%20%2B%20b&bar=true"},
-		{"query", "whole,json", parsedValue(t, `{"numbers":[1,2],"flag":null}`), "%7B%22numbers%22%3A%5B1%2C2%5D%2C%22flag%22%3Anull%7D"},
+		{"query", "whole", jsonValue(t, `{"foo":"a + b","bar":true}`), "foo=a%20%2B%20b&bar=true"},
+		{"query", "whole,json", jsonValue(t, `{"numbers":[1,2],"flag":null}`), "%7B%22numbers%22%3A%5B1%2C2%5D%2C%22flag%22%3Anull%7D"},
 		{"query", "whole", "$.a.b[1:1]", "%24.a.b%5B1%3A1%5D"},
 	})
 }

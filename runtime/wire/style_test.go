@@ -48,15 +48,6 @@ func wantSpellings(t *testing.T, cases []spelling) {
 	}
 }
 
-func parsedValue(t *testing.T, text string) wire.Value {
-	t.Helper()
-	v, err := wire.ParseValue(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return v
-}
-
 // The rows are the Style Examples of OpenAPI 3.2; "" is a cell that it leaves undefined.
 func TestStylesMatchTheTableOfTheStandard(t *testing.T) {
 	for _, row := range [][5]string{
@@ -86,7 +77,7 @@ func TestStylesMatchTheTableOfTheStandard(t *testing.T) {
 
 // The values are those of RFC 6570, section 3.2.
 func TestEscapingMatchesURITemplates(t *testing.T) {
-	keys := parsedValue(t, `{"semi":";","dot":".","comma":","}`)
+	keys := jsonValue(t, `{"semi":";","dot":".","comma":","}`)
 	wantSpellings(t, []spelling{
 		{"path", "", "Hello World!", "Hello%20World%21"},
 		{"path", "", "50%", "50%25"},
@@ -144,12 +135,12 @@ func TestItemThatCannotBeToldFromItsSeparatorIsRefused(t *testing.T) {
 }
 
 func TestNestedValuesAreNotLost(t *testing.T) {
-	nested := parsedValue(t, `{"a":{"b":1},"c":[{"d":"x y"},null,2],"e":[],"f":null}`)
+	nested := jsonValue(t, `{"a":{"b":1},"c":[{"d":"x y"},null,2],"e":[],"f":null}`)
 	wantSpellings(t, []spelling{
 		{"query", "style=deepObject", nested, "color%5Ba%5D%5Bb%5D=1&color%5Bc%5D%5B0%5D%5Bd%5D=x%20y&color%5Bc%5D%5B2%5D=2&color%5Be%5D="},
 		{"query", "style=deepObject", []string{"a"}, "color%5B0%5D=a"},
 		{"query", "style=deepObject", 7, "color=7"},
-		{"query", "", parsedValue(t, `{"a":{"b":1},"sort":["x","y"]}`), "a=%7B%22b%22%3A1%7D&sort=x&sort=y"},
+		{"query", "", jsonValue(t, `{"a":{"b":1},"sort":["x","y"]}`), "a=%7B%22b%22%3A1%7D&sort=x&sort=y"},
 		{"query", "noexplode", [][]int{{1, 2}, {3}}, "color=%5B1%2C2%5D,%5B3%5D"},
 		{"path", "", []map[string]int{{"a": 1}}, "%7B%22a%22%3A1%7D"},
 	})
@@ -164,7 +155,7 @@ func TestObjectParameterHasTheMembersOfAJSONRequest(t *testing.T) {
 		Unset *bool                 `json:"unset,omitzero"`
 		Extra wire.Extra            `json:"-" wire:"extra"`
 	}
-	value := match{Area: new("R&D"), ID: "7", Note: wire.Null[string](), Extra: wire.Extra{"$line": parsedValue(t, "2")}}
+	value := match{Area: new("R&D"), ID: "7", Note: wire.Null[string](), Extra: wire.Extra{"$line": jsonValue(t, "2")}}
 	wantSpellings(t, []spelling{{"query", "", value, "area=R%26D&kind=alarm&$line=2"}})
 }
 
@@ -196,7 +187,7 @@ func TestEveryFieldTypeHasItsText(t *testing.T) {
 		{"query", "", time.Date(2024, 3, 1, 8, 0, 0, 5e8, time.FixedZone("", 7200)), "color=2024-03-01T08%3A00%3A00.5%2B02%3A00"},
 		{"query", "", []byte{0xfb, 0xff}, "color=%2B%2F8%3D"},
 		{"query", "", wire.Some("a\"b"), "color=a%22b"},
-		{"query", "", parsedValue(t, `"a\u00b0\n"`), "color=a%C2%B0%0A"},
+		{"query", "", jsonValue(t, `"a\u00b0\n"`), "color=a%C2%B0%0A"},
 		{"query", "", netip.MustParseAddr("10.0.0.1"), "color=10.0.0.1"},
 		{"query", "", shouted("hi"), "color=HI"},
 		{"query", "", either{Count: new(int64(3))}, "color=3"},
@@ -207,7 +198,7 @@ func TestEveryFieldTypeHasItsText(t *testing.T) {
 
 func TestContentParameterTravelsAsJSON(t *testing.T) {
 	wantSpellings(t, []spelling{
-		{"query", "json", parsedValue(t, `{"lat":40.6,"long":-73.9}`), "color=%7B%22lat%22%3A40.6%2C%22long%22%3A-73.9%7D"},
+		{"query", "json", jsonValue(t, `{"lat":40.6,"long":-73.9}`), "color=%7B%22lat%22%3A40.6%2C%22long%22%3A-73.9%7D"},
 		{"query", "json", "a", "color=%22a%22"},
 		{"query", "json", []int{}, "color=%5B%5D"},
 		{"query", "json,string", []int{1}, "color=%5B%221%22%5D"},

@@ -1,7 +1,9 @@
 package wire_test
 
 import (
+	"encoding/json"
 	"io"
+	"net/netip"
 	"strings"
 	"testing"
 	"time"
@@ -39,20 +41,20 @@ func writeXML(options string, value any) (string, error) {
 	return strings.TrimPrefix(text.String(), xmlProlog), err
 }
 
-// wantXMLBothWays checks that document and json are the same T.
-func wantXMLBothWays[T any](t *testing.T, options, document, json string) {
+// wantXMLBothWays checks that document and the JSON want are the same T.
+func wantXMLBothWays[T any](t *testing.T, options, document, want string) {
 	t.Helper()
 	var value T
 	if err := readXML(document, &value); err != nil {
 		t.Errorf("%s: %v", document, err)
 		return
 	}
-	wantModel(t, document, value, json)
+	wantModel(t, document, value, want)
 	written, err := writeXML(options, value)
 	if err != nil {
 		t.Error(err)
 	}
-	wantText(t, json, written, document)
+	wantText(t, want, written, document)
 }
 
 func TestXMLFollowsTheTagsBothWays(t *testing.T) {
@@ -114,9 +116,28 @@ func TestXMLUnionIsReadAsItsVariant(t *testing.T) {
 	wantXMLBothWays[[]reading](t, "root=l,xml=r", `<l><r>7.5</r><r>007</r><r id="1"><name>2</name></r></l>`, `[7.5,"007",{"id":1,"name":"2"}]`)
 }
 
+// celsius is a user's type that reads only a JSON number.
+type celsius struct{ degrees float64 }
+
+func (c celsius) MarshalJSON() ([]byte, error) { return json.Marshal(c.degrees) }
+
+func (c *celsius) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &c.degrees) }
+
+func TestXMLReachesTypesWithTheirOwnMarshalers(t *testing.T) {
+	type probe struct {
+		Address netip.Addr `json:"address" wire:"attr"`
+		Reading celsius    `json:"reading"`
+		Trace   []byte     `json:"trace"`
+		Extra   wire.Extra `json:"-" wire:"extra"`
+	}
+	wantXMLBothWays[probe](t, "", `<probe address="10.0.0.1"><reading>21.5</reading><trace>aGk=</trace></probe>`,
+		`{"address":"10.0.0.1","reading":21.5,"trace":"aGk="}`)
+}
+
 func TestXMLTakesTheSpellingsOfXMLSchema(t *testing.T) {
 	for document, want := range map[string]string{
 		`<p id=" +007 "><name/><flow> .5 </flow><running>1</running></p>`:            `{"flow":0.5,"id":7,"name":"","running":true}`,
+		`<p id="1"><name/><flow>-INF</flow><running>0</running></p>`:                 `{"flow":"-Infinity","id":1,"name":"","running":false}`,
 		`<p id="000"><name><![CDATA[a]]><!-- c -->b</name><flow>-1.E3</flow></p>`:    `{"flow":-1000,"id":0,"name":"ab"}`,
 		`<p id="1"><name lang="en">n</name><running/><since> </since></p>`:           `{"id":1,"name":"n"}`,
 		`<x:p xmlns:x="urn:x" id="1"><name>n</name><x:Maker>m</x:Maker></x:p>`:       `{"id":1,"maker":"m","name":"n"}`,
@@ -157,7 +178,7 @@ func TestWhatXMLCannotHoldIsRefused(t *testing.T) {
 		`"a><b" is not`: map[string]int{"a><b": 1},
 		`"x y" is not`:  map[string]int{"@x y": 1},
 		"separator":     map[string][]string{"@list": {"a b"}},
-		"twice":         xmlPump{Extra: wire.Extra{"@id": parsedValue(t, "1")}},
+		"twice":         xmlPump{Extra: wire.Extra{"@id": jsonValue(t, "1")}},
 	} {
 		_, err := writeXML("root=r", value)
 		wantFailure(t, err, want)
