@@ -189,8 +189,8 @@ func (d *decoder) pointee(first byte, elem *plan, dst *unsafe.Pointer) *fault {
 
 // field reads a member of an object or an item of a tuple, where null and "" have
 // meanings that they lack elsewhere.
-func (d *decoder) field(first byte, f *fieldPlan, dst unsafe.Pointer) *fault {
-	p := f.plan
+func (d *decoder) field(f *fieldPlan, dst unsafe.Pointer) *fault {
+	p, first := f.plan, d.Peek()
 	switch {
 	case first == 'n' && p.op != opNullable && p.op != opValue:
 		switch {
@@ -203,10 +203,8 @@ func (d *decoder) field(first byte, f *fieldPlan, dst unsafe.Pointer) *fault {
 			return d.value(p, dst)
 		}
 		return d.check(d.Word("null"))
-	case first == '"' && f.optional:
-		if op := p.content().op; op >= opBool && op <= opDate && d.Take(`""`) {
-			return nil
-		}
+	case first == '"' && f.blankable && d.Take(`""`):
+		return nil
 	}
 	return d.value(p, dst)
 }

@@ -31,7 +31,7 @@ func (d *decoder) tuple(m *modelPlan, dst unsafe.Pointer, more bool) *fault {
 			}
 			continue
 		}
-		if failure := d.field(d.Peek(), f, unsafe.Add(dst, f.offset)); failure != nil {
+		if failure := d.field(f, unsafe.Add(dst, f.offset)); failure != nil {
 			return failure.inItem(i)
 		}
 		var err error

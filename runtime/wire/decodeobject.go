@@ -30,7 +30,7 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 	more, err := d.Open()
 	for ; more; more, err = d.Next('}') {
 		i := int(successor[previous])
-		if d.Peek(); i == len(m.list) || !d.Take(m.list[i].key) {
+		if d.Peek(); i == len(m.list) || !d.TakePrefix(&m.list[i].prefix) && !d.Take(m.list[i].key) {
 			key, err := d.Key()
 			if err != nil {
 				return d.check(err)
@@ -58,10 +58,13 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 			missing--
 		}
 		var failure *fault
-		if first := d.Peek(); first == '{' && d.deferred(m, f) {
+		switch first := d.Peek(); {
+		case first == '{' && d.deferred(m, f):
 			failure = d.entry(m.other.plan, unsafe.Add(dst, m.other.offset), []byte(f.name), &object)
-		} else {
-			failure = d.field(first, f, unsafe.Add(dst, f.offset))
+		case first == 'n' || first == '"' && f.blankable:
+			failure = d.field(f, unsafe.Add(dst, f.offset))
+		default:
+			failure = d.value(f.plan, unsafe.Add(dst, f.offset))
 		}
 		if failure != nil {
 			return failure.inField(p, f)

@@ -70,12 +70,7 @@ func appendJSONTime(b []byte, t time.Time, odata bool) ([]byte, error) {
 	hour, minute, second := wall.Clock()
 	b = appendDay(append(b, '"'), day)
 	b = appendPair(appendPair(appendPair(b, 'T', hour), ':', minute), ':', second)
-	if nanos := uint32(t.Nanosecond()); nanos != 0 {
-		b = append(b, '.')
-		for ; nanos != 0; nanos = nanos % 1e8 * 10 {
-			b = append(b, byte('0'+nanos/1e8))
-		}
-	}
+	b = jsonscan.AppendFraction(b, uint32(t.Nanosecond()))
 	sign := byte('+')
 	switch {
 	case offset == 0:

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 )
 
 // opcode is the way in which a Go type is read and written.
@@ -65,9 +67,11 @@ type modelPlan struct {
 }
 
 type fieldPlan struct {
-	plan   *plan
-	key    string // as JSON, with its colon
-	needed bool   // a response must have it
+	plan      *plan
+	key       string          // as JSON, with its colon
+	prefix    jsonscan.Prefix // of key
+	needed    bool            // a response must have it
+	blankable bool            // "" reads as absent
 	member
 }
 
@@ -188,6 +192,10 @@ func (p *plan) planFields() {
 	for i, member := range s.members {
 		key = appendKey(key[:0], member.name)
 		f := fieldPlan{plan: makePlan(member.typ), key: string(key), needed: !member.optional && !member.writeonly, member: member}
+		f.prefix = jsonscan.PrefixOf(f.key)
+		if op := f.plan.content().op; op >= opBool && op <= opDate {
+			f.blankable = f.optional
+		}
 		if f.needed {
 			m.required++
 		}

@@ -169,7 +169,15 @@ func exactOf(text []byte) (e exact) {
 // AppendFloat appends the shortest number that reads back as f, in the notation of
 // encoding/json, or one of the three bare words.
 func AppendFloat(dst []byte, f float64, size int) []byte {
-	switch abs := math.Abs(f); {
+	abs := math.Abs(f)
+	if abs < 1e9 && abs != 0 && size == 64 {
+		// No two decimals of at most 15 digits share a float64, so one that reads
+		// back as f is the shortest. Most measurements are such.
+		if millionths := int64(abs*1e6 + 0.5); float64(millionths)/1e6 == abs {
+			return appendMillionths(dst, uint64(millionths), f < 0)
+		}
+	}
+	switch {
 	case math.IsNaN(f):
 		return append(dst, "NaN"...)
 	case math.IsInf(f, 1):
@@ -182,6 +190,25 @@ func AppendFloat(dst []byte, f float64, size int) []byte {
 	dst = strconv.AppendFloat(dst, f, 'e', -1, size)
 	if n := len(dst); string(dst[n-3:n-1]) == "-0" {
 		dst = append(dst[:n-2], dst[n-1])
+	}
+	return dst
+}
+
+func appendMillionths(dst []byte, n uint64, negative bool) []byte {
+	if negative {
+		dst = append(dst, '-')
+	}
+	return AppendFraction(strconv.AppendUint(dst, n/1e6, 10), uint32(n%1e6)*1e3)
+}
+
+// AppendFraction appends a point and as many decimals as billionths needs, or
+// nothing for 0.
+func AppendFraction(dst []byte, billionths uint32) []byte {
+	if billionths != 0 {
+		dst = append(dst, '.')
+	}
+	for ; billionths != 0; billionths = billionths % 1e8 * 10 {
+		dst = append(dst, byte('0'+billionths/1e8))
 	}
 	return dst
 }

@@ -9,6 +9,7 @@
 package jsonscan
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 )
@@ -48,24 +49,16 @@ func (s *Scanner) Reset(data []byte) {
 
 // Peek moves past white space and returns the next byte, or 0 at the end.
 func (s *Scanner) Peek() byte {
-	if s.Pos < len(s.Data) && s.Data[s.Pos] > ' ' {
-		return s.Data[s.Pos]
-	}
-	return s.space()
-}
-
-func (s *Scanner) space() byte {
-	s.loose = true
-	data := s.Data
-	for i := s.Pos; i < len(data); i++ {
-		if c := data[i]; c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
-			s.Pos = i
+	for ; uint(s.Pos) < uint(len(s.Data)); s.Pos++ {
+		if c := s.Data[s.Pos]; !whiteSpace[c] {
 			return c
 		}
+		s.loose = true
 	}
-	s.Pos = len(data)
 	return 0
 }
+
+var whiteSpace = [256]bool{' ': true, '\t': true, '\r': true, '\n': true}
 
 // Take moves past text if that is what comes next.
 func (s *Scanner) Take(text string) bool {
@@ -74,6 +67,35 @@ func (s *Scanner) Take(text string) bool {
 		return false
 	}
 	s.Pos = end
+	return true
+}
+
+// Prefix is a text of at most 16 bytes, in a form that two loads can compare.
+type Prefix struct {
+	words, masks [2]uint64
+	size         int
+}
+
+// PrefixOf returns the Prefix of text, or one that matches nothing if text is too long.
+func PrefixOf(text string) Prefix {
+	if len(text) > 16 {
+		return Prefix{words: [2]uint64{1}}
+	}
+	p := Prefix{size: len(text)}
+	for i := range len(text) {
+		p.words[i/8] |= uint64(text[i]) << (i % 8 * 8)
+		p.masks[i/8] |= 0xff << (i % 8 * 8)
+	}
+	return p
+}
+
+// TakePrefix is a quicker Take, which misses in the last 16 bytes of Data.
+func (s *Scanner) TakePrefix(p *Prefix) bool {
+	rest := s.Data[s.Pos:]
+	if len(rest) < 16 || binary.LittleEndian.Uint64(rest)&p.masks[0] != p.words[0] || binary.LittleEndian.Uint64(rest[8:])&p.masks[1] != p.words[1] {
+		return false
+	}
+	s.Pos += p.size
 	return true
 }
 

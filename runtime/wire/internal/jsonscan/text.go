@@ -57,11 +57,11 @@ func (s *Scanner) Text() ([]byte, error) {
 
 func (s *Scanner) unescape() ([]byte, error) {
 	quote, data, out := s.Pos, s.Data, s.scratch[:0]
-	valid := true
+	paired, allASCII := true, true
 	for i := quote + 1; ; {
 		end, ascii := plainRun(data, i)
-		valid = valid && (ascii || utf8.Valid(data[i:end]))
-		out = append(out, data[i:end]...)
+		allASCII = allASCII && ascii
+		out = appendRun(out, data, i, end)
 		if end < len(data) && data[end] == '"' {
 			s.Pos, s.scratch = end+1, out
 			break
@@ -73,15 +73,25 @@ func (s *Scanner) unescape() ([]byte, error) {
 		if utf16.IsSurrogate(r) {
 			low, more := escapeAt(data, end+size)
 			r, size = utf16.DecodeRune(r, low), size+more
-			valid = valid && r != utf8.RuneError
+			paired = paired && r != utf8.RuneError
 		}
 		out, i = utf8.AppendRune(out, r), end+size
 	}
-	if !valid {
+	if !paired || !allASCII && !utf8.Valid(data[quote:s.Pos]) {
 		s.Pos = quote
 		return nil, ErrUnicode
 	}
 	return out, nil
+}
+
+// appendRun appends data[i:end]. Runs between escapes are short, and moving 16
+// bytes whatever their length is quicker than a call of memmove.
+func appendRun(dst, data []byte, i, end int) []byte {
+	if n := len(dst); end-i <= 16 && i+16 <= len(data) && n+16 <= cap(dst) {
+		*(*[16]byte)(dst[n : n+16]) = [16]byte(data[i:])
+		return dst[:n+end-i]
+	}
+	return append(dst, data[i:end]...)
 }
 
 func (s *Scanner) skipString() error {
@@ -148,10 +158,12 @@ func AppendString(dst []byte, text string) ([]byte, error) {
 	const hex = "0123456789abcdef"
 	data := unsafe.Slice(unsafe.StringData(text), len(text)) // only read
 	dst = append(dst, '"')
-	for i := 0; ; {
+	for i, checked := 0, false; ; {
 		end, ascii := plainRun(data, i)
-		if !ascii && !utf8.Valid(data[i:end]) {
-			return dst, ErrUnicode
+		if !ascii && !checked {
+			if checked = utf8.Valid(data[i:]); !checked {
+				return dst, ErrUnicode
+			}
 		}
 		dst = append(dst, data[i:end]...)
 		if end == len(data) {
