@@ -36,7 +36,7 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 				return d.check(err)
 			}
 			var declared bool
-			if i, declared = m.byName[string(key)]; !declared {
+			if i, declared = indexOf(m, key); !declared {
 				if failure := d.entry(m.other.plan, unsafe.Add(dst, m.other.offset), key, &object); failure != nil {
 					return failure
 				}

@@ -23,7 +23,7 @@ func (d *decoder) deferred(m *modelPlan, f *fieldPlan) bool {
 	if declared.op != opObject {
 		return true
 	}
-	_, modelled := declared.model().byName[odataDeferred]
+	_, modelled := indexOf(declared.model(), odataDeferred)
 	return !modelled
 }
 

@@ -161,3 +161,8 @@ func TestAUsersTypeIsReadByItsOwnMethods(t *testing.T) {
 	wantUnreadable[Needs[big.Int]](t, "$.v: null", `{"v":null}`)
 	wantUnsendable(t, Needs[json.RawMessage]{V: json.RawMessage(`1,2`)}, "$.v: the MarshalJSON of json.RawMessage")
 }
+
+func TestOnlyPlainBytesAreBase64(t *testing.T) {
+	type octet uint8
+	wantRoundTrip[[]octet](t, `[0,255]`)
+}

@@ -49,10 +49,42 @@ type candidate struct {
 
 const noParent = -1
 
-// union follows discriminators as far as they decide, and then goes by shape.
 func (d *decoder) union(p *plan, dst unsafe.Pointer) *fault {
+	if sole := p.model().sole[kindOf(d.Peek())]; sole != nil {
+		start := d.here()
+		if d.value(sole.plan, unsafe.Add(dst, sole.offset)) == nil {
+			return nil
+		}
+		p.at(dst).SetZero()
+		d.seek(start)
+	}
 	base := len(d.entered)
-	defer func() { d.entered = d.entered[:base] }()
+	failure := d.byDiscriminator(p, dst, base)
+	d.entered = d.entered[:base]
+	return failure
+}
+
+// soleVariants returns for each scalar kind the variant that has no rival for it,
+// and so needs no rating.
+func soleVariants(variants []fieldPlan) (sole [KindObject + 1]*fieldPlan) {
+	for _, kind := range []Kind{KindBool, KindNumber, KindString} {
+		rivals := 0
+		for i := range variants {
+			if p := variants[i].plan.content(); p.hasKind(kind, variants[i].quoted) {
+				if rivals++; p.op != opUnion {
+					sole[kind] = &variants[i]
+				}
+			}
+		}
+		if rivals > 1 {
+			sole[kind] = nil
+		}
+	}
+	return sole
+}
+
+// byDiscriminator follows discriminators as far as they decide, and then goes by shape.
+func (d *decoder) byDiscriminator(p *plan, dst unsafe.Pointer, base int) *fault {
 	for {
 		m := p.model()
 		d.entered = append(d.entered, p)

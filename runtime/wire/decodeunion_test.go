@@ -205,3 +205,19 @@ func TestAUnionThatIsItsOwnVariantEnds(t *testing.T) {
 	wantVariant[Mirror](t, `true`, "Unknown")
 	wantVariant[Mirror](t, `{"kind":"self"}`, "Unknown")
 }
+
+// embedded is a user's type: JSON inside a JSON string.
+type embedded struct{ wire.Value }
+
+func (e *embedded) UnmarshalJSON(data []byte) error {
+	var text string
+	if err := wire.Unmarshal(data, &text); err != nil {
+		return err
+	}
+	return wire.Unmarshal([]byte(text), &e.Value)
+}
+
+func TestAUsersTypeThatFailsGivesWayWhateverItsError(t *testing.T) {
+	wantVariant[Either[*embedded, *bool]](t, `"[1]"`, "First")
+	wantVariant[Either[*embedded, *bool]](t, `"[1"`, "Unknown")
+}

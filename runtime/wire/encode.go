@@ -23,6 +23,9 @@ type encoder struct {
 	depth int      // of arrays and objects
 	hops  int      // through unions and interfaces, which can loop without nesting
 	keys  []string // a stack of the sorted keys of maps
+
+	spare   unsafe.Pointer // room for one value of a map, of the type that spareOf plans
+	spareOf *plan
 }
 
 const maxHops = 10 * jsonscan.MaxDepth
@@ -127,9 +130,9 @@ func closeNested(b []byte, closer byte) []byte {
 	return append(b, closer)
 }
 
-// element writes a nil slice or map as null if nullable is set.
-func (e *encoder) element(b []byte, p *plan, src unsafe.Pointer, quoted, nullable bool) ([]byte, *fault) {
-	if nullable && p.nilable() && p.isUnset(src) {
+// element writes a nil slice or map as null.
+func (e *encoder) element(b []byte, p *plan, src unsafe.Pointer, quoted bool) ([]byte, *fault) {
+	if p.hasNil && p.isUnset(src) {
 		return append(b, "null"...), nil
 	}
 	return e.value(b, p, src, quoted)
@@ -141,15 +144,21 @@ func (e *encoder) members(b []byte, m *modelPlan, src unsafe.Pointer) ([]byte, *
 	for i := range m.list {
 		f := &m.list[i]
 		at := unsafe.Add(src, f.offset)
-		if e.omits(f, at) || hasExtra && yieldsToExtra(m, f, src) {
+		if (!f.needed || f.readonly) && e.omits(f, at) || hasExtra && yieldsToExtra(m, f, src) {
 			continue
 		}
 		start := len(b)
 		b = append(b, f.key...)
 		var failure *fault
-		if e.request && f.constant != "" && f.plan.isUnset(at) {
+		switch {
+		case f.constant != "" && e.request && f.plan.isUnset(at):
 			b = appendConstant(b, f)
-		} else if b, failure = e.element(b, f.plan, at, f.quoted, f.nullable); failure != nil {
+		case f.nullable:
+			b, failure = e.element(b, f.plan, at, f.quoted)
+		default:
+			b, failure = e.value(b, f.plan, at, f.quoted)
+		}
+		if failure != nil {
 			if !f.readonly || !f.plan.isUnset(at) {
 				return b, failure.inMember(f.name)
 			}
@@ -163,7 +172,7 @@ func (e *encoder) members(b []byte, m *modelPlan, src unsafe.Pointer) ([]byte, *
 		return b, nil
 	}
 	return e.entries(b, m.other.plan, extra, m.other.quoted, func(key string) bool {
-		i, declared := m.byName[key]
+		i, declared := indexOf(m, key)
 		if !declared {
 			return false
 		}
@@ -207,7 +216,11 @@ func (e *encoder) entries(b []byte, p *plan, src unsafe.Pointer, quoted bool, sk
 		return b, nil
 	}
 	slices.Sort(keys)
-	elem := p.elem.alloc()
+	elem := e.spare
+	if e.spareOf != p.elem {
+		elem = p.elem.alloc()
+	}
+	e.spareOf = nil // a value of the map may hold a map of the same type
 	for _, key := range keys {
 		if skip != nil && skip(key) {
 			continue
@@ -217,12 +230,12 @@ func (e *encoder) entries(b []byte, p *plan, src unsafe.Pointer, quoted bool, sk
 			return b, faultOf(err).inMember(key)
 		}
 		p.entries.load(src, key, elem)
-		if b, failure = e.element(append(b, ':'), p.elem, elem, quoted, true); failure != nil {
+		if b, failure = e.element(append(b, ':'), p.elem, elem, quoted); failure != nil {
 			return b, failure.inMember(key)
 		}
 		b = append(b, ',')
 	}
-	e.keys = e.keys[:base]
+	e.keys, e.spare, e.spareOf = e.keys[:base], elem, p.elem
 	return b, nil
 }
 
@@ -231,7 +244,7 @@ func (e *encoder) items(b []byte, p *plan, items *sliceLayout, quoted bool, skip
 	start := len(b)
 	for i := range items.len {
 		before := len(b)
-		if b, failure = e.element(b, p.elem, items.item(i, p.elem.size), quoted, true); failure != nil {
+		if b, failure = e.element(b, p.elem, items.item(i, p.elem.size), quoted); failure != nil {
 			return b, failure.inItem(skipped + i)
 		}
 		b = append(b, ',')
@@ -257,7 +270,11 @@ func (e *encoder) tuple(b []byte, m *modelPlan, src unsafe.Pointer) (_ []byte, f
 	}
 	for i := range list {
 		f := &list[i]
-		if b, failure = e.element(b, f.plan, unsafe.Add(src, f.offset), f.quoted, f.nullable || f.optional); failure != nil {
+		write := e.value
+		if f.nullable || f.optional {
+			write = e.element
+		}
+		if b, failure = write(b, f.plan, unsafe.Add(src, f.offset), f.quoted); failure != nil {
 			return b, failure.inItem(i)
 		}
 		b = append(b, ',')

@@ -14,8 +14,12 @@ func (e *encoder) union(b []byte, p *plan, src unsafe.Pointer) (_ []byte, failur
 		return b, faultOf(errCycle)
 	}
 	e.hops++
-	defer func() { e.hops-- }()
+	b, failure = e.variants(b, p, src)
+	e.hops--
+	return b, failure
+}
 
+func (e *encoder) variants(b []byte, p *plan, src unsafe.Pointer) (_ []byte, failure *fault) {
 	m, start := p.model(), len(b)
 	var first *fieldPlan
 	for i := range len(m.list) + 1 {
@@ -63,6 +67,10 @@ func (e *encoder) union(b []byte, p *plan, src unsafe.Pointer) (_ []byte, failur
 // It works on the text, where it is all one whether the member comes from a field,
 // from Extra, from a map or from a union inside the variant.
 func settleDiscriminator(b []byte, start int, m *modelPlan, variant *fieldPlan, src unsafe.Pointer) ([]byte, *fault) {
+	declared, at := discriminatorField(variant.plan, src, m.by)
+	if value := sentString(declared, at); value != "" && slices.Contains(variant.when, value) {
+		return b, nil
+	}
 	s := jsonscan.Scanner{Data: b, Pos: start}
 	found, _ := s.Find(m.by) // the encoder's own output
 	from := s.Pos
@@ -78,8 +86,7 @@ func settleDiscriminator(b []byte, start int, m *modelPlan, variant *fieldPlan, 
 			return b, nil
 		}
 	}
-	declared, unset := discriminatorField(variant.plan, src, m.by)
-	unset = !found || string(text) == "null" || unset
+	unset := !found || string(text) == "null" || declared != nil && !declared.optional && declared.plan.isUnset(at)
 	switch {
 	case !unset:
 		return b, faultOf(fmt.Errorf("%s contradicts the variant %s; leave it unset", excerptOf(text), variant.goName))
@@ -98,16 +105,15 @@ func settleDiscriminator(b []byte, start int, m *modelPlan, variant *fieldPlan, 
 
 // discriminatorField finds the field that declares the member in the object that
 // the variant at src leads to. The field is nil if there is none.
-func discriminatorField(p *plan, src unsafe.Pointer, name string) (field *fieldPlan, unset bool) {
+func discriminatorField(p *plan, src unsafe.Pointer, name string) (*fieldPlan, unsafe.Pointer) {
 	for ; p.op == opPointer; p = p.elem {
 		src = *(*unsafe.Pointer)(src)
 	}
 	switch p.op {
 	case opObject:
 		m := p.model()
-		if i, ok := m.byName[name]; ok {
-			f := &m.list[i]
-			return f, !f.optional && f.plan.isUnset(unsafe.Add(src, f.offset))
+		if i, ok := indexOf(m, name); ok {
+			return &m.list[i], unsafe.Add(src, m.list[i].offset)
 		}
 	case opUnion:
 		for _, variant := range p.model().list {
@@ -116,7 +122,23 @@ func discriminatorField(p *plan, src unsafe.Pointer, name string) (field *fieldP
 			}
 		}
 	}
-	return nil, false
+	return nil, nil
+}
+
+// sentString returns the string that a request takes from a field, or "" if the
+// field is nil or holds none.
+func sentString(f *fieldPlan, src unsafe.Pointer) string {
+	if f == nil || f.readonly {
+		return ""
+	}
+	p := f.plan
+	if p.op == opPointer {
+		p, src = p.elem, *(*unsafe.Pointer)(src)
+	}
+	if src == nil || p.op != opString {
+		return ""
+	}
+	return *(*string)(src)
 }
 
 // appendDiscriminator writes a when value as the kind that its field declares.

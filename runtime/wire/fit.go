@@ -151,7 +151,7 @@ func rankOfScalar(p *plan, value reflect.Value, text []byte, quoted bool) int {
 func (d *decoder) fitOfObject(m *modelPlan, v surveyed) (f fit, ok bool) {
 	missing := m.required
 	for _, c := range v.children {
-		i, declared := m.byName[string(c.Key)]
+		i, declared := indexOf(m, c.Key)
 		if !declared {
 			if !m.other.plan.elem.content().hasKind(d.child(v, c).kind, m.other.quoted) {
 				f[fitCoerced]--

@@ -39,7 +39,7 @@ func (d *decoder) foreign(p *plan, dst unsafe.Pointer) *fault {
 		}
 	}
 	if err != nil {
-		return &fault{cause: err, at: start}
+		return &fault{cause: err, at: start, foreign: true}
 	}
 	if first == 'n' {
 		// Most types ignore null. Only one that writes it back has read it.

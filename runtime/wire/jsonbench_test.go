@@ -37,6 +37,16 @@ type (
 		User   *benchActor  `json:"user,omitzero"`
 		Extra  wire.Extra   `json:"-" wire:"extra"`
 	}
+	benchTrip struct {
+		Breaker string     `json:"breaker"`
+		Kind    *string    `json:"kind,omitzero"`
+		Extra   wire.Extra `json:"-" wire:"extra"`
+	}
+	benchUpset struct {
+		Limit   *LimitUpset `wire:"variant,when=limit"`
+		Trip    *benchTrip  `wire:"variant,when=trip"`
+		Unknown wire.Value  `wire:"unknown,by=kind"`
+	}
 	benchActor struct {
 		ID    int64      `json:"id"`
 		Name  string     `json:"name"`
@@ -110,8 +120,8 @@ func benchShapes() []benchShape {
 		{"maps", reflect.TypeFor[[]map[string]float64](), benchRows(1000, func(i int, _ *rand.Rand) string {
 			return fmt.Sprintf(`{"ph":7.%d,"brix":12.5,"density":0.998,"turbidity":%[1]d}`, i)
 		})},
-		{"discriminated", reflect.TypeFor[[]Upset](), upsets},
-		{"shaped", reflect.TypeFor[[]Either[*LimitUpset, *TripUpset]](), upsets},
+		{"discriminated", reflect.TypeFor[[]benchUpset](), upsets},
+		{"shaped", reflect.TypeFor[[]Either[*LimitUpset, *benchTrip]](), upsets},
 		{"scalars", reflect.TypeFor[[]Either[*int64, *string]](), benchRows(1000, func(i int, r *rand.Rand) string {
 			return fmt.Sprintf([...]string{`%d`, `"port-%d"`}[r.IntN(2)], i)
 		})},

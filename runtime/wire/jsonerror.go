@@ -73,13 +73,16 @@ type fault struct {
 	at    int      // where the value starts in the input, or noExcerpt
 	steps []string // innermost first
 	relax string
+	// foreign is set if a user's type gave the cause, which may then be about JSON
+	// of its own.
+	foreign bool
 }
 
 const noExcerpt = -1
 
 // fatal reports whether the input is not JSON, so that no other reading can help.
 func (f *fault) fatal() bool {
-	return errors.Is(f.cause, jsonscan.ErrSyntax) || errors.Is(f.cause, jsonscan.ErrCut) || errors.Is(f.cause, jsonscan.ErrDepth)
+	return !f.foreign && (errors.Is(f.cause, jsonscan.ErrSyntax) || errors.Is(f.cause, jsonscan.ErrCut) || errors.Is(f.cause, jsonscan.ErrDepth))
 }
 
 func (f *fault) inItem(index int) *fault {
@@ -100,7 +103,7 @@ func (f *fault) inMember(name string) *fault {
 func (f *fault) inField(model *plan, field *fieldPlan) *fault {
 	if f.relax == "" && !f.fatal() {
 		remedy := ": raw"
-		if len(f.steps) == 0 && (errors.Is(f.cause, errMemberMissing) || errors.Is(f.cause, errNull)) {
+		if len(f.steps) == 0 && !f.foreign && (errors.Is(f.cause, errMemberMissing) || errors.Is(f.cause, errNull)) {
 			remedy = ": optional"
 		}
 		f.relax = model.typ.Name() + "." + field.goName + remedy

@@ -33,9 +33,14 @@ func (p *plan) alloc() unsafe.Pointer { return reflect.New(p.typ).UnsafePointer(
 // isUnset reports whether the value at src is the zero value. An empty slice or map
 // is set.
 func (p *plan) isUnset(src unsafe.Pointer) bool {
+	if p.hasNil {
+		return *(*uintptr)(src) == 0
+	}
+	return p.isZero(src)
+}
+
+func (p *plan) isZero(src unsafe.Pointer) bool {
 	switch p.op {
-	case opPointer, opSlice, opMap, opBytes:
-		return *(*unsafe.Pointer)(src) == nil
 	case opNullable:
 		return *(*nullableLayout)(src) == nullableLayout{}
 	case opValue:

@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding"
 	"encoding/json"
+	"math/bits"
 	"reflect"
 	"slices"
 	"sync"
@@ -41,11 +42,12 @@ func (o opcode) numeric() bool { return o >= opInt && o <= opDecimal }
 // plan is all that the codec needs to know of a Go type. The codec reaches a value
 // through an unsafe.Pointer, and the plan of its type vouches for every cast.
 type plan struct {
-	op   opcode
-	enum bool // it has a Known method
-	id   int  // indexes what a decoder remembers of the type
-	typ  reflect.Type
-	size uintptr
+	op     opcode
+	enum   bool // it has a Known method
+	hasNil bool // it is a pointer, a slice or a map
+	id     int  // indexes what a decoder remembers of the type
+	typ    reflect.Type
+	size   uintptr
 
 	elem    *plan     // of a pointer, Nullable, slice or map
 	entries mapAccess // of a map
@@ -60,10 +62,11 @@ type plan struct {
 type modelPlan struct {
 	*shape
 	list     []fieldPlan
-	other    fieldPlan               // extra, unknown or rest
-	byName   map[string]int          // an object's members
-	byValue  map[string][]*fieldPlan // a union's variants, by their when
-	required int                     // how many fields a response must have
+	other    fieldPlan                  // extra, unknown or rest
+	slots    []int32                    // a hash table of an object's members: an index into list, plus one
+	byValue  map[string][]*fieldPlan    // a union's variants, by their when
+	sole     [KindObject + 1]*fieldPlan // see soleVariants
+	required int                        // how many fields a response must have
 }
 
 type fieldPlan struct {
@@ -99,6 +102,7 @@ func makePlan(t reflect.Type) *plan {
 		return p
 	}
 	p := &plan{op: opcodeOf(t), id: len(planned), typ: t, size: t.Size()}
+	p.hasNil = p.op == opPointer || p.nilable()
 	planned[t] = p
 	switch p.op {
 	case opString, opBool, opInt, opUint, opFloat:
@@ -185,7 +189,7 @@ func (p *plan) planFields() {
 		shape:   s,
 		list:    make([]fieldPlan, len(s.members)),
 		other:   fieldPlan{plan: makePlan(s.extra.typ), member: s.extra},
-		byName:  make(map[string]int, len(s.members)),
+		slots:   make([]int32, 4<<bits.Len(uint(len(s.members)))),
 		byValue: map[string][]*fieldPlan{},
 	}
 	var key []byte
@@ -199,14 +203,43 @@ func (p *plan) planFields() {
 		if f.needed {
 			m.required++
 		}
-		m.list[i], m.byName[member.name] = f, i
+		m.list[i] = f
+		if s.kind == shapeObject {
+			slot := nameHash(member.name)
+			for m.slots[slot&(len(m.slots)-1)] != 0 {
+				slot++
+			}
+			m.slots[slot&(len(m.slots)-1)] = int32(i + 1)
+		}
 		for _, value := range member.when {
 			if !slices.Contains(m.byValue[value], &m.list[i]) {
 				m.byValue[value] = append(m.byValue[value], &m.list[i])
 			}
 		}
 	}
+	if s.kind == shapeUnion {
+		m.sole = soleVariants(m.list)
+	}
 	p.fields = m
+}
+
+// indexOf finds an object's member by name, with less work than a Go map.
+func indexOf[S string | []byte](m *modelPlan, name S) (index int, declared bool) {
+	for slot := nameHash(name); ; slot++ {
+		index = int(m.slots[slot&(len(m.slots)-1)]) - 1
+		if index < 0 || m.list[index].name == string(name) {
+			return index, index >= 0
+		}
+	}
+}
+
+// nameHash can be weak, because the input has no say in what the table holds.
+func nameHash[S string | []byte](name S) int {
+	n := len(name)
+	if n == 0 {
+		return 0
+	}
+	return int((uint32(n)<<24 | uint32(name[0])<<16 | uint32(name[n/2])<<8 | uint32(name[n-1])) * 0x9E3779B1 >> 16)
 }
 
 // content returns the plan of what pointers and Nullables lead to.
