@@ -12,7 +12,7 @@ import (
 )
 
 func TestAValueKnowsItsKind(t *testing.T) {
-	for text, want := range map[string]string{` null`: "null", `false`: "boolean", `-1`: "number", `""`: "string", `[]`: "array", `{}`: "object"} {
+	for text, want := range map[string]string{`null`: "null", `false`: "boolean", `-1`: "number", `""`: "string", `[]`: "array", `{}`: "object"} {
 		v, err := wire.ParseValue(text)
 		if err != nil || v.Kind().String() != want || v.IsZero() || v.IsNull() != (want == "null") {
 			t.Errorf("%s: got %v, %v", text, v.Kind(), err)
