@@ -1,0 +1,142 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/sturdy/sturdy/runtime/resilience"
+)
+
+// Call runs an operation that has a result. Only generated code calls it.
+func Call[P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts []CallOption) (R, error) {
+	var result R
+	err := c.run(ctx, (*Operation)(op), params, &result, opts)
+	return result, err
+}
+
+// Do runs an operation that has no result. Only generated code calls it.
+func Do[P any](ctx context.Context, c *Conn, op *Op[P, NoContent], params P, opts []CallOption) error {
+	return c.run(ctx, (*Operation)(op), params, nil, opts)
+}
+
+// call is one run of an operation.
+type call struct {
+	conn    *Conn
+	op      *Operation
+	options *callOptions
+	request *http.Request
+	resilience.Result
+}
+
+var noOptions = &callOptions{}
+
+func (c *Conn) newCall(op *Operation, opts []CallOption) call {
+	options := noOptions
+	if len(opts) > 0 {
+		options = &callOptions{}
+	}
+	for _, opt := range opts {
+		if opt != nil {
+			opt.applyToCall(options)
+		}
+	}
+	return call{conn: c, op: op, options: options}
+}
+
+func (c *Conn) run(ctx context.Context, op *Operation, params, result any, opts []CallOption) error {
+	k := c.newCall(op, opts)
+	defer k.Release()
+	if err := k.send(ctx, params); err != nil {
+		return err
+	}
+	return k.receive(result)
+}
+
+// send returns nil once the source has answered with a success.
+func (k *call) send(ctx context.Context, params any) error {
+	if info := k.options.info; info != nil {
+		*info = ResponseInfo{}
+	}
+	rules, err := k.prepare(ctx, params)
+	if err != nil {
+		return k.fail(err)
+	}
+	k.Result, err = k.conn.source.start().Do(k.request, rules)
+	if info := k.options.info; info != nil {
+		if info.Attempts = k.Attempts; k.Response != nil {
+			info.StatusCode, info.Header = k.Response.StatusCode, k.Response.Header
+		}
+	}
+	if err != nil || !isSuccess(k.Response.StatusCode) {
+		return k.fail(err)
+	}
+	return nil
+}
+
+// prepare builds the request.
+func (k *call) prepare(ctx context.Context, params any) (resilience.Call, error) {
+	c, op := k.conn, k.op
+	if c == nil {
+		return resilience.Call{}, errors.New("the client was not made by New")
+	}
+	if c.closed.Load() {
+		return resilience.Call{}, ErrClosed
+	}
+	p, err := op.planFor(params)
+	if err != nil {
+		return resilience.Call{}, err
+	}
+	encoded, err := p.request.Encode(params, c.wire)
+	if err == nil {
+		err = checkHeader(k.options.header)
+	}
+	if err != nil {
+		return resilience.Call{}, err
+	}
+	req := http.Request{
+		Method: op.Method, URL: c.url(op, encoded.Path, encoded.Query), Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: encoded.Header, Body: encoded.Body, GetBody: encoded.GetBody, ContentLength: encoded.ContentLength,
+	}
+	k.request = req.WithContext(ctx)
+	k.setHeaders(p)
+	return resilience.Call{Operation: op.Name, HealthCheck: op.HealthCheck, Idempotent: op.Idempotent || encoded.Keyed, Stream: p.stream}, nil
+}
+
+// setHeaders lets the more particular setting of a header win.
+func (k *call) setHeaders(p *plan) {
+	req := k.request
+	for name, values := range k.conn.header {
+		if _, set := req.Header[name]; !set {
+			req.Header[name] = values
+		} else if name == "Cookie" {
+			req.Header.Set(name, req.Header.Get(name)+"; "+values[0])
+		}
+	}
+	if _, set := req.Header["Accept"]; !set && p.accept != nil {
+		req.Header["Accept"] = p.accept
+	}
+	k.conn.signIn(req, k.op)
+	for name, values := range k.options.header {
+		req.Header[name] = values
+	}
+	// net/http would ignore it among the headers.
+	if host := req.Header["Host"]; host != nil {
+		req.Host = host[0]
+	}
+}
+
+func (c *Conn) url(op *Operation, path, query string) *url.URL {
+	base := c.basePath
+	if op.Root != "" {
+		base = strings.TrimSuffix(base, c.api.Root) + strings.TrimSuffix(op.Root, "/")
+	}
+	u := &url.URL{Scheme: c.base.Scheme, Host: c.base.Host, RawPath: base + path, RawQuery: query}
+	u.Path, _ = url.PathUnescape(u.RawPath) // both halves were escaped here
+	if c.base.RawQuery != "" {
+		u.RawQuery = strings.TrimSuffix(c.base.RawQuery+"&"+query, "&")
+	}
+	return u
+}

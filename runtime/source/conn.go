@@ -1,0 +1,119 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/sturdy/sturdy/runtime/auth"
+	"github.com/sturdy/sturdy/runtime/resilience"
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
+// Conn is the inside of a generated client. Only generated code uses it.
+type Conn struct {
+	api    *API
+	source *Source
+	shared bool
+	closed atomic.Bool
+
+	// The secrets lie behind a further pointer, past which fmt does not print.
+	*address
+	wire     wire.Options
+	maxBytes int64
+}
+
+// address is where a client's requests go, and what all of them carry.
+type address struct {
+	base *url.URL
+	// basePath is escaped, and has no slash at its end.
+	basePath string
+	header   http.Header
+	schemes  []auth.Scheme
+}
+
+// Connect makes the inside of a client. Only generated code calls it.
+func Connect(api *API, cfg Config, opts []Option) (*Conn, error) {
+	c, err := connect(api, cfg, gather(opts))
+	if err != nil {
+		return nil, fmt.Errorf("%s.New: %w", api.Name, err)
+	}
+	return c, nil
+}
+
+func connect(api *API, cfg Config, o clientOptions) (*Conn, error) {
+	if o.shared != nil {
+		cfg.BaseURL, cfg.TimeZone = cmp.Or(cfg.BaseURL, o.shared.config.BaseURL), cmp.Or(cfg.TimeZone, o.shared.config.TimeZone)
+	}
+	base, urlErr := cfg.parseBaseURL()
+	zone, zoneErr := cfg.loadTimeZone()
+	if err := errors.Join(urlErr, zoneErr, checkHeader(o.header)); err != nil {
+		return nil, err
+	}
+	c := &Conn{api: api, source: o.shared, shared: o.shared != nil, wire: wire.Options{Location: zone}}
+	c.address = &address{base: base, basePath: strings.TrimRight(base.EscapedPath(), "/"), header: o.header}
+	if user := base.User; user != nil {
+		password, _ := user.Password()
+		o.schemes, base.User = append([]auth.Scheme{auth.Basic(user.Username(), password)}, o.schemes...), nil
+	}
+	c.schemes = latest(o.schemes)
+
+	var err error
+	if c.shared {
+		err = c.share(cfg, o)
+		cfg.Settings = o.shared.config.Settings
+	} else {
+		c.source, err = open(cfg, api.Defaults, o.transport)
+	}
+	if err != nil {
+		return nil, err
+	}
+	settings := cfg.Or(api.Defaults).Or(resilience.Defaults())
+	c.maxBytes = int64(*settings.MaxResponseBytes)
+	return c, nil
+}
+
+func (c *Conn) share(cfg Config, o clientOptions) error {
+	if o.transport != nil {
+		return errors.New("options about the network, such as WithTransport and WithLogger, go to source.Open when the source is shared")
+	}
+	theirs, err := c.source.config.parseBaseURL()
+	if err != nil {
+		return err
+	}
+	if theirs.Scheme != c.base.Scheme || !strings.EqualFold(theirs.Host, c.base.Host) {
+		return fmt.Errorf("BaseUrl: the client's host is %s but its shared source's is %s; open a source for each", c.base.Host, theirs.Host)
+	}
+	return c.source.admit(cfg.Settings, c.api.Defaults)
+}
+
+// checkHeader never quotes a value, which may be a secret.
+func checkHeader(h http.Header) error {
+	for name, values := range h {
+		if !httpguts.ValidHeaderFieldName(name) {
+			return fmt.Errorf("WithHeader: %q cannot be the name of a header", name)
+		}
+		if !httpguts.ValidHeaderFieldValue(values[0]) {
+			return fmt.Errorf("WithHeader: the value of %s holds a line break or another control character", name)
+		}
+	}
+	return nil
+}
+
+// Source returns the source that the client calls.
+func (c *Conn) Source() *Source { return c.source }
+
+// Close fails later calls, and closes the source unless it is shared.
+func (c *Conn) Close() error {
+	c.closed.Store(true)
+	if c.shared {
+		return nil
+	}
+	return c.source.Close()
+}

@@ -1,0 +1,125 @@
+package source
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/sturdy/sturdy/runtime/resilience"
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
+// UpgradeSturdyToRunThisClientV1 is named by each generated client, so that one
+// which is newer than its runtime fails to compile, with the remedy in the message.
+// A runtime keeps one such constant for each version of generated code that it runs.
+const UpgradeSturdyToRunThisClientV1 = true
+
+// API describes a generated client. Only generated code fills it in.
+type API struct {
+	// Name is that of the client's package.
+	Name string
+	// Root is the path of the description's first server.
+	Root     string
+	Defaults resilience.Settings
+	// Schemes are the IDs of the ways to sign in that the description declares.
+	Schemes  []string
+	Security Security
+}
+
+// Security lists alternatives, each of which lists the IDs of schemes that go
+// together. Nil leaves the matter open; empty means that no credentials are sent.
+type Security [][]string
+
+// Op is an [Operation] that takes the params P and returns R.
+type Op[P, R any] Operation
+
+// NoContent is the result of an operation that returns only an error.
+type NoContent struct{}
+
+// Operation describes one method of a client. Only generated code fills it in.
+type Operation struct {
+	Name, Method string
+	// Path is a template, whose placeholders the params fill in.
+	Path string
+	// Root, if set, takes the place of [API.Root] at the end of the base URL.
+	Root string
+	// HealthCheck runs outside the breaker, the queue and the pause.
+	HealthCheck bool
+	// Idempotent allows a POST or PATCH to be repeated.
+	Idempotent bool
+	// Security, if nil, is that of the API.
+	Security  Security
+	Responses []Response
+
+	plan atomic.Pointer[plan]
+}
+
+// Response describes what one status answers.
+type Response struct {
+	// Status is a code, a range such as "4XX", or "default".
+	Status string
+	// Media is the media type of a success, or empty if it has no content.
+	Media  string
+	Format wire.Format
+	// Nullable allows the content of a success to be null.
+	Nullable bool
+	// Field names the field of a result struct that takes the content.
+	Field string
+	// Body is a nil pointer to the type of an error's content.
+	Body any
+}
+
+// plan is what follows from an operation's description, worked out on first use.
+type plan struct {
+	request *wire.RequestPlan
+	accept  []string
+	stream  bool
+}
+
+func (op *Operation) planFor(params any) (*plan, error) {
+	if p := op.plan.Load(); p != nil {
+		return p, nil
+	}
+	request, err := wire.PlanRequest(op.Path, reflect.TypeOf(params).Elem())
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{request: request}
+	var media []string
+	for _, r := range op.Responses {
+		if r.Media != "" && !slices.Contains(media, r.Media) {
+			media = append(media, r.Media)
+		}
+		p.stream = p.stream || r.streams()
+	}
+	if media != nil {
+		p.accept = []string{strings.Join(media, ", ")}
+	}
+	op.plan.Store(p)
+	return p, nil
+}
+
+func (r *Response) streams() bool {
+	return r.Media != "" && (r.Format == wire.FormatBinary || r.Format == wire.FormatLines || r.Format == wire.FormatEvents)
+}
+
+// response returns what is declared for a status: an exact code before a range,
+// and for an error a range before the default.
+func (op *Operation) response(status int) *Response {
+	var buffer [3]byte
+	code := strconv.AppendInt(buffer[:0], int64(status), 10)
+	var found *Response
+	for i := range op.Responses {
+		switch r := &op.Responses[i]; {
+		case r.Status == string(code):
+			return r
+		case strings.HasSuffix(r.Status, "XX") && r.Status[0] == code[0], r.Status == "default" && found == nil && !isSuccess(status):
+			found = r
+		}
+	}
+	return found
+}
+
+func isSuccess(status int) bool { return status/100 == 2 }

@@ -1,0 +1,129 @@
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/sturdy/sturdy/runtime/resilience"
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
+// The reasons that [errors.Is] finds in an [Error], beside the context's.
+var (
+	// ErrCircuitOpen means that the breaker kept the request from being sent.
+	ErrCircuitOpen = resilience.ErrCircuitOpen
+	// ErrOutcomeUnknown means that a write may or may not have taken effect.
+	ErrOutcomeUnknown = resilience.ErrOutcomeUnknown
+	// ErrTimeout means that one of the connection's timeouts ran out.
+	ErrTimeout = resilience.ErrTimeout
+	// ErrTooLarge means that a body was longer than MaxResponseBytes.
+	ErrTooLarge = resilience.ErrTooLarge
+	// ErrClosed means that the client or its source was closed.
+	ErrClosed = resilience.ErrClosed
+	// ErrPartial comes with the result of a 207, which says what failed.
+	ErrPartial = errors.New("only a part of the request may have succeeded")
+)
+
+// Error is the failure of a call. Every error that a client's methods return is
+// one. Its message holds no parameter and no credential.
+type Error struct {
+	// Operation is the name of the client's method.
+	Operation string
+	// Path is the template, without the values of its parameters.
+	Method, Path string
+	// StatusCode, Header and Body are those of the last answer, if there was one.
+	// The body of a success is kept only if it was partial.
+	StatusCode int
+	Header     http.Header `json:"-"`
+	Body       []byte      `json:"-"`
+	// Attempts is zero if nothing was sent.
+	Attempts int
+	Elapsed  time.Duration
+	// RetryAt is when the source or the breaker said to come back, or zero.
+	RetryAt time.Time
+	// Err is the cause, or nil if that is the status.
+	Err error
+
+	api      string
+	detail   string
+	declared *Response
+	options  wire.Options
+}
+
+func (k *call) fail(cause error) *Error {
+	e := &Error{Operation: k.op.Name, Method: k.op.Method, Path: k.op.Path, Attempts: k.Attempts, Elapsed: k.Elapsed, RetryAt: k.RetryAt, Err: cause}
+	if k.conn != nil {
+		e.api, e.options = k.conn.api.Name+".", k.conn.wire
+	}
+	var details []string
+	if cause != nil {
+		details = append(details, strings.ReplaceAll(cause.Error(), "\n", ": "))
+	}
+	if k.Response != nil {
+		e.StatusCode, e.Header, e.declared = k.Response.StatusCode, k.Response.Header, k.op.response(k.Response.StatusCode)
+		if !isSuccess(e.StatusCode) || e.StatusCode == http.StatusMultiStatus {
+			e.Body = bytes.Clone(k.Body)
+		}
+		if !isSuccess(e.StatusCode) {
+			details = append(details, k.excerpt())
+		} else if cause != nil {
+			details[0] = k.withoutSecrets(details[0]) // it may quote the answer
+		}
+	}
+	e.detail = strings.TrimSuffix(strings.Join(details, ": "), ": ")
+	return e
+}
+
+func (e *Error) Error() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s%s: %s %s", e.api, e.Operation, e.Method, e.Path)
+	if e.StatusCode != 0 {
+		b.WriteString(strings.TrimRight(fmt.Sprintf(": %d %s", e.StatusCode, http.StatusText(e.StatusCode)), " "))
+	} else if e.Attempts > 1 {
+		b.WriteString(": failed")
+	}
+	if e.Attempts > 1 {
+		fmt.Fprintf(&b, " after %d attempts in %.1fs", e.Attempts, e.Elapsed.Seconds())
+	}
+	if e.detail != "" {
+		b.WriteString(": " + e.detail)
+	} else if e.Err != nil {
+		b.WriteString(": " + e.Err.Error())
+	}
+	return b.String()
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Err }
+
+// GoString keeps %#v from printing the answer's cookies.
+func (e *Error) GoString() string { return fmt.Sprintf("&source.Error{%q}", e.Error()) }
+
+// ErrorBody returns the body of the answer that caused err, as a T. It returns
+// false if the description declares another type for that status, or if the body
+// is no T. Where the description declares none, any T may be tried.
+func ErrorBody[T any](err error) (T, bool) {
+	var body T
+	e, ok := errors.AsType[*Error](err)
+	if !ok || len(e.Body) == 0 {
+		return body, false
+	}
+	format := wire.FormatJSON
+	if e.declared != nil && e.declared.Body != nil {
+		declared, wanted := reflect.TypeOf(e.declared.Body), reflect.TypeFor[T]()
+		if wanted != declared.Elem() && wanted != declared && wanted != reflect.TypeFor[wire.Value]() {
+			return body, false
+		}
+		format = e.declared.Format
+	}
+	if e.options.DecodeBody(format, e.Header.Get("Content-Type"), e.Body, &body) != nil {
+		var zero T
+		return zero, false
+	}
+	return body, true
+}

@@ -1,0 +1,73 @@
+package source
+
+import (
+	"cmp"
+	"encoding/json"
+	"html"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	excerptRunes = 300
+	// excerptWindow is how much of a body is searched for secrets. It is far more than
+	// is shown, so that a secret which the cut would halve is still found whole.
+	excerptWindow = 16 << 10
+)
+
+// excerpt returns the start of an error's body on one line, since that is where a
+// source says what is wrong. Of a web page it returns nothing.
+func (k *call) excerpt() string {
+	text := string(k.Body[:min(len(k.Body), excerptWindow)])
+	if strings.Contains(k.Response.Header.Get("Content-Type"), "html") || strings.ContainsRune(text, 0) {
+		return ""
+	}
+	text = strings.Join(strings.FieldsFunc(k.withoutSecrets(text), func(r rune) bool {
+		return unicode.IsSpace(r) || !unicode.IsGraphic(r) || r == utf8.RuneError
+	}), " ")
+	if runes := []rune(text); len(runes) > excerptRunes {
+		return string(runes[:excerptRunes]) + "…"
+	}
+	return text
+}
+
+// withoutSecrets hides the request's credentials in text from the source, which
+// may repeat a rejected token or the whole URL.
+func (k *call) withoutSecrets(text string) string {
+	var secrets []string
+	for _, s := range k.conn.schemes {
+		secrets = append(secrets, s.Secrets()...)
+	}
+	// Any header or query value of the connection's may be one too, but not a short
+	// one such as a language or a client number.
+	const shortest = 8
+	guesses := []string{k.request.Header.Get("Authorization"), k.request.Header.Get("Cookie")}
+	for _, set := range []map[string][]string{k.conn.header, k.options.header, k.conn.base.Query()} {
+		for _, values := range set {
+			guesses = append(guesses, values...)
+		}
+	}
+	for _, guess := range slices.Concat(guesses, secrets) {
+		for _, part := range append(strings.FieldsFunc(guess, func(r rune) bool { return r == ' ' || r == ';' || r == '=' }), guess) {
+			if len(part) >= shortest {
+				secrets = append(secrets, part)
+			}
+		}
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, secret := range secrets {
+		if secret == "" {
+			continue
+		}
+		quoted, _ := json.Marshal(secret) // a string always encodes
+		inJSON := string(quoted[1 : len(quoted)-1])
+		for _, form := range []string{secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret), inJSON, strings.ReplaceAll(inJSON, "/", `\/`)} {
+			pairs = append(pairs, form, "[hidden]")
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}

@@ -1,0 +1,107 @@
+package source
+
+import (
+	"log/slog"
+	"net/http"
+
+	"github.com/sturdy/sturdy/runtime/auth"
+	"github.com/sturdy/sturdy/runtime/resilience"
+)
+
+// Option adjusts a client, or a source given to [Open].
+type Option interface{ applyToClient(*clientOptions) }
+
+// CallOption adjusts one call.
+type CallOption interface{ applyToCall(*callOptions) }
+
+// AnyOption can be given to a client or to one call.
+type AnyOption interface {
+	Option
+	CallOption
+}
+
+type clientOptions struct {
+	transport []resilience.Option
+	shared    *Source
+	header    http.Header
+	schemes   []auth.Scheme
+}
+
+type callOptions struct {
+	header  http.Header
+	info    *ResponseInfo
+	headers any
+}
+
+type clientOption func(*clientOptions)
+
+func (f clientOption) applyToClient(o *clientOptions) { f(o) }
+
+type callOption func(*callOptions)
+
+func (f callOption) applyToCall(o *callOptions) { f(o) }
+
+func transportOption(option resilience.Option) Option {
+	return clientOption(func(o *clientOptions) { o.transport = append(o.transport, option) })
+}
+
+// WithTransport replaces the network under the policies. It is an error beside a
+// Tls setting, which it would bypass.
+func WithTransport(transport http.RoundTripper) Option {
+	return transportOption(resilience.WithBase(transport))
+}
+
+// WithLogger logs retries, pauses, and changes of the limit and the breaker.
+// Without it a client is silent.
+func WithLogger(logger *slog.Logger) Option { return transportOption(resilience.WithLogger(logger)) }
+
+// WithObserver passes each event of the source to a function, which must be quick
+// and safe for concurrent use.
+func WithObserver(observe func(resilience.Event)) Option {
+	return transportOption(resilience.WithObserver(observe))
+}
+
+// WithSource makes a client share the connections and limits of a source.
+func WithSource(s *Source) Option { return clientOption(func(o *clientOptions) { o.shared = s }) }
+
+// WithAuth signs requests in. A scheme that the description declares is sent to
+// the operations that ask for it, and any other to all of them.
+func WithAuth(scheme auth.Scheme) Option {
+	return clientOption(func(o *clientOptions) { o.schemes = append(o.schemes, scheme) })
+}
+
+// WithHeader sets a header on every request of a client, unless a parameter sets
+// it, or on the request of one call, whatever else sets it.
+func WithHeader(name, value string) AnyOption {
+	set := func(h http.Header) http.Header {
+		if h == nil {
+			h = http.Header{}
+		}
+		h.Set(name, value)
+		return h
+	}
+	return struct {
+		clientOption
+		callOption
+	}{func(o *clientOptions) { o.header = set(o.header) }, func(o *callOptions) { o.header = set(o.header) }}
+}
+
+// ResponseInfo is what an answer holds besides the result.
+type ResponseInfo struct {
+	StatusCode int
+	Header     http.Header
+	Attempts   int
+	// Body is the content of a success for which the description declares none.
+	Body []byte
+}
+
+// CaptureResponse fills info from a call's last answer, a success or not.
+func CaptureResponse(info *ResponseInfo) CallOption {
+	return callOption(func(o *callOptions) { o.info = info })
+}
+
+// CaptureHeaders fills an operation's generated Headers struct from a success. A
+// header that cannot be read is an error, which comes with the call's result.
+func CaptureHeaders[H any](headers *H) CallOption {
+	return callOption(func(o *callOptions) { o.headers = headers })
+}

@@ -1,0 +1,140 @@
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"slices"
+
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
+// receive reads a success into what result points to, which is nil for an
+// operation without one.
+func (k *call) receive(result any) error {
+	err := k.read(result)
+	if err != nil && result != nil {
+		reflect.ValueOf(result).Elem().SetZero()
+	}
+	if k.Response.StatusCode == http.StatusMultiStatus {
+		err = errors.Join(ErrPartial, err)
+	}
+	if err == nil {
+		err = k.captureHeaders()
+	}
+	if err != nil {
+		return k.fail(err)
+	}
+	return nil
+}
+
+func (k *call) captureHeaders() error {
+	if k.options.headers == nil {
+		return nil
+	}
+	return k.conn.wire.DecodeHeaders(k.Response.Header, k.options.headers)
+}
+
+func (k *call) read(result any) error {
+	declared := k.declared()
+	if declared != nil && declared.streams() {
+		body, err := k.stream()
+		if err == nil {
+			*k.destination(result, declared).(*io.ReadCloser) = body
+		}
+		return err
+	}
+	if err := k.buffer(); err != nil {
+		return err
+	}
+	if declared == nil || declared.Media == "" {
+		return k.readNothing(result, declared)
+	}
+	if len(k.Body) == 0 && declared.Format != wire.FormatText || k.Response.StatusCode == http.StatusNoContent {
+		return k.readNothing(result, nil)
+	}
+	into := k.destination(result, declared)
+	if err := k.conn.wire.DecodeBody(declared.Format, k.Response.Header.Get("Content-Type"), k.Body, into); err != nil {
+		return err
+	}
+	if v := reflect.ValueOf(into).Elem(); !declared.Nullable && v.Kind() == reflect.Pointer && v.IsNil() {
+		return errors.New("the answer is null, where the description declares a value")
+	}
+	if declared.Format == wire.FormatText {
+		return k.refuseSignInPage(k.Body)
+	}
+	return nil
+}
+
+// declared returns the description of the answer. A success of another status than
+// was declared, such as 201 for 200, is read as the one with content.
+func (k *call) declared() *Response {
+	if r := k.op.response(k.Response.StatusCode); r != nil {
+		return r
+	}
+	if i := slices.IndexFunc(k.op.Responses, func(r Response) bool { return r.Media != "" && r.Field == "" }); i >= 0 {
+		return &k.op.Responses[i]
+	}
+	return nil
+}
+
+// buffer reads an answer that came as a stream because another status is one.
+func (k *call) buffer() error {
+	if !k.op.plan.Load().stream {
+		return nil
+	}
+	defer k.Response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(k.Response.Body, k.conn.maxBytes+1))
+	if int64(len(body)) > k.conn.maxBytes {
+		return fmt.Errorf("%w: it is over MaxResponseBytes, %d", ErrTooLarge, k.conn.maxBytes)
+	}
+	k.Body = body
+	return err
+}
+
+// readNothing handles a success whose content is absent or not declared. Unless
+// the description allows for that, a caller would take the zero result for data.
+func (k *call) readNothing(result any, declared *Response) error {
+	if info := k.options.info; info != nil {
+		info.Body = bytes.Clone(k.Body)
+	}
+	if err := k.refuseSignInPage(k.Body); err != nil || result == nil {
+		return err
+	}
+	if slices.ContainsFunc(k.op.Responses, func(r Response) bool { return r.Field != "" }) {
+		if declared == nil && len(k.Body) > 0 {
+			return errors.New("the description does not say what this status holds")
+		}
+		k.resultStruct(result)
+		return nil
+	}
+	if declared != nil {
+		return nil
+	}
+	if k.Response.StatusCode == http.StatusNoContent || k.op.response(k.Response.StatusCode) == nil {
+		kind := reflect.TypeOf(result).Elem().Kind()
+		if k.Response.StatusCode == http.StatusNoContent && (kind == reflect.Slice || kind == reflect.Map) ||
+			slices.ContainsFunc(k.op.Responses, func(r Response) bool { return r.Status[0] == '2' && r.Media == "" }) {
+			return nil
+		}
+	}
+	return errors.New("the answer has no content, where the description declares some")
+}
+
+// destination returns a pointer to where the content goes.
+func (k *call) destination(result any, declared *Response) any {
+	if declared.Field == "" {
+		return result
+	}
+	return k.resultStruct(result).FieldByName(declared.Field).Addr().Interface()
+}
+
+func (k *call) resultStruct(result any) reflect.Value {
+	pointer := reflect.ValueOf(result).Elem()
+	pointer.Set(reflect.New(pointer.Type().Elem()))
+	pointer.Elem().FieldByName("StatusCode").SetInt(int64(k.Response.StatusCode))
+	return pointer.Elem()
+}

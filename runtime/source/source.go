@@ -1,0 +1,118 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sturdy/sturdy/runtime/resilience"
+)
+
+// Source is one source system: its connections, its limits and its breaker. Each
+// client has its own, unless several are given one through [WithSource].
+type Source struct {
+	config  Config
+	options []resilience.Option
+
+	// Until the first call, a client may still bring the defaults of its description.
+	mu        sync.Mutex
+	started   atomic.Bool
+	adopted   resilience.Settings
+	transport *resilience.Transport
+}
+
+// Open returns a source for several clients to share. It sends no request. Of the
+// options it takes those about the network, such as [WithLogger]; credentials and
+// headers belong to each client.
+func Open(cfg Config, opts ...Option) (*Source, error) {
+	o := gather(opts)
+	if o.shared != nil || o.header != nil || o.schemes != nil {
+		return nil, errors.New("source.Open takes no credentials, headers or source; give them to each client's New")
+	}
+	return open(cfg, resilience.Settings{}, o.transport)
+}
+
+func gather(opts []Option) clientOptions {
+	var o clientOptions
+	for _, opt := range opts {
+		if opt != nil {
+			opt.applyToClient(&o)
+		}
+	}
+	return o
+}
+
+func open(cfg Config, defaults resilience.Settings, options []resilience.Option) (*Source, error) {
+	if _, err := cfg.parseBaseURL(); err != nil {
+		return nil, err
+	}
+	transport, err := resilience.New(cfg.Or(defaults), options...)
+	if err != nil {
+		return nil, err
+	}
+	return &Source{config: cfg, options: options, adopted: defaults, transport: transport}, nil
+}
+
+// admit checks that sharing the source gives a client every limit that its own
+// settings or its description ask for.
+func (s *Source) admit(own, defaults resilience.Settings) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	adopted := s.adopted
+	if !s.started.Load() {
+		adopted = adopted.Or(defaults)
+	}
+	effective := s.config.Or(adopted).Or(resilience.Defaults())
+	if names := differences(own.Or(s.config.Settings).Or(defaults), effective); names != nil {
+		return fmt.Errorf("%s: the client or its description asks for another value than the shared source has; set it in the Config of source.Open",
+			strings.Join(names, ", "))
+	}
+	if reflect.DeepEqual(adopted, s.adopted) {
+		return nil
+	}
+	transport, err := resilience.New(s.config.Or(adopted), s.options...)
+	if err != nil {
+		return err
+	}
+	unused := s.transport
+	s.transport, s.adopted = transport, adopted
+	return unused.Close()
+}
+
+// differences names the settings that wanted has and actual does not match.
+func differences(wanted, actual resilience.Settings) []string {
+	var names []string
+	for field, value := range reflect.ValueOf(wanted).Fields() {
+		if !value.IsZero() && !reflect.DeepEqual(value.Interface(), reflect.ValueOf(actual).FieldByIndex(field.Index).Interface()) {
+			names = append(names, field.Name)
+		}
+	}
+	return names
+}
+
+// start settles the source's limits.
+func (s *Source) start() *resilience.Transport {
+	if !s.started.Load() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.started.Store(true)
+	}
+	return s.transport
+}
+
+// Snapshot returns the present state of the source's limits and breaker.
+func (s *Source) Snapshot() resilience.Snapshot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.transport.Snapshot()
+}
+
+// Close ends the calls in flight, fails later ones with [ErrClosed], and closes
+// the connections.
+func (s *Source) Close() error { return s.start().Close() }
+
+// Format prints the source as its Config does, without secrets.
+func (s *Source) Format(f fmt.State, verb rune) { s.config.Format(f, verb) }
