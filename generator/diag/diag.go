@@ -1,0 +1,137 @@
+// Package diag holds the generator's errors and warnings, each with its place in
+// a file. It imports no other package of this module.
+package diag
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Position is a place in a file. Line and Column count from 1, and are 0 when
+// the file as a whole is meant.
+type Position struct {
+	File         string
+	Line, Column int
+}
+
+func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+}
+
+func (p Position) compare(q Position) int {
+	return cmp.Or(cmp.Compare(p.File, q.File), cmp.Compare(p.Line, q.Line), cmp.Compare(p.Column, q.Column))
+}
+
+// Severity says whether a diagnostic stops generation.
+type Severity string
+
+// The severities, as they are printed.
+const (
+	Warning Severity = "warning"
+	Error   Severity = "error"
+)
+
+// Diagnostic is one error or warning.
+type Diagnostic struct {
+	Position
+	Severity Severity
+	Message  string
+	// Repeats are the further places with a warning of the same kind.
+	Repeats []Position
+}
+
+// Errorf returns an error diagnostic.
+func Errorf(at Position, format string, args ...any) *Diagnostic {
+	return &Diagnostic{Position: at, Severity: Error, Message: fmt.Sprintf(format, args...)}
+}
+
+// Error gives the diagnostic as one line: file:line:column: severity: message.
+func (d *Diagnostic) Error() string {
+	line := fmt.Sprintf("%s: %s: %s", d.Position, d.Severity, d.Message)
+	if n := len(d.Repeats); n > 0 {
+		line += fmt.Sprintf(" (and %d more like it, next at %s)", n, d.Repeats[0])
+	}
+	return printable(line)
+}
+
+// printable keeps text from a description from moving the cursor of a terminal
+// or forging a second line.
+func printable(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+// List collects diagnostics. The zero value is ready to use.
+type List struct {
+	entries []entry
+	seen    map[entry]bool
+	failed  bool
+}
+
+type entry struct {
+	at       Position
+	severity Severity
+	message  string
+	kind     string // the format, which warnings of one kind share
+}
+
+// Errorf records an error.
+func (l *List) Errorf(at Position, format string, args ...any) {
+	l.Add(Errorf(at, format, args...))
+}
+
+// Warnf records a warning. Warnings with the same format are one kind.
+func (l *List) Warnf(at Position, format string, args ...any) {
+	l.add(entry{at, Warning, fmt.Sprintf(format, args...), format})
+}
+
+// Add records a diagnostic that stands for itself.
+func (l *List) Add(d *Diagnostic) {
+	l.add(entry{d.Position, d.Severity, d.Message, d.Message})
+}
+
+func (l *List) add(e entry) {
+	if l.seen[e] {
+		return
+	}
+	if l.seen == nil {
+		l.seen = map[entry]bool{}
+	}
+	l.seen[e] = true
+	l.entries = append(l.entries, e)
+	l.failed = l.failed || e.severity == Error
+}
+
+// Failed reports whether the list holds an error.
+func (l *List) Failed() bool { return l.failed }
+
+// Grouped returns the diagnostics in the order of their places, each kind once,
+// with its other places as repeats.
+func (l *List) Grouped() []*Diagnostic {
+	slices.SortStableFunc(l.entries, func(a, b entry) int { return a.at.compare(b.at) })
+	var out []*Diagnostic
+	first := map[string]*Diagnostic{}
+	for _, e := range l.entries {
+		if d := first[e.kind]; d != nil {
+			d.Repeats = append(d.Repeats, e.at)
+			continue
+		}
+		first[e.kind] = &Diagnostic{Position: e.at, Severity: e.severity, Message: e.message}
+		out = append(out, first[e.kind])
+	}
+	return out
+}

@@ -1,0 +1,124 @@
+package emit
+
+import (
+	"cmp"
+	"reflect"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/sturdy/sturdy/generator/model"
+)
+
+// runtimeGuard is a constant of package source. A runtime that is too old for this
+// generator lacks it, and the compiler's "undefined" then spells out the remedy.
+const runtimeGuard = "UpgradeSturdyToRunThisClientV1"
+
+func client(f *jen.File, c *model.Client) {
+	for _, line := range commentLines(false, "Package "+c.Package+" is a client for "+cmp.Or(c.Title, "an API")+".", c.Doc) {
+		f.PackageComment(line)
+	}
+	f.Const().Id("_").Op("=").Qual(sourcePackage, runtimeGuard)
+	f.Line()
+	f.Var().Id("api").Op("=").Qual(sourcePackage, "API").Add(lines(api(c)...))
+
+	receiver := func() *jen.Statement { return f.Func().Params(jen.Id("c").Op("*").Id("Client")) }
+	f.Line()
+	f.Comment("Client calls the API. It is safe for concurrent use.")
+	f.Type().Id("Client").Struct(jen.Id("conn").Op("*").Qual(sourcePackage, "Conn"), jen.Id("_").Qual(wirePackage, "NoCompare"))
+	f.Line()
+	f.Comment("New returns a client for the source at cfg.BaseURL. It sends no request.")
+	f.Func().Id("New").Params(jen.Id("cfg").Qual(sourcePackage, "Config"), jen.Id("opts").Op("...").Qual(sourcePackage, "Option")).
+		Params(jen.Op("*").Id("Client"), jen.Error()).Block(
+		jen.List(jen.Id("conn"), jen.Err()).Op(":=").Qual(sourcePackage, "Connect").Call(jen.Op("&").Id("api"), jen.Id("cfg"), jen.Id("opts")),
+		jen.If(jen.Err().Op("!=").Nil()).Block(jen.Return(jen.Nil(), jen.Err())),
+		jen.Return(jen.Op("&").Id("Client").Values(entry("conn", jen.Id("conn"))), jen.Nil()),
+	)
+	f.Line()
+	f.Comment("Close releases the client's connections. A source given by source.WithSource stays open.")
+	receiver().Id("Close").Params().Error().Add(oneLine(jen.Return(jen.Id("c").Dot("conn").Dot("Close").Call())))
+	f.Line()
+	f.Comment("Source returns the source that the client calls, to observe it or to share its limits.")
+	receiver().Id("Source").Params().Op("*").Qual(sourcePackage, "Source").Add(oneLine(jen.Return(jen.Id("c").Dot("conn").Dot("Source").Call())))
+
+	for _, credential := range c.Credentials {
+		option(f, credential)
+	}
+	if c.Servers != nil {
+		servers(f, c.Servers)
+	}
+}
+
+func api(c *model.Client) []jen.Code {
+	entries := []jen.Code{entry("Name", jen.Lit(c.Package))}
+	if c.Root != "" {
+		entries = append(entries, entry("Root", jen.Lit(c.Root)))
+	}
+	var defaults []jen.Code
+	for field, value := range reflect.ValueOf(c.Connection).Fields() {
+		if value.Kind() == reflect.Pointer && !value.IsNil() {
+			defaults = append(defaults, entry(field.Name, jen.New(jen.Lit(value.Elem().Interface()))))
+		}
+	}
+	if defaults != nil {
+		entries = append(entries, entry("Defaults", jen.Qual(resiliencePackage, "Settings").Add(lines(defaults...))))
+	}
+	if c.Credentials != nil {
+		var ids []string
+		for _, credential := range c.Credentials {
+			ids = append(ids, credential.ID())
+		}
+		entries = append(entries, entry("Schemes", jen.Index().String().Values(texts(ids)...)))
+	}
+	if c.Security != nil {
+		entries = append(entries, entry("Security", security(c.Security)))
+	}
+	return entries
+}
+
+func option(f *jen.File, c *model.Credential) {
+	const authPackage = "github.com/sturdy/sturdy/runtime/auth"
+	f.ImportName(authPackage, "auth")
+	names, does := []jen.Code{jen.Id("key")}, " sends an API key in the "+string(c.Kind)+" as "+c.Param+"."
+	var call *jen.Statement
+	switch c.Kind {
+	case model.Basic:
+		names, does = []jen.Code{jen.Id("user"), jen.Id("password")}, " signs in with HTTP basic authentication."
+		call = jen.Qual(authPackage, "Basic").Call(names...)
+	case model.Bearer:
+		names, does = []jen.Code{jen.Id("token")}, " sends a bearer token."
+		call = jen.Qual(authPackage, "Bearer").Call(names...)
+	default:
+		maker := map[model.CredentialKind]string{model.HeaderKey: "HeaderKey", model.QueryKey: "QueryKey", model.CookieKey: "CookieKey"}[c.Kind]
+		call = jen.Qual(authPackage, maker).Call(jen.Lit(c.Param), names[0])
+	}
+	f.Line()
+	comment(f.Group, false, c.Name+does, c.Doc)
+	f.Func().Id(c.Name).Params(jen.List(names...).String()).Qual(sourcePackage, "Option").Block(
+		jen.Return(jen.Qual(sourcePackage, "WithAuth").Call(call)),
+	)
+}
+
+func servers(f *jen.File, all []model.Server) {
+	var elements []jen.Code
+	for _, s := range all {
+		entries := []jen.Code{entry("URL", jen.Lit(s.URL))}
+		if s.Description != "" {
+			entries = append(entries, entry("Description", jen.Lit(s.Description)))
+		}
+		var variables []jen.Code
+		for _, v := range s.Variables {
+			fields := []jen.Code{entry("Name", jen.Lit(v.Name)), entry("Default", jen.Lit(v.Default))}
+			if v.Enum != nil {
+				fields = append(fields, entry("Enum", jen.Index().String().Values(texts(v.Enum)...)))
+			}
+			variables = append(variables, jen.Values(fields...))
+		}
+		if variables != nil {
+			entries = append(entries, entry("Variables", jen.Index().Qual(sourcePackage, "ServerVariable").Add(lines(variables...))))
+		}
+		elements = append(elements, jen.Values(entries...))
+	}
+	f.Line()
+	f.Comment("Servers are the servers that the description names. None is used unless you make it the base URL.")
+	f.Var().Id("Servers").Op("=").Index().Qual(sourcePackage, "Server").Add(lines(elements...))
+}

@@ -1,0 +1,71 @@
+package emit
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/dave/jennifer/jen"
+)
+
+const commentWidth = 100
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u2028", "\n", "\u2029", "\n", "\u0085", "\n")
+
+// comment writes a doc comment of the given paragraphs, which may come from the
+// description.
+func comment(g *jen.Group, deprecated bool, paragraphs ...string) {
+	for _, line := range commentLines(deprecated, paragraphs...) {
+		g.Comment(line)
+	}
+}
+
+func commentLines(deprecated bool, paragraphs ...string) []string {
+	var out []string
+	blank := false
+	add := func(line string) {
+		if blank && out != nil {
+			out = append(out, "//")
+		}
+		out, blank = append(out, "// "+line), false
+	}
+	for _, paragraph := range paragraphs {
+		for line := range strings.SplitSeq(lineEnds.Replace(paragraph), "\n") {
+			// Indentation goes too: gofmt would read it as code or lists, and rewrite it.
+			words := strings.Fields(strings.Map(visible, line))
+			blank = blank || len(words) == 0
+			for len(words) > 0 {
+				n, width := 1, len(words[0])
+				for n < len(words) && width+1+len(words[n]) <= commentWidth {
+					n, width = n+1, width+1+len(words[n])
+				}
+				add(defused(strings.Join(words[:n], " ")))
+				words = words[n:]
+			}
+		}
+		blank = true
+	}
+	if deprecated {
+		add("Deprecated: the description marks this as deprecated.")
+	}
+	return out
+}
+
+// visible drops what the compiler refuses or a reviewer cannot see, such as a
+// byte-order mark or a change of writing direction.
+func visible(r rune) rune {
+	if unicode.IsGraphic(r) || unicode.IsSpace(r) {
+		return r
+	}
+	return -1
+}
+
+// defused keeps a line from being read as an instruction. Most directives need
+// no space after the slashes, and every line has one; these work with it.
+func defused(line string) string {
+	for _, start := range []string{"+", "go:", "nolint", "lint:", "Code generated "} {
+		if strings.HasPrefix(line, start) && !strings.HasPrefix(line, "+ ") {
+			return "· " + line
+		}
+	}
+	return line
+}

@@ -1,0 +1,102 @@
+package lower
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/model"
+)
+
+// body adds the field Body, and one more for each media type that carries
+// something else.
+func (l *lowerer) body(op operation) {
+	if op.declared.RequestBody == nil {
+		return
+	}
+	declared := op.declared.RequestBody.Value
+	for i, c := range l.contents(cmp.Or(l.doc.PlaceOf(declared.Extensions), op.at), declared.Content, true) {
+		f := l.bodyField(c, declared.Required && i == 0)
+		f.Symbol = model.Symbol{Key: "body", Words: "Body"}
+		if i > 0 {
+			f.Symbol = model.Symbol{Key: "body:" + c.at.Name, Words: "Body " + mediaWord(c.media)}
+		}
+		f.Wire, f.Doc, f.Deprecated = c.media, declared.Description, false
+		op.Params.Fields = append(op.Params.Fields, f)
+	}
+}
+
+func (l *lowerer) bodyField(c content, required bool) *model.Field {
+	input := &model.Input{In: model.InBody, Format: c.format}
+	if c.format == model.Binary {
+		return &model.Field{Type: model.Reader, Required: required, Input: input}
+	}
+	v := l.contentValue(c)
+	switch {
+	case c.format == model.Lines:
+		v.typ = v.typ.In(model.Slice)
+	case v.typ == model.Value && (c.format == model.Form || c.format == model.Multipart || slices.Contains(v.types, "object")):
+		// An object that is left unset must go out as {}, and a Value would be null.
+		v.typ = v.typ.In(model.Map)
+	}
+	v.nullable = v.nullable && required && c.format == model.JSON
+	f := v.field(required)
+	f.Input, f.Const = input, ""
+	if v.nullable {
+		f.Required = false
+	}
+	switch c.format {
+	case model.Multipart:
+		l.multipart = append(l.multipart, f)
+		input.Encodings = l.encodings(c)
+	case model.Form:
+		input.Encodings = l.encodings(c)
+	case model.XML:
+		f.XML = l.xmlRoot(c, v.merged)
+	}
+	return f
+}
+
+// contentValue returns the type of a body that is not a stream of bytes, or of
+// one item of it.
+func (l *lowerer) contentValue(c content) value {
+	v := l.lower(c.at, c.schemas...)
+	if c.format == model.Text && v.typ == model.Value {
+		v.typ = model.String
+	}
+	return v
+}
+
+func (l *lowerer) encodings(c content) []model.Encoding {
+	var out []model.Encoding
+	for _, name := range sortedKeys(c.encoding) {
+		declared := c.encoding[name]
+		e := model.Encoding{Member: name, Style: l.style(c.at, model.InQuery, declared.Style, declared.Explode, declared.AllowReserved)}
+		// Of a list of media types, or a range, the caller's File says which.
+		if media := declared.ContentType; !strings.ContainsAny(media, ",*") && c.format == model.Multipart {
+			e.Media = media
+		}
+		if declared.Style == "" && declared.Explode == nil && c.format == model.Form {
+			e.JSON = isJSON(baseType(declared.ContentType))
+		}
+		if declared.Style == "form" || declared.Style == "" && declared.Explode != nil {
+			e.Name = "form" // an object is then spread into pairs, and not sent as JSON
+		}
+		if e != (model.Encoding{Member: name}) {
+			out = append(out, e)
+		}
+	}
+	return out
+}
+
+// xmlRoot names a body's root element: as its schema says, else after the schema.
+func (l *lowerer) xmlRoot(c content, m *merged) model.XMLName {
+	root := model.XMLName{Name: "root"}
+	if s := l.referent(c.schemas[0]); l.isNamed(s) {
+		root.Name = l.place(s).Name
+	}
+	if m.xml != nil {
+		root.Name, root.Namespace = cmp.Or(m.xml.Name, root.Name), m.xml.Namespace
+	}
+	return root
+}

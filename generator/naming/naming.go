@@ -1,0 +1,140 @@
+// Package naming gives every symbol of a client its Go name. Names follow from the
+// description's content and never from its order. It imports only model and diag.
+package naming
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/sturdy/sturdy/generator/model"
+)
+
+// The names that the generated code or the runtime uses for itself.
+var (
+	packageNames = []string{"Client", "New", "Servers"}
+	// The last are methods that go vet expects to have the standard library's signatures.
+	clientNames = []string{
+		"Close", "Source", "Format", "Scan", "Seek", "As", "Is", "Unwrap", "GobDecode", "GobEncode", "MarshalJSON", "MarshalXML",
+		"ReadByte", "ReadFrom", "ReadRune", "UnmarshalJSON", "UnmarshalXML", "UnreadByte", "UnreadRune", "WriteByte", "WriteTo",
+	}
+	fieldNames = map[model.DeclForm][]string{
+		model.Object: {"Extra", "MarshalJSON", "UnmarshalJSON"},
+		model.Union:  {"Unknown", "MarshalJSON", "UnmarshalJSON"},
+		model.Tuple:  {"Rest", "MarshalJSON", "UnmarshalJSON"},
+		model.Result: {"StatusCode"},
+	}
+)
+
+// Assign names all symbols, and sorts what is emitted in the order of names.
+func Assign(c *model.Client) {
+	var methods, variants, descriptors, options []*model.Symbol
+	for _, op := range c.Operations {
+		if op.Base == nil {
+			methods = append(methods, &op.Symbol)
+		} else {
+			variants = append(variants, &op.Symbol)
+		}
+		if op.Qualifier == "" {
+			op.Qualifier = "Operation"
+		}
+		descriptors = append(descriptors, &op.Descriptor)
+	}
+	for _, credential := range c.Credentials {
+		options = append(options, &credential.Symbol)
+	}
+	var params, components, others, constants []*model.Symbol
+	for _, d := range c.Types {
+		switch {
+		case d.Form == model.Params:
+			params = append(params, &d.Symbol)
+		case d.Component:
+			components = append(components, &d.Symbol)
+		default:
+			others = append(others, &d.Symbol)
+		}
+		for _, v := range d.Values {
+			if v.Words == "" {
+				v.Words = "Empty"
+			}
+			v.Qualifier = "Value"
+			constants = append(constants, &v.Symbol)
+		}
+	}
+	dropNamespaces(components)
+
+	client := newScope(clientNames...)
+	client.assign(methods, "")
+	client.assign(variants, "")
+
+	// In the order of who keeps a name that two want.
+	pkg := newScope(packageNames...)
+	pkg.assign(options, "")
+	pkg.assign(params, "")
+	pkg.assign(components, "")
+	pkg.assign(descriptors, "Op")
+	pkg.assign(others, "")
+	pkg.assign(constants, "")
+
+	for _, d := range c.Types {
+		fields := make([]*model.Symbol, len(d.Fields))
+		for i, f := range d.Fields {
+			fields[i] = &f.Symbol
+		}
+		newScope(fieldNames[d.Form]...).assign(fields, "")
+		sortFields(d)
+	}
+	slices.SortFunc(c.Operations, func(a, b *model.Operation) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(c.Types, func(a, b *model.Decl) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(c.Credentials, func(a, b *model.Credential) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// sortFields leaves alone the structs in which order has a meaning.
+func sortFields(d *model.Decl) {
+	if d.Form != model.Object && d.Form != model.Params && d.Form != model.Headers {
+		return
+	}
+	locations := []model.Location{model.InPath, model.InQuery, model.InHeader, model.InCookie, model.InBody}
+	slices.SortStableFunc(d.Fields, func(a, b *model.Field) int {
+		if a.Input == nil {
+			return strings.Compare(a.Name, b.Name)
+		}
+		if a.Input.In == model.InBody && b.Input.In == model.InBody {
+			return 0 // the preferred one stays first
+		}
+		return cmp.Or(cmp.Compare(slices.Index(locations, a.Input.In), slices.Index(locations, b.Input.In)), strings.Compare(a.Name, b.Name))
+	})
+}
+
+// dropNamespaces shortens com.sap.hci.api.MessageLog to MessageLog, keeping as many
+// of the last parts as set it apart. A dotted name in lower case, such as
+// issuing.card, is no namespace unless most schemas share its start.
+func dropNamespaces(components []*model.Symbol) {
+	tails, heads := map[string]int{}, map[string]int{}
+	for _, s := range components {
+		parts := strings.Split(s.Words, ".")
+		for i := range parts {
+			tails[fold(parts[i:])]++
+			heads[strings.Join(parts[:i], ".")]++
+		}
+	}
+	for _, s := range components {
+		parts := strings.Split(s.Words, ".")
+		// A generic's arguments may hold dots too: Page[app.Tag].
+		if strings.ContainsAny(s.Words, "[<«`") {
+			continue
+		}
+		for i := len(parts) - 1; i > 0; i-- {
+			last, head := []rune(parts[len(parts)-1] + " ")[0], heads[strings.Join(parts[:i], ".")]
+			if tails[fold(parts[i:])] == 1 && (unicode.IsUpper(last) || head > 2 && head > len(components)/2) {
+				s.Words = strings.Join(parts[i:], ".")
+				break
+			}
+		}
+	}
+}
+
+func fold(parts []string) string {
+	return strings.ToLower(strings.Join(words(strings.Join(parts, " "), false), ""))
+}
