@@ -36,6 +36,7 @@ type answer struct {
 	unknown   bool // and nothing says whether it did
 	stopped   bool // by the caller's context or by Close
 	streaming bool // the body is still to be read
+	truncated bool // the body of an error did not arrive whole
 	paused    bool // it asked for a pause
 }
 

@@ -149,7 +149,7 @@ func (c *call) finish() (Result, error) {
 	c.body.finish(c.last.streaming)
 	result := Result{
 		Response: c.last.response, Attempts: c.attempts, Elapsed: c.latest - c.started,
-		RetryAt: c.last.retryAt, buffer: c.last.buffer,
+		RetryAt: c.last.retryAt, Truncated: c.last.truncated, buffer: c.last.buffer,
 	}
 	if result.buffer != nil {
 		result.Body = result.buffer.bytes

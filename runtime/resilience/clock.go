@@ -19,8 +19,8 @@ func (c clock) timeOf(m moment) time.Time {
 	return now.Add(m - now.Sub(c.epoch))
 }
 
-// An alarm is a timer that is only ever moved forward in time by ringing, so
-// that most calls to ringBy touch no timer. Its owner's mutex guards it.
+// An alarm is a timer that is never postponed: it rings early, and its owner sets
+// it again. So most calls to ringBy touch no timer. The owner's mutex guards it.
 type alarm struct {
 	ring  func()
 	timer *time.Timer

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// The reasons for which a call fails, beside the context's and the network's.
+// The reasons for which a call fails, beside the context's.
 // Test for them with [errors.Is]; an error may hold several.
 var (
 	// ErrCircuitOpen means that the breaker kept a request from being sent.
@@ -20,6 +20,9 @@ var (
 	ErrTooLarge = errors.New("response is too large")
 	// ErrTimeout means that one of the timeouts in the settings ran out. The message names it.
 	ErrTimeout = errors.New("timeout")
+	// ErrConnection means that the source could not be reached or trusted, or that
+	// its answer was lost or cut. The error also wraps the network's own.
+	ErrConnection = errors.New("connection failed")
 	// ErrRedirect means that a redirect was not followed. The message says why.
 	ErrRedirect = errors.New("redirect not followed")
 	// ErrQueueStalled means that open streams held the slots for QueueStallTimeoutMs.

@@ -45,6 +45,7 @@ func (x *exchange) run(ctx context.Context, req *http.Request, body *requestBody
 	response.Body.Close()
 	response.Body = http.NoBody
 	// The status of an error stands, however much of its explanation arrived.
+	a.truncated = err != nil && !success
 	if err != nil && success {
 		a.buffer.release()
 		a.buffer = nil
@@ -107,7 +108,7 @@ func (x *exchange) fail(a *answer, err error) {
 	}
 	a.judgeError(err)
 	if !a.stopped {
-		a.err = redact(a.err, &x.req)
+		a.err = x.present(a.err)
 	}
 }
 
@@ -122,6 +123,15 @@ func (x *exchange) explain(err error) error {
 		return cause
 	}
 	return err
+}
+
+// present makes an error fit for the caller: free of secrets, and of a known kind.
+func (x *exchange) present(err error) error {
+	known := has[stopError](err) || has[localError](err) || errors.Is(err, ErrTimeout) || errors.Is(err, ErrTooLarge)
+	if err = redact(err, &x.req); known {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrConnection, err)
 }
 
 // heedRetryAfter pauses the source as soon as the headers are in, since the body

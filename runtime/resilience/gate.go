@@ -61,9 +61,10 @@ type gate struct {
 	wakeSleepers context.CancelCauseFunc
 	closed       bool
 
-	lastFailure string
-	counters    Counters
-	events      []Event // to send when the mutex is released
+	lastFailure     string
+	lastFailureTook time.Duration
+	counters        Counters
+	events          []Event // to send when the mutex is released
 }
 
 func newGate(s Settings, clock clock, observers observers) *gate {
@@ -160,7 +161,7 @@ func (g *gate) leave(ctx context.Context, t *ticket, r *report, now moment) (uns
 			g.lastRelease = now
 		}
 		g.adapt(t, a, r.backoff, now)
-		unsettled = g.breaker.attempted(t.pass, t.seq, g.judge(t, a))
+		unsettled = g.breaker.attempted(t.pass, t.seq, g.judge(t, a, now))
 		if r.final {
 			g.breaker.called(unsettled)
 			unsettled = ruling{}
@@ -183,7 +184,7 @@ func (g *gate) adapt(t *ticket, a *answer, backoff time.Duration, now moment) {
 		g.counters.Strained++
 		g.limiter.strained(t.era)
 		if a.paused || g.limiter.limit < before {
-			g.pacer.strained(g.seq+1, now-t.sentAt)
+			g.pacer.beWary(g.seq+1, now-t.sentAt)
 		}
 		if a.paused {
 			g.pacer.refused()
@@ -197,7 +198,7 @@ func (g *gate) adapt(t *ticket, a *answer, backoff time.Duration, now moment) {
 	}
 }
 
-func (g *gate) judge(t *ticket, a *answer) verdict {
+func (g *gate) judge(t *ticket, a *answer, now moment) verdict {
 	switch {
 	case a.outcome == served:
 		return success
@@ -208,6 +209,7 @@ func (g *gate) judge(t *ticket, a *answer) verdict {
 	default:
 		g.lastFailure = statusText(a.status())
 	}
+	g.lastFailureTook = now - t.sentAt
 	g.counters.Failed++
 	return failure
 }
@@ -249,6 +251,8 @@ func (g *gate) breakerChanged(state BreakerState) {
 	e := Event{Kind: EventBreaker, Breaker: state}
 	if state == BreakerOpen {
 		g.counters.BreakerOpened++
+		// If the source is still down, the first probe will spare it the others.
+		g.pacer.beWary(g.seq+1, g.lastFailureTook)
 		refusal := g.refuseOpen()
 		e.Err = refusal.error
 		if !g.waitIfOpen && !g.closed {
@@ -257,13 +261,6 @@ func (g *gate) breakerChanged(state BreakerState) {
 		}
 	}
 	g.note(e)
-}
-
-// interruption returns a context that ends when a back-off has become pointless.
-func (g *gate) interruption() context.Context {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.sleepers
 }
 
 func (g *gate) close() {

@@ -5,7 +5,7 @@ const (
 	// rounds at first, and twice as many each time it fails at once.
 	patienceRounds = 4
 	leastPatience  = 8
-	mostPatience   = 256
+	mostPatience   = 128
 )
 
 // The limiter finds how many requests at once the source can take. It halves on

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,8 +18,8 @@ import (
 // The network carries exchanges: through a net/http Transport that is kept from
 // resending, or through a RoundTripper of which nothing is known.
 type network struct {
-	guarded *http.Transport
-	foreign http.RoundTripper
+	base     http.RoundTripper
+	standard *http.Transport // base, unless that is foreign
 
 	closing     context.Context
 	stopDialing context.CancelFunc
@@ -28,25 +29,30 @@ type network struct {
 
 func newNetwork(s Settings, o options) (*network, error) {
 	n := &network{conns: map[*conn]struct{}{}}
-	switch base, standard := o.base.(*http.Transport); {
+	switch base, isStandard := o.base.(*http.Transport); {
 	case o.base == nil:
 		config, err := s.TLS.config()
 		if err != nil {
 			return nil, err
 		}
 		config.GetClientCertificate = markLocal(o.clientCertificate)
-		n.guarded = n.newTransport(s, config)
+		n.standard = n.newTransport(s, config)
 	case s.TLS.mode() != TrustSystem:
 		return nil, fmt.Errorf("Tls.Trust: %q cannot be honoured by a custom transport; remove one of the two", s.TLS.Trust)
 	case o.clientCertificate != nil:
 		return nil, errors.New("a client certificate cannot be presented by a custom transport; remove one of the two")
-	case standard:
-		n.guarded = base.Clone()
+	case isStandard:
+		n.standard = base.Clone()
+		// A clone of a Transport that chose HTTP/2 by default offers it but does not speak it.
+		if config := n.standard.TLSClientConfig; config != nil && slices.Contains(config.NextProtos, "h2") {
+			n.standard.ForceAttemptHTTP2 = true
+		}
 	default:
-		n.foreign = o.base
+		n.base = o.base
 	}
-	if n.guarded != nil {
-		n.guarded.Proxy = refuseResends(n.guarded.Proxy)
+	if n.standard != nil {
+		n.standard.Proxy = refuseResends(n.standard.Proxy)
+		n.base = n.standard
 	}
 	n.closing, n.stopDialing = context.WithCancel(context.Background())
 	return n, nil
@@ -58,7 +64,8 @@ func (n *network) newTransport(s Settings, config *tls.Config) *http.Transport {
 	dialer := &net.Dialer{Timeout: abandon}
 	proxy := httpproxy.FromEnvironment().ProxyFunc()
 	return &http.Transport{
-		Proxy: func(req *http.Request) (*url.URL, error) { return proxy(req.URL) },
+		Proxy:                  func(req *http.Request) (*url.URL, error) { return proxy(req.URL) },
+		OnProxyConnectResponse: checkTunnel,
 		DialContext: func(ctx context.Context, kind, address string) (net.Conn, error) {
 			return n.dial(ctx, dialer, kind, address)
 		},
@@ -71,6 +78,16 @@ func (n *network) newTransport(s Settings, config *tls.Config) *http.Transport {
 		IdleConnTimeout:       millis(s.IdleConnectionTimeoutMs),
 		ExpectContinueTimeout: time.Second,
 	}
+}
+
+// checkTunnel keeps a proxy's refusal from being retried like a lost connection,
+// which could lock the account that signs in to it.
+func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, response *http.Response) error {
+	var a answer
+	if a.judgeStatus(response.StatusCode); a.transient || isSuccess(response.StatusCode) {
+		return nil
+	}
+	return localError{fmt.Errorf("%w: the proxy answered %s", ErrConnection, statusText(response.StatusCode))}
 }
 
 func markLocal(get func(*tls.CertificateRequestInfo) (*tls.Certificate, error)) func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
@@ -91,10 +108,10 @@ func markLocal(get func(*tls.CertificateRequestInfo) (*tls.Certificate, error)) 
 
 // send makes one request. Its error is an unsentError only on proof.
 func (n *network) send(x *exchange, req *http.Request) (*http.Response, error) {
-	if n.guarded != nil {
-		return sendOnce(n.guarded, x, req)
+	if n.standard != nil {
+		return sendOnce(n.base, x, req)
 	}
-	response, err := n.foreign.RoundTrip(req)
+	response, err := n.base.RoundTrip(req)
 	if err != nil {
 		if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
 			err = unsentError{err}
@@ -138,8 +155,8 @@ func (n *network) dial(ctx context.Context, dialer *net.Dialer, kind, address st
 
 func (n *network) close() {
 	n.stopDialing()
-	if n.guarded != nil {
-		n.guarded.CloseIdleConnections()
+	if n.standard != nil {
+		n.standard.CloseIdleConnections()
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()

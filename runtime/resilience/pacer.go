@@ -87,8 +87,8 @@ func (p *pacer) refused() {
 	p.accepted, p.resuming = max(p.accepted-1, 0), true
 }
 
-// strained turns wary from the next request on, given how long the strain took to show.
-func (p *pacer) strained(nextSeq uint64, took time.Duration) {
+// beWary applies from the next request on, given how long a refusal took to come back.
+func (p *pacer) beWary(nextSeq uint64, took time.Duration) {
 	p.waryFrom, p.spacing = nextSeq, min(2*took, p.maxSpacing)
 }
 

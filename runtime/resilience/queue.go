@@ -71,11 +71,12 @@ func (g *gate) earliest() moment {
 	return g.pacer.earliest()
 }
 
-// foresee refuses a retry that could not be sent after its delay.
-func (g *gate) foresee(ctx context.Context, delay time.Duration) *refusal {
+// foresee refuses a retry that could not be sent after its delay. The context
+// that it returns ends if the delay becomes pointless later.
+func (g *gate) foresee(ctx context.Context, delay time.Duration) (context.Context, *refusal) {
 	g.mu.Lock()
 	defer g.unlock(ctx)
-	return g.refuse(false, max(g.earliest(), g.now()+delay), g.deadlineOf(ctx))
+	return g.sleepers, g.refuse(false, max(g.earliest(), g.now()+delay), g.deadlineOf(ctx))
 }
 
 // refuse returns the reason not to wait for a turn, if there is one.

@@ -37,7 +37,7 @@ func refuseResends(proxy func(*http.Request) (*url.URL, error)) func(*http.Reque
 }
 
 // sendOnce needs a transport whose Proxy came from refuseResends.
-func sendOnce(transport *http.Transport, x *exchange, req *http.Request) (*http.Response, error) {
+func sendOnce(transport http.RoundTripper, x *exchange, req *http.Request) (*http.Response, error) {
 	s := new(sending)
 	ctx := httptrace.WithClientTrace(context.WithValue(req.Context(), sendingKey{}, s), &httptrace.ClientTrace{
 		GetConn: func(string) {
@@ -71,8 +71,13 @@ func sendOnce(transport *http.Transport, x *exchange, req *http.Request) (*http.
 }
 
 // declined reports whether an HTTP/2 server said that it did not act on the
-// request (RFC 9113, section 8.7). net/http tells this only in words.
+// request (RFC 9113, section 8.7), or an HTTP/1 connection was seen to be closed
+// before the request was put on it. net/http tells both only in words; should the
+// words change, such a write is reported as being in doubt.
 func declined(err error) bool {
-	_, cause, ok := strings.Cut(err.Error(), "http2: Transport: cannot retry err [")
-	return ok && (strings.Contains(cause, "; REFUSED_STREAM") || strings.Contains(cause, "graceful shutdown GOAWAY"))
+	text := err.Error()
+	if cause, ok := strings.CutPrefix(text, "http2: Transport: cannot retry err ["); ok {
+		return strings.Contains(cause, "; REFUSED_STREAM") || strings.Contains(cause, "graceful shutdown GOAWAY")
+	}
+	return text == "http: server closed idle connection"
 }

@@ -20,13 +20,11 @@ import (
 func (c *call) retry() {
 	sleep, wake := context.WithCancelCause(c.ctx)
 	defer wake(nil)
-	interruption := c.t.gate.interruption()
-	defer context.AfterFunc(interruption, func() { wake(context.Cause(interruption)) })()
-
+	r := &retrier{call: c, wake: wake}
 	client := retryablehttp.Client{
-		HTTPClient:   &http.Client{Transport: &attempts{call: c}},
+		HTTPClient:   &http.Client{Transport: r},
 		RetryMax:     c.rules.maxRetries,
-		CheckRetry:   func(context.Context, *http.Response, error) (bool, error) { return c.willRetry(), nil },
+		CheckRetry:   r.check,
 		Backoff:      func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return c.delay },
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
@@ -35,6 +33,7 @@ func (c *call) retry() {
 		response.Body.Close()
 		return
 	}
+	r.stopListening()
 	c.latest = c.t.now()
 	if c.ctx.Err() != nil {
 		c.stopped = &refusal{error: contextError(c.ctx)}
@@ -43,32 +42,36 @@ func (c *call) retry() {
 	}
 }
 
-// willRetry reports whether another attempt is both due and worth waiting for.
-func (c *call) willRetry() bool {
-	if !c.again {
-		return false
-	}
-	if c.stopped = c.t.gate.foresee(c.ctx, c.delay); c.stopped != nil {
-		return false
-	}
-	e := c.event(EventRetry, &c.last)
-	e.Duration = c.delay
-	c.t.observers.send(e)
-	return true
+// A retrier is a call as go-retryablehttp sees it.
+type retrier struct {
+	*call
+	wake          context.CancelCauseFunc // ends the back-off, and the call with it
+	stopListening func() bool             // nil until the first back-off
 }
 
-// attempts makes an attempt for each round trip but the first, which stands for
-// the attempt that has already failed.
-type attempts struct {
-	call    *call
-	started bool
-}
-
-func (a *attempts) RoundTrip(*http.Request) (*http.Response, error) {
-	if a.started {
-		a.call.latest = a.call.t.now()
-		a.call.attempt()
+// RoundTrip makes an attempt, except the first time, when it stands for the
+// attempt that has already failed.
+func (r *retrier) RoundTrip(*http.Request) (*http.Response, error) {
+	if r.stopListening != nil {
+		r.stopListening()
+		r.latest = r.t.now()
+		r.attempt()
 	}
-	a.started = true
 	return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}, nil
+}
+
+// check reports whether another attempt is both due and worth waiting for.
+func (r *retrier) check(context.Context, *http.Response, error) (bool, error) {
+	if !r.again {
+		return false, nil
+	}
+	var interruption context.Context
+	if interruption, r.stopped = r.t.gate.foresee(r.ctx, r.delay); r.stopped != nil {
+		return false, nil
+	}
+	r.stopListening = context.AfterFunc(interruption, func() { r.wake(context.Cause(interruption)) })
+	e := r.event(EventRetry, &r.last)
+	e.Duration = r.delay
+	r.t.observers.send(e)
+	return true, nil
 }

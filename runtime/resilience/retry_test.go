@@ -66,7 +66,9 @@ func TestCutBodyIsNeverReturned(t *testing.T) {
 func TestClientErrorWithCutBodyIsNotRetried(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(t, ``, script(reply{status: 401, body: cutBody()}))
-		wantEnd(t, f.get(), 401)
+		e := f.get()
+		wantEnd(t, e, 401)
+		equal(t, "truncated", e.Truncated, true)
 		f.wantSeen(1)
 	})
 }
@@ -241,5 +243,18 @@ func TestFailingUploadIsNotHeldAgainstTheSource(t *testing.T) {
 		wantEnd(t, e, 0, broken)
 		equal(t, "attempts", e.Attempts, 1)
 		equal(t, "failures", f.Snapshot().Failed, 0)
+	})
+}
+
+func TestBodyThatCannotBeReopenedEndsTheCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFake(t, ``, script(reply{status: 429}))
+		gone := errors.New("the file is gone")
+		req := must(http.NewRequest(http.MethodPost, fakeURL, strings.NewReader("order")))
+		req.GetBody = func() (io.ReadCloser, error) { return nil, gone }
+		_, err := f.Do(req, resilience.Call{})
+		equal(t, "is the cause", errors.Is(err, gone), true)
+		equal(t, "in doubt", errors.Is(err, resilience.ErrOutcomeUnknown), false)
+		f.wantSeen(1)
 	})
 }

@@ -34,11 +34,17 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, failure
 	}
 	// The buffer stays out of the pool: a body may be closed while it is being read.
-	if len(result.Body) > 0 {
+	if result.Truncated {
+		result.Response.Body = io.NopCloser(io.MultiReader(bytes.NewReader(result.Body), cutOff{}))
+	} else if len(result.Body) > 0 {
 		result.Response.Body = io.NopCloser(bytes.NewReader(result.Body))
 	}
 	return result.Response, nil
 }
+
+type cutOff struct{}
+
+func (cutOff) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
 // A RoundTripError carries what a [Result] would, since a RoundTripper cannot
 // return an answer beside an error.

@@ -163,7 +163,7 @@ func (p *settingsParser) vendor(path string, raw json.RawMessage) {
 // foreign judges a key outside the block that is not one of ours. Ignoring a
 // misplaced limit would leave the source without the protection its owner wrote.
 func (p *settingsParser) foreign(key, path string, known []string) {
-	if meant := nearMiss(key, known); meant != "" {
+	if meant := nearMiss(key, known, 0); meant != "" {
 		p.fail(path, "unknown key; did you mean %q?", meant)
 	} else if matchKey(key, p.keys) != "" || strings.HasPrefix(strings.ToLower(key), strings.ToLower(blockKey)+".") {
 		p.fail(path, "this setting belongs inside the object %q", blockKey)
@@ -178,10 +178,12 @@ func (p *settingsParser) block(prefix, path string, raw json.RawMessage) {
 			p.block(name+".", path, value)
 		case name != "":
 			p.assign(name, path, field, value)
-		case nearMiss(prefix+key, p.keys) != "":
-			p.fail(path, "unknown setting; did you mean %q?", nearMiss(prefix+key, p.keys))
 		default:
-			p.fail(path, "unknown setting")
+			hint := ""
+			if meant := nearMiss(prefix+key, p.keys, 1); meant != "" {
+				hint = fmt.Sprintf("; did you mean %q?", meant)
+			}
+			p.fail(path, "unknown setting%s", hint)
 		}
 	})
 }

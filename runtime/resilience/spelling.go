@@ -1,6 +1,7 @@
 package resilience
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -20,16 +21,16 @@ func matchKey(key string, known []string) string {
 var separators = strings.NewReplacer("_", "", "-", "", ".", "", ":", "", " ", "")
 
 // nearMiss returns the known key that key most likely misspells, or "". Case,
-// separators and a missing unit are free; a short key may be one slip away and a
-// long one two.
-func nearMiss(key string, known []string) string {
+// separators and a missing unit are free. A short key may be one slip away and a
+// long one two, plus the slack.
+func nearMiss(key string, known []string, slack int) string {
 	key = separators.Replace(strings.ToLower(key))
-	best, fewest := "", 3
+	best, fewest := "", math.MaxInt
 	for _, name := range known {
 		plain := separators.Replace(strings.ToLower(name))
-		allowed := 1
+		allowed := 1 + slack
 		if len(plain) > 10 {
-			allowed = 2
+			allowed++
 		}
 		if len(key) > len(plain)+allowed {
 			continue

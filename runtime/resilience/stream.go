@@ -50,7 +50,7 @@ func (s *stream) Read(p []byte) (n int, err error) {
 		if ended {
 			err = io.ErrUnexpectedEOF
 		}
-		err = redact(x.explain(err), &x.req)
+		err = x.present(x.explain(err))
 	}
 	s.err = err
 	s.release()

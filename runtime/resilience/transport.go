@@ -106,6 +106,8 @@ type Result struct {
 	Response *http.Response
 	// Body is the whole body of a success, or as much of another answer's as arrived.
 	Body []byte
+	// Truncated says that Body is only a part. That is never so for a success.
+	Truncated bool
 	// Attempts does not count redirects. It is zero if the call never left the queue.
 	Attempts int
 	// Elapsed includes every wait.

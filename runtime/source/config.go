@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/resilience"
@@ -134,10 +135,11 @@ func (c Config) MarshalJSON() ([]byte, error) {
 
 // String returns the JSON form without the URL's userinfo and query.
 func (c Config) String() string {
-	if u, err := c.parseBaseURL(); err == nil {
+	// A password with an unescaped "/" or "?" parses as a port and what follows it.
+	if u, err := c.parseBaseURL(); err == nil && !strings.Contains(u.Path+u.RawQuery, "@") {
 		c.BaseURL = (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
 	} else if c.BaseURL != "" {
-		c.BaseURL = "(not valid)"
+		c.BaseURL = "(hidden)"
 	}
 	text, err := c.MarshalJSON()
 	if err != nil {

@@ -1,0 +1,120 @@
+package source_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/sturdy/sturdy/runtime/resilience"
+	"github.com/sturdy/sturdy/runtime/source"
+)
+
+const documentedConfig = `{"BaseUrl":"https://km.plant.example/api","TimeZone":"Europe/Oslo","MaxConcurrentRequests":2,` +
+	`"VForge":{"Http":{"MaxRetries":0,"Tls":{"Trust":"Any"}}}}`
+
+func TestConfigReadsInEverySpelling(t *testing.T) {
+	want := source.Config{BaseURL: "https://km.plant.example/api", TimeZone: "Europe/Oslo", Settings: resilience.Settings{
+		MaxConcurrentRequests: new(2), MaxRetries: new(0), TLS: resilience.TLSSettings{Trust: "Any"},
+	}}
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(documentedConfig + "\r\n")
+	for name, text := range map[string]string{
+		"documented":      documentedConfig,
+		"byte-order mark": "\ufeff" + documentedConfig,
+		"UTF-16":          utf16,
+		"dotted, in another case, among the connector's keys": `{"Name":"km","DatabaseUrl":"x","Timeout":5,"VForge":{"Jobs":{}},
+			"baseurl":"https://km.plant.example/api","timezone":"Europe/Oslo","MAXCONCURRENTREQUESTS":2,
+			"vforge.http":{"maxRetries":0,"BackoffBaseMs":null,"tls.trust":"Any"}}`,
+	} {
+		if got, err := source.ParseConfig([]byte(text)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestBadConfigFailsWithItsKey(t *testing.T) {
+	const base = `"BaseUrl":"https://a.test",`
+	for text, want := range map[string]string{
+		`"Name":"km"`:                                 `BaseUrl: missing`,
+		`"BaseUrl":5`:                                 `BaseUrl: want a string`,
+		`"BaseUrl":"km.plant.example/api"`:            `BaseUrl: want an http or https URL`,
+		`"BaseUrl":"https://me:SECRET%@a.test"`:       `BaseUrl: want an http or https URL`,
+		`"BaseUrl":"https://a.test:70000"`:            `BaseUrl: want a port`,
+		`"BaseUrl":"https://a.test/#SECRET"`:          `BaseUrl: what follows "#"`,
+		`"BaseUri":"https://a.test"`:                  `BaseUri: unknown key; did you mean "BaseUrl"?`,
+		`"base_url":"https://a.test"`:                 `base_url: unknown key`,
+		base + `"TimeZone":"CEST"`:                    `TimeZone: "CEST"`,
+		base + `"TimeZone":"Local"`:                   `TimeZone: "Local"`,
+		base + `"MaxConcurentRequest":2`:              `did you mean "MaxConcurrentRequests"?`,
+		base + `"MaxConcurrentRequests":-2`:           `MaxConcurrentRequests: -2 is out of range`,
+		base + `"VFroge":{}`:                          `did you mean "VForge"?`,
+		base + `"VForge":{"Https":{}}`:                `VForge.Https: unknown key; did you mean "Http"?`,
+		base + `"VForge:Http":{}`:                     `did you mean "VForge.Http"?`,
+		base + `"VForge":{"Http":[]}`:                 `VForge.Http: want an object`,
+		base + `"VForge":{"Http":{"Retries":1}}`:      `VForge.Http.Retries: unknown setting`,
+		base + `"VForge.Http":{"MaxRetries":"three"}`: `VForge.Http.MaxRetries: want a whole number`,
+		base + `"RequestsPerSecond":5`:                `RequestsPerSecond: this setting belongs inside`,
+		base + `"VForge":{"Tls":{}}`:                  `VForge.Tls: this setting belongs inside`,
+		base + `"VForge.Http.MaxRetries":1`:           `VForge.Http.MaxRetries: this setting belongs inside`,
+	} {
+		_, err := source.ParseConfig([]byte("{" + text + "}"))
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
+			t.Errorf("%s: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestConfigKeepsItsShapeInsideAnotherDocument(t *testing.T) {
+	text := `{"Source":` + documentedConfig + `}`
+	var connector struct{ Source source.Config }
+	if err := json.Unmarshal([]byte(text), &connector); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := json.Marshal(connector); err != nil || string(got) != text {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestRelativeCertificateIsBesideTheConfigFile(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "connection.json")
+	text := `{"BaseUrl":"https://a.test","VForge.Http":{"Tls":{"Trust":"File","File":"certs/ca.pem"}}}`
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if c, err := source.LoadConfig(path); err != nil || c.TLS.File != filepath.Join(dir, "certs", "ca.pem") {
+		t.Errorf("got %v, %v", c, err)
+	}
+}
+
+func TestConfigPrintsWithoutPasswordOrQuery(t *testing.T) {
+	for _, url := range []string{"https://me:SECRET@a.test/api?key=SECRET", "https://SECRET@a.test", "me:SECRET@a.test", "https://me:12/SECRET@a.test"} {
+		c := source.Config{BaseURL: url}
+		var out bytes.Buffer
+		for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%q", "%d", "%x"} {
+			fmt.Fprintf(&out, verb+verb+verb+"\n", c, &c, struct{ Source source.Config }{c})
+		}
+		slog.New(slog.NewJSONHandler(&out, nil)).Info("start", "value", c, "pointer", &c)
+		slog.New(slog.NewTextHandler(&out, nil)).Info("start", "value", c, "pointer", &c)
+		if text := out.String(); strings.Contains(text, "SECRET") || !strings.Contains(text, "BaseUrl") {
+			t.Error(text)
+		}
+	}
+}
+
+func ExampleParseConfig() {
+	cfg, err := source.ParseConfig([]byte(`{
+		"BaseUrl": "https://reader:secret@km.plant.example/api",
+		"Site": "a key of the connector's own",
+		"VForge.Http": {"RequestsPerSecond": 5}
+	}`))
+	fmt.Println(cfg, err)
+	// Output: {"BaseUrl":"https://km.plant.example/api","VForge":{"Http":{"RequestsPerSecond":5}}} <nil>
+}
