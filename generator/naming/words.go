@@ -69,6 +69,8 @@ func symbolWord(runes []rune, i int, symbols bool) string {
 	case r == '.' && digitAfter && before && unicode.IsDigit(runes[i-1]):
 		return "_" // 1.5 is not 15
 	case i == 0 && digitAfter && (r == '-' || r == '+'):
+	case r == '/' && after && i > 0 && runes[i-1] == ' ': // the start of a path
+		return ""
 	case !symbols, before && after && strings.ContainsRune("_-. /:", r), r == ' ' && len(runes) > 1:
 		return ""
 	}

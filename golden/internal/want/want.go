@@ -1,0 +1,88 @@
+// Package want holds the assertions that the golden cases share.
+package want
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/sturdy/sturdy/runtime/source"
+)
+
+// NoError ends the test on an error.
+func NoError(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Error checks that err is an error whose message holds the text.
+func Error(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got error %v, want one with %q", err, text)
+	}
+}
+
+// ErrorBody returns the body of a failed call, which must be a T.
+func ErrorBody[T any](t *testing.T, err error) T {
+	t.Helper()
+	body, ok := source.ErrorBody[T](err)
+	if !ok {
+		t.Fatalf("got error %v, want one whose body is a %T", err, body)
+	}
+	return body
+}
+
+// Equal compares deeply. Since both sides are a T, it also pins a field's Go type.
+func Equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %s, want %s", show(got), show(want))
+	}
+}
+
+// show prefers JSON, which follows pointers.
+func show(v any) string {
+	text, err := json.Marshal(v)
+	if err != nil {
+		return err.Error()
+	}
+	return string(text)
+}
+
+// JSON compares two texts but for spacing and the order of keys. Numbers must have
+// the same digits, and a repeated key is an error.
+func JSON(t *testing.T, got, want string) {
+	t.Helper()
+	texts := []jsontext.Value{jsontext.Value(got), jsontext.Value(want)}
+	for i := range texts {
+		if err := texts[i].Format(jsontext.ReorderRawObjects(true)); err != nil {
+			t.Fatalf("%s: %v", texts[i], err)
+		}
+	}
+	if string(texts[0]) != string(texts[1]) {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// Encodes checks what encoding/json makes of a value.
+func Encodes(t *testing.T, v any, want string) {
+	t.Helper()
+	got, err := json.Marshal(v)
+	NoError(t, err)
+	JSON(t, string(got), want)
+}
+
+// RoundTrip decodes a T with encoding/json, and checks that it encodes as it came.
+func RoundTrip[T any](t *testing.T, text string) T {
+	t.Helper()
+	var v T
+	NoError(t, json.Unmarshal([]byte(text), &v))
+	Encodes(t, v, text)
+	return v
+}
