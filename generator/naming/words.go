@@ -17,7 +17,7 @@ const maxName = 120
 var initialisms = func() map[string]string {
 	m := map[string]string{}
 	for word := range strings.FieldsSeq(`ACL API ASCII CPU CSS CSV DNS EOF GPG GUID HTML HTTP HTTPS ID IP JSON JSONL JWT
-		MD5 NDJSON OAuth OData PDF PNG QPS RAM RPC SHA SLA SMS SMTP SQL SSH SSL SSO TCP TLS TTL UDP UI UID URI URL UTC
+		MD5 NDJSON OAuth OData OK PDF PNG QPS RAM RPC SHA SLA SMS SMTP SQL SSH SSL SSO TCP TLS TTL UDP UI UID URI URL UTC
 		UTF UUID VM XML XSRF XSS YAML CSRF ETag IPv4 IPv6`) {
 		m[strings.ToLower(word)] = word
 	}

@@ -29,6 +29,9 @@ var ErrTooLarge = errors.New("it is larger than the limit of 128 MiB")
 // ReadFile returns a file's bytes. Its errors do not repeat the file's name.
 func ReadFile(name string) ([]byte, error) {
 	data, err := readFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("there is no such file") // the same words on every system
+	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}

@@ -3,6 +3,9 @@ package want
 
 import (
 	"encoding/json"
+	"errors"
+	"io"
+	"iter"
 	"reflect"
 	"strings"
 	"testing"
@@ -85,4 +88,23 @@ func RoundTrip[T any](t *testing.T, text string) T {
 	NoError(t, json.Unmarshal([]byte(text), &v))
 	Encodes(t, v, text)
 	return v
+}
+
+// Items checks all that a stream yields.
+func Items[T any](t *testing.T, stream iter.Seq2[T, error], want ...T) {
+	t.Helper()
+	var got []T
+	for item, err := range stream {
+		NoError(t, err)
+		got = append(got, item)
+	}
+	Equal(t, got, want)
+}
+
+// Content reads and closes a download.
+func Content(t *testing.T, download io.ReadCloser, want string) {
+	t.Helper()
+	got, err := io.ReadAll(download)
+	NoError(t, errors.Join(err, download.Close()))
+	Equal(t, string(got), want)
 }

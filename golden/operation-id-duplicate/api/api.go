@@ -8,21 +8,6 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// GetSlashTankFarm calls GET /tank_farm.
-func (c *Client) GetSlashTankFarm(ctx context.Context, params *GetSlashTankFarmParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpGetSlashTankFarm, params, opts)
-}
-
-var OpGetSlashTankFarm = source.Op[*GetSlashTankFarmParams, source.NoContent]{
-	Name: "GetSlashTankFarm", Method: "GET", Path: "/tank_farm",
-	Responses: []source.Response{{Status: "204"}},
-}
-
-// GetSlashTankFarmParams are the inputs of [Client.GetSlashTankFarm].
-type GetSlashTankFarmParams struct {
-	_ wire.NoCompare
-}
-
 // GetTankFarm calls GET /tank-farm.
 func (c *Client) GetTankFarm(ctx context.Context, params *GetTankFarmParams, opts ...source.CallOption) error {
 	return source.Do(ctx, c.conn, &OpGetTankFarm, params, opts)
@@ -35,6 +20,21 @@ var OpGetTankFarm = source.Op[*GetTankFarmParams, source.NoContent]{
 
 // GetTankFarmParams are the inputs of [Client.GetTankFarm].
 type GetTankFarmParams struct {
+	_ wire.NoCompare
+}
+
+// GetTankFarm2 calls GET /tank_farm.
+func (c *Client) GetTankFarm2(ctx context.Context, params *GetTankFarm2Params, opts ...source.CallOption) error {
+	return source.Do(ctx, c.conn, &OpGetTankFarm2, params, opts)
+}
+
+var OpGetTankFarm2 = source.Op[*GetTankFarm2Params, source.NoContent]{
+	Name: "GetTankFarm2", Method: "GET", Path: "/tank_farm",
+	Responses: []source.Response{{Status: "204"}},
+}
+
+// GetTankFarm2Params are the inputs of [Client.GetTankFarm2].
+type GetTankFarm2Params struct {
 	_ wire.NoCompare
 }
 
