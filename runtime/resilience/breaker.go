@@ -150,7 +150,9 @@ func (b *breaker) attempted(p pass, seq uint64, v verdict) ruling {
 }
 
 func (b *breaker) called(r ruling) {
-	if r.verdict != excluded && r.generation == b.generation {
+	// One more success changes nothing in a window that is full of them.
+	redundant := r.verdict == success && b.window.failures == 0 && b.window.calls == len(b.window.failed)
+	if r.verdict != excluded && r.generation == b.generation && !redundant {
 		b.tell(verdictErrs[r.verdict])
 	}
 }

@@ -20,7 +20,7 @@ type call struct {
 
 	started, latest     moment
 	attempts, redirects int
-	// wrote is set once a write has been answered with a 303.
+	// wrote is set once a write has been redirected in a way that may follow its success.
 	wrote bool
 
 	last    answer

@@ -119,7 +119,7 @@ func (x *exchange) explain(err error) error {
 		return stopError{contextError(x.caller)}
 	case errors.Is(cause, ErrClosed):
 		return stopError{cause}
-	case errors.Is(cause, ErrTimeout), errors.Is(cause, errConnectionLost):
+	case errors.Is(cause, ErrTimeout), errors.Is(cause, errConnectionLost), errors.Is(cause, errStreamClosed):
 		return cause
 	}
 	return err

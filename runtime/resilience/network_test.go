@@ -112,6 +112,7 @@ func TestNetHTTPDoesNotResendOverIdleConnections(t *testing.T) {
 			warmUp(w, 8)
 			equal(t, "attempts", w.get("/").Attempts, 4)
 			equal(t, "requests", w.requests.Load(), 8+4)
+			eventually(t, "each attempt used up one connection", func() bool { return w.connected.Load() == 8-4 })
 
 			// net/http takes this header for a licence to repeat a write.
 			req, _ := http.NewRequest(http.MethodPost, w.URL, nil)

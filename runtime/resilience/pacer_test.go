@@ -112,22 +112,22 @@ func TestPausePastTheDeadlineFailsAtOnce(t *testing.T) {
 	})
 }
 
-// rationed serves 20 requests in each 10 seconds, and counts those that it refuses.
-func rationed(refused *int, headers func(remaining int, reset time.Time) []string) func(arrival) reply {
+// rationed serves a quota in each 10 seconds, and counts what it refuses. With a
+// spread, answers overtake each other.
+func rationed(quota, spread int, refused *int, headers func(remaining int, reset time.Time) []string) func(arrival) reply {
 	var mu sync.Mutex
 	used := map[time.Time]int{}
 	return func(a arrival) reply {
 		mu.Lock()
 		defer mu.Unlock()
 		reset := time.Now().Truncate(10 * time.Second).Add(10 * time.Second)
-		if used[reset]++; used[reset] > 20 {
+		if used[reset]++; used[reset] > quota {
 			*refused++
 			r := tooMany(secondsTo(reset))
 			r.after = 5 * ms
 			return r
 		}
-		// Answers overtake each other.
-		return reply{status: 200, after: time.Duration(50+a.n*37%100) * ms, header: headers(20-used[reset], reset)}
+		return reply{status: 200, after: time.Duration(50+a.n*37%spread) * ms, header: headers(quota-used[reset], reset)}
 	}
 }
 
@@ -161,7 +161,7 @@ func TestQuotaHeadersPaceBeforeAnyRefusal(t *testing.T) {
 		bubble(t, name, func(t *testing.T) {
 			time.Sleep(25 * 365 * 24 * time.Hour) // to a present-day Unix time
 			refused := 0
-			f := newFake(t, `"MaxConcurrentRequests":8`, rationed(&refused, headers))
+			f := newFake(t, `"MaxConcurrentRequests":8`, rationed(20, 100, &refused, headers))
 			together(100, f.get)
 			equal(t, "refusals", refused, 0)
 			if took := time.Since(f.start); took > 43*time.Second {
@@ -174,12 +174,12 @@ func TestQuotaHeadersPaceBeforeAnyRefusal(t *testing.T) {
 func TestUnpublishedQuotaCostsOneRefusalAWindowOnceSeen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		refused := 0
-		f := newFake(t, `"MaxConcurrentRequests":8`, rationed(&refused, func(int, time.Time) []string { return nil }))
-		for _, e := range together(400, f.get) {
+		f := newFake(t, `"MaxConcurrentRequests":32`, rationed(200, 1, &refused, func(int, time.Time) []string { return nil }))
+		for _, e := range together(2000, f.get) {
 			wantEnd(t, e, 200)
 		}
-		if refused > 8+18 {
-			t.Errorf("20 windows cost %d refusals", refused)
+		if refused > 24+8 {
+			t.Errorf("%d refusals; the rest of the first burst is 24, and 8 windows follow", refused)
 		}
 	})
 }

@@ -257,3 +257,10 @@ func TestPanicBelowFreesTheSlot(t *testing.T) {
 	}()
 	do(t.Context(), transport, "PUT", fakeURL, strings.NewReader("x"), resilience.Call{})
 }
+
+func TestClosedStreamDoesNotReadAsComplete(t *testing.T) {
+	body := newFake(t, ``, script()).call(t.Context(), "/", streamCall).Response.Body
+	body.Close()
+	_, err := io.ReadAll(body)
+	wantEnd(t, end{err: err}, 0, http.ErrBodyReadAfterClose)
+}

@@ -57,7 +57,8 @@ func (c *call) follow(response *http.Response) error {
 	status, method := response.StatusCode, c.req.Method
 	reading := method == "" || method == http.MethodGet || method == http.MethodHead
 	seeOther := status == http.StatusSeeOther
-	c.wrote = c.wrote || seeOther && !c.idempotent()
+	vague := status == http.StatusMovedPermanently || status == http.StatusFound
+	c.wrote = c.wrote || (seeOther || vague) && !c.idempotent()
 
 	target, err := c.req.URL.Parse(response.Header.Get("Location"))
 	if err != nil {
@@ -70,7 +71,7 @@ func (c *call) follow(response *http.Response) error {
 		return fmt.Errorf("%w: it leads to another origin, %s; correct the base URL, or add that origin to AllowedOrigins", ErrRedirect, to)
 	case c.redirects >= c.rules.maxRedirects:
 		return fmt.Errorf("%w: there were more than %d (MaxRedirects)", ErrRedirect, c.rules.maxRedirects)
-	case !reading && (status == http.StatusMovedPermanently || status == http.StatusFound):
+	case vague && !reading:
 		// As a GET the write would be lost, and sent again it could be doubled.
 		return fmt.Errorf("%w: a %d does not say whether the %s was carried out; check the base URL", ErrRedirect, status, method)
 	case !seeOther && !c.body.rewind():

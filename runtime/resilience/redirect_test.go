@@ -39,7 +39,7 @@ func TestRedirectNeverLosesOrDoublesAWrite(t *testing.T) {
 		{[]reply{redirect(303, "/b"), {status: 500}}, "POST /a order, GET /b, GET /b", 200, nil},
 		{[]reply{redirect(303, "/b"), {status: 501}}, "POST /a order, GET /b", 501, []error{resilience.ErrOutcomeUnknown}},
 		{[]reply{redirect(301, "/b")}, "POST /a order", 301, []error{resilience.ErrRedirect}},
-		{[]reply{redirect(302, "/b")}, "POST /a order", 302, []error{resilience.ErrRedirect}},
+		{[]reply{redirect(302, "/b")}, "POST /a order", 302, []error{resilience.ErrRedirect, resilience.ErrOutcomeUnknown}},
 	} {
 		bubble(t, c.trail, func(t *testing.T) {
 			f := newFake(t, ``, script(c.replies...))

@@ -3,8 +3,11 @@ package resilience
 import (
 	"context"
 	"io"
+	"net/http"
 	"sync"
 )
+
+var errStreamClosed = localError{http.ErrBodyReadAfterClose}
 
 // A stream is a body that the caller reads. It holds its slot until it ends, is
 // closed, or its context is done.
@@ -58,6 +61,7 @@ func (s *stream) Read(p []byte) (n int, err error) {
 }
 
 func (s *stream) Close() error {
+	s.x.watch.cancel(errStreamClosed)
 	s.release()
 	return nil
 }
