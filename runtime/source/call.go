@@ -27,6 +27,8 @@ type call struct {
 	conn    *Conn
 	op      *Operation
 	options *callOptions
+	// link, if set, takes the place of the URL that the params give.
+	link    string
 	request *http.Request
 	resilience.Result
 }
@@ -49,6 +51,9 @@ func (c *Conn) newCall(op *Operation, opts []CallOption) call {
 func (c *Conn) run(ctx context.Context, op *Operation, params, result any, opts []CallOption) error {
 	k := c.newCall(op, opts)
 	defer k.Release()
+	if k.options.resume != "" {
+		return k.fail(errors.New("ResumeAt applies only to the All and Pages methods of a paged operation"))
+	}
 	if err := k.send(ctx, params); err != nil {
 		return err
 	}
@@ -79,11 +84,8 @@ func (k *call) send(ctx context.Context, params any) error {
 // prepare builds the request.
 func (k *call) prepare(ctx context.Context, params any) (resilience.Call, error) {
 	c, op := k.conn, k.op
-	if c == nil {
-		return resilience.Call{}, errors.New("the client was not made by New")
-	}
-	if c.closed.Load() {
-		return resilience.Call{}, ErrClosed
+	if err := c.usable(); err != nil {
+		return resilience.Call{}, err
 	}
 	p, err := op.planFor(params)
 	if err != nil {
@@ -101,12 +103,20 @@ func (k *call) prepare(ctx context.Context, params any) (resilience.Call, error)
 		Header: encoded.Header, Body: encoded.Body, GetBody: encoded.GetBody, ContentLength: encoded.ContentLength,
 	}
 	k.request = req.WithContext(ctx)
-	k.setHeaders(p)
+	leaves := false
+	if k.link != "" {
+		if leaves, err = k.followLink(k.request); err != nil {
+			return resilience.Call{}, err
+		}
+	}
+	if k.setHeaders(p, !leaves); leaves {
+		resilience.DropCredentials(k.request)
+	}
 	return resilience.Call{Operation: op.Name, HealthCheck: op.HealthCheck, Idempotent: op.Idempotent || encoded.Keyed, Stream: p.stream}, nil
 }
 
 // setHeaders lets the more particular setting of a header win.
-func (k *call) setHeaders(p *plan) {
+func (k *call) setHeaders(p *plan, signIn bool) {
 	req := k.request
 	for name, values := range k.conn.header {
 		if _, set := req.Header[name]; !set {
@@ -118,7 +128,9 @@ func (k *call) setHeaders(p *plan) {
 	if _, set := req.Header["Accept"]; !set && p.accept != nil {
 		req.Header["Accept"] = p.accept
 	}
-	k.conn.signIn(req, k.op)
+	if signIn {
+		k.conn.signIn(req, k.op)
+	}
 	for name, values := range k.options.header {
 		req.Header[name] = values
 	}
@@ -133,10 +145,15 @@ func (c *Conn) url(op *Operation, path, query string) *url.URL {
 	if op.Root != "" {
 		base = strings.TrimSuffix(base, c.api.Root) + strings.TrimSuffix(op.Root, "/")
 	}
-	u := &url.URL{Scheme: c.base.Scheme, Host: c.base.Host, RawPath: base + path, RawQuery: query}
+	u := &url.URL{Scheme: c.base.Scheme, Host: c.base.Host, RawPath: base + path, RawQuery: c.query(query)}
 	u.Path, _ = url.PathUnescape(u.RawPath) // both halves were escaped here
-	if c.base.RawQuery != "" {
-		u.RawQuery = strings.TrimSuffix(c.base.RawQuery+"&"+query, "&")
-	}
 	return u
+}
+
+// query adds the base URL's own, such as sap-client=100.
+func (c *Conn) query(query string) string {
+	if c.base.RawQuery == "" {
+		return query
+	}
+	return strings.TrimSuffix(c.base.RawQuery+"&"+query, "&")
 }

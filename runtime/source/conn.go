@@ -56,7 +56,7 @@ func connect(api *API, cfg Config, o clientOptions) (*Conn, error) {
 	if err := errors.Join(urlErr, zoneErr, checkHeader(o.header)); err != nil {
 		return nil, err
 	}
-	c := &Conn{api: api, source: o.shared, shared: o.shared != nil, wire: wire.Options{Location: zone}}
+	c := &Conn{api: api, source: o.shared, shared: o.shared != nil, wire: wire.Options{Location: zone, ODataDates: api.ODataDates}}
 	c.address = &address{base: base, basePath: strings.TrimRight(base.EscapedPath(), "/"), header: o.header}
 	if user := base.User; user != nil {
 		password, _ := user.Password()
@@ -102,6 +102,16 @@ func checkHeader(h http.Header) error {
 		if !httpguts.ValidHeaderFieldValue(values[0]) {
 			return fmt.Errorf("WithHeader: the value of %s holds a line break or another control character", name)
 		}
+	}
+	return nil
+}
+
+func (c *Conn) usable() error {
+	if c == nil {
+		return errors.New("the client was not made by New")
+	}
+	if c.closed.Load() {
+		return ErrClosed
 	}
 	return nil
 }

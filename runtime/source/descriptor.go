@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/sturdy/sturdy/runtime/paging"
 	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -23,6 +24,10 @@ type API struct {
 	// Root is the path of the description's first server.
 	Root     string
 	Defaults resilience.Settings
+	// ErrorField applies to the operations that have none of their own.
+	ErrorField []string
+	// ODataDates sends times in bodies as /Date(milliseconds)/.
+	ODataDates bool
 	// Schemes are the IDs of the ways to sign in that the description declares.
 	Schemes  []string
 	Security Security
@@ -49,6 +54,9 @@ type Operation struct {
 	HealthCheck bool
 	// Idempotent allows a POST or PATCH to be repeated.
 	Idempotent bool
+	// ErrorField is the path of a member that turns a success into an error.
+	ErrorField []string
+	Paging     *paging.Rule
 	// Security, if nil, is that of the API.
 	Security  Security
 	Responses []Response

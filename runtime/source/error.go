@@ -25,6 +25,8 @@ var (
 	ErrTooLarge = resilience.ErrTooLarge
 	// ErrClosed means that the client or its source was closed.
 	ErrClosed = resilience.ErrClosed
+	// ErrReported means that an answer with the status of a success reports a failure.
+	ErrReported = errors.New("the answer reports a failure")
 	// ErrPartial comes with the result of a 207, which says what failed.
 	ErrPartial = errors.New("only a part of the request may have succeeded")
 )
@@ -37,7 +39,7 @@ type Error struct {
 	// Path is the template, without the values of its parameters.
 	Method, Path string
 	// StatusCode, Header and Body are those of the last answer, if there was one.
-	// The body of a success is kept only if it was partial.
+	// The body of a success is kept only with ErrPartial and ErrReported.
 	StatusCode int
 	Header     http.Header `json:"-"`
 	Body       []byte      `json:"-"`
@@ -66,11 +68,11 @@ func (k *call) fail(cause error) *Error {
 	}
 	if k.Response != nil {
 		e.StatusCode, e.Header, e.declared = k.Response.StatusCode, k.Response.Header, k.op.response(k.Response.StatusCode)
-		if !isSuccess(e.StatusCode) || e.StatusCode == http.StatusMultiStatus {
+		if !isSuccess(e.StatusCode) || errors.Is(cause, ErrPartial) || errors.Is(cause, ErrReported) {
 			e.Body = bytes.Clone(k.Body)
 		}
 		if !isSuccess(e.StatusCode) {
-			details = append(details, k.excerpt())
+			details = append(details, k.excerpt(k.Body))
 		} else if cause != nil {
 			details[0] = k.withoutSecrets(details[0]) // it may quote the answer
 		}

@@ -20,8 +20,8 @@ const (
 
 // excerpt returns the start of an error's body on one line, since that is where a
 // source says what is wrong. Of a web page it returns nothing.
-func (k *call) excerpt() string {
-	text := string(k.Body[:min(len(k.Body), excerptWindow)])
+func (k *call) excerpt(body []byte) string {
+	text := string(body[:min(len(body), excerptWindow)])
 	if strings.Contains(k.Response.Header.Get("Content-Type"), "html") || strings.ContainsRune(text, 0) {
 		return ""
 	}

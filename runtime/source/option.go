@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/sturdy/sturdy/runtime/auth"
+	"github.com/sturdy/sturdy/runtime/paging"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -31,6 +32,7 @@ type callOptions struct {
 	header  http.Header
 	info    *ResponseInfo
 	headers any
+	resume  paging.Position
 }
 
 type clientOption func(*clientOptions)

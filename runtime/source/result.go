@@ -50,6 +50,9 @@ func (k *call) read(result any) error {
 	if err := k.buffer(); err != nil {
 		return err
 	}
+	if err := k.reportedFailure(); err != nil && k.Response.StatusCode != http.StatusMultiStatus {
+		return err
+	}
 	if declared == nil || declared.Media == "" {
 		return k.readNothing(result, declared)
 	}

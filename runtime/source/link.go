@@ -1,0 +1,84 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/sturdy/sturdy/runtime/auth"
+)
+
+// storableLink resolves a link in the call's answer. For the source's own origin it
+// returns only a path and a query, without the pairs that the connection adds to
+// every request, since those may be credentials and a position gets stored.
+func (k *call) storableLink(link string) (string, error) {
+	ref, err := url.Parse(escapeLink(link))
+	if err != nil {
+		return "", errors.New("its link is not a URL")
+	}
+	from := k.request.URL
+	if k.Response.Request != nil {
+		from = k.Response.Request.URL // where redirects ended
+	}
+	to := from.ResolveReference(ref)
+	// OData writes links from the service's root: Logs('a')/Steps?$skiptoken=5.
+	if ref.Host == "" && ref.Path != "" && strings.HasSuffix(from.Path, "/"+ref.Path) {
+		to.Path, to.RawPath = from.Path, from.RawPath
+	}
+	to.User, to.Fragment, to.RawFragment = nil, "", ""
+	own := k.conn.base.Query()
+	to.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(to.RawQuery, "&"), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		name, _ = url.QueryUnescape(name)
+		return own.Has(name) || slices.ContainsFunc(k.conn.schemes, func(s auth.Scheme) bool { return s.String() == "query:"+name })
+	}), "&")
+	leaves, err := k.conn.source.start().Leaves(k.conn.base, to)
+	if err != nil {
+		return "", err
+	}
+	if leaves {
+		return to.String(), nil
+	}
+	return to.RequestURI(), nil
+}
+
+// escapeLink encodes what servers leave raw in their links: spaces, quotes, text
+// beyond ASCII, and a percent sign that starts no escape.
+func escapeLink(link string) string {
+	isHex := func(i int) bool { return i < len(link) && strings.IndexByte("0123456789ABCDEFabcdef", link[i]) >= 0 }
+	var b strings.Builder
+	for i := range len(link) {
+		if c := link[i]; c <= ' ' || c > '~' || strings.IndexByte("\"<>\\^`{|}", c) >= 0 || c == '%' && (!isHex(i+1) || !isHex(i+2)) {
+			fmt.Fprintf(&b, "%%%02X", c)
+		} else {
+			b.WriteByte(c)
+		}
+	}
+	return b.String()
+}
+
+// followLink points a request at the call's link, which may come from a stored
+// position and so is checked again. It reports whether that leaves the source.
+func (k *call) followLink(req *http.Request) (leaves bool, err error) {
+	base := k.conn.base
+	if strings.HasPrefix(k.link, "/") {
+		req.URL, err = url.Parse(base.Scheme + "://" + base.Host + k.link)
+	} else {
+		req.URL, err = url.Parse(k.link)
+	}
+	if err != nil {
+		return false, errors.New("the link to the next page is not a URL")
+	}
+	if leaves, err = k.conn.source.start().Leaves(base, req.URL); err != nil {
+		return false, err
+	}
+	if !leaves {
+		req.URL.RawQuery = k.conn.query(req.URL.RawQuery)
+	}
+	req.Method, req.Body, req.GetBody, req.ContentLength = http.MethodGet, nil, nil, 0
+	req.Header.Del("Content-Type")
+	return leaves, nil
+}
