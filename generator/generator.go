@@ -4,6 +4,12 @@
 package generator
 
 import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/sturdy/sturdy/generator/changes"
+	"github.com/sturdy/sturdy/generator/config"
 	"github.com/sturdy/sturdy/generator/diag"
 	"github.com/sturdy/sturdy/generator/emit"
 	"github.com/sturdy/sturdy/generator/lower"
@@ -13,22 +19,26 @@ import (
 	"github.com/sturdy/sturdy/generator/spec"
 )
 
-// Config says what to generate.
-type Config struct {
-	// Spec is the description's main file, and Out the client's folder.
-	Spec, Out string
-	// Package defaults to that of the Go files in Out, or else to Out's name.
-	Package string
-
-	AllowOutsideRefs, AllowRemoteRefs bool
-}
+// Config says what to generate. Spec and Out are all that it needs.
+type Config = config.Client
 
 // Result is a generated client, not yet written.
 type Result struct {
 	Client *model.Client
+	Lock   *naming.Lock
 	Files  []output.File
 	// Plan holds the files that differ from those in the folder, and can write them.
 	Plan *output.Plan
+	// Changes lead from the lock in the folder, if there is one, to this client.
+	Changes []changes.Change
+}
+
+// LoadConfig reads the clients that a sturdy.yaml lists. There are none if one of
+// the diagnostics is an error.
+func LoadConfig(name string) ([]Config, []*diag.Diagnostic) {
+	var report diag.List
+	clients := config.Load(name, &report)
+	return clients, report.Grouped()
 }
 
 // Generate makes a client and writes nothing. The result is nil if one of the
@@ -40,20 +50,65 @@ func Generate(cfg Config) (*Result, []*diag.Diagnostic) {
 }
 
 func generate(cfg Config, report *diag.List) *Result {
-	doc := spec.Load(cfg.Spec, spec.Options{AllowOutsideRefs: cfg.AllowOutsideRefs, AllowRemoteRefs: cfg.AllowRemoteRefs}, report)
-	if doc == nil {
+	previous, failure := ReadLock(filepath.Join(cfg.Out, naming.LockFile))
+	if failure != nil {
+		report.Add(failure)
 		return nil
 	}
-	r := &Result{Client: lower.Client(doc, report)}
-	if report.Failed() {
+	client := describe(cfg, previous, report)
+	if client == nil {
 		return nil
 	}
-	naming.Assign(r.Client)
+	r := &Result{Client: client}
 	if err := r.render(cfg); err != nil {
 		report.Errorf(diag.Position{File: cfg.Out}, "%v", err)
 		return nil
 	}
+	if previous != nil {
+		r.Changes = changes.Compare(previous, r.Lock)
+	}
 	return r
+}
+
+// ReadLock returns nil, and no error, if there is no such file.
+func ReadLock(name string) (*naming.Lock, *diag.Diagnostic) {
+	data, err := output.Read(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return nil, diag.Errorf(diag.Position{File: name}, "cannot read the lock: %v", err)
+	}
+	return naming.ParseLock(name, data)
+}
+
+// describe returns the model of a client with all its names, or nil after recording an error.
+func describe(cfg Config, previous *naming.Lock, report *diag.List) *model.Client {
+	doc := spec.Load(cfg.Spec, cfg, report)
+	if doc == nil {
+		return nil
+	}
+	client := lower.Client(doc, report)
+	if naming.Rename(client, cfg.Names, report); report.Failed() {
+		return nil
+	}
+	if previous != nil {
+		naming.Restore(client, previous)
+	}
+	if err := naming.Assign(client); err != nil {
+		at := diag.Position{File: filepath.Join(cfg.Out, naming.LockFile)}
+		if cfg.Names != nil {
+			at = cfg.Names[0].Position()
+		}
+		report.Errorf(at, "%v", err)
+	}
+	if relax(client, cfg.Relax, report); report.Failed() {
+		return nil
+	}
+	return client
 }
 
 func (r *Result) render(cfg Config) (err error) {
@@ -63,6 +118,12 @@ func (r *Result) render(cfg Config) (err error) {
 	if r.Files, err = emit.Files(r.Client); err != nil {
 		return err
 	}
+	page, err := referencePage(r.Client)
+	if err != nil {
+		return err
+	}
+	r.Lock = naming.LockOf(r.Client)
+	r.Files = append(r.Files, output.File{Name: referenceFile, Content: page}, output.File{Name: naming.LockFile, Content: r.Lock.Bytes()})
 	r.Plan, err = output.Compare(cfg.Out, r.Files, emit.IsFileName)
 	return err
 }

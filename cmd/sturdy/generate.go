@@ -1,41 +1,146 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sturdy/sturdy/generator"
+	"github.com/sturdy/sturdy/generator/changes"
+	"github.com/sturdy/sturdy/generator/config"
+	"github.com/sturdy/sturdy/generator/diag"
 )
 
+// generation is a run of generate or check.
+type generation struct {
+	write bool
+	// given is what the command line says of the client, which wins over the file.
+	given                                generator.Config
+	configFile, format, failOn, baseline string
+	stdout, stderr                       io.Writer
+}
+
 func generateCommand() *cobra.Command {
-	var cfg generator.Config
-	cmd := &cobra.Command{
-		Use:   "generate SPEC",
-		Short: "Write the client of a description",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if cfg.Spec = args[0]; cfg.Out == "" {
-				return errors.New("--out is needed")
-			}
-			result, diagnostics := generator.Generate(cfg)
-			for _, d := range diagnostics {
-				fmt.Fprintln(cmd.ErrOrStderr(), d)
-			}
-			if result == nil {
-				return errReported
-			}
-			if err := result.Plan.Apply(); err != nil {
-				fmt.Fprintln(cmd.ErrOrStderr(), "sturdy:", err)
-				return errReported
-			}
-			return nil
-		},
+	return (&generation{write: true}).command(&cobra.Command{
+		Use:   "generate [SPEC]",
+		Short: "Write a client, and report how it changed",
+		Long: "Generate writes the client of SPEC to --out, or without SPEC the clients of sturdy.yaml.\n" +
+			"It writes only the files that changed, and nothing at all after an error.",
+		Example: "  sturdy generate openapi.yaml --out internal/historian\n  sturdy generate --fail-on breaking",
+	})
+}
+
+func checkCommand() *cobra.Command {
+	return (&generation{}).command(&cobra.Command{
+		Use:     "check [SPEC]",
+		Short:   "Fail, with a diff, if generate would change anything",
+		Example: "  sturdy check\n  sturdy check --baseline main.lock --fail-on breaking --format markdown",
+	})
+}
+
+func (g *generation) command(cmd *cobra.Command) *cobra.Command {
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if g.stdout, g.stderr = cmd.OutOrStdout(), cmd.ErrOrStderr(); len(args) > 0 {
+			g.given.Spec = args[0]
+		}
+		return g.run()
 	}
-	cmd.Flags().StringVar(&cfg.Out, "out", "", "the client's `folder`")
-	cmd.Flags().StringVar(&cfg.Package, "package", "", "the client's package `name`")
-	cmd.Flags().BoolVar(&cfg.AllowOutsideRefs, "allow-outside-refs", false, "let a $ref read files outside the module")
-	cmd.Flags().BoolVar(&cfg.AllowRemoteRefs, "allow-remote-refs", false, "let a $ref fetch http and https URLs")
+	clientFlags(cmd, &g.given)
+	flags := cmd.Flags()
+	flags.StringVar(&g.configFile, "config", "", "the configuration `file` (default "+config.FileName+", unless SPEC is given)")
+	flags.StringVar(&g.baseline, "baseline", "", "report the changes since this lock `file`, and not since the one in the client's folder")
+	choiceFlag(cmd, &g.format, "format", "the report's format", generator.Formats...)
+	choiceFlag(cmd, &g.failOn, "fail-on", "which changes fail the command and keep it from writing", "none", "breaking")
 	return cmd
+}
+
+func (g *generation) run() error {
+	clients, err := g.clients()
+	if err != nil {
+		return err
+	}
+	var results []*generator.Result
+	for _, client := range clients {
+		result, diagnostics := generator.Generate(client)
+		printAll(g.stderr, diagnostics)
+		results = append(results, result)
+	}
+	if slices.Contains(results, nil) || !g.useBaseline(results[0]) {
+		return errReported
+	}
+	refused := g.failOn == "breaking" && slices.ContainsFunc(results, (*generator.Result).Breaks)
+	write := g.write && !refused
+	stale := false
+	for _, result := range results {
+		if stale = stale || len(result.Plan.Edits) > 0; write {
+			if err := result.Plan.Apply(); err != nil {
+				return failed(g.stderr, err)
+			}
+		} else if !g.write {
+			g.printDiff(result)
+		}
+	}
+	if err := generator.Report(g.stdout, g.format, results, write); err != nil {
+		return failed(g.stderr, err)
+	}
+	switch {
+	case refused && g.write:
+		return failed(g.stderr, errors.New("a change breaks callers, so nothing was written; to accept it, generate without --fail-on"))
+	case refused:
+		return failed(g.stderr, errors.New("a change breaks callers"))
+	case stale && !g.write:
+		return failed(g.stderr, errors.New(`the generated files are not up to date; run "sturdy generate"`))
+	}
+	return nil
+}
+
+func (g *generation) clients() ([]generator.Config, error) {
+	if g.given.Spec != "" && g.configFile == "" {
+		if g.given.Out == "" {
+			return nil, errors.New("SPEC needs --out, the client's folder")
+		}
+		return []generator.Config{g.given}, nil
+	}
+	clients, diagnostics := generator.LoadConfig(cmp.Or(g.configFile, config.FileName))
+	if printAll(g.stderr, diagnostics); clients == nil {
+		return nil, errReported
+	}
+	if len(clients) > 1 && g.given.Spec+g.given.Out+g.given.Package+g.baseline != "" {
+		return nil, errors.New("SPEC, --out, --package and --baseline apply to one client, and the configuration has several")
+	}
+	for i := range clients {
+		c := &clients[i]
+		c.Spec, c.Out, c.Package = cmp.Or(g.given.Spec, c.Spec), cmp.Or(g.given.Out, c.Out), cmp.Or(g.given.Package, c.Package)
+		c.AllowOutsideRefs, c.AllowRemoteRefs = c.AllowOutsideRefs || g.given.AllowOutsideRefs, c.AllowRemoteRefs || g.given.AllowRemoteRefs
+	}
+	return clients, nil
+}
+
+func (g *generation) useBaseline(result *generator.Result) bool {
+	if g.baseline == "" {
+		return true
+	}
+	lock, failure := generator.ReadLock(g.baseline)
+	if lock == nil {
+		fmt.Fprintln(g.stderr, cmp.Or(failure, diag.Errorf(diag.Position{File: g.baseline}, "there is no such lock")))
+		return false
+	}
+	result.Changes = changes.Compare(lock, result.Lock)
+	return true
+}
+
+// printDiff keeps standard output to the report where a program reads that.
+func (g *generation) printDiff(result *generator.Result) {
+	w := g.stdout
+	if g.format != "text" {
+		w = g.stderr
+	}
+	for _, edit := range result.Plan.Edits {
+		fmt.Fprint(w, edit.Diff(result.Plan.Dir))
+	}
 }

@@ -9,6 +9,12 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/sturdy/sturdy/generator/config"
+	"github.com/sturdy/sturdy/generator/diag"
+	// "go get -tool" records only the modules that this command needs. With this
+	// import those are enough to build a generated client too.
+	_ "github.com/sturdy/sturdy/runtime/source"
 )
 
 const (
@@ -35,7 +41,10 @@ func run(args []string, stdout, stderr io.Writer) int {
 		},
 	}
 	root.SetVersionTemplate("sturdy {{.Version}}\n")
-	root.AddCommand(generateCommand(), &cobra.Command{
+	root.AddCommand(generateCommand(), checkCommand(), initCommand(), &cobra.Command{
+		Use: "schema", Short: "Print the JSON Schema of sturdy.yaml, for editors", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) { fmt.Fprint(stdout, config.Schema) },
+	}, &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(*cobra.Command, []string) { fmt.Fprintln(stdout, "sturdy", version()) },
 	})
@@ -51,6 +60,17 @@ func run(args []string, stdout, stderr io.Writer) int {
 	}
 	fmt.Fprintf(stderr, "sturdy: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
 	return exitUsage
+}
+
+func printAll(w io.Writer, diagnostics []*diag.Diagnostic) {
+	for _, d := range diagnostics {
+		fmt.Fprintln(w, d)
+	}
+}
+
+func failed(w io.Writer, err error) error {
+	fmt.Fprintln(w, "sturdy:", err)
+	return errReported
 }
 
 // release is set by "make dist".

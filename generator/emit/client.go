@@ -62,12 +62,18 @@ func api(c *model.Client) []jen.Code {
 	if defaults != nil {
 		entries = append(entries, entry("Defaults", jen.Qual(resiliencePackage, "Settings").Add(lines(defaults...))))
 	}
+	if c.ErrorField != nil {
+		entries = append(entries, entry("ErrorField", textList(c.ErrorField)))
+	}
+	if c.ODataDates {
+		entries = append(entries, entry("ODataDates", jen.True()))
+	}
 	if c.Credentials != nil {
 		var ids []string
 		for _, credential := range c.Credentials {
 			ids = append(ids, credential.ID())
 		}
-		entries = append(entries, entry("Schemes", jen.Index().String().Values(texts(ids)...)))
+		entries = append(entries, entry("Schemes", textList(ids)))
 	}
 	if c.Security != nil {
 		entries = append(entries, entry("Security", security(c.Security)))
@@ -76,8 +82,6 @@ func api(c *model.Client) []jen.Code {
 }
 
 func option(f *jen.File, c *model.Credential) {
-	const authPackage = "github.com/sturdy/sturdy/runtime/auth"
-	f.ImportName(authPackage, "auth")
 	names, does := []jen.Code{jen.Id("key")}, " sends an API key in the "+string(c.Kind)+" as "+c.Param+"."
 	var call *jen.Statement
 	switch c.Kind {
@@ -109,7 +113,7 @@ func servers(f *jen.File, all []model.Server) {
 		for _, v := range s.Variables {
 			fields := []jen.Code{entry("Name", jen.Lit(v.Name)), entry("Default", jen.Lit(v.Default))}
 			if v.Enum != nil {
-				fields = append(fields, entry("Enum", jen.Index().String().Values(texts(v.Enum)...)))
+				fields = append(fields, entry("Enum", textList(v.Enum)))
 			}
 			variables = append(variables, jen.Values(fields...))
 		}

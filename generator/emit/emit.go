@@ -21,6 +21,8 @@ import (
 const (
 	sourcePackage     = "github.com/sturdy/sturdy/runtime/source"
 	resiliencePackage = "github.com/sturdy/sturdy/runtime/resilience"
+	pagingPackage     = "github.com/sturdy/sturdy/runtime/paging"
+	authPackage       = "github.com/sturdy/sturdy/runtime/auth"
 	wirePackage       = model.WirePackage
 
 	// ClientFile is the one file that every client has.
@@ -114,7 +116,7 @@ func rootName(d *model.Decl) string {
 func newFile(pkg string) *jen.File {
 	f := jen.NewFile(pkg)
 	f.HeaderComment(output.Marker)
-	f.ImportNames(map[string]string{sourcePackage: "source", wirePackage: "wire", resiliencePackage: "resilience", "iter": "iter"})
+	f.ImportNames(map[string]string{sourcePackage: "source", wirePackage: "wire", resiliencePackage: "resilience", pagingPackage: "paging", authPackage: "auth", "iter": "iter"})
 	return f
 }
 
@@ -156,3 +158,5 @@ func texts(values []string) []jen.Code {
 	}
 	return codes
 }
+
+func textList(values []string) jen.Code { return jen.Index().String().Values(texts(values)...) }

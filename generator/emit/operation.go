@@ -24,14 +24,57 @@ func operation(f *jen.File, op *model.Operation, c *model.Client) {
 		result, returns = typeCode(t), jen.Params(typeCode(t), jen.Error())
 	}
 
-	f.Line()
-	comment(f.Group, op.Deprecated, op.Name+" calls "+op.Method+" "+op.Path+".", op.Doc)
-	f.Func().Params(jen.Id("c").Op("*").Id("Client")).Id(op.Name).Params(
-		jen.Id("ctx").Qual("context", "Context"), jen.Id("params").Add(params), jen.Id("opts").Op("...").Qual(sourcePackage, "CallOption"),
-	).Add(returns).Block(jen.Return(jen.Qual(sourcePackage, run).Call(arguments...)))
+	method := func(name string, returns, runtime jen.Code, doc ...string) {
+		f.Line()
+		comment(f.Group, op.Deprecated, doc...)
+		f.Func().Params(jen.Id("c").Op("*").Id("Client")).Id(name).Params(
+			jen.Id("ctx").Qual("context", "Context"), jen.Id("params").Add(params), jen.Id("opts").Op("...").Qual(sourcePackage, "CallOption"),
+		).Add(returns).Block(jen.Return(jen.Add(runtime).Call(arguments...)))
+	}
+	opening := op.Name + " calls " + op.Method + " " + op.Path + "."
+	if op.Paging != nil {
+		opening += " It returns one page; [Client." + op.Paging.All.Name + "] reads them all."
+	}
+	method(op.Name, returns, jen.Qual(sourcePackage, run), opening, op.Doc)
+	if p := op.Paging; p != nil {
+		item := typeCode(p.Item)
+		method(p.All.Name, typeCode(p.Item.In(model.Stream)), jen.Qual(sourcePackage, "All").Types(item),
+			p.All.Name+" yields the items of every page of [Client."+op.Name+"]. An error ends the iteration.")
+		method(p.Pages.Name, jen.Qual("iter", "Seq2").Types(jen.Qual(pagingPackage, "Page").Types(item), jen.Error()), jen.Qual(sourcePackage, "Pages").Types(item),
+			p.Pages.Name+" yields the pages of [Client."+op.Name+"], each with the position after it.")
+	}
 
 	f.Line()
 	f.Var().Id(op.Descriptor.Name).Op("=").Qual(sourcePackage, "Op").Types(params, result).Add(lines(descriptor(op, c)...))
+}
+
+func paging(p *model.Paging) jen.Code {
+	entries := []jen.Code{entry("Style", jen.Lit(p.Style))}
+	// An input goes by the name of its field, and a body's members by theirs on the wire.
+	fieldNames := func(fields []*model.Field) (names []string) {
+		for _, f := range fields {
+			if names = append(names, f.Wire); f.Input != nil {
+				names[len(names)-1] = f.Name
+			}
+		}
+		return names
+	}
+	names := []string{"Items", "Next", "Last", "More", "Total", "Param", "Limit"}
+	for i, path := range [][]string{p.Items, p.Next, p.Last, p.More, p.Total, fieldNames(p.Param), fieldNames(p.Limit)} {
+		if path != nil {
+			entries = append(entries, entry(names[i], textList(path)))
+		}
+	}
+	if p.DefaultLimit != 0 {
+		entries = append(entries, entry("DefaultLimit", jen.Lit(p.DefaultLimit)))
+	}
+	if p.First != 0 {
+		entries = append(entries, entry("First", jen.Lit(p.First)))
+	}
+	if p.Exclusive {
+		entries = append(entries, entry("Exclusive", jen.True()))
+	}
+	return jen.Op("&").Qual(pagingPackage, "Rule").Values(entries...)
 }
 
 func descriptor(op *model.Operation, c *model.Client) []jen.Code {
@@ -44,6 +87,12 @@ func descriptor(op *model.Operation, c *model.Client) []jen.Code {
 	}
 	if op.Idempotent {
 		entries = append(entries, entry("Idempotent", jen.True()))
+	}
+	if op.ErrorField != nil {
+		entries = append(entries, entry("ErrorField", textList(op.ErrorField)))
+	}
+	if op.Paging != nil {
+		entries = append(entries, entry("Paging", paging(op.Paging)))
 	}
 	inherited := c.Security != nil && slices.EqualFunc(op.Security, c.Security, slices.Equal)
 	if op.Security != nil && !inherited {

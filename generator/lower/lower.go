@@ -36,6 +36,8 @@ type lowerer struct {
 	components map[string]*model.Decl // by name
 	links      []func()               // run once all components are declared
 	operations map[*spec.Place]*model.Operation
+	chosen     map[string]*chosenType // by place
+	placeKeys  map[string]bool        // that a type could be chosen for
 	schemes    map[string]*model.Credential
 	multipart  []*model.Field
 }
@@ -48,11 +50,15 @@ func Client(doc *spec.Document, report *diag.List) *model.Client {
 		budget: 2000 + 2*doc.Size(),
 		keys:   map[string]int{}, components: map[string]*model.Decl{}, operations: map[*spec.Place]*model.Operation{},
 	}
+	l.readChosenTypes()
 	l.source()
 	l.findSubtypes()
 	ops := l.declareOperations()
-	for _, named := range doc.Named {
-		l.component(named)
+	// A selection of operations gets only the schemas that it reaches.
+	if doc.Options.Include == nil && doc.Options.Exclude == nil {
+		for _, named := range doc.Named {
+			l.component(named)
+		}
 	}
 	for _, op := range ops {
 		l.operation(op)
@@ -65,6 +71,11 @@ func Client(doc *spec.Document, report *diag.List) *model.Client {
 	}
 	l.settleBinaries()
 	breakCycles(l.client.Types)
+	for _, op := range ops {
+		l.paging(op)
+		l.errorField(op)
+	}
+	l.checkChosenTypes()
 	l.client.Raw = len(l.raw)
 	l.client.Structured += len(l.raw)
 	return l.client

@@ -39,7 +39,7 @@ func (l *lowerer) declareOperations() []operation {
 			if id != "" && ids[id] {
 				l.report.Warnf(op.at.Node.Get("operationId").Position(), "operationId %q is used twice; this method's name is lengthened to tell them apart", id)
 			}
-			ids[id] = true
+			ids[id], op.ID = true, id
 			op.Symbol = model.Symbol{Key: op.at.Key(), Words: cmp.Or(id, pathWords(method, path)), Fixed: op.at.Node.Get("x-go-name").String()}
 			if id != "" {
 				op.Qualifier = strings.TrimPrefix(pathWords(method, path), "get ")

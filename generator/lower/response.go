@@ -35,6 +35,7 @@ func (l *lowerer) responses(op operation) {
 		other := *op.Operation
 		other.Symbol = model.Symbol{Key: op.Key + " as " + c.at.Name, Base: &op.Symbol, Words: "As " + mediaWord(c.media)}
 		other.Doc = "It asks for " + c.media + ".\n\n" + op.Doc
+		other.ID = ""
 		answers := slices.Clone(answers)
 		answers[i].contents = []content{c}
 		l.result(&other, answers)

@@ -48,7 +48,7 @@ func (l *lowerer) lower(at *spec.Place, schemas ...*schema) value {
 // shapeOf returns the type of the merged schemas, narrowed to one of their JSON
 // types if only is set.
 func (l *lowerer) shapeOf(at *spec.Place, m *merged, schemas []*schema, only string) shape {
-	if t := l.customType(m); t != nil {
+	if t := cmp.Or(l.chosenType(at, m), l.customType(m)); t != nil {
 		return shape{typ: t}
 	}
 	cores := l.coresOf(schemas...)

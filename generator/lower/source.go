@@ -28,6 +28,8 @@ func (l *lowerer) source() {
 		l.client.Root = strings.TrimRight(serverURL(l.doc.Servers[0]).EscapedPath(), "/")
 	}
 	l.connection()
+	l.sourceErrorField()
+	l.client.ODataDates = l.isODataV2()
 	l.credentials()
 	if len(l.doc.Security) > 0 {
 		l.client.Security = l.security(l.doc.Security, &spec.Place{Node: l.doc.Root.Get("security")})

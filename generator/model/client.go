@@ -3,7 +3,11 @@
 // neither OpenAPI nor jennifer.
 package model
 
-import "github.com/sturdy/sturdy/runtime/resilience"
+import (
+	"strings"
+
+	"github.com/sturdy/sturdy/runtime/resilience"
+)
 
 // Client is one generated package.
 type Client struct {
@@ -14,7 +18,11 @@ type Client struct {
 	// Root is the path of the first server.
 	Root string
 	// Connection holds the source's default limits.
-	Connection  resilience.Settings
+	Connection resilience.Settings
+	// ErrorField applies to the operations that have none of their own.
+	ErrorField []string
+	// ODataDates sends times in bodies as /Date(milliseconds)/.
+	ODataDates  bool
 	Credentials []*Credential
 	// Security applies to the operations that have none of their own.
 	Security   Security
@@ -87,3 +95,7 @@ func (c *Credential) ID() string {
 // Security lists alternatives, each a list of credential IDs that go together.
 // Nil says nothing; empty says that no credentials are sent.
 type Security [][]string
+
+// ShortPlace is a symbol's key as the configuration may spell it: Tag.unit for
+// schemas/Tag.unit.
+func ShortPlace(key string) string { return strings.TrimPrefix(key, "schemas/") }

@@ -7,6 +7,8 @@ type Operation struct {
 	Descriptor Symbol
 	Doc        string
 	Deprecated bool
+	// ID is the operationId, if there is one.
+	ID string
 	// Tag chooses the file.
 	Tag string
 
@@ -17,6 +19,11 @@ type Operation struct {
 	Security    Security
 	HealthCheck bool
 	Idempotent  bool
+	// ErrorField is the path of a member that turns a success into an error.
+	ErrorField []string
+	Paging     *Paging
+	// PagingHint is the paging to declare for an operation that only looks paged.
+	PagingHint string
 
 	Params *Decl
 	// Result is nil for an operation that returns only an error.

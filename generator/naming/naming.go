@@ -1,9 +1,11 @@
 // Package naming gives every symbol of a client its Go name. Names follow from the
-// description's content and never from its order. It imports only model and diag.
+// description's content and never from its order. A lock file keeps the names once given.
+// It imports no stage but model.
 package naming
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 	"unicode"
@@ -27,8 +29,9 @@ var (
 	}
 )
 
-// Assign names all symbols, and sorts what is emitted in the order of names.
-func Assign(c *model.Client) {
+// Assign names the symbols that have no name yet, and sorts what is emitted in the
+// order of names. It fails if two of the names that were given before are the same.
+func Assign(c *model.Client) error {
 	var methods, variants, descriptors, options []*model.Symbol
 	for _, op := range c.Operations {
 		if op.Base == nil {
@@ -38,6 +41,9 @@ func Assign(c *model.Client) {
 		}
 		if op.Qualifier == "" {
 			op.Qualifier = "Operation"
+		}
+		if op.Paging != nil {
+			variants = append(variants, &op.Paging.All, &op.Paging.Pages)
 		}
 		descriptors = append(descriptors, &op.Descriptor)
 	}
@@ -65,11 +71,13 @@ func Assign(c *model.Client) {
 	dropNamespaces(components)
 
 	client := newScope(clientNames...)
+	err := client.reserve(methods, variants)
 	client.assign(methods, "")
 	client.assign(variants, "")
 
 	// In the order of who keeps a name that two want.
 	pkg := newScope(packageNames...)
+	err = errors.Join(err, pkg.reserve(options, params, components, descriptors, others, constants))
 	pkg.assign(options, "")
 	pkg.assign(params, "")
 	pkg.assign(components, "")
@@ -82,12 +90,15 @@ func Assign(c *model.Client) {
 		for i, f := range d.Fields {
 			fields[i] = &f.Symbol
 		}
-		newScope(fieldNames[d.Form]...).assign(fields, "")
+		own := newScope(fieldNames[d.Form]...)
+		err = errors.Join(err, own.reserve(fields))
+		own.assign(fields, "")
 		sortFields(d)
 	}
 	slices.SortFunc(c.Operations, func(a, b *model.Operation) int { return strings.Compare(a.Name, b.Name) })
 	slices.SortFunc(c.Types, func(a, b *model.Decl) int { return strings.Compare(a.Name, b.Name) })
 	slices.SortFunc(c.Credentials, func(a, b *model.Credential) int { return strings.Compare(a.Name, b.Name) })
+	return err
 }
 
 // sortFields leaves alone the structs in which order has a meaning.

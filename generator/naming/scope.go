@@ -2,6 +2,7 @@ package naming
 
 import (
 	"cmp"
+	"fmt"
 	"go/token"
 	"slices"
 	"strconv"
@@ -31,6 +32,16 @@ func (s *scope) take(symbol *model.Symbol, name string) bool {
 	}
 	s.taken[name], symbol.Name = true, name
 	return true
+}
+
+// reserve takes the names that a lock or the configuration has given.
+func (s *scope) reserve(groups ...[]*model.Symbol) error {
+	for _, symbol := range slices.Concat(groups...) {
+		if symbol.Name != "" && !s.take(symbol, symbol.Name) {
+			return fmt.Errorf("the name %s is given to two things, one of them at %s; choose another under names", symbol.Name, symbol.Key)
+		}
+	}
+	return nil
 }
 
 // assign names the symbols that have no name yet. All get a try at their first

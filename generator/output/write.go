@@ -53,3 +53,31 @@ func (p *Plan) removeStaging() {
 		}
 	}
 }
+
+// Create writes new files, all of them or none, each named from the current folder.
+func Create(files []File) error {
+	for i, f := range files {
+		if err := create(f); err != nil {
+			for _, written := range files[:i] {
+				err = errors.Join(err, os.Remove(written.Name))
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func create(f File) error {
+	if err := os.MkdirAll(filepath.Dir(f.Name), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(f.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(f.Content)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, os.Remove(f.Name))
+	}
+	return nil
+}

@@ -17,6 +17,8 @@ type cleaner struct {
 	files   *files
 	report  *diag.List
 
+	selection *selection
+
 	places []*Place
 	done   map[use]*yaml.Node
 	keys   map[*tree.Node]string // of the schemas that became components

@@ -53,7 +53,10 @@ func init() {
 		"host": only2(text), "basePath": only2(text), "schemes": only2(texts),
 	}
 	operation := func(c *cleaner, key string, n *tree.Node, at *Place) *yaml.Node {
-		return c.clean(operationObject, c.ownCopy(operationObject, n), Place{Parent: at, Role: RoleOperation, Name: key})
+		if n = c.ownCopy(operationObject, n); !c.selection.keep(at.Name, key, n) {
+			return nil
+		}
+		return c.clean(operationObject, n, Place{Parent: at, Role: RoleOperation, Name: key})
 	}
 	pathObject.keys = map[string]rule{"parameters": parameters, "servers": servers, "additionalOperations": only3(mapOf(operation))}
 	for _, method := range methods {

@@ -15,24 +15,22 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/sturdy/sturdy/generator/config"
 	"github.com/sturdy/sturdy/generator/diag"
 	"github.com/sturdy/sturdy/generator/tree"
 )
 
-// Options say what a description may refer to.
-type Options struct {
-	// AllowOutsideRefs lets a $ref read files outside the description's Go module,
-	// or outside its folder where there is no module.
-	AllowOutsideRefs bool
-	// AllowRemoteRefs lets a $ref fetch http and https URLs.
-	AllowRemoteRefs bool
-}
+// Options are the client's configuration, of which this package uses what a
+// description may refer to, the overlays, the selectors and the facts.
+type Options = config.Client
 
 // Document is a description as OpenAPI 3, with every reference linked.
 type Document struct {
 	*openapi3.T
 	// Root is the main file as it was read.
 	Root *tree.Node
+	// Options are those that it was read with.
+	Options Options
 	// Named are the schemas that the main file names, in the order of their names.
 	Named []Named
 
@@ -73,6 +71,11 @@ func Load(name string, opts Options, report *diag.List) *Document {
 // Parse is Load for a file that has been read.
 func Parse(name string, data []byte, opts Options, report *diag.List) *Document {
 	root := tree.Parse(name, data, report)
+	for _, overlay := range opts.Overlays {
+		if root != nil {
+			root = applyOverlay(root, overlay, report)
+		}
+	}
 	if root == nil {
 		return nil
 	}
@@ -80,13 +83,16 @@ func Parse(name string, data []byte, opts Options, report *diag.List) *Document 
 	if !ok {
 		return nil
 	}
+	setFacts(root, opts.Facts)
 	c := newCleaner(v, newFiles(root, len(data), opts, report), report)
+	c.selection = &selection{Client: opts}
 	clean, named := c.document(root)
 	components := c.components()
+	c.selection.check(report)
 	if report.Failed() {
 		return nil
 	}
-	doc := &Document{Root: root, places: c.places}
+	doc := &Document{Root: root, Options: opts, places: c.places}
 	if err := doc.decode(v, clean, components, report); err != nil {
 		report.Errorf(root.Position(), "cannot read the description: %v", err)
 		return nil

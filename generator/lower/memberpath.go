@@ -1,0 +1,122 @@
+package lower
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/model"
+	"github.com/sturdy/sturdy/generator/tree"
+)
+
+// memberNames reads a path of members: names joined by dots, or a list of names.
+func (l *lowerer) memberNames(n *tree.Node, key string) []string {
+	var names []string
+	for _, item := range n.Elements() {
+		names = append(names, item.String())
+	}
+	if n.Is(tree.String) {
+		// The dot in an annotation such as @odata.nextLink is part of its name.
+		before, annotation, found := strings.Cut(n.Text, "@")
+		names = strings.Split(before, ".")
+		if found {
+			names[len(names)-1] += "@" + annotation
+		}
+	}
+	if len(names) == 0 || slices.Contains(names, "") {
+		l.report.Errorf(n.Position(), "%s must name a member, such as d.results", key)
+	}
+	return names
+}
+
+// inner sees through the wrappers that say only whether a value is there.
+func inner(t *model.Type) *model.Type {
+	for t != nil && (t.Kind == model.Pointer || t.Kind == model.Nullable) {
+		t = t.Elem
+	}
+	return t
+}
+
+// membersOf returns the fields of a type that is an object, and nil for any other.
+func membersOf(t *model.Type) []*model.Field {
+	if t = inner(t); t != nil && t.Struct() != nil && t.Decl.Form == model.Object {
+		return t.Decl.Fields
+	}
+	return nil
+}
+
+// resolve follows names through the members of t, joining those that one member's
+// name spans. It returns the path and the fields along it, which are fewer than the
+// names where the description stops declaring them.
+func resolve(t *model.Type, names []string) (path []string, fields []*model.Field) {
+	for len(names) > 0 {
+		var found *model.Field
+		n := len(names)
+		for ; n > 0 && found == nil; n-- {
+			if i := slices.IndexFunc(membersOf(t), func(f *model.Field) bool { return f.Wire == strings.Join(names[:n], ".") }); i >= 0 {
+				found = membersOf(t)[i]
+			}
+		}
+		if found == nil {
+			break
+		}
+		path, fields, names, t = append(path, found.Wire), append(fields, found), names[n+1:], found.Type
+	}
+	return append(path, names...), fields
+}
+
+// typeAt returns the declared type at a path, or nil.
+func typeAt(t *model.Type, path ...string) *model.Type {
+	resolved, fields := resolve(t, path)
+	if len(fields) < len(resolved) {
+		return nil
+	}
+	if len(fields) > 0 {
+		t = fields[len(fields)-1].Type
+	}
+	return inner(t)
+}
+
+// itemOf returns the type of a list's items, and nil for any other type.
+func itemOf(t *model.Type) *model.Type {
+	if t = inner(t); t != nil && t.Kind == model.Named && t.Decl.Form == model.Defined {
+		t = t.Decl.Target
+	}
+	if t == nil || t.Kind != model.Slice || t == model.Bytes {
+		return nil
+	}
+	return t.Elem
+}
+
+// memberPath is a declared member, up to two objects deep.
+type memberPath struct {
+	path []string
+	typ  *model.Type
+}
+
+func shallowMembers(t *model.Type) []memberPath {
+	var top, nested []memberPath
+	for _, f := range membersOf(t) {
+		top = append(top, memberPath{[]string{f.Wire}, f.Type})
+		for _, g := range membersOf(f.Type) {
+			nested = append(nested, memberPath{[]string{f.Wire, g.Wire}, g.Type})
+		}
+	}
+	return append(top, nested...)
+}
+
+// onlyList finds the items of a page where there is one candidate: the response
+// itself, or its one list that is no list of errors or links.
+func onlyList(t *model.Type) (path []string, item *model.Type) {
+	if item := itemOf(t); item != nil {
+		return nil, item
+	}
+	lists := slices.DeleteFunc(shallowMembers(t), func(m memberPath) bool {
+		return itemOf(m.typ) == nil || slices.ContainsFunc(m.path, func(name string) bool {
+			return slices.Contains([]string{"errors", "warnings", "links", "_links", "webexception"}, strings.ToLower(name))
+		})
+	})
+	if len(lists) == 0 || len(lists) > 1 && len(lists[1].path) == len(lists[0].path) {
+		return nil, nil
+	}
+	return lists[0].path, itemOf(lists[0].typ)
+}

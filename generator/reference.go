@@ -1,0 +1,72 @@
+package generator
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/model"
+	"github.com/sturdy/sturdy/generator/output"
+	"github.com/sturdy/sturdy/runtime/resilience"
+	"github.com/sturdy/sturdy/templates"
+)
+
+const referenceFile = "REFERENCE.md"
+
+type referenceGroup struct {
+	Tag        string
+	Operations []referenceRow
+}
+
+type referenceRow struct {
+	Name, Request, Treatment, All, Summary string
+	Deprecated                             bool
+}
+
+func referencePage(c *model.Client) ([]byte, error) {
+	page := struct {
+		Marker, Title, Package string
+		Groups                 []referenceGroup
+		Hints                  []string
+	}{Marker: output.Marker, Title: cmp.Or(c.Title, c.Package), Package: c.Package}
+	byTag := map[string][]referenceRow{}
+	for _, op := range c.Operations {
+		row := referenceRow{Name: op.Name, Request: op.Method + " " + op.Path, Treatment: treatment(op), Summary: firstSentence(op.Doc), Deprecated: op.Deprecated}
+		if op.Paging != nil {
+			row.All = op.Paging.All.Name
+		}
+		if op.PagingHint != "" {
+			page.Hints = append(page.Hints, op.PagingHint)
+		}
+		byTag[op.Tag] = append(byTag[op.Tag], row)
+	}
+	for _, tag := range slices.Sorted(maps.Keys(byTag)) {
+		page.Groups = append(page.Groups, referenceGroup{cmp.Or(tag, "Operations"), byTag[tag]})
+	}
+	return templates.Render(referenceFile, page)
+}
+
+func treatment(op *model.Operation) string {
+	switch {
+	case op.HealthCheck:
+		return "health check"
+	case op.Idempotent || resilience.Idempotent(op.Method):
+		return "retried"
+	case slices.ContainsFunc(op.Params.Fields, func(f *model.Field) bool { return f.Input.IdempotencyKey }):
+		return "retried, under one idempotency key"
+	}
+	return "never repeated"
+}
+
+func firstSentence(doc string) string {
+	const longest = 160
+	text, _, _ := strings.Cut(strings.TrimSpace(doc), "\n\n")
+	if i := strings.Index(text, ". "); i >= 0 {
+		text = text[:i+1]
+	}
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest]) + "…"
+	}
+	return text
+}
