@@ -1,0 +1,9 @@
+spec: swagger.yaml
+out: ../../generated/messagelogs
+
+# Like most OData descriptions, this one has no operationIds.
+names:
+  GET /MessageLogs('{MessageGuid}'): GetMessageLog
+  GET /MessageLogs('{MessageGuid}')/Attachments: GetAttachments
+  GET /Attachments('{Id}')/$value: DownloadAttachment
+  POST /RetryRequests: RequestRetry
