@@ -114,10 +114,9 @@ func TestFaults(t *testing.T) {
 			}
 
 			peer := slices.MinFunc([]score{plain, tuned}, score.compare)
-			if peer.refused == 0 && s.goal == halfTheRefusals {
-				// It stayed below the capacity throughout, and half of nothing is nothing.
-				s.outOfReach = "refusals"
-			}
+			// A peer that stayed below the capacity throughout cannot be halved. The table
+			// shows the miss all the same.
+			unbeatable := peer.refused == 0 && s.goal == halfTheRefusals
 			var missed []string
 			for _, got := range ourRuns {
 				missed = append(missed, misses(s, got, peer)...)
@@ -128,7 +127,7 @@ func TestFaults(t *testing.T) {
 			if len(missed) > 0 {
 				verdict = "**missed:** " + strings.Join(missed, ", ")
 			}
-			if unexpected := slices.DeleteFunc(missed, func(goal string) bool { return goal == s.outOfReach }); len(unexpected) > 0 {
+			if unexpected := slices.DeleteFunc(missed, func(goal string) bool { return unbeatable && goal == "refusals" }); len(unexpected) > 0 {
 				t.Errorf("missed %v in the runs %v", unexpected, ourRuns)
 			}
 			if s.best > 0 {

@@ -58,8 +58,6 @@ type scenario struct {
 	mayLose    int
 	namesWaits bool   // the source sends Retry-After
 	settings   string // sturdy's, beside the cap
-	// outOfReach is a goal that is known to be missed. The table still says so.
-	outOfReach string
 }
 
 func stateless(treat func(visit) treatment) func() func(visit) treatment {
@@ -121,12 +119,12 @@ func rationed(l load, quota int, window time.Duration, published bool) scenario 
 	return s
 }
 
-func outage(name string, down treatment, settings, outOfReach string) scenario {
+func outage(name string, down treatment) scenario {
 	l := usual
 	l.every = 50 * ms
 	return scenario{
 		name: "E. 45 s outage, " + name, load: l, goal: noMoreRefusals,
-		settings: `"CircuitBreakerWait":true` + settings, outOfReach: outOfReach,
+		settings: `"CircuitBreakerWait":true`,
 		behaviour: stateless(func(v visit) treatment {
 			if v.at >= 10*time.Second && v.at < 55*time.Second {
 				return down
@@ -156,8 +154,6 @@ func flaky(name string, share float64, fault treatment, attempts int) scenario {
 }
 
 func scenarios() []scenario {
-	// By default the breaker opens after 20 failed attempts, and the peer's after 10.
-	const streak = "refusals"
 	posts := flaky("J. POSTs, 10% of answers lost", 0.1, treatment{mute: true}, 1)
 	posts.method, posts.goal = http.MethodPost, noDoubledWrite
 	return []scenario{
@@ -165,9 +161,8 @@ func scenarios() []scenario {
 		hidden("B", usual, 503, 8),
 		rationed(usual, 200, 10*time.Second, true),
 		rationed(usual, 200, 10*time.Second, false),
-		outage("503", treatment{status: 503}, "", streak),
-		outage("connections refused", treatment{unheard: true}, "", streak),
-		outage("connections refused; sturdy set to 10 failed attempts", treatment{unheard: true}, `,"CircuitBreakerFailedAttempts":10`, ""),
+		outage("503", treatment{status: 503}),
+		outage("connections refused", treatment{unheard: true}),
 		flaky("F. 10% cut bodies", 0.1, treatment{cut: true}, 4),
 		flaky("G. 10% quick 500s", 0.1, treatment{status: 500}, 4),
 		flaky("H. 30% quick 500s", 0.3, treatment{status: 500}, 4),

@@ -34,8 +34,8 @@ type Answer struct {
 	Result    any
 	NoContent bool
 	// Body is the body as it came.
-	Body []byte
-	Header    http.Header
+	Body   []byte
+	Header http.Header
 	// Resolve makes a link storable, or says why it must not be followed.
 	Resolve func(link string) (string, error)
 }

@@ -3,6 +3,7 @@ package resilience_test
 import (
 	"context"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -187,6 +188,30 @@ func TestCallsWaitForTheBreakerWhenToldTo(t *testing.T) {
 		const s = time.Second
 		equalSlices(t, "arrivals", f.times()[10:], 30*s, 30*s, 30*s, 31*s, 31*s)
 	})
+}
+
+func TestCallersWhoWaitOutAnOutageShareOneBackOff(t *testing.T) {
+	for _, c := range []struct {
+		settings    string
+		least, most int
+	}{
+		{`"CircuitBreakerWait":true`, 10, 13},
+		{`"CircuitBreakerWait":false`, 20, 21}, // until the breaker opens, and its probe
+	} {
+		bubble(t, c.settings, func(t *testing.T) {
+			f := newFake(t, c.settings+`, "MaxConcurrentRequests":32`, always(reply{status: 500, after: 5 * ms}))
+			var wg sync.WaitGroup
+			for range 900 {
+				wg.Go(func() { f.get() })
+				time.Sleep(50 * ms)
+			}
+			if seen := len(f.times()); seen < c.least || seen > c.most {
+				t.Errorf("the source saw %d requests in an outage of 45 s, want %d to %d", seen, c.least, c.most)
+			}
+			f.switchTo(always(reply{status: 200, after: time.Second}))
+			wg.Wait()
+		})
+	}
 }
 
 func TestDisabledBreakerNeverOpens(t *testing.T) {

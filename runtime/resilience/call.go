@@ -136,14 +136,7 @@ func (c *call) keep(a answer, redirected bool) {
 	}
 }
 
-func (c *call) idempotent() bool {
-	switch c.req.Method {
-	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace,
-		http.MethodPut, http.MethodDelete, "QUERY":
-		return true
-	}
-	return c.Idempotent
-}
+func (c *call) idempotent() bool { return c.Idempotent || Idempotent(c.req.Method) }
 
 func (c *call) finish() (Result, error) {
 	c.body.finish(c.last.streaming)

@@ -37,6 +37,7 @@ type gate struct {
 	observers    observers
 	cap          int
 	waitIfOpen   bool
+	backoff      func(attempt int) time.Duration
 	stallTimeout time.Duration
 	calls        atomic.Uint64
 
@@ -49,6 +50,7 @@ type gate struct {
 	active      int       // data requests in flight, but for streams
 	streams     []*ticket // held open by callers
 	lastRelease moment
+	failedAlone int  // attempts since the last success; see holdBack
 	checking    bool // a health check is in flight
 	checkedLast bool // the last turn went to a health check
 
@@ -73,6 +75,8 @@ func newGate(s Settings, clock clock, observers observers) *gate {
 		waitIfOpen: *s.CircuitBreakerWait, stallTimeout: millis(s.QueueStallTimeoutMs),
 		limiter: newLimiter(s), pacer: newPacer(s),
 	}
+	rules := newRules(s)
+	g.backoff = rules.backoff
 	g.breaker = newBreaker(s, clock, g.breakerChanged)
 	g.sleepers, g.wakeSleepers = context.WithCancelCause(context.Background())
 	g.alarm.ring = func() {
@@ -121,6 +125,9 @@ func (g *gate) enter(ctx context.Context, t *ticket, now moment) *refusal {
 }
 
 func (g *gate) hasRoom() bool {
+	if g.failedAlone > coincidence && g.active > 0 {
+		return false
+	}
 	return g.active < g.limiter.limit && g.active+len(g.streams) < g.cap && g.breaker.admits()
 }
 
@@ -161,6 +168,7 @@ func (g *gate) leave(ctx context.Context, t *ticket, r *report, now moment) (uns
 			g.lastRelease = now
 		}
 		g.adapt(t, a, r.backoff, now)
+		g.holdBack(a, r.backoff > 0, now)
 		unsettled = g.breaker.attempted(t.pass, t.seq, g.judge(t, a, now))
 		if r.final {
 			g.breaker.called(unsettled)
@@ -195,6 +203,24 @@ func (g *gate) adapt(t *ticket, a *answer, backoff time.Duration, now moment) {
 	}
 	if limit := g.limiter.limit; limit != before {
 		g.note(Event{Kind: EventLimit, Limit: limit, PreviousLimit: before})
+	}
+}
+
+// coincidence is how many attempts in a row a source that is merely flaky may fail.
+const coincidence = 4
+
+// holdBack makes the back-off the whole source's once attempt after attempt fails
+// with nothing else in flight, and lets one request out at a time. Each caller's own would let a steady flow of new
+// calls go on knocking until the breaker opens. It applies only to callers who have
+// chosen to wait out an outage; the others are owed a quick failure.
+func (g *gate) holdBack(a *answer, retrying bool, now moment) {
+	switch {
+	case a.outcome == served:
+		g.failedAlone = 0
+	case g.waitIfOpen && retrying && g.active == 0 && a.outcome != throttled && !a.paused:
+		if g.failedAlone++; g.failedAlone > coincidence {
+			g.extendPause(g.backoff(g.failedAlone-coincidence+1), now)
+		}
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 )
 
@@ -64,11 +63,10 @@ func (c *call) follow(response *http.Response) error {
 	if err != nil {
 		return fmt.Errorf("%w: its Location is not a URL", ErrRedirect)
 	}
-	to := originOf(target)
-	leaving := to != originOf(c.req.URL)
+	leaving, err := c.rules.leaves(c.req.URL, target)
 	switch {
-	case leaving && !slices.Contains(c.rules.origins, to):
-		return fmt.Errorf("%w: it leads to another origin, %s; correct the base URL, or add that origin to AllowedOrigins", ErrRedirect, to)
+	case err != nil:
+		return fmt.Errorf("%w: %w", ErrRedirect, err)
 	case c.redirects >= c.rules.maxRedirects:
 		return fmt.Errorf("%w: there were more than %d (MaxRedirects)", ErrRedirect, c.rules.maxRedirects)
 	case vague && !reading:
@@ -81,12 +79,7 @@ func (c *call) follow(response *http.Response) error {
 	next := c.req.Clone(c.ctx)
 	next.URL, target.User = target, nil
 	if leaving {
-		next.Host = ""
-		for name := range next.Header {
-			if !harmless(name) {
-				delete(next.Header, name)
-			}
-		}
+		DropCredentials(next)
 	}
 	if seeOther {
 		c.body.finish(false)
