@@ -2,7 +2,9 @@
 
 package abbkm
 
-import "github.com/sturdy/sturdy/runtime/wire"
+import (
+	"github.com/sturdy/sturdy/runtime/wire"
+)
 
 type EventPage struct {
 	Items []Event `json:"items"`

@@ -2,7 +2,9 @@
 
 package abbkm
 
-import "github.com/sturdy/sturdy/runtime/wire"
+import (
+	"github.com/sturdy/sturdy/runtime/wire"
+)
 
 // Event holds one of its variants, or in Unknown a value that fits none.
 type Event struct {

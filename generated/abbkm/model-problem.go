@@ -2,7 +2,9 @@
 
 package abbkm
 
-import "github.com/sturdy/sturdy/runtime/wire"
+import (
+	"github.com/sturdy/sturdy/runtime/wire"
+)
 
 // Problem is the body of an error, after RFC 9457.
 type Problem struct {

@@ -2,7 +2,9 @@
 
 package abbkm
 
-import "slices"
+import (
+	"slices"
+)
 
 // Quality says how far a sample can be trusted.
 type Quality string

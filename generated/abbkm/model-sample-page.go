@@ -2,7 +2,9 @@
 
 package abbkm
 
-import "github.com/sturdy/sturdy/runtime/wire"
+import (
+	"github.com/sturdy/sturdy/runtime/wire"
+)
 
 type SamplePage struct {
 	Items []Sample `json:"items"`

@@ -2,7 +2,9 @@
 
 package abbkm
 
-import "github.com/sturdy/sturdy/runtime/wire"
+import (
+	"github.com/sturdy/sturdy/runtime/wire"
+)
 
 // TagPatch holds the members to change. A null note removes it.
 type TagPatch struct {

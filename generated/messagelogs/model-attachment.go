@@ -2,7 +2,9 @@
 
 package messagelogs
 
-import "github.com/sturdy/sturdy/runtime/wire"
+import (
+	"github.com/sturdy/sturdy/runtime/wire"
+)
 
 // Attachment is a file that a flow has added to a log.
 type Attachment struct {

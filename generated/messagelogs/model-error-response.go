@@ -2,7 +2,9 @@
 
 package messagelogs
 
-import "github.com/sturdy/sturdy/runtime/wire"
+import (
+	"github.com/sturdy/sturdy/runtime/wire"
+)
 
 type ErrorResponse struct {
 	Error ErrorResponseError `json:"error"`

@@ -56,7 +56,7 @@ func Compare(old, now *naming.Lock) []Change {
 		c.add(Changed, naming.Entry{Kind: "package", Name: now.Package, Place: "package"}, breaksBuild, "was "+old.Package)
 	}
 	for _, e := range old.Entries {
-		if _, kept := c.now[e.ID()]; !kept && !goesWithItsOwner(e, c.now) {
+		if _, kept := c.now[e.ID()]; !kept && (e.Kind == naming.Const || !goesWithItsOwner(e, c.now)) {
 			c.add(Removed, e, breaksBuild, "")
 		}
 	}

@@ -31,6 +31,9 @@ const (
 
 var fileName = regexp.MustCompile(`^(client|(api|model)(-[a-z0-9]+)*)\.go$`)
 
+// loneImport is written as a block, so that a second import adds one line to a diff.
+var loneImport = regexp.MustCompile(`\nimport ("[^"]+")\n`)
+
 // IsFileName reports whether Files can give a file this name.
 func IsFileName(name string) bool { return fileName.MatchString(name) }
 
@@ -93,7 +96,7 @@ func Files(c *model.Client) ([]output.File, error) {
 			if err := f.Render(&out); err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
-			files[i] = output.File{Name: name, Content: out.Bytes()}
+			files[i] = output.File{Name: name, Content: loneImport.ReplaceAll(out.Bytes(), []byte("\nimport (\n\t$1\n)\n"))}
 			return nil
 		})
 	}

@@ -2,7 +2,9 @@
 
 package api
 
-import "slices"
+import (
+	"slices"
+)
 
 type Unit2 string
 

@@ -2,7 +2,9 @@
 
 package api
 
-import "github.com/sturdy/sturdy/runtime/wire"
+import (
+	"github.com/sturdy/sturdy/runtime/wire"
+)
 
 type Насос struct {
 	X状態 State `json:"状態"`

@@ -2,7 +2,9 @@
 
 package api
 
-import "github.com/sturdy/sturdy/runtime/wire"
+import (
+	"github.com/sturdy/sturdy/runtime/wire"
+)
 
 type Vent struct {
 	DrainsTo *Tank `json:"drainsTo,omitzero"`

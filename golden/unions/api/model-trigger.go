@@ -2,7 +2,9 @@
 
 package api
 
-import "github.com/sturdy/sturdy/runtime/wire"
+import (
+	"github.com/sturdy/sturdy/runtime/wire"
+)
 
 // Trigger holds one of its variants, or in Unknown a value that fits none.
 type Trigger struct {
