@@ -75,7 +75,7 @@ func connect(api *API, cfg Config, o clientOptions) (*Conn, error) {
 		return nil, err
 	}
 	settings := cfg.Or(api.Defaults).Or(resilience.Defaults())
-	c.maxBytes = int64(*settings.MaxResponseBytes)
+	c.maxBytes, c.wire.MaxDepth = int64(*settings.MaxResponseBytes), *settings.MaxJSONDepth
 	return c, nil
 }
 

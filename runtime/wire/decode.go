@@ -38,10 +38,10 @@ type typeState struct {
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
-func newDecoder(data []byte, loc *time.Location) *decoder {
+func newDecoder(data []byte, o Options) *decoder {
 	d := decoders.Get().(*decoder)
 	d.Reset(data)
-	d.loc = loc
+	d.loc, d.Limit = o.Location, o.MaxDepth
 	return d
 }
 

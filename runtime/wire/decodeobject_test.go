@@ -174,8 +174,8 @@ func TestNestingStopsAtAThousand(t *testing.T) {
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 	wantRoundTrip[Thicket](t, nested(1000))
 	wantRoundTrip[wire.Value](t, nested(1000))
-	wantUnreadable[Thicket](t, "more than 1000 deep", nested(1001))
-	wantUnreadable[wire.Value](t, "more than 1000 deep", nested(1001))
+	wantUnreadable[Thicket](t, "MaxJsonDepth, 1000", nested(1001))
+	wantUnreadable[wire.Value](t, "MaxJsonDepth, 1000", nested(1001))
 }
 
 func TestDecodingIntoAUsedValueLeavesNothingStale(t *testing.T) {

@@ -18,7 +18,15 @@ type unionState struct {
 	// A variant can fail after reading all that it holds, and the next one reads
 	// that again. Without these two records each level would double the time.
 	failures map[unionAt]int // how many of the best candidates are known to fail
-	fits     map[unionAt]fit
+	fits     map[rating]fit
+
+	// thorough makes an object's fit include that of the values inside its members.
+	thorough bool
+}
+
+type rating struct {
+	unionAt
+	thorough bool
 }
 
 type unionAt struct {
@@ -44,6 +52,7 @@ type candidate struct {
 	variant *fieldPlan
 	parent  int // an index into candidates, or noParent
 	fit     fit
+	inside  fit  // its thorough fit, if it has tied with another
 	open    bool // it fits, and is yet to be tried
 }
 
@@ -165,6 +174,7 @@ func (d *decoder) byShape(p *plan, dst unsafe.Pointer, choice discrimination, en
 	defer func() { d.candidates = d.candidates[:base] }()
 	if v, err := d.survey(); err == nil {
 		d.gather(p, v, choice, noParent, entered)
+		d.breakTie(v, base)
 	} else if failure := d.check(err); failure.fatal() {
 		return failure
 	}
@@ -184,7 +194,7 @@ func (d *decoder) byShape(p *plan, dst unsafe.Pointer, choice discrimination, en
 		}
 		variant := d.candidates[best].variant
 		failure := d.value(variant.plan, unsafe.Add(d.unionOf(best, dst), variant.offset))
-		if failure == nil || failure.fatal() {
+		if failure == nil || failure.fatal() || failure.needsZone() {
 			return failure
 		}
 		p.at(dst).SetZero()
@@ -226,11 +236,36 @@ func (d *decoder) enter(p *plan, v surveyed, parent, entered int) {
 	d.gather(p, v, choice, parent, entered)
 }
 
+// breakTie looks inside the members of v if several candidates fit it best. That
+// reads all of v once for each of them, so it is not done sooner.
+func (d *decoder) breakTie(v surveyed, base int) {
+	best := d.bestCandidate(base)
+	if best < 0 || len(v.children) == 0 {
+		return
+	}
+	ties := func(c candidate) bool { return c.open && c.fit == d.candidates[best].fit }
+	if !slices.ContainsFunc(d.candidates[best+1:], ties) {
+		return
+	}
+	d.thorough = true
+	for i := best; i < len(d.candidates); i++ {
+		if c := d.candidates[i]; ties(c) {
+			inside, _ := d.fitOf(c.variant.plan.content(), v, c.variant.quoted) // it has fitted once
+			d.candidates[i].inside = inside
+		}
+	}
+	d.thorough = false
+}
+
+func (c *candidate) beats(other *candidate) bool {
+	return c.fit.beats(&other.fit) || c.fit == other.fit && c.inside.beats(&other.inside)
+}
+
 // bestCandidate returns the first of the open candidates that fit best, or -1.
 func (d *decoder) bestCandidate(base int) int {
 	best := -1
 	for i := base; i < len(d.candidates); i++ {
-		if c := &d.candidates[i]; c.open && (best < 0 || c.fit.beats(&d.candidates[best].fit)) {
+		if c := &d.candidates[i]; c.open && (best < 0 || c.beats(&d.candidates[best])) {
 			best = i
 		}
 	}

@@ -140,7 +140,7 @@ func TestAQuotedVariantTakesNumbersInStrings(t *testing.T) {
 	wantRoundTrip[quoted](t, `"7"`)
 }
 
-func TestObjectsChooseByConstThenRequiredThenEnumThenDeclared(t *testing.T) {
+func TestObjectsChooseByConstThenDeclaredThenRequiredThenEnum(t *testing.T) {
 	type fixed struct {
 		V     *float64   `json:"v,omitzero" wire:"const=1"`
 		Extra wire.Extra `json:"-" wire:"extra"`
@@ -158,6 +158,39 @@ func TestObjectsChooseByConstThenRequiredThenEnumThenDeclared(t *testing.T) {
 	wantWinner[map[string]int64, *Allows[*bool]](t, `{"w":7}`)
 	wantWinner[map[string]int64, map[string]string](t, `{"w":7}`)
 	wantVariant[Either[*Reading, *Needs[bool]]](t, `{}`, "Unknown")
+}
+
+func TestAVariantThatTypesMoreMembersBeatsOneThatRequiresMore(t *testing.T) {
+	type both struct {
+		V     *string    `json:"v,omitzero"`
+		W     *string    `json:"w,omitzero"`
+		Extra wire.Extra `json:"-" wire:"extra"`
+	}
+	wantWinner[*both, *Needs[string]](t, `{"v":"a","w":"b"}`)
+}
+
+func TestAClosedVariantGivesWayButKeepsFurtherMembers(t *testing.T) {
+	type off struct {
+		V     bool       `json:"v" wire:"const=false"`
+		Extra wire.Extra `json:"-" wire:"extra,closed"`
+	}
+	wantWinner[*off, *Needs[bool]](t, `{"v":false}`)
+	wantWinner[*Needs[bool], *off](t, `{"v":false,"w":1}`)
+	wantWinner[*off, *Reading](t, `{"v":false,"w":1}`)
+}
+
+func TestVariantsThatTieChooseByWhatTheirMembersHold(t *testing.T) {
+	wantWinner[*Needs[[]Reading], *Needs[[]Allows[*bool]]](t, `{"v":[{"value":1}]}`)
+	wantWinner[*Needs[[]Allows[*bool]], *Needs[[]Reading]](t, `{"v":[{"v":true}]}`)
+	wantWinner[*Needs[Allows[*bool]], *Needs[Upset]](t, `{"v":{"v":true}}`)
+}
+
+func TestAUnionDoesNotHideAMissingTimeZone(t *testing.T) {
+	const local = `"2024-03-01T10:00:00"`
+	wantUnreadable[Either[*time.Time, *int64]](t, "TimeZone", local)
+	wantUnreadable[Either[*Needs[time.Time], map[string]wire.Value]](t, "TimeZone", `{"v":`+local+`}`)
+	wantWinner[*string, *time.Time](t, local)
+	wantWinner[*Needs[string], *Needs[time.Time]](t, `{"v":`+local+`}`)
 }
 
 func TestListsChooseByTheirItems(t *testing.T) {

@@ -13,7 +13,8 @@
 // # Objects
 //
 // An object is a struct with a field tagged wire:"extra", a map that keeps the
-// members that no other field claims.
+// members that no other field claims. With the option closed the description
+// allows none: they are still kept, but count against the object as a variant.
 //
 //	type Tag struct {
 //		ID    string                `json:"id" wire:"readonly"`
@@ -31,7 +32,8 @@
 //	writeonly  may be missing from a response although required
 //	const=J    the member's only value, as JSON: requests fill it in when unset
 //	string     the numbers in this field, at any depth, travel as JSON strings
-//	xml=N      the element's or attribute's name in XML, if not the member's
+//	xml=N      the element's or attribute's name in XML, if not the member's;
+//	           p:N gives it a prefix, and #text makes it the element's text
 //	xmlns=URI  its namespace
 //	attr       it is an XML attribute
 //	wrap=N     a list whose XML elements stand inside one named N
@@ -88,9 +90,10 @@
 //	idempotency  a header that holds an idempotency key, made up when unset
 //
 // A body's tag also names its format, unless that is JSON: form, multipart, text,
-// binary (an io.Reader), xml (with root=N and xmlns=URI), or lines (a slice, sent
-// as one JSON value a line). Of several body fields the first is sent unless
-// another is set. A form or multipart body may have a second tag, encoding, with
+// binary (an io.Reader), xml (with root=N or root=p:N, xmlns=URI, and xml=N for the
+// items of a root that is a list), or lines (a slice, sent as one JSON value a
+// line). Of several body fields the first is sent unless another is set. A form or
+// multipart body, or a whole query, may have a second tag, encoding, with
 // one entry for each member that departs from the defaults, separated by "|":
 // the member's name, then style=, explode, noexplode, reserved, json or type=
 // (the media type of a part).

@@ -13,10 +13,11 @@ import (
 type fit [fitCounts]int
 
 const (
-	fitConstants = iota // members that have their const, or name the variant
+	fitAllowed   = iota // less one for a closed object that is given a further member
+	fitConstants        // members that have their const, or name the variant
+	fitDeclared         // declared members of the right kind
 	fitRequired         // required members of the right kind
 	fitKnown            // enum members that are Known
-	fitDeclared         // declared members of the right kind
 	fitCoerced          // declared members of another kind
 	fitRank
 	fitCounts
@@ -122,7 +123,8 @@ func (d *decoder) rankOf(p *plan, v surveyed, quoted bool) (rank int, ok bool) {
 	d.seek(v.start)
 	trial := d.borrow(p)
 	value := p.at(trial)
-	if ok = d.value(p, trial) == nil; ok {
+	failure := d.value(p, trial)
+	if ok = failure == nil || failure.needsZone(); failure == nil {
 		rank = rankOfScalar(p, value, d.Data[v.start.pos:d.Pos], quoted)
 	}
 	value.SetZero()
@@ -149,10 +151,11 @@ func rankOfScalar(p *plan, value reflect.Value, text []byte, quoted bool) int {
 // fitOfObject rules out an object that lacks a required member or contradicts a
 // const. A member of the wrong kind only counts for less, as it may yet be read.
 func (d *decoder) fitOfObject(m *modelPlan, v surveyed) (f fit, ok bool) {
-	missing := m.required
+	missing, further := m.required, false
 	for _, c := range v.children {
 		i, declared := indexOf(m, c.Key)
 		if !declared {
+			further = true
 			if !m.other.plan.elem.content().hasKind(d.child(v, c).kind, m.other.quoted) {
 				f[fitCoerced]--
 			}
@@ -172,6 +175,12 @@ func (d *decoder) fitOfObject(m *modelPlan, v surveyed) (f fit, ok bool) {
 			}
 			f[fitConstants]++
 		}
+		if exact && d.thorough && (value.kind == KindObject || value.kind == KindArray) {
+			var inner fit
+			if inner, exact = d.fitOfElement(field.plan, value, field.quoted); exact {
+				f.add(inner)
+			}
+		}
 		if !exact {
 			f[fitCoerced]++
 			continue
@@ -184,6 +193,9 @@ func (d *decoder) fitOfObject(m *modelPlan, v surveyed) (f fit, ok bool) {
 			f[fitKnown]++
 		}
 		f[fitRank] += rank
+	}
+	if further && m.closed {
+		f[fitAllowed]--
 	}
 	return f, missing <= 0
 }
@@ -233,7 +245,7 @@ func (d *decoder) fitOfElement(p *plan, v surveyed, quoted bool) (f fit, ok bool
 	if p = p.content(); p.op != opUnion && !p.structured() {
 		return d.fitOf(p, v, quoted)
 	}
-	at := unionAt{p, v.start.pos}
+	at := rating{unionAt{p, v.start.pos}, d.thorough}
 	if known, ok := d.fits[at]; ok {
 		return known, true
 	}
@@ -257,7 +269,7 @@ func (d *decoder) fitOfElement(p *plan, v surveyed, quoted bool) (f fit, ok bool
 	d.candidates, d.entered = d.candidates[:base], d.entered[:entered]
 	if len(v.children) > 0 {
 		if d.fits == nil {
-			d.fits = map[unionAt]fit{}
+			d.fits = map[rating]fit{}
 		}
 		d.fits[at] = f
 	}

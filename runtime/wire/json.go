@@ -14,6 +14,8 @@ type Options struct {
 	Location *time.Location
 	// ODataDates makes requests write times as /Date(milliseconds)/.
 	ODataDates bool
+	// MaxDepth is how deep the JSON that is read may nest. Zero is 1,000.
+	MaxDepth int
 }
 
 // Marshal returns the JSON of v with nothing left out or filled in, so that
@@ -63,7 +65,7 @@ func (o Options) Unmarshal(data []byte, v any) error {
 	target := pointer.Elem()
 	target.SetZero()
 
-	d := newDecoder(bytes.TrimPrefix(data, []byte("\uFEFF")), o.Location)
+	d := newDecoder(bytes.TrimPrefix(data, []byte("\uFEFF")), o)
 	failure := d.value(planOf(target.Type()), pointer.UnsafePointer())
 	if failure == nil {
 		failure = d.check(d.End())

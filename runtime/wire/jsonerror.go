@@ -85,6 +85,12 @@ func (f *fault) fatal() bool {
 	return !f.foreign && (errors.Is(f.cause, jsonscan.ErrSyntax) || errors.Is(f.cause, jsonscan.ErrCut) || errors.Is(f.cause, jsonscan.ErrDepth))
 }
 
+// needsZone reports whether the value is a time that only the connection's TimeZone
+// keeps from being read. No other variant of a union may hide that.
+func (f *fault) needsZone() bool {
+	return errors.Is(f.cause, errNoZone) || errors.Is(f.cause, errClockChange)
+}
+
 func (f *fault) inItem(index int) *fault {
 	f.steps = append(f.steps, "["+strconv.Itoa(index)+"]")
 	return f

@@ -25,8 +25,9 @@ type shape struct {
 	// extra is the field tagged extra, unknown or rest.
 	extra member
 
-	by    string // the member whose value names a union's variant, or ""
-	anyOf bool   // several object variants may be sent as one
+	closed bool   // the description allows the object no further members
+	by     string // the member whose value names a union's variant, or ""
+	anyOf  bool   // several object variants may be sent as one
 }
 
 // member is one field of a model.
@@ -76,7 +77,7 @@ func readShape(t reflect.Type) *shape {
 		m, named := readMember(field, options)
 		switch {
 		case options.has("extra"):
-			s.kind, s.extra = shapeObject, m
+			s.kind, s.extra, s.closed = shapeObject, m, options.has("closed")
 		case options.has("unknown"):
 			s.kind, s.extra = shapeUnion, m
 			s.by, s.anyOf = options.get("by"), options.has("any")

@@ -14,6 +14,7 @@ var (
 	errNotDate     = errors.New("not a date")
 	errNotMidnight = errors.New("a date is declared, and the time of day would be lost")
 	errNoZone      = errors.New("the time has no zone; set the connection's TimeZone to the zone of the server's clock")
+	errClockChange = errors.New("the time has no zone, and a clock change")
 )
 
 // stamp is a time as it was written, before a missing zone is supplied.
@@ -73,7 +74,7 @@ func inLocation(wall time.Time, loc *time.Location) (time.Time, error) {
 	if matches > 1 {
 		change = "repeats"
 	}
-	return time.Time{}, fmt.Errorf("the time has no zone, and a clock change %s it in %s, the connection's TimeZone", change, loc)
+	return time.Time{}, fmt.Errorf("%w %s it in %s, the connection's TimeZone", errClockChange, change, loc)
 }
 
 var fixedZones sync.Map // offset to *time.Location
@@ -186,7 +187,7 @@ func parseODataStamp(text []byte) (s stamp, ok bool) {
 		return s, false
 	}
 	if sign := bytes.LastIndexAny(text, "+-"); sign > 0 {
-		if s.offset, ok = parseOffset(text[sign:]); !ok {
+		if s.offset, ok = parseODataOffset(text[sign:]); !ok {
 			return s, false
 		}
 		text = text[:sign]
@@ -194,6 +195,20 @@ func parseODataStamp(text []byte) (s stamp, ok bool) {
 	ms, err := strconv.ParseInt(string(text), 10, 64)
 	s.wall, s.zoned = time.UnixMilli(ms).UTC().Add(time.Duration(s.offset)*time.Second), true
 	return s, err == nil && DateOf(s.wall).IsValid()
+}
+
+// parseODataOffset reads four digits that .NET means as hhmm and OData 2 as
+// minutes. It takes the reading that gives a real zone, and UTC if neither does.
+func parseODataOffset(text []byte) (seconds int, ok bool) {
+	const hour = 60 * 60
+	if seconds, ok = parseOffset(text); ok && seconds%(hour/2) == 0 || ok && seconds%hour == 45*60 {
+		return seconds, true
+	}
+	minutes, err := strconv.Atoi(string(text))
+	if minutes%15 != 0 || max(minutes, -minutes) > 14*60 {
+		minutes = 0
+	}
+	return minutes * 60, ok || err == nil
 }
 
 // twoDigits returns the number at text[i:i+2], or -1.

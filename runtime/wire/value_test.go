@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -93,5 +94,17 @@ func TestOnlyAJSONNumberIsADecimal(t *testing.T) {
 		if errs := []error{errParse, errRat, errFloat, errInt}; slices.Contains(errs, nil) {
 			t.Errorf("%s: got %v", d, errs)
 		}
+	}
+}
+
+func TestMaxDepthBoundsWhatIsRead(t *testing.T) {
+	for _, limit := range []int{2, 2000} {
+		var v wire.Value
+		nested := strings.Repeat("[", limit) + strings.Repeat("]", limit)
+		options := wire.Options{MaxDepth: limit}
+		if err := options.Unmarshal([]byte(nested), &v); err != nil {
+			t.Errorf("%d deep: %v", limit, err)
+		}
+		wantFailure(t, options.Unmarshal([]byte("["+nested+"]"), &v), "MaxJsonDepth")
 	}
 }

@@ -11,19 +11,20 @@
 package jsonscan
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 )
 
-// MaxDepth is how deep arrays and objects may nest.
+// MaxDepth is how deep arrays and objects may nest, unless a scanner has a Limit.
 const MaxDepth = 1000
 
 // The errors of input that is not JSON. Nothing can be read past them.
 var (
 	ErrCut    = errors.New("the JSON ends too soon")
 	ErrSyntax = errors.New("not valid JSON")
-	ErrDepth  = fmt.Errorf("nested more than %d deep", MaxDepth)
+	ErrDepth  = errors.New("nested too deep")
 )
 
 // Scanner is a position in a JSON text. A caller may return to an earlier value
@@ -35,6 +36,8 @@ type Scanner struct {
 	Data  []byte
 	Pos   int
 	Depth int
+	// Limit, if not zero, takes the place of MaxDepth.
+	Limit int
 
 	loose   bool // white space or a bare word was passed
 	scratch []byte
@@ -131,8 +134,8 @@ func (s *Scanner) End() error {
 // Open moves past the bracket at Pos and reports whether there is a first item or
 // member. If not, it moves past the closing bracket too.
 func (s *Scanner) Open() (more bool, err error) {
-	if s.Depth >= MaxDepth {
-		return false, ErrDepth
+	if limit := cmp.Or(s.Limit, MaxDepth); s.Depth >= limit {
+		return false, fmt.Errorf("%w: it is over MaxJsonDepth, %d", ErrDepth, limit)
 	}
 	closer := s.Data[s.Pos] + 2 // ] and } both stand two after their openers
 	s.Pos++
