@@ -59,6 +59,7 @@ func fields(g *jen.Group, d *model.Decl) {
 	switch d.Form {
 	case model.Object:
 		o.flag(true, "extra")
+		o.flag(d.Closed, "closed")
 		o.flag(d.TargetQuoted, "string")
 		g.Id("Extra").Add(typeCode(d.Target)).Tag(map[string]string{"json": "-", "wire": o.String()})
 	case model.Tuple:

@@ -106,6 +106,7 @@ func inputTags(f *model.Field) map[string]string {
 	o.flag(f.Quoted, "string")
 	o.value("root", f.XML.Name)
 	o.value("xmlns", f.XML.Namespace)
+	o.value("xml", f.XML.Item)
 	tags := map[string]string{string(in.In): o.String()}
 
 	var entries []string

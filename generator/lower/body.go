@@ -52,7 +52,7 @@ func (l *lowerer) bodyField(c content, required bool) *model.Field {
 	case model.Form:
 		input.Encodings = l.encodings(c)
 	case model.XML:
-		f.XML = l.xmlRoot(c, v.merged)
+		f.XML = l.xmlRoot(c.schemas)
 	}
 	return f
 }
@@ -87,16 +87,4 @@ func (l *lowerer) encodings(c content) []model.Encoding {
 		}
 	}
 	return out
-}
-
-// xmlRoot names a body's root element: as its schema says, else after the schema.
-func (l *lowerer) xmlRoot(c content, m *merged) model.XMLName {
-	root := model.XMLName{Name: "root"}
-	if s := l.referent(c.schemas[0]); l.isNamed(s) {
-		root.Name = l.place(s).Name
-	}
-	if m.xml != nil {
-		root.Name, root.Namespace = cmp.Or(m.xml.Name, root.Name), m.xml.Namespace
-	}
-	return root
 }

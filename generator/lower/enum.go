@@ -13,6 +13,27 @@ import (
 	"github.com/sturdy/sturdy/generator/tree"
 )
 
+// listing is what a schema's enum or const allows.
+type listing struct {
+	values        []*tree.Node
+	null, isConst bool
+}
+
+// listingOf reads each list once, however many places refer to it.
+func (l *lowerer) listingOf(s *schema) listing {
+	written, constant := l.written(s, "enum").Elements(), l.written(s, "const")
+	if constant != nil {
+		written = []*tree.Node{constant}
+	}
+	e, known := l.listings[s]
+	if !known && written != nil {
+		e.values = slices.DeleteFunc(slices.Clone(written), func(n *tree.Node) bool { return n.Kind == tree.Null })
+		e.null, e.isConst = len(e.values) < len(written), constant != nil
+		l.listings[s] = e
+	}
+	return e
+}
+
 func enumerable(t *model.Type) bool {
 	return t == model.String || t == model.Float64 || slices.Contains(sizedIntegers, t.Name)
 }

@@ -23,14 +23,19 @@ type lowerer struct {
 	report *diag.List
 	client *model.Client
 
-	types    map[string]*entry // by identity
-	cores    map[*schema][]*schema
-	subtypes map[*spec.Place][]*schema
+	types        map[string]*entry // by identity
+	cores        map[*schema][]*schema
+	compositions map[*schema]composition
+	listings     map[*schema]listing
+	texts        map[*schema]string
+	subtypes     map[*spec.Place][]*schema
 	// pending fills in declarations. Putting that off is what lets types form cycles.
 	pending []func()
 	// budget is how many more types may be made by combining schemas.
 	budget int
-	raw    map[*spec.Place]bool
+	// members counts the fields of all objects.
+	members int
+	raw     map[string]bool // by the key of its place
 
 	keys       map[string]int
 	components map[string]*model.Decl // by name
@@ -46,7 +51,8 @@ type lowerer struct {
 func Client(doc *spec.Document, report *diag.List) *model.Client {
 	l := &lowerer{
 		doc: doc, report: report, client: &model.Client{},
-		types: map[string]*entry{}, cores: map[*schema][]*schema{}, raw: map[*spec.Place]bool{},
+		types: map[string]*entry{}, cores: map[*schema][]*schema{}, raw: map[string]bool{},
+		compositions: map[*schema]composition{}, listings: map[*schema]listing{}, texts: map[*schema]string{},
 		budget: 2000 + 2*doc.Size(),
 		keys:   map[string]int{}, components: map[string]*model.Decl{}, operations: map[*spec.Place]*model.Operation{},
 	}

@@ -33,11 +33,16 @@ var preference = []model.Format{model.JSON, model.Form, model.Multipart, model.X
 // Those that only spell the same schema another way are left out.
 func (l *lowerer) contents(owner *spec.Place, declared openapi3.Content, sending bool) []content {
 	var all []content
-	for _, name := range sortedKeys(declared) {
+	names := sortedKeys(declared)
+	// A key that is no media type is a slip, and counts only for want of a real one.
+	if isMedia := func(name string) bool { return strings.Contains(name, "/") }; slices.ContainsFunc(names, isMedia) {
+		names = slices.DeleteFunc(names, func(name string) bool { return !isMedia(name) })
+	}
+	for _, name := range names {
 		all = append(all, l.content(owner.Child(spec.RoleMedia, name), declared[name], sending))
 	}
 	rank := func(c content) []int {
-		base := baseType(c.media)
+		base := baseType(c.at.Name)
 		return []int{
 			boolRank(c.schemas == nil && c.format != model.Binary && c.format != model.Text),
 			slices.Index(preference, c.format),
@@ -70,6 +75,8 @@ func boolRank(later bool) int {
 // respells reports whether c offers nothing that the preferred content k lacks.
 func (l *lowerer) respells(c, k content) bool {
 	switch {
+	case c.media == k.media: // a range, sent as the type that has its own schema
+		return true
 	case c.format == model.Lines || c.format == model.Events:
 		return c.format == k.format
 	case c.format == model.Multipart && k.format != model.Multipart && l.hasFiles(c):
@@ -84,14 +91,13 @@ func (l *lowerer) sameSchema(a, b content) bool {
 	if a.schemas == nil || b.schemas == nil {
 		return a.schemas == nil && b.schemas == nil
 	}
-	x, y := l.place(a.schemas[0]), l.place(b.schemas[0])
-	return x == y || x.Node.JSON() == y.Node.JSON()
+	return l.alike(a.schemas[0], b.schemas[0])
 }
 
 func (l *lowerer) hasFiles(c content) bool {
 	for _, schemas := range l.merge(c.schemas...).properties() {
 		m := l.merge(schemas...)
-		if m.isBinary() || m.has(func(s *schema) bool { return s.Items != nil && l.merge(s.Items.Value).isBinary() }) {
+		if m.isBinary() || l.merge(m.items()...).isBinary() {
 			return true
 		}
 	}
@@ -116,8 +122,8 @@ func (l *lowerer) content(at *spec.Place, declared *openapi3.MediaType, sending 
 		c.format = model.Binary
 	case slices.Contains(linesTypes, base), declared.ItemSchema != nil && isJSON(base):
 		c.format = model.Lines
-		if i := slices.IndexFunc(m.parts, hasItems); i >= 0 && declared.ItemSchema == nil && m.parts[i].Items != nil {
-			c.schemas = []*schema{m.parts[i].Items.Value}
+		if items := m.items(); items != nil && declared.ItemSchema == nil {
+			c.schemas = items
 		} else if declared.ItemSchema == nil && !structured {
 			c.schemas = nil // "a string" describes the whole stream
 		}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/getkin/kin-openapi/openapi3"
-
 	"github.com/sturdy/sturdy/generator/spec"
 	"github.com/sturdy/sturdy/generator/tree"
 )
@@ -20,19 +18,13 @@ type merged struct {
 	format  string
 	enum    []*tree.Node
 	isConst bool
+	// choices are still open, and chosen are the parts that have settled the others.
 	choices []choice
+	chosen  []*schema
 
 	nullable, readOnly, writeOnly bool
 	deprecated                    bool
 	doc                           string
-	xml                           *openapi3.XML
-}
-
-// choice is a oneOf or anyOf with several branches, none of them null.
-type choice struct {
-	owner    *schema
-	branches []*schema
-	anyOf    bool
 }
 
 func (l *lowerer) merge(schemas ...*schema) *merged {
@@ -44,12 +36,12 @@ func (l *lowerer) merge(schemas ...*schema) *merged {
 			return
 		}
 		seen[s] = true
-		included, choices, nullable := l.composition(s)
-		for _, base := range included {
+		c := l.compositionOf(s)
+		for _, base := range c.included {
 			visit(base)
 		}
-		m.choices = append(m.choices, choices...)
-		m.nullable = m.nullable || nullable
+		m.choices = append(m.choices, c.choices...)
+		m.nullable = m.nullable || c.nullable
 		l.apply(m, s)
 	}
 	for _, s := range schemas {
@@ -57,43 +49,13 @@ func (l *lowerer) merge(schemas ...*schema) *merged {
 	}
 	// A subtype that includes the union which lists it has made that choice.
 	m.choices = slices.DeleteFunc(m.choices, func(c choice) bool {
-		return slices.ContainsFunc(c.branches, func(b *schema) bool { return seen[b] || seen[l.referent(b)] })
+		i := slices.IndexFunc(m.parts, func(s *schema) bool { return c.settledBy[s] })
+		if i >= 0 {
+			m.chosen = append(m.chosen, m.parts[i])
+		}
+		return i >= 0
 	})
 	return m
-}
-
-// composition splits what a schema is composed of into the schemas that it
-// includes and the choices that it offers. A choice between X and null includes X.
-func (l *lowerer) composition(s *schema) (included []*schema, choices []choice, nullable bool) {
-	for _, ref := range s.AllOf {
-		included = append(included, ref.Value)
-	}
-	for i, refs := range [...]openapi3.SchemaRefs{s.OneOf, s.AnyOf} {
-		var branches []*schema
-		for _, ref := range refs {
-			if l.onlyNull(ref.Value, len(refs)) {
-				nullable = true
-			} else if !slices.Contains(branches, ref.Value) {
-				branches = append(branches, ref.Value)
-			}
-		}
-		if len(branches) == 1 {
-			included = append(included, branches[0])
-		} else if len(branches) > 1 {
-			choices = append(choices, choice{s, branches, i == 1})
-		}
-	}
-	return included, choices, nullable
-}
-
-// onlyNull reports whether a branch, one of n, is there to allow null.
-func (l *lowerer) onlyNull(s *schema, n int) bool {
-	if enum := l.written(s, "enum").Elements(); s.Type.Is("null") || l.written(s, "const").Is(tree.Null) || len(enum) == 1 && enum[0].Is(tree.Null) {
-		return true
-	}
-	// OpenAPI 3.0 has no null type, so files pair a schema with a nullable blank.
-	blank := !l.hasShape(s) && len(s.AllOf)+len(s.OneOf)+len(s.AnyOf) == 0
-	return s.Nullable && blank && (s.Type.IsEmpty() || s.Type.Is("object") && n == 2)
 }
 
 func (l *lowerer) apply(m *merged, s *schema) {
@@ -103,38 +65,41 @@ func (l *lowerer) apply(m *merged, s *schema) {
 	m.deprecated = s.Deprecated
 	m.doc = cmp.Or(s.Description, s.Title, m.doc)
 	m.format = cmp.Or(s.Format, m.format)
-	m.xml = cmp.Or(s.XML, m.xml)
 
 	if types := slices.DeleteFunc(s.Type.Clone(), func(t string) bool { return t == "null" }); len(types) > 0 {
-		m.types = narrowed(m.types, types, func(a, b string) bool { return a == b || a == "number" && b == "integer" })
+		if m.types = commonTypes(m.types, types); len(m.types) == 0 {
+			m.types = types
+		}
 	}
-	enum := l.written(s, "enum").Elements()
-	if value := l.written(s, "const"); value != nil {
-		enum, m.isConst = []*tree.Node{value}, true
-	}
-	if slices.ContainsFunc(enum, isNull) {
-		enum, m.nullable = slices.DeleteFunc(slices.Clone(enum), isNull), true
-	}
-	if len(enum) > 0 {
-		m.enum = narrowed(m.enum, enum, func(a, b *tree.Node) bool { return a.Text == b.Text })
+	enum := l.listingOf(s)
+	m.nullable, m.isConst = m.nullable || enum.null, m.isConst || enum.isConst
+	if len(enum.values) > 0 {
+		m.enum = narrowed(m.enum, enum.values)
 	}
 }
 
-func isNull(n *tree.Node) bool { return n.Kind == tree.Null }
-
-// narrowed returns the new values that an old one allows, or all of them if that
-// is none.
-func narrowed[T any](old, values []T, allows func(old, value T) bool) []T {
-	var both []T
-	for _, v := range values {
-		if slices.ContainsFunc(old, func(o T) bool { return allows(o, v) }) {
-			both = append(both, v)
-		}
+// commonTypes counts an integer as a number, and as the narrower of the two.
+func commonTypes(a, b []string) []string {
+	allows := func(types []string, t string) bool {
+		return slices.Contains(types, t) || t == "integer" && slices.Contains(types, "number")
 	}
-	if both == nil {
+	return slices.DeleteFunc(slices.Concat(a, b), func(t string) bool { return !allows(a, t) || !allows(b, t) })
+}
+
+// narrowed returns the new values that are among the old, or all of them if that
+// is none.
+func narrowed(old, values []*tree.Node) []*tree.Node {
+	if old == nil {
 		return values
 	}
-	return both
+	allowed := map[string]bool{}
+	for _, v := range old {
+		allowed[v.Text] = true
+	}
+	if both := slices.DeleteFunc(slices.Clone(values), func(v *tree.Node) bool { return !allowed[v.Text] }); len(both) > 0 {
+		return both
+	}
+	return values
 }
 
 // properties returns, for each property, the schemas that apply to it.
@@ -149,6 +114,25 @@ func (m *merged) properties() map[string][]*schema {
 }
 
 func (m *merged) has(test func(*schema) bool) bool { return slices.ContainsFunc(m.parts, test) }
+
+// items returns the schemas that apply to the items of a list.
+func (m *merged) items() []*schema {
+	var items []*schema
+	for _, s := range m.parts {
+		if s.Items != nil {
+			items = append(items, s.Items.Value)
+		}
+	}
+	return items
+}
+
+// isBlank reports whether the schemas allow any value at all, limits aside.
+func (m *merged) isBlank() bool { return len(m.jsonTypes())+len(m.choices) == 0 }
+
+// hasStructure reports whether the schemas describe parts of a value, or offer a choice.
+func (m *merged) hasStructure() bool {
+	return len(m.choices) > 0 || m.has(hasProperties) || m.has(hasItems) || m.has(hasValues)
+}
 
 func hasProperties(s *schema) bool { return len(s.Properties) > 0 }
 
@@ -171,6 +155,17 @@ func (l *lowerer) referent(s *schema) *schema {
 		return s.AllOf[0].Value
 	}
 	return s
+}
+
+// alike reports whether two schemas are one, or are written the same.
+func (l *lowerer) alike(a, b *schema) bool {
+	text := func(s *schema) string {
+		if l.texts[s] == "" {
+			l.texts[s] = l.place(s).Node.JSON()
+		}
+		return l.texts[s]
+	}
+	return a == b || text(a) == text(b)
 }
 
 func (l *lowerer) isNamed(s *schema) bool {
@@ -205,9 +200,8 @@ func (l *lowerer) ownCores(s *schema) []*schema {
 	}
 	l.cores[s] = nil // ends a cycle of allOf
 	cores := []*schema{s}
-	included, choices, _ := l.composition(s)
-	if !l.hasShape(s) && len(choices) == 0 && !l.isSubtype(s) {
-		if inner := l.coresOf(included...); len(inner) <= 1 {
+	if c := l.compositionOf(s); !l.hasShape(s) && len(c.choices) == 0 && !l.isSubtype(s) {
+		if inner := l.coresOf(c.included...); len(inner) <= 1 {
 			cores = inner
 		}
 	}

@@ -8,12 +8,16 @@ import (
 	"github.com/sturdy/sturdy/generator/spec"
 )
 
+// maxMembers, and some more for each object of the description, bounds the fields
+// of a client. Each subtype repeats its base's, so a small file could ask for millions.
+const maxMembers = 200_000
+
 // object returns a struct, a map, or a union of a base's subtypes.
 func (l *lowerer) object(at *spec.Place, m *merged, schemas []*schema, e *entry) shape {
 	if len(schemas) == 1 && l.isPolymorphic(schemas[0]) {
 		return l.family(at, m, schemas[0])
 	}
-	values, open, closed := m.values()
+	values, open, closed := l.values(at, m)
 	switch {
 	case m.has(hasProperties) || closed && values == nil:
 		return l.structure(at, m)
@@ -21,12 +25,12 @@ func (l *lowerer) object(at *spec.Place, m *merged, schemas []*schema, e *entry)
 		return l.container(model.Map, at.Child(spec.RoleValues, ""), values, e)
 	}
 	// Servers send numbers and strings too where they declare a bare object.
-	return shape{typ: model.Value}
+	return l.shapeless(at, m)
 }
 
 // values returns the schemas of the members that no property declares, and whether
 // such members are expressly allowed or forbidden.
-func (m *merged) values() (values []*schema, open, closed bool) {
+func (l *lowerer) values(at *spec.Place, m *merged) (values []*schema, open, closed bool) {
 	var patterns []*schema
 	for _, s := range m.parts {
 		if ref := s.AdditionalProperties.Schema; ref != nil {
@@ -36,7 +40,9 @@ func (m *merged) values() (values []*schema, open, closed bool) {
 			open, closed = *has, !*has
 		}
 		for _, pattern := range sortedKeys(s.PatternProperties) {
-			patterns = append(patterns, s.PatternProperties[pattern].Value)
+			if p := s.PatternProperties[pattern].Value; !slices.ContainsFunc(patterns, func(q *schema) bool { return l.alike(p, q) }) {
+				patterns = append(patterns, p)
+			}
 		}
 	}
 	switch {
@@ -45,12 +51,26 @@ func (m *merged) values() (values []*schema, open, closed bool) {
 	case len(patterns) == 1 && values == nil && (closed || !open && !m.has(hasProperties)):
 		return patterns, true, false
 	}
-	return nil, true, false // members of several forms
+	if slices.ContainsFunc(append(patterns, values...), func(s *schema) bool { return l.merge(s).hasStructure() }) {
+		l.rawJSON(at.Child(spec.RoleValues, ""), "the form of a member depends on patternProperties")
+	}
+	return nil, true, false
 }
 
 func (l *lowerer) structure(at *spec.Place, m *merged) shape {
 	d := l.declareSchema(model.Object, at, m)
+	d.Target = model.Extra
+	limit, before := maxMembers+20*l.doc.Size(), l.members
+	for _, s := range m.parts {
+		l.members += len(s.Properties)
+	}
+	if before <= limit && l.members > limit {
+		l.report.Errorf(at.Position(), "with what they inherit, the objects have over %d members in all, which is the limit; trim the description with an overlay", limit)
+	}
 	l.pending = append(l.pending, func() {
+		if l.members > limit {
+			return
+		}
 		required := map[string]bool{}
 		for _, s := range m.parts {
 			for _, name := range s.Required {
@@ -61,17 +81,17 @@ func (l *lowerer) structure(at *spec.Place, m *merged) shape {
 		for _, name := range sortedKeys(properties) {
 			d.Fields = append(d.Fields, l.member(at, name, properties[name], required[name]))
 		}
-		values, _, _ := m.values()
-		rest := l.container(model.Map, at.Child(spec.RoleValues, ""), values, &entry{})
-		if d.Target, d.TargetQuoted = rest.typ, rest.quoted; rest.typ.Elem == model.Value {
-			d.Target = model.Extra
+		values, _, closed := l.values(at, m)
+		d.Closed = closed
+		if rest := l.container(model.Map, at.Child(spec.RoleValues, ""), values, &entry{}); rest.typ.Elem != model.Value {
+			d.Target, d.TargetQuoted = rest.typ, rest.quoted
 		}
 	})
 	return shape{typ: d.Type()}
 }
 
 func (l *lowerer) member(owner *spec.Place, name string, schemas []*schema, required bool) *model.Field {
-	v := l.lower(owner.Child(spec.RoleProperty, name), schemas...)
+	v := l.lower(owner.Child(spec.RoleProperty, name), l.inForce(schemas)...)
 	f := v.field(required)
 	f.Symbol = model.Symbol{Key: name, Words: name, Qualifier: "Field"}
 	f.Wire, f.ReadOnly, f.WriteOnly = name, v.readOnly && !v.writeOnly, v.writeOnly && !v.readOnly
@@ -82,6 +102,19 @@ func (l *lowerer) member(owner *spec.Place, name string, schemas []*schema, requ
 		}
 	}
 	return f
+}
+
+// inForce drops the declarations of a member that the last one contradicts: a
+// subtype that gives a member another type means to replace it.
+func (l *lowerer) inForce(schemas []*schema) []*schema {
+	if len(schemas) == 1 {
+		return schemas
+	}
+	last := l.merge(schemas[len(schemas)-1]).jsonTypes()
+	return slices.DeleteFunc(slices.Clone(schemas), func(s *schema) bool {
+		types := l.merge(s).jsonTypes()
+		return len(types) > 0 && len(last) > 0 && len(commonTypes(types, last)) == 0
+	})
 }
 
 // field applies the rules for absence and null.
@@ -99,25 +132,4 @@ func (v value) field(required bool) *model.Field {
 		f.Type, f.NilIsNull = v.typ.Optional(), required && v.typ.Bare()
 	}
 	return f
-}
-
-// xmlName returns how a member is written in XML, where that is not as its name.
-func (l *lowerer) xmlName(m *merged, member string) model.XMLName {
-	var x model.XMLName
-	if m.xml != nil {
-		x = model.XMLName{Name: m.xml.Name, Namespace: m.xml.Namespace, Attribute: m.xml.Attribute}
-	}
-	if i := slices.IndexFunc(m.parts, func(s *schema) bool { return s.Items != nil }); i >= 0 {
-		if m.xml != nil && m.xml.Wrapped {
-			x.Wrapper = cmp.Or(x.Name, member)
-		}
-		x.Name = x.Wrapper // the name of a list that is not wrapped means nothing
-		if item := l.merge(m.parts[i].Items.Value).xml; item != nil {
-			x.Name, x.Namespace = cmp.Or(item.Name, x.Name), cmp.Or(item.Namespace, x.Namespace)
-		}
-	}
-	if x.Name == member {
-		x.Name = ""
-	}
-	return x
 }

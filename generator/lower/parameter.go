@@ -2,6 +2,7 @@ package lower
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -100,14 +101,19 @@ func (l *lowerer) parameter(p *openapi3.Parameter, key string) *model.Field {
 		schemas = []*schema{p.Schema.Value}
 	} else if contents := l.contents(at, p.Content, true); contents != nil {
 		schemas, input.Style = contents[0].schemas, model.Style{JSON: contents[0].format == model.JSON}
+		if input.Whole && contents[0].format == model.Form {
+			input.Encodings = l.encodings(contents[0])
+		}
 	}
 	v := l.lower(at, schemas...)
+	// No style spells an object that nests, and a header cannot escape its commas.
+	input.JSON = input.JSON || input.In == model.InHeader && l.nests(v.merged)
 	if v.typ == model.Value && !input.JSON {
 		// Outside JSON, what has no declared shape is text.
 		if v.typ = model.String; slices.Contains(v.types, "object") {
 			v.typ = model.Value.In(model.Map)
 		}
-	} else if v.typ.Kind == model.Slice && v.typ.Elem == model.Value && !input.JSON {
+	} else if v.typ.Kind == model.Slice && v.typ.Elem == model.Value && !input.JSON && l.merge(v.items()...).isBlank() {
 		v.typ = model.String.In(model.Slice)
 	}
 	if p.In == "path" {
@@ -125,6 +131,14 @@ func (l *lowerer) parameter(p *openapi3.Parameter, key string) *model.Field {
 		}
 	}
 	return f
+}
+
+// nests reports whether a member or an item of a value has parts of its own.
+func (l *lowerer) nests(m *merged) bool {
+	return slices.ContainsFunc(append(slices.Collect(maps.Values(m.properties())), m.items()), func(schemas []*schema) bool {
+		types := l.merge(schemas...).jsonTypes()
+		return slices.Contains(types, "object") || slices.Contains(types, "array")
+	})
 }
 
 // style keeps what departs from the defaults.

@@ -123,9 +123,8 @@ func (l *lowerer) successType(c content) (t *model.Type, nullable bool) {
 func (l *lowerer) eventData(c content) *model.Type {
 	schemas := c.schemas
 	m := l.merge(schemas...)
-	if i := slices.IndexFunc(m.parts, func(s *schema) bool { return s.Items != nil }); i >= 0 {
-		schemas = []*schema{m.parts[i].Items.Value}
-		m = l.merge(schemas...)
+	if items := m.items(); items != nil {
+		schemas, m = items, l.merge(items...)
 	}
 	properties := m.properties()
 	whole := len(properties) > 0 && !slices.ContainsFunc(sortedKeys(properties), func(name string) bool {

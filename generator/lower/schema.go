@@ -18,8 +18,6 @@ type shape struct {
 	typ *model.Type
 	// quoted sends the numbers inside as JSON strings.
 	quoted bool
-	// nullable is set for a union with a nullable branch.
-	nullable bool
 }
 
 // value is a type at one place of use, before it is known to be required.
@@ -41,7 +39,7 @@ type entry struct {
 func (l *lowerer) lower(at *spec.Place, schemas ...*schema) value {
 	m := l.merge(schemas...)
 	s := l.shapeOf(at, m, schemas, "")
-	m.nullable = m.nullable || s.nullable
+	m.nullable = m.nullable || len(m.choices) > 0 && l.branchAllowsNull(m, map[*schema]bool{})
 	return value{s.typ, s.quoted, m}
 }
 
@@ -52,6 +50,12 @@ func (l *lowerer) shapeOf(at *spec.Place, m *merged, schemas []*schema, only str
 		return shape{typ: t}
 	}
 	cores := l.coresOf(schemas...)
+	// A branch as plain as "a string" still sets a variant apart from its union.
+	for _, branch := range m.chosen {
+		if !slices.Contains(l.merge(cores...).parts, branch) {
+			cores = append(cores, branch)
+		}
+	}
 	if len(cores) == 0 && (only != "" || len(m.jsonTypes()) <= 1) {
 		return l.build(at, m, schemas, only, &entry{})
 	}
@@ -107,14 +111,14 @@ func (l *lowerer) remember(identity string, at *spec.Place, combined bool, build
 	if e.decl != nil {
 		e.decl.Target, e.typ = e.typ, e.decl.Type()
 	}
-	if e.typ != model.Value {
+	if e.typ.Struct() != nil || e.typ.Elem != nil && e.typ != model.Bytes || e.decl != nil {
 		l.client.Structured++
 	}
 	return e.shape
 }
 
 func (l *lowerer) rawJSON(at *spec.Place, why string) shape {
-	l.raw[at] = true
+	l.raw[at.Key()] = true
 	l.report.Warnf(at.Position(), "this schema has no faithful Go type, because %s; it is read as raw JSON, a wire.Value", why)
 	return shape{typ: model.Value}
 }
@@ -135,18 +139,23 @@ func (l *lowerer) build(at *spec.Place, m *merged, schemas []*schema, only strin
 	}
 	switch only {
 	case "":
-		for _, keyword := range []string{"$dynamicRef", "then", "dependentSchemas"} {
-			if m.has(func(s *schema) bool { return l.written(s, keyword) != nil }) {
-				return l.rawJSON(at, "its form depends on "+keyword)
-			}
-		}
-		return shape{typ: model.Value}
+		return l.shapeless(at, m)
 	case "object":
 		return l.object(at, m, schemas, e)
 	case "array":
 		return l.array(at, m, e)
 	}
 	return l.scalar(at, m, only)
+}
+
+// shapeless is for a value of which the keywords that make types say nothing.
+func (l *lowerer) shapeless(at *spec.Place, m *merged) shape {
+	for _, keyword := range []string{"$dynamicRef", "$recursiveRef", "then", "else", "dependentSchemas", "dependencies"} {
+		if m.has(func(s *schema) bool { return l.written(s, keyword) != nil }) {
+			return l.rawJSON(at, "its form depends on "+keyword)
+		}
+	}
+	return shape{typ: model.Value}
 }
 
 // jsonTypes returns the types that are declared, or else that the other keywords imply.
@@ -183,12 +192,9 @@ func jsonTypeOf(n *tree.Node) string {
 
 // array returns a slice, or a struct for a tuple.
 func (l *lowerer) array(at *spec.Place, m *merged, e *entry) shape {
-	var items []*schema
+	items := m.items()
 	var prefix openapi3.SchemaRefs
 	for _, s := range m.parts {
-		if s.Items != nil {
-			items = append(items, s.Items.Value)
-		}
 		if len(s.PrefixItems) > 0 {
 			prefix = s.PrefixItems
 		}

@@ -13,17 +13,15 @@ import (
 func (l *lowerer) choose(at *spec.Place, m *merged, schemas []*schema, c choice) (shape, bool) {
 	common := m.properties()
 	branches := make([]*merged, len(c.branches))
-	adds, nullable := false, false
+	adds := false
 	for i, b := range c.branches {
 		branches[i] = l.merge(b)
-		adds = adds || branches[i].addsTo(m, common) || len(common) > 0 && l.discriminator(m) != nil && l.isNamed(b)
-		nullable = nullable || branches[i].nullable
+		adds = adds || l.adds(branches[i], m, common) || len(common) > 0 && l.discriminator(m) != nil && l.isNamed(b)
 	}
 	if !adds {
 		return shape{}, false
 	}
 	if s, ok := l.sameScalar(at, m, branches); ok {
-		s.nullable = nullable
 		return s, true
 	}
 	d := l.declareSchema(model.Union, at, m)
@@ -33,7 +31,7 @@ func (l *lowerer) choose(at *spec.Place, m *merged, schemas []*schema, c choice)
 		for i, b := range c.branches {
 			// What is declared beside the choice holds for each branch.
 			parts := []*schema{b}
-			if len(m.choices) > 1 || !branches[i].covers(m, common) {
+			if len(m.choices) > 1 || !l.covers(branches[i], m, common) {
 				parts = append(slices.Clone(schemas), b)
 			}
 			label := l.label(b)
@@ -46,43 +44,57 @@ func (l *lowerer) choose(at *spec.Place, m *merged, schemas []*schema, c choice)
 		}
 		l.setVariants(d, variants)
 	})
-	return shape{typ: d.Type(), nullable: nullable}, true
+	return shape{typ: d.Type()}, true
 }
 
-// addsTo reports whether a branch declares a form that the schema around it,
-// with the given properties, does not.
-func (m *merged) addsTo(outer *merged, common map[string][]*schema) bool {
-	if len(m.choices) > 0 || len(m.enum) > 0 || m.has(hasItems) && !outer.has(hasItems) || m.has(hasValues) {
+// adds reports whether a branch declares a form that the schema around it, with the
+// given properties, does not.
+func (l *lowerer) adds(branch, outer *merged, common map[string][]*schema) bool {
+	if len(branch.choices) > 0 || len(branch.enum) > 0 || branch.has(hasValues) || l.refines(branch.items(), outer.items()) ||
+		branch.has(func(s *schema) bool { return len(s.PrefixItems) > 0 }) {
 		return true
 	}
-	for name := range m.properties() {
-		if common[name] == nil {
+	for name, schemas := range branch.properties() {
+		if common[name] == nil || l.refines(schemas, common[name]) {
 			return true
 		}
 	}
-	types := m.jsonTypes()
+	types := branch.jsonTypes()
 	return len(types) > 0 && !slices.Equal(types, outer.jsonTypes())
 }
 
 // covers reports whether a branch already declares all that the schema around it does.
-func (m *merged) covers(outer *merged, common map[string][]*schema) bool {
-	types := m.jsonTypes()
-	if len(types) == 0 && len(m.choices) == 0 {
+func (l *lowerer) covers(branch, outer *merged, common map[string][]*schema) bool {
+	types := branch.jsonTypes()
+	switch {
+	case branch.isBlank():
 		return len(outer.jsonTypes()) == 0
-	}
-	if slices.Contains(types, "array") && outer.has(hasItems) && !m.has(hasItems) {
+	case slices.Contains(types, "array") && l.refines(outer.items(), branch.items()):
+		return false
+	case len(types) > 0 && !slices.Contains(types, "object"):
+		return true
+	case outer.has(hasValues) && !branch.has(hasValues):
 		return false
 	}
-	if len(types) > 0 && !slices.Contains(types, "object") {
-		return true
-	}
-	own := m.properties()
-	for name := range common {
-		if own[name] == nil {
+	own := branch.properties()
+	for name, schemas := range common {
+		if own[name] == nil || l.refines(schemas, own[name]) {
 			return false
 		}
 	}
 	return true
+}
+
+// refines reports whether the schemas give a value a type or parts that the base
+// ones leave open.
+func (l *lowerer) refines(schemas, base []*schema) bool {
+	m, b := l.merge(schemas...), l.merge(base...)
+	if b.isBlank() {
+		return !m.isBlank()
+	}
+	return m.hasStructure() && slices.ContainsFunc(l.coresOf(schemas...), func(core *schema) bool {
+		return !slices.ContainsFunc(b.parts, func(part *schema) bool { return l.alike(part, core) })
+	})
 }
 
 // sameScalar handles branches that differ only in their values or limits, and so
@@ -182,8 +194,10 @@ func (l *lowerer) setVariants(d *model.Decl, variants []variant) {
 		}
 		t = t.Optional()
 		same := structs[v.typ.Decl]
-		if i := slices.IndexFunc(d.Fields, func(f *model.Field) bool { return v.typ.Decl == nil && f.Type.Equal(t) && f.Quoted == v.quoted }); i >= 0 {
-			same = d.Fields[i]
+		if v.typ.Decl == nil {
+			if i := slices.IndexFunc(d.Fields, func(f *model.Field) bool { return f.Type.Equal(t) && f.Quoted == v.quoted }); i >= 0 {
+				same = d.Fields[i]
+			}
 		}
 		if same != nil {
 			same.When = append(same.When, v.when...)

@@ -145,7 +145,9 @@ type Decl struct {
 	Target *Type
 	// TargetQuoted is Quoted for an object's Target.
 	TargetQuoted bool
-	Values       []*Constant
+	// Closed marks an object that the description allows no further members.
+	Closed bool
+	Values []*Constant
 
 	// Discriminator is the member that names a union's variant.
 	Discriminator string
@@ -186,6 +188,8 @@ type XMLName struct {
 	Attribute       bool
 	// Wrapper names the element around a list's items.
 	Wrapper string
+	// Item names the items of a root that is a list.
+	Item string
 }
 
 // Constant is one value of an enum.
