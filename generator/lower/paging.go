@@ -164,6 +164,7 @@ func inputsOf(op operation) []input {
 			inputs = append(inputs, input{"body." + strings.Join(m.path, "."), append([]*model.Field{f}, fields...)})
 		}
 	}
+	slices.SortStableFunc(inputs, func(a, b input) int { return strings.Compare(a.name, b.name) })
 	return inputs
 }
 

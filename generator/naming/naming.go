@@ -122,10 +122,11 @@ func sortFields(d *model.Decl) {
 // of the last parts as set it apart. A dotted name in lower case, such as
 // issuing.card, is no namespace unless most schemas share its start.
 func dropNamespaces(components []*model.Symbol) {
+	const mostParts = 8 // that a shortened name keeps
 	tails, heads := map[string]int{}, map[string]int{}
 	for _, s := range components {
 		parts := strings.Split(s.Words, ".")
-		for i := range parts {
+		for i := max(0, len(parts)-mostParts); i < len(parts); i++ {
 			tails[fold(parts[i:])]++
 			heads[strings.Join(parts[:i], ".")]++
 		}
@@ -136,7 +137,7 @@ func dropNamespaces(components []*model.Symbol) {
 		if strings.ContainsAny(s.Words, "[<«`") {
 			continue
 		}
-		for i := len(parts) - 1; i > 0; i-- {
+		for i := len(parts) - 1; i > max(0, len(parts)-mostParts); i-- {
 			last, head := []rune(parts[len(parts)-1] + " ")[0], heads[strings.Join(parts[:i], ".")]
 			if tails[fold(parts[i:])] == 1 && (unicode.IsUpper(last) || head > 2 && head > len(components)/2) {
 				s.Words = strings.Join(parts[i:], ".")

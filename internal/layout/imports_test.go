@@ -1,0 +1,109 @@
+package layout
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/sturdy/sturdy/"
+
+// mayImport lists, for each package of the product, the others that it may import.
+var mayImport = map[string]string{
+	"cmd/sturdy":        "generator generator/changes generator/config generator/diag generator/output runtime/source",
+	"generator":         "generator/* templates runtime/resilience",
+	"generator/diag":    "",
+	"generator/tree":    "generator/diag",
+	"generator/config":  "generator/diag generator/tree",
+	"generator/spec":    "generator/diag generator/tree generator/config",
+	"generator/model":   "runtime/resilience",
+	"generator/lower":   "generator/diag generator/tree generator/spec generator/model runtime/resilience runtime/paging",
+	"generator/naming":  "generator/diag generator/tree generator/model generator/output",
+	"generator/emit":    "generator/model generator/naming generator/output",
+	"generator/changes": "generator/naming",
+	"generator/output":  "",
+	"templates":         "",
+
+	"runtime/resilience": "",
+	"runtime/wire":       "runtime/wire/*",
+	"runtime/paging":     "runtime/wire",
+}
+
+// onlyFor lists the libraries that only some packages may import.
+var onlyFor = map[string]string{
+	"github.com/getkin/kin-openapi":         "generator/spec generator/lower",
+	"github.com/dave/jennifer":              "generator/emit",
+	"github.com/hashicorp/go-retryablehttp": "runtime/resilience",
+	"github.com/sony/gobreaker":             "runtime/resilience",
+	"github.com/spf13/cobra":                "cmd/sturdy",
+	"go.opentelemetry.io":                   "runtime/sourceotel",
+}
+
+// list returns a field of go list for each package that the patterns match.
+func list(t *testing.T, field string, patterns ...string) map[string][]string {
+	t.Helper()
+	cmd := exec.Command("go", append([]string{"list", "-f", `{{.ImportPath}} {{join .` + field + ` " "}}`}, patterns...)...)
+	cmd.Dir = "../.."
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	packages := map[string][]string{}
+	for line := range strings.Lines(string(out)) {
+		words := strings.Fields(line)
+		packages[strings.TrimPrefix(words[0], module)] = words[1:]
+	}
+	return packages
+}
+
+func allows(patterns, name string) bool {
+	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
+		prefix, wild := strings.CutSuffix(pattern, "*")
+		return name == pattern || wild && strings.HasPrefix(name, prefix)
+	})
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	for name, imports := range list(t, "Imports", "./cmd/...", "./generator/...", "./runtime/...", "./templates") {
+		allowed, listed := mayImport[name]
+		if !listed && strings.HasPrefix(name, "runtime/") {
+			allowed = "runtime/*"
+		} else if !listed {
+			t.Errorf("%s is new; say in mayImport what it may import", name)
+		}
+		for _, path := range imports {
+			if own, ok := strings.CutPrefix(path, module); ok && !allows(allowed, own) {
+				t.Errorf("%s imports %s", name, own)
+			}
+			for library, users := range onlyFor {
+				if strings.HasPrefix(path, library) && !allows(users, name) {
+					t.Errorf("%s imports %s, which is only for %s", name, path, users)
+				}
+			}
+		}
+	}
+}
+
+func TestGeneratedClientLinksOnlyTheRuntime(t *testing.T) {
+	unwanted := []string{
+		module + "generator", module + "templates", module + "runtime/sourcetest", module + "runtime/jobs", "testing",
+		"github.com/getkin", "github.com/dave", "github.com/riverqueue", "database/sql", "go.opentelemetry.io", "github.com/jcmturner",
+	}
+	// "go get -tool" records the modules that the command needs, and no others.
+	command := list(t, "Deps", "./cmd/sturdy")["cmd/sturdy"]
+	clients := list(t, "Deps", "./generated/...")
+	if len(clients["generated/abbkm"]) == 0 {
+		t.Fatal("no client was looked at")
+	}
+	for name, linked := range clients {
+		for _, path := range linked {
+			if slices.ContainsFunc(unwanted, func(prefix string) bool { return strings.HasPrefix(path, prefix) }) {
+				t.Errorf("%s links %s", name, path)
+			}
+			if !slices.Contains(command, path) {
+				t.Errorf("%s links %s, which the command does not", name, path)
+			}
+		}
+	}
+}

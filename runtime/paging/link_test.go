@@ -1,0 +1,133 @@
+package paging_test
+
+import (
+	"encoding/base64"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/sturdy/sturdy/runtime/auth"
+	"github.com/sturdy/sturdy/runtime/paging"
+	"github.com/sturdy/sturdy/runtime/source"
+)
+
+const first = "/api/logs('a')/items"
+
+var byLink = paging.Rule{Style: paging.Link, Next: []string{"next"}}
+
+func TestLinksAreFollowedAsServersWriteThem(t *testing.T) {
+	o := paged(t, byLink, script(
+		`{"items":[{"n":1}],"next":"https://PLANT.test:443/api/more?$filter=Status eq 'Ä' and Load eq 5%"}`,
+		`{"items":[],"next":"logs('a')/items?$skiptoken=2"}`,
+		`{"next":"logs('a')/items?$skiptoken=3"}`,
+		`{"items":[{"n":2}],"next":"?page=4"}`,
+		`{"items":[{"n":3}],"next":null}`,
+	))
+	o.yields("", 1, 2, 3)
+	o.asked(first, "/api/more?$filter=Status%20eq%20'%C3%84'%20and%20Load%20eq%205%25", first+"?$skiptoken=2", first+"?$skiptoken=3", first+"?page=4")
+}
+
+func TestWalkOfLinksNeverEndsQuietly(t *testing.T) {
+	const one = `{"items":[{"n":1}],"next":"?p=2"}`
+	paged(t, byLink, script(one)).yields("418", 1)
+	paged(t, byLink, script(one, `{"items":[{"n":2}],"next":"?p=3"}`, `{"items":[{"n":3}],"next":"?p=2"}`)).yields("loop", 1, 2, 3)
+	paged(t, byLink, script(`{"items":[{"n":1}],"next":"items"}`)).yields("loop", 1)
+	paged(t, byLink, script(`{"items":[{"n":1}],"next":"http://plant.test/api"}`)).yields("another origin, http://plant.test:80", 1)
+	paged(t, byLink, script(`{"items":[{"n":1}],"next":"//other.test/api"}`)).yields("another origin", 1)
+
+	odata := paging.Rule{Style: paging.OData, Next: []string{"__next"}}
+	paged(t, odata, script(`{"items":[{"n":1}],"__next":"?p=2"}`, `{}`)).yields("the page has no items", 1)
+	paged(t, odata, script(`{"items":[{"n":1}],"__next":{"href":"?p=2"}}`)).yields("not the link", 1)
+}
+
+func TestLinkHeaderIsReadByRFC8288(t *testing.T) {
+	for header, want := range map[string]string{
+		`</p2>; rel="next"`:                                                "/p2",
+		`</p0>;rel=prev,</p2?a=1,2;b>;rel=next`:                            "/p2?a=1,2;b",
+		`</x>; title="a, \"b\"; rel=next"; rel=up, </p2>; REL="last NEXT"`: "/p2",
+		`</p1>; rel="first"; rel="next"`:                                   "",
+		`</p2>; rel="next-archive"`:                                        "",
+		`/p2; rel=next`:                                                    "error",
+		`</p2>; rel="next`:                                                 "error",
+	} {
+		o := paged(t, paging.Rule{Style: paging.LinkHeader}, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == first {
+				w.Header().Set("Link", header)
+			}
+			writeItems(w, []item{{N: 1}})
+		})
+		switch want {
+		case "error":
+			o.yields("Link header cannot be read", 1)
+		case "":
+			o.yields("", 1)
+		default:
+			o.yields("", 1, 1)
+			o.asked(first, want)
+		}
+	}
+}
+
+func FuzzLinkHeader(f *testing.F) {
+	f.Add(`</x>; title="a, \"b\""; rel=up, <//other.test/p2>; rel="next"`)
+	f.Fuzz(func(t *testing.T, header string) {
+		o := paged(t, paging.Rule{Style: paging.LinkHeader}, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Scheme != "https" || r.URL.Host != "plant.test" {
+				t.Errorf("a request went to %s", r.URL)
+			}
+			if r.URL.Path == first {
+				w.Header().Set("Link", header)
+			}
+			writeItems(w, []item{{N: 1}})
+		})
+		if got, _ := o.all(); len(got) == 0 {
+			t.Error("the first page was lost")
+		}
+	})
+}
+
+func TestCredentialsStayOutOfPositionsAndWithTheSource(t *testing.T) {
+	cfg := source.Config{BaseURL: "https://plant.test/api?client=100"}
+	cfg.AllowedOrigins = []string{"https://files.test"}
+	o := pagedOn(t, cfg, byLink, script(
+		`{"items":[{"n":1}],"next":"https://me:secret@plant.test/p2?key=secret&client=100&p=2"}`,
+		`{"items":[{"n":2}],"next":"https://files.test/p3?key=secret&p=3"}`,
+		`{"items":[{"n":3}]}`,
+	), source.WithAuth(auth.QueryKey("key", "secret")), source.WithAuth(auth.Bearer("secret")), source.WithHeader("X-Own", "secret"))
+	for p, err := range source.Pages[item](t.Context(), o.conn, &o.op, nil, nil) {
+		stored, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(string(p.Next), "1."))
+		if err != nil || len(stored) == 0 || strings.Contains(string(stored), "secret") {
+			t.Errorf("the position is %s, %v", stored, err)
+		}
+	}
+	o.asked(first+"?client=100&key=secret", "/p2?client=100&p=2&key=secret", "https://files.test/p3?p=3")
+	if own, other := o.requests[1].Header, o.requests[2].Header; own.Get("Authorization") == "" || other.Get("Authorization")+other.Get("X-Own") != "" {
+		t.Errorf("the source got %v, and the other origin %v", own, other)
+	}
+}
+
+func TestPositionIsCheckedBeforeItIsUsed(t *testing.T) {
+	encode := func(text string) paging.Position {
+		return paging.Position("1." + base64.RawURLEncoding.EncodeToString([]byte(text)))
+	}
+	for position, want := range map[paging.Position]string{
+		"2.e30":                                 "later version",
+		"1.e":                                   "damaged",
+		encode(`{"op":"Other","style":"link"}`): `one of "Other"`,
+		encode(`{"op":"List","style":"link","link":"https://other.test"}`): "another origin",
+	} {
+		o := paged(t, byLink, script())
+		if _, err := o.all(source.ResumeAt(position)); err == nil || !strings.Contains(err.Error(), want) || o.requests != nil {
+			t.Errorf("got %v after %d requests, want %q", err, len(o.requests), want)
+		}
+	}
+}
+
+// Positions are stored, so this text must be readable for ever.
+func TestPositionOfVersion1Resumes(t *testing.T) {
+	o := paged(t, byLink, script(`{"items":[{"n":2}]}`))
+	if got, err := o.all(source.ResumeAt("1.eyJvcCI6Ikxpc3QiLCJzdHlsZSI6ImxpbmsiLCJsaW5rIjoiL3AyIn0")); err != nil || len(got) != 1 {
+		t.Errorf("got %v, %v", got, err)
+	}
+	o.asked("/p2")
+}

@@ -1,0 +1,95 @@
+package paging_test
+
+import (
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sturdy/sturdy/runtime/paging"
+)
+
+var (
+	byTime   = paging.Rule{Style: paging.Time, Param: []string{"Start"}, Limit: []string{"Limit"}, Last: []string{"at"}}
+	midnight = time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+)
+
+// historian has an item at each of the given seconds, and answers at most limit of
+// them from a start time, with ties in an order that changes.
+type historian struct {
+	seconds   []int
+	limit     int
+	exclusive bool
+	random    *rand.Rand
+}
+
+func (h historian) serve(w http.ResponseWriter, r *http.Request) {
+	start, _ := time.Parse(time.RFC3339, r.URL.Query().Get("start"))
+	var items []item
+	for n, second := range h.seconds {
+		if at := midnight.Add(time.Duration(second) * time.Second); at.After(start) || at.Equal(start) && !h.exclusive {
+			items = append(items, item{N: n, At: at})
+		}
+	}
+	if h.random != nil {
+		h.random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+		slices.SortStableFunc(items, func(a, b item) int { return a.At.Compare(b.At) })
+	}
+	writeItems(w, items[:min(len(items), h.limit)])
+}
+
+func TestTiesAreNeitherLostNorRepeated(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 6))
+	for round := range 300 {
+		h := historian{limit: 2 + r.IntN(6), exclusive: round%3 == 0, random: r}
+		var want []int
+		for second := range r.IntN(12) {
+			for range 1 + r.IntN(h.limit-1) { // fewer than fill a page
+				want, h.seconds = append(want, len(want)), append(h.seconds, second)
+			}
+		}
+		rule := byTime
+		rule.Exclusive = h.exclusive
+		o := paged(t, rule, h.serve)
+		whole, err := o.all()
+		resumed, resumeErr := o.pageByPage()
+		slices.Sort(whole)
+		slices.Sort(resumed)
+		if err != nil || resumeErr != nil || !slices.Equal(whole, want) || !slices.Equal(resumed, want) {
+			t.Fatalf("%+v:\ngot %v, %v\nand page by page %v, %v", h, whole, err, resumed, resumeErr)
+		}
+	}
+}
+
+func TestTiesThatFillAPageAreAnError(t *testing.T) {
+	for name, c := range map[string]struct {
+		seconds []int
+		asked   int64
+	}{
+		"in the middle":                       {[]int{0, 1, 1, 1, 1, 2}, 3},
+		"at the end":                          {[]int{0, 1, 1, 1, 1}, 3},
+		"under a cap below what was asked":    {[]int{0, 1, 1, 1, 1}, 100},
+		"on the first page, under such a cap": {[]int{1, 1, 1, 1, 2}, 100},
+	} {
+		o := paged(t, byTime, historian{seconds: c.seconds, limit: 3}.serve)
+		o.params = &params{Limit: &c.asked}
+		if got, err := o.all(); err == nil || !strings.Contains(err.Error(), "fill a whole page") {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestEqualItemsAtOneTimeAreEachRead(t *testing.T) {
+	const a, b = `{"n":1,"at":"2026-03-01T00:00:00Z"}`, `{"n":2,"at":"2026-03-01T00:00:01Z"}`
+	paged(t, byTime, script(`{"items":[`+a+`,`+a+`,`+b+`]}`, `{"items":[`+b+`,`+b+`]}`, `{"items":[`+b+`,`+b+`]}`)).yields("", 1, 1, 2, 2)
+}
+
+func TestSourceThatCouldLoseItemsIsRefused(t *testing.T) {
+	paged(t, byTime, historian{seconds: []int{0, 1, 1, 2}, limit: 2, exclusive: true}.serve).yields("exclusive: true", 0, 1)
+	paged(t, byTime, historian{seconds: []int{2, 1}, limit: 5}.serve).yields("earlier than the one before")
+	untimed := byTime
+	untimed.Last = []string{"epoch"}
+	paged(t, untimed, script(`{"items":[{"n":1}]}`)).yields("needs the epoch of item 0")
+}

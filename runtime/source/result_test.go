@@ -1,0 +1,105 @@
+package source_test
+
+import (
+	"errors"
+	"io"
+	"testing"
+	"testing/synctest"
+
+	"github.com/sturdy/sturdy/runtime/source"
+)
+
+func TestSuccessWithoutItsValueIsAnErrorAndNotAZero(t *testing.T) {
+	for want, n := range map[string]*network{
+		"200 OK: the answer has no content":         answering(200, ""),
+		"204 No Content: the answer has no content": answering(204, ""),
+		"the answer is null":                        answering(200, "null"),
+		`"tag.ID: optional"`:                        answering(200, "{}"),
+		"HTML page":                                 {status: 200, contentType: "text/html", body: "<!DOCTYPE html><html></html>"},
+	} {
+		got, err := readTag(t, connect(t, n))
+		if failure(t, err, want); got != nil {
+			t.Errorf("%s: the error comes with %v", want, got)
+		}
+	}
+}
+
+func TestUndeclaredSuccessIsReadAsTheDeclaredOne(t *testing.T) {
+	if got, err := readTag(t, connect(t, answering(201, `{"id":"a"}`))); err != nil || got.ID != "a" {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if got, err := source.Call(t.Context(), connect(t, answering(204, "")), &listTags, nil, nil); err != nil || len(got) != 0 {
+		t.Errorf("a 204 for a list gave %v, %v; want an empty list", got, err)
+	}
+}
+
+func TestMultiStatusReturnsItsResultAndErrPartial(t *testing.T) {
+	got, err := readTag(t, connect(t, answering(207, `{"id":"a"}`)))
+	if !errors.Is(err, source.ErrPartial) || got == nil || got.ID != "a" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestErrorFieldTurnsASuccessIntoAnError(t *testing.T) {
+	api := &source.API{Name: "pi", ErrorField: []string{"WebException"}}
+	for body, fails := range map[string]bool{
+		`{"id":"a","WebException":{"title":"Archive offline"}}`: true,
+		`{"WebException":{"title":"Archive offline"}}`:          true, // broke off before its required member
+		`{"id":"a","WebException":null}`:                        false,
+		`{"id":"WebException"}`:                                 false,
+		`{"id":"a","inner":{"WebException":{"title":"x"}}}`:     false,
+	} {
+		got, err := readTag(t, connectTo(t, api, "https://pi.test", answering(200, body)))
+		if errors.Is(err, source.ErrReported) != fails || (got == nil) != fails {
+			t.Errorf("%s: got %v, %v", body, got, err)
+		}
+		if fails {
+			failure(t, err, "Archive offline")
+		}
+	}
+}
+
+func TestSignInPageWithStatus200IsNoSuccess(t *testing.T) {
+	page := &network{status: 200, contentType: "text/html; charset=utf-8", body: `<html><form><input name=p type="password"></form>`}
+	c := connect(t, page)
+	failure(t, source.Do(t.Context(), c, &reset, nil, nil), "sign-in page")
+	_, err := source.Call(t.Context(), c, &download, nil, nil)
+	failure(t, err, "sign-in page")
+	if open := c.Source().Snapshot().InFlight; open != 0 {
+		t.Errorf("%d requests are still in flight", open)
+	}
+
+	page.body = "<html>Shift report</html>"
+	body, err := source.Call(t.Context(), c, &download, nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer body.Close()
+	if got, err := io.ReadAll(body); err != nil || string(got) != page.body {
+		t.Errorf("another page came as %q, %v", got, err)
+	}
+}
+
+func TestCutDownloadIsAnError(t *testing.T) {
+	body, err := source.Call(t.Context(), connect(t, &network{status: 200, body: "half", cut: true}), &download, nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer body.Close()
+	_, err = io.ReadAll(body)
+	failure(t, err, "plant.Download: GET /file")
+}
+
+func TestCaptureResponseKeepsUndeclaredContentAndTheStatusOfAnError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var info source.ResponseInfo
+		capture := []source.CallOption{source.CaptureResponse(&info)}
+		if err := source.Do(t.Context(), connect(t, answering(200, `{"job":7}`)), &reset, nil, capture); err != nil || string(info.Body) != `{"job":7}` {
+			t.Errorf("got %+v, %v", info, err)
+		}
+		_, err := readTag(t, connect(t, answering(500, "")), capture...)
+		if err == nil || info.StatusCode != 500 || info.Attempts != 4 || info.Body != nil {
+			t.Errorf("got %+v, %v", info, err)
+		}
+	})
+}
