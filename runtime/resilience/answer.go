@@ -2,8 +2,10 @@ package resilience
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -81,6 +83,9 @@ func (a *answer) judgeError(err error) {
 		a.outcome, a.err, a.acted, a.unknown = failed, explainTrust(err), false, false
 	case refusedHandshake(err):
 		a.outcome = failed
+		if strings.Contains(receivedAlert(err), "certificate") {
+			a.err, a.acted, a.unknown = fmt.Errorf("%w: %w", ErrCertificateRefused, err), false, false
+		}
 	case netErr != nil && netErr.Timeout():
 		a.outcome, a.transient = timedOut, true
 	default:

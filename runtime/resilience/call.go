@@ -22,6 +22,8 @@ type call struct {
 	attempts, redirects int
 	// wrote is set once a write has been redirected in a way that may follow its success.
 	wrote bool
+	// resend is set while the Signer wants the last request sent again.
+	resend bool
 
 	last    answer
 	stopped *refusal // what cut the call short
@@ -63,8 +65,8 @@ func (c *call) attempt() {
 	c.again = false
 	for first := true; ; first = false {
 		x := &exchange{t: c.t, rules: c.rules}
-		x.ticket = ticket{operation: c.Operation, health: c.HealthCheck, retry: first && c.attempts > 0}
-		if c.stopped = c.t.gate.enter(c.ctx, &x.ticket, c.latest); c.stopped != nil {
+		x.ticket = ticket{operation: c.Operation, health: c.HealthCheck, retry: first && c.attempts > 0, ahead: c.resend}
+		if c.stopped = c.enter(x); c.stopped != nil {
 			c.latest = c.t.now()
 			return
 		}
@@ -78,8 +80,9 @@ func (c *call) attempt() {
 }
 
 // exchange makes one request that the gate has let through, decides what comes
-// next, and tells the gate. It reports whether a redirect is to be followed.
-func (c *call) exchange(x *exchange) (redirected bool) {
+// next, and tells the gate. It reports whether the attempt goes on: after a
+// redirect, or because the Signer asks for it.
+func (c *call) exchange(x *exchange) (goesOn bool) {
 	// A panic below must not keep a slot or a probe for ever.
 	reported := false
 	defer func() {
@@ -89,18 +92,26 @@ func (c *call) exchange(x *exchange) (redirected bool) {
 		}
 	}()
 
-	a := x.run(c.ctx, c.req, &c.body, c.Stream)
+	sent, body, stream := x.signed.Request, &c.body, c.Stream
+	if x.signed.Opener {
+		body, stream = &requestBody{}, false
+	}
+	a := x.run(c.ctx, sent, body, stream)
 	c.latest = c.t.now()
-	sent := c.req
-	if a.err == nil && isRedirect(a.response) {
+	if x.signed.Opener {
+		a.acted, a.unknown = false, false
+	}
+	if c.resend = x.resend && a.err == nil && !a.streaming && c.body.rewind(); c.resend {
+		a.outcome, a.transient, goesOn = ignored, false, true
+	} else if a.err == nil && isRedirect(a.response) {
 		a.outcome = ignored
 		a.err = c.follow(a.response)
-		redirected = a.err == nil
+		goesOn = a.err == nil
 	}
 	c.again = a.transient && !c.HealthCheck && c.attempts <= c.rules.maxRetries &&
 		(!a.acted || c.idempotent()) && c.body.rewind()
 
-	r := report{answer: &a, final: !c.again && !redirected}
+	r := report{answer: &a, final: !c.again && !goesOn}
 	if c.again {
 		c.delay = c.rules.backoff(c.attempts)
 		r.backoff = c.delay
@@ -115,12 +126,12 @@ func (c *call) exchange(x *exchange) (redirected bool) {
 		e.Method, e.Duration = sent.Method, c.latest-x.ticket.sentAt
 		c.t.observers.send(e)
 	}
-	c.keep(a, redirected)
-	return redirected
+	c.keep(a, goesOn)
+	return goesOn
 }
 
 // keep makes a the last answer, unless it only tells that the call was stopped.
-func (c *call) keep(a answer, redirected bool) {
+func (c *call) keep(a answer, goesOn bool) {
 	if a.stopped {
 		c.stopped, a.err = &refusal{error: a.err}, nil
 		if a.response == nil {
@@ -130,7 +141,7 @@ func (c *call) keep(a answer, redirected bool) {
 	}
 	c.last.buffer.release()
 	c.last = a
-	if redirected {
+	if goesOn {
 		a.buffer.release()
 		c.last = answer{}
 	}

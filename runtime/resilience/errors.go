@@ -23,6 +23,9 @@ var (
 	// ErrConnection means that the source could not be reached or trusted, or that
 	// its answer was lost or cut. The error also wraps the network's own.
 	ErrConnection = errors.New("connection failed")
+	// ErrCertificateRefused means that the server did not accept this side's
+	// certificate, or wanted one and got none.
+	ErrCertificateRefused = errors.New("the server refused the client's certificate")
 	// ErrRedirect means that a redirect was not followed. The message says why.
 	ErrRedirect = errors.New("redirect not followed")
 	// ErrQueueStalled means that open streams held the slots for QueueStallTimeoutMs.

@@ -16,6 +16,10 @@ type exchange struct {
 	ctx    context.Context // ended by the caller, a timeout, Close or the end of the exchange
 	caller context.Context
 	req    http.Request
+
+	signer Signer
+	signed Signed
+	resend bool // as the signer asked
 }
 
 // run sends a copy of req and, unless the answer is a stream, reads it.
@@ -26,6 +30,11 @@ func (x *exchange) run(ctx context.Context, req *http.Request, body *requestBody
 	if err != nil {
 		x.fail(&a, err)
 		x.end()
+	}
+	if x.signer != nil {
+		x.resend = x.signer.Answered(response, a.err)
+	}
+	if err != nil {
 		return a
 	}
 	now := x.t.now()

@@ -13,6 +13,7 @@ import (
 type ticket struct {
 	operation     string
 	health, retry bool
+	ahead         bool // it has had its wait, and goes before those that have not
 
 	// Set when the request is let through.
 	canFall bool // the adaptive limit could still fall

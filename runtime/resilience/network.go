@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -25,10 +26,11 @@ type network struct {
 	stopDialing context.CancelFunc
 	mu          sync.Mutex
 	conns       map[*conn]struct{}
+	lines       map[*Line]struct{}
 }
 
 func newNetwork(s Settings, o options) (*network, error) {
-	n := &network{conns: map[*conn]struct{}{}}
+	n := &network{conns: map[*conn]struct{}{}, lines: map[*Line]struct{}{}}
 	switch base, isStandard := o.base.(*http.Transport); {
 	case o.base == nil:
 		config, err := s.TLS.config()
@@ -108,6 +110,9 @@ func markLocal(get func(*tls.CertificateRequestInfo) (*tls.Certificate, error)) 
 
 // send makes one request. Its error is an unsentError only on proof.
 func (n *network) send(x *exchange, req *http.Request) (*http.Response, error) {
+	if line := x.signed.Line; line != nil {
+		return sendOnce(line.transport, x, req)
+	}
 	if n.standard != nil {
 		return sendOnce(n.base, x, req)
 	}
@@ -157,6 +162,12 @@ func (n *network) close() {
 	n.stopDialing()
 	if n.standard != nil {
 		n.standard.CloseIdleConnections()
+	}
+	n.mu.Lock()
+	lines := slices.Collect(maps.Keys(n.lines))
+	n.mu.Unlock()
+	for _, line := range lines {
+		line.Close()
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -27,6 +27,9 @@ func (g *gate) wait(ctx context.Context, t *ticket) *refusal {
 	if !t.health {
 		// Each request ahead takes a turn under the rate ceiling.
 		ahead := min(float64(g.queue.Len())*float64(g.pacer.interval), float64(never))
+		if t.ahead {
+			ahead = 0
+		}
 		queue, turn = &g.queue, max(g.earliest(), now)+time.Duration(ahead)
 	}
 	if refusal := g.refuse(t.health, turn, w.deadline); refusal != nil {
@@ -34,7 +37,7 @@ func (g *gate) wait(ctx context.Context, t *ticket) *refusal {
 		g.unlock(ctx)
 		return refusal
 	}
-	element := queue.PushBack(w)
+	element := join(queue, w)
 	g.dispatch()
 	g.unlock(ctx)
 
@@ -54,6 +57,15 @@ func (g *gate) wait(ctx context.Context, t *ticket) *refusal {
 		g.dispatch()
 		return &refusal{error: contextError(ctx)}
 	}
+}
+
+func join(queue *list.List, w *waiter) *list.Element {
+	for other := queue.Front(); w.ticket.ahead && other != nil; other = other.Next() {
+		if !other.Value.(*waiter).ticket.ahead {
+			return queue.InsertBefore(w, other)
+		}
+	}
+	return queue.PushBack(w)
 }
 
 func (g *gate) deadlineOf(ctx context.Context) moment {

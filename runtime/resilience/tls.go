@@ -111,14 +111,17 @@ func refusedHandshake(err error) bool {
 	if has[tls.RecordHeaderError](err) {
 		return true
 	}
-	// crypto/tls exports no type for an alert that it receives.
-	op, ok := errors.AsType[*net.OpError](err)
-	if !ok || op.Op != "remote error" {
-		return false
-	}
-	alert := op.Err.Error()
+	alert := receivedAlert(err)
 	return strings.Contains(alert, "certificate") || strings.Contains(alert, "handshake failure") ||
 		strings.Contains(alert, "protocol version")
+}
+
+// receivedAlert returns the words of a TLS alert, for which crypto/tls exports no type.
+func receivedAlert(err error) string {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
+		return op.Err.Error()
+	}
+	return ""
 }
 
 func explainTrust(err error) error {

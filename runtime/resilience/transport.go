@@ -97,6 +97,8 @@ type Call struct {
 	Idempotent bool
 	// Stream leaves the body of a success unread, for the caller to read and close.
 	Stream bool
+	// Signer, if set, adds credentials to each request.
+	Signer Signer
 }
 
 // A Result is the end of a call, filled in as far as it is known even beside an error.

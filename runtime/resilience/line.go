@@ -1,0 +1,43 @@
+package resilience
+
+import (
+	"crypto/tls"
+	"net/http"
+)
+
+// A Line is an HTTP/1 connection of its own, for a handshake that signs in the
+// connection and not the request. It carries one request at a time, and dials
+// again if the connection is lost.
+type Line struct {
+	network   *network
+	transport *http.Transport
+}
+
+// NewLine returns a Line that has yet to dial, or nil if the base RoundTripper is
+// not an [*http.Transport] and so chooses connections on its own.
+func (t *Transport) NewLine() *Line {
+	n := t.network
+	if n.standard == nil {
+		return nil
+	}
+	own := n.standard.Clone()
+	own.DisableKeepAlives, own.MaxIdleConnsPerHost = false, 1
+	own.Protocols, own.TLSNextProto = new(http.Protocols), map[string]func(string, *tls.Conn) http.RoundTripper{}
+	own.Protocols.SetHTTP1(true)
+	if own.TLSClientConfig != nil {
+		own.TLSClientConfig.NextProtos = nil
+	}
+	line := &Line{n, own}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.lines[line] = struct{}{}
+	return line
+}
+
+// Close closes the connection once it is idle. So does closing the Transport.
+func (l *Line) Close() {
+	l.network.mu.Lock()
+	delete(l.network.lines, l)
+	l.network.mu.Unlock()
+	l.transport.CloseIdleConnections()
+}
