@@ -1,0 +1,133 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/sturdy/sturdy/internal/corpus"
+)
+
+const (
+	maxRawPercent = 1
+	maxTime       = 30 * time.Second
+	maxMemory     = 3e9
+)
+
+// tally holds the figures of one archive.
+type tally struct {
+	descriptions, remote int
+	// clients are the folders of the generated packages.
+	clients              []string
+	operations, declared int
+	warnings             int
+	structured, raw      int
+
+	slowest string
+	longest time.Duration
+	// memory is all that the process has taken from the system, which only grows
+	// and so is no less than the peak of any one description.
+	memory uint64
+}
+
+func (t *tally) archive(folder, name string, vet bool) error {
+	all, err := corpus.Unpack(folder, name)
+	if err != nil {
+		return err
+	}
+	for _, d := range all {
+		if failure := t.generate(d); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", d.File, failure))
+		}
+	}
+	if failure := errors.Join(t.limits(), t.compile(vet)); failure != nil {
+		err = errors.Join(err, fmt.Errorf("%s: %w", name, failure))
+	}
+	return err
+}
+
+func (t *tally) generate(d corpus.Description) error {
+	t.descriptions++
+	start := time.Now()
+	client, warnings, err := d.Generate()
+	if took := time.Since(start); took > t.longest {
+		t.slowest, t.longest = path.Base(d.File), took
+	}
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	t.memory = stats.Sys
+	if err != nil && onlyRemoteRefs(err) {
+		t.remote++
+		return nil
+	}
+	declared, countErr := d.Declared()
+	t.declared, t.warnings = t.declared+declared, t.warnings+warnings
+	if err := errors.Join(err, countErr); err != nil {
+		return err
+	}
+	generated := 0
+	for _, op := range client.Operations {
+		if _, first := corpus.DeclaredPath(op); first {
+			generated++
+		}
+	}
+	t.clients, t.operations = append(t.clients, "./"+d.Dir), t.operations+generated
+	t.structured, t.raw = t.structured+client.Structured, t.raw+client.Raw
+	if generated != declared {
+		return fmt.Errorf("%d operations are generated of %d", generated, declared)
+	}
+	return nil
+}
+
+// onlyRemoteRefs reports whether all that stopped the generator is its refusal to
+// fetch a URL unasked.
+func onlyRemoteRefs(err error) bool {
+	for line := range strings.Lines(err.Error()) {
+		if !strings.Contains(line, "--allow-remote-refs") {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *tally) limits() error {
+	switch {
+	case t.rawPercent() >= maxRawPercent:
+		return fmt.Errorf("%d%% or more of the structured schemas are raw JSON", maxRawPercent)
+	case t.longest > maxTime:
+		return fmt.Errorf("%s took over %s", t.slowest, maxTime)
+	case t.memory > maxMemory:
+		return fmt.Errorf("generating took over %g GB", maxMemory/1e9)
+	}
+	return nil
+}
+
+func (t *tally) compile(vet bool) error {
+	if err := corpus.Go(append([]string{"build"}, t.clients...)...); err != nil {
+		return fmt.Errorf("the clients do not compile: %w", err)
+	}
+	if !vet {
+		return nil
+	}
+	if err := corpus.Go(append([]string{"vet"}, t.clients...)...); err != nil {
+		return fmt.Errorf("go vet: %w", err)
+	}
+	return nil
+}
+
+func (t *tally) rawPercent() float64 { return 100 * float64(t.raw) / float64(max(t.structured, 1)) }
+
+func (t *tally) String() string {
+	return fmt.Sprintf(`
+  descriptions  %d of %d generated, %d refused for a remote $ref
+  operations    %d of %d
+  warnings      %d
+  raw JSON      %d of %d structured schemas, %.2f%%
+  slowest       %s, %.1f s
+  peak memory   %d MB`,
+		len(t.clients), t.descriptions, t.remote, t.operations, t.declared, t.warnings,
+		t.raw, t.structured, t.rawPercent(), t.slowest, t.longest.Seconds(), t.memory/1e6)
+}

@@ -1,0 +1,59 @@
+package corpus_test
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"os"
+	"testing"
+	"testing/fstest"
+
+	"github.com/sturdy/sturdy/internal/corpus"
+)
+
+const description = `
+openapi: 3.2.0
+info: {title: Tags, version: "1"}
+paths:
+  x-note: {get: {}}
+  /tags:
+    parameters: []
+    get: {responses: {"200": {description: Tags., content: {application/json: {schema: {type: array}}, text/csv: {}}}}}
+    additionalOperations: {COPY: {}}
+  /labels: {$ref: "#/components/pathItems/Labels"}
+components:
+  pathItems:
+    Labels: {put: {}}
+`
+
+func TestOperationsCountOnceWhereverTheyAreDeclared(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var packed bytes.Buffer
+	compressed := gzip.NewWriter(&packed)
+	archive := tar.NewWriter(compressed)
+	files := fstest.MapFS{"plant/tags.yaml": {Data: []byte(description)}, "plant/NOTICE": {}}
+	if err := errors.Join(archive.AddFS(files), archive.Close(), compressed.Close(), os.WriteFile("plant.tar.gz", packed.Bytes(), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	all, err := corpus.Unpack(".", "plant")
+	if err != nil || len(all) != 1 {
+		t.Fatalf("got %v and %v, want one description", all, err)
+	}
+	if declared, err := all[0].Declared(); declared != 3 || err != nil {
+		t.Errorf("got %d declared and %v, want 3", declared, err)
+	}
+	client, _, err := all[0].Generate()
+	if err != nil {
+		t.Fatal(err)
+	}
+	generated := 0
+	for _, op := range client.Operations {
+		if _, first := corpus.DeclaredPath(op); first {
+			generated++
+		}
+	}
+	if generated != 3 || len(client.Operations) != 4 {
+		t.Errorf("got %d operations in %d methods, want 3 in 4", generated, len(client.Operations))
+	}
+}

@@ -1,0 +1,71 @@
+package corpus
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/go-openapi/jsonpointer"
+	"go.yaml.in/yaml/v4"
+)
+
+var methods = []string{"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}
+
+// Declared counts the operations under a description's paths. It shares no code
+// with the generator, so that an operation which the loader drops is missed.
+func (d Description) Declared() (int, error) {
+	data, err := os.ReadFile(d.File)
+	if err != nil {
+		return 0, err
+	}
+	var root map[string]any
+	if json.Unmarshal(data, &root) != nil {
+		if err := yaml.Unmarshal(data, &root); err != nil {
+			return 0, err
+		}
+	}
+	count := 0
+	paths, _ := root["paths"].(map[string]any)
+	for path, item := range paths {
+		if strings.HasPrefix(path, "x-") {
+			continue
+		}
+		declared := map[string]bool{}
+		if err := addMethods(declared, root, item); err != nil {
+			return 0, fmt.Errorf("path %s: %w", path, err)
+		}
+		count += len(declared)
+	}
+	return count, nil
+}
+
+// addMethods notes the methods of a path item, and of the one that it refers to.
+func addMethods(declared map[string]bool, root, value any) error {
+	item, _ := value.(map[string]any)
+	for key := range item {
+		if slices.Contains(methods, key) {
+			declared[key] = true
+		}
+	}
+	additional, _ := item["additionalOperations"].(map[string]any)
+	for key := range additional {
+		declared[key] = true
+	}
+	ref, ok := item["$ref"].(string)
+	if !ok {
+		return nil
+	}
+	delete(item, "$ref") // ends a cycle
+	defer func() { item["$ref"] = ref }()
+	pointer, err := jsonpointer.New(strings.NewReplacer("#", "", "%7B", "{", "%7D", "}").Replace(ref))
+	if err != nil {
+		return err
+	}
+	target, _, err := pointer.Get(root)
+	if err != nil {
+		return err
+	}
+	return addMethods(declared, root, target)
+}

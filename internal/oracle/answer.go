@@ -1,0 +1,183 @@
+package oracle
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/sturdy/sturdy/runtime/source"
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
+// answers sends the method each response that the operation declares, in the media
+// type that the method asks for.
+func (t *trial) answers(params reflect.Value, accept string) {
+	responses := t.operation.Responses.Map()
+	for _, key := range sortedKeys(responses) {
+		status, content := statusFor(key, responses), responses[key].Value.Content
+		if t.Descriptor.Method == http.MethodHead || status == 204 || status == 205 || status/100 == 1 || status/100 == 3 || len(content) == 0 {
+			continue
+		}
+		in := finding{status: status, content: content, media: mediaFor(status, content, accept)}
+		if in.media == "" {
+			t.note(in, stageDraw, errNotAskedFor)
+			continue
+		}
+		declared := content[in.media]
+		in.schema = firstOf(declared.ItemSchema, declared.Schema)
+		s := inJSON
+		if isXML(in.media) {
+			s = inPairs
+		}
+		for round := range t.rounds {
+			var ok bool
+			if in.value, ok = t.draw(t.sampler(round, false, s), in); !ok {
+				break
+			}
+			t.answer(params, in, countAnswers)
+		}
+		for _, in.value = range mediaExamples(declared, in.schema) {
+			if t.doc.conforms(in.schema, in.value, openapi3.VisitAsResponse()) {
+				t.answer(params, in, countExamples)
+			} else {
+				t.report.count(countInvalidExamples)
+			}
+		}
+	}
+}
+
+var (
+	errNotAskedFor = errors.New("the method asks for none of the response's media types")
+	errNotWritten  = errors.New("the oracle cannot write this media type")
+)
+
+// statusFor returns a status to which a response applies.
+func statusFor(key string, all map[string]*openapi3.ResponseRef) int {
+	if status, err := strconv.Atoi(key); err == nil {
+		return status
+	}
+	status := 500
+	switch {
+	case key != "default":
+		status = int(key[0]-'0') * 100
+	case !slices.ContainsFunc(sortedKeys(all), func(key string) bool { return key[0] == '2' }):
+		status = 200
+	case all["5XX"] != nil:
+		status = 600
+	}
+	for all[strconv.Itoa(status)] != nil {
+		status += 11
+	}
+	return status
+}
+
+// mediaFor picks as a server would. An error is JSON if it can be.
+func mediaFor(status int, content openapi3.Content, accept string) string {
+	if status/100 != 2 {
+		accept = strings.Join(append([]string{"application/json"}, sortedKeys(content)...), ", ")
+	}
+	for asked := range strings.SplitSeq(accept, ", ") {
+		if content[asked] != nil && (status/100 == 2 || isJSON(asked) || asked == "*/*") {
+			return asked
+		}
+	}
+	if status/100 != 2 {
+		return sortedKeys(content)[0]
+	}
+	return ""
+}
+
+func mediaExamples(m *openapi3.MediaType, s *schema) []any {
+	given := []any{m.Example}
+	for _, name := range sortedKeys(m.Examples) {
+		if e := m.Examples[name]; e != nil && e.Value != nil {
+			given = append(given, e.Value.Value)
+		}
+	}
+	return append(examplesOf(&schema{Examples: given}), examplesOf(s)...)
+}
+
+// answer checks that a value survives the call and the standard library's encoder.
+func (t *trial) answer(params reflect.Value, in finding, kind counter) {
+	r := reply{status: in.status, media: in.media, body: encode(in.value)}
+	switch {
+	case strings.Contains(in.media, "json"):
+	case strings.Contains(in.media, "event-stream") || isForm(in.media):
+		t.note(in, stageDraw, errNotWritten)
+		return
+	case isText(in.value):
+		r.body = []byte(in.value.(string))
+	case isXML(in.media):
+		r.body = t.doc.xmlDocument(in.schema, in.value).bytes()
+	}
+	if strings.Contains(in.media, "*") {
+		r.media = "application/octet-stream"
+	}
+	result, err := t.client.call(t.method, params, r)
+	if object, ok := in.value.(map[string]any); ok && errors.Is(err, source.ErrReported) {
+		// The rest of such an answer is still to be checked.
+		t.note(in, stageDecode, err)
+		rest := maps.Clone(object)
+		maps.DeleteFunc(rest, func(name string, _ any) bool { return strings.Contains(err.Error(), " in "+name+":") })
+		if in.value = rest; len(rest) < len(object) {
+			t.answer(params, in, kind)
+		}
+		return
+	}
+	if in.status/100 != 2 {
+		if result, err = t.errorBody(err, r, in); !result.IsValid() && err == nil {
+			return
+		}
+	}
+	if err == nil && !result.IsValid() {
+		err = errors.New("the method returns nothing")
+	}
+	if !t.note(in, stageDecode, err) {
+		return
+	}
+	t.report.count(kind)
+	if data, ok := result.Interface().([]byte); ok && string(data) == string(r.body) {
+		return
+	}
+	data, err := json.Marshal(result.Interface())
+	if t.note(in, stageDecode, err) {
+		got, _ := decode(data) // Marshal has checked it
+		t.noteAll(in, stageReturn, t.doc.differences("", []*schema{in.schema}, in.value, got))
+		t.noteAll(in, stageDecode, t.doc.misplaced("", []*schema{in.schema}, in.value, result))
+	}
+}
+
+// errorBody decodes an error's body into the type that the descriptor gives for it,
+// as the generic source.ErrorBody does. It returns nothing for a body without a form.
+func (t *trial) errorBody(failure error, r reply, in finding) (reflect.Value, error) {
+	e, ok := errors.AsType[*source.Error](failure)
+	if !ok || e.StatusCode != r.status || string(e.Body) != string(r.body) {
+		return reflect.Value{}, errors.Join(errors.New("the error does not hold the answer"), failure)
+	}
+	code := strconv.Itoa(r.status)
+	for _, status := range []string{code, code[:1] + "XX", "default"} {
+		for _, declared := range t.Descriptor.Responses {
+			if declared.Status == status && declared.Body != nil {
+				body := reflect.New(reflect.TypeOf(declared.Body).Elem())
+				return body, wire.Options{}.DecodeBody(declared.Format, r.media, e.Body, body.Interface())
+			} else if declared.Status == status {
+				return reflect.Value{}, t.untyped(in)
+			}
+		}
+	}
+	return reflect.Value{}, t.untyped(in)
+}
+
+func (t *trial) untyped(in finding) error {
+	if all := t.doc.applying([]*schema{in.schema}, in.value); isJSON(in.media) && declaresPartOf(all, in.value) {
+		return &mismatch{"", raw, in.value, in.value, all}
+	}
+	return nil
+}
