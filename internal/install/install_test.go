@@ -73,7 +73,7 @@ func newModule(t *testing.T, cache string) shell {
 		"GOPRIVATE=" + module, "GOSUMDB=off", "GOWORK=off", "GOFLAGS=-modcacherw -trimpath", "GOMODCACHE=" + cache,
 		"GOPROXY=file://" + filepath.ToSlash(checkout.run("go", "env", "GOMODCACHE")) + "/cache/download",
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + filepath.ToSlash(repository) + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
-		"GIT_ALLOW_PROTOCOL=file",
+		"GIT_ALLOW_PROTOCOL=file", "CGO_ENABLED=0",
 	}}
 	s.run("go", "mod", "init", "connector.test")
 	description, err := os.ReadFile(root + "/specs/abb-km/openapi.yaml")
