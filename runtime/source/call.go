@@ -31,6 +31,10 @@ type call struct {
 	link    string
 	request *http.Request
 	resilience.Result
+
+	// endings are those of the hooks, which get the failure, if there was one.
+	endings []func(error)
+	failure error
 }
 
 var noOptions = &callOptions{}
@@ -50,7 +54,7 @@ func (c *Conn) newCall(op *Operation, opts []CallOption) call {
 
 func (c *Conn) run(ctx context.Context, op *Operation, params, result any, opts []CallOption) error {
 	k := c.newCall(op, opts)
-	defer k.Release()
+	defer k.end()
 	if k.options.resume != "" {
 		return k.fail(errors.New("ResumeAt applies only to the All and Pages methods of a paged operation"))
 	}
@@ -112,6 +116,7 @@ func (k *call) prepare(ctx context.Context, params any) (resilience.Call, error)
 	if k.setHeaders(p, !leaves); leaves {
 		resilience.DropCredentials(k.request)
 	}
+	k.begin(params, leaves)
 	return resilience.Call{Operation: op.Name, HealthCheck: op.HealthCheck, Idempotent: op.Idempotent || encoded.Keyed, Stream: p.stream}, nil
 }
 

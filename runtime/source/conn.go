@@ -22,6 +22,7 @@ type Conn struct {
 	source *Source
 	shared bool
 	closed atomic.Bool
+	hooks  []Hook
 
 	// The secrets lie behind a further pointer, past which fmt does not print.
 	*address
@@ -65,7 +66,8 @@ func connect(api *API, cfg Config, o clientOptions) (*Conn, error) {
 	c.schemes = latest(o.schemes)
 
 	var err error
-	if c.shared {
+	if c.hooks = o.hooks; c.shared {
+		c.hooks = append(c.hooks, o.shared.hooks...)
 		err = c.share(cfg, o)
 		cfg.Settings = o.shared.config.Settings
 	} else {

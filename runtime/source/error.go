@@ -78,6 +78,7 @@ func (k *call) fail(cause error) *Error {
 		}
 	}
 	e.detail = strings.TrimSuffix(strings.Join(details, ": "), ": ")
+	k.failure = e
 	return e
 }
 

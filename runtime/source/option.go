@@ -24,6 +24,7 @@ type AnyOption interface {
 type clientOptions struct {
 	transport []resilience.Option
 	shared    *Source
+	hooks     []Hook
 	header    http.Header
 	schemes   []auth.Scheme
 }

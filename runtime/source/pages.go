@@ -84,7 +84,7 @@ func (c *Conn) walk(ctx context.Context, op *Operation, params any, result refle
 }
 
 func (k *call) page(ctx context.Context, w *paging.Walker, result any) (items reflect.Value, err error) {
-	defer k.Release()
+	defer k.end()
 	var params any
 	if params, k.link, err = w.Request(); err != nil {
 		return items, k.fail(err)

@@ -16,6 +16,7 @@ import (
 type Source struct {
 	config  Config
 	options []resilience.Option
+	hooks   []Hook
 
 	// Until the first call, a client may still bring the defaults of its description.
 	mu        sync.Mutex
@@ -32,7 +33,11 @@ func Open(cfg Config, opts ...Option) (*Source, error) {
 	if o.shared != nil || o.header != nil || o.schemes != nil {
 		return nil, errors.New("source.Open takes no credentials, headers or source; give them to each client's New")
 	}
-	return open(cfg, resilience.Settings{}, o.transport)
+	s, err := open(cfg, resilience.Settings{}, o.transport)
+	if err == nil {
+		s.hooks = o.hooks
+	}
+	return s, err
 }
 
 func gather(opts []Option) clientOptions {

@@ -29,7 +29,7 @@ func iterate[T any](ctx context.Context, c *Conn, op *Operation, params any, opt
 	return func(yield func(T, error) bool) {
 		var zero T
 		k := c.newCall(op, opts)
-		defer k.Release()
+		defer k.end()
 		if err := k.send(ctx, params); err != nil {
 			yield(zero, err)
 			return
