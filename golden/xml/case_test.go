@@ -1,6 +1,7 @@
 package golden_test
 
 import (
+	"encoding/xml"
 	"strings"
 	"testing"
 
@@ -17,6 +18,6 @@ func TestXMLGoesBothWaysWithItsNames(t *testing.T) {
 	got, err := client.PutOrder(t.Context(), &api.PutOrderParams{Body: order})
 	want.NoError(t, err)
 	want.Equal(t, src.Header.Get("Content-Type"), "application/xml")
-	want.Equal(t, src.Body[strings.Index(src.Body, "<order"):], text)
+	want.Equal(t, strings.TrimPrefix(src.Body, strings.TrimSpace(xml.Header)), text)
 	want.Equal(t, *got, order)
 }

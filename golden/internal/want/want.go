@@ -51,11 +51,13 @@ func Equal[T any](t *testing.T, got, want T) {
 
 // show prefers JSON, which follows pointers.
 func show(v any) string {
-	text, err := json.Marshal(v)
-	if err != nil {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
 		return err.Error()
 	}
-	return string(text)
+	return strings.TrimSpace(text.String())
 }
 
 // JSON compares two texts but for spacing and the order of keys. Numbers must have
