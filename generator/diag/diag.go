@@ -54,11 +54,21 @@ func Errorf(at Position, format string, args ...any) *Diagnostic {
 
 // Error gives the diagnostic as one line: file:line:column: severity: message.
 func (d *Diagnostic) Error() string {
-	line := fmt.Sprintf("%s: %s: %s", d.Position, d.Severity, d.Message)
+	line := fmt.Sprintf("%s: %s: %s", d.Position, d.Severity, shortened(d.Message))
 	if n := len(d.Repeats); n > 0 {
 		line += fmt.Sprintf(" (and %d more like it, next at %s)", n, d.Repeats[0])
 	}
 	return printable(line)
+}
+
+// shortened drops the middle of a message that quotes a long text. Its end stays,
+// since that says what to do.
+func shortened(message string) string {
+	const keep = 400
+	if len(message) <= 2*keep {
+		return message
+	}
+	return strings.ToValidUTF8(message[:keep]+"…"+message[len(message)-keep:], "")
 }
 
 // printable keeps text from a description from moving the cursor of a terminal

@@ -1,8 +1,10 @@
 package emit
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/dave/jennifer/jen"
 )
@@ -34,9 +36,11 @@ func commentLines(deprecated bool, paragraphs ...string) []string {
 			words := strings.Fields(strings.Map(visible, line))
 			blank = blank || len(words) == 0
 			for len(words) > 0 {
-				n, width := 1, len(words[0])
-				for n < len(words) && width+1+len(words[n]) <= commentWidth {
-					n, width = n+1, width+1+len(words[n])
+				n, width := 1, utf8.RuneCountInString(words[0])
+				for ; n < len(words); n++ {
+					if width += 1 + utf8.RuneCountInString(words[n]); width > commentWidth {
+						break
+					}
 				}
 				add(defused(strings.Join(words[:n], " ")))
 				words = words[n:]
@@ -59,13 +63,15 @@ func visible(r rune) rune {
 	return -1
 }
 
-// defused keeps a line from being read as an instruction. Most directives need
-// no space after the slashes, and every line has one; these work with it.
+// instruction matches the lines that the go command, vet or a linter obeys. Most
+// directives allow no space after the slashes, and every line has one; these work
+// with it, and some after more slashes too.
+var instruction = regexp.MustCompile(`^[/ ]*(\+\S|go:|nolint|lint:|revive:|#nosec|Code generated )`)
+
+// defused keeps a line from being read as an instruction.
 func defused(line string) string {
-	for _, start := range []string{"+", "go:", "nolint", "lint:", "Code generated "} {
-		if strings.HasPrefix(line, start) && !strings.HasPrefix(line, "+ ") {
-			return "· " + line
-		}
+	if instruction.MatchString(line) {
+		return "· " + line
 	}
 	return line
 }

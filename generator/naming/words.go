@@ -3,6 +3,7 @@ package naming
 import (
 	"fmt"
 	"go/token"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,7 +11,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// maxName keeps a name made from a sentence readable, in bytes.
+// maxName keeps a name made from a sentence readable: past so many bytes it gains
+// no further word. It is also the most letters that one word keeps.
 const maxName = 120
 
 // initialisms maps a word in lower case to the way Go spells it.
@@ -42,6 +44,8 @@ func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 // words too: that tells "+1" from "-1", and "@id" from "id".
 func words(text string, symbols bool) []string {
 	runes := []rune(norm.NFC.String(text))
+	// Capitals in SCREAMING_CASE say nothing, but elsewhere they mark an abbreviation.
+	screaming := !strings.ContainsFunc(text, unicode.IsLower)
 	var out []string
 	for i := 0; i < len(runes); {
 		if !inWord(runes[i]) {
@@ -55,7 +59,7 @@ func words(text string, symbols bool) []string {
 		for end < len(runes) && (inWord(runes[end]) || unicode.IsMark(runes[end])) {
 			end++
 		}
-		out = append(out, camelWords(runes[i:end], text)...)
+		out = append(out, camelWords(runes[i:end], screaming)...)
 		i = end
 	}
 	return out
@@ -81,14 +85,15 @@ func symbolWord(runes []rune, i int, symbols bool) string {
 }
 
 // camelWords splits a run of letters and digits: getHTTPUrls is get, HTTP, Urls.
-func camelWords(run []rune, whole string) []string {
+func camelWords(run []rune, screaming bool) []string {
+	run = slices.DeleteFunc(slices.Clone(run), unicode.IsMark) // Go allows none in a name
 	var out []string
 	start := 0
 	for i := 1; i <= len(run); i++ {
 		if i < len(run) && !startsWord(run, i) {
 			continue
 		}
-		out = append(out, spell(string(run[start:i]), whole))
+		out = append(out, spell(string(run[start:min(i, start+maxName)]), screaming))
 		start = i
 	}
 	return out
@@ -106,14 +111,7 @@ func startsWord(run []rune, i int) bool {
 	return lowerNext && !plural
 }
 
-func spell(word, whole string) string {
-	// Go allows no combining marks in a name.
-	word = strings.Map(func(r rune) rune {
-		if inWord(r) {
-			return r
-		}
-		return -1
-	}, word)
+func spell(word string, screaming bool) string {
 	lower := strings.ToLower(word)
 	if known := initialisms[lower]; known != "" {
 		return known
@@ -121,8 +119,7 @@ func spell(word, whole string) string {
 	if stem := strings.TrimRight(lower, "0123456789"); initialisms[stem] != "" {
 		return initialisms[stem] + lower[len(stem):]
 	}
-	// Capitals in SCREAMING_CASE say nothing, but elsewhere they mark an abbreviation.
-	if !strings.ContainsFunc(whole, unicode.IsLower) {
+	if screaming {
 		word = lower
 	}
 	first, size := utf8.DecodeRuneInString(word)

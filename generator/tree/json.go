@@ -34,7 +34,7 @@ func (p *parser) parseJSON() (*Node, *diag.Diagnostic) {
 		return nil, failure
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		r.moveTo(int(syntax.ByteOffset))
+		r.line, r.column = p.locate(int(syntax.ByteOffset)) // which may lie behind the cursor
 		err = syntax.Err
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {

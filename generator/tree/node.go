@@ -4,10 +4,7 @@
 package tree
 
 import (
-	"encoding/json"
-	"math/big"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sturdy/sturdy/generator/diag"
@@ -127,6 +124,21 @@ func (n *Node) Set(key string, value *Node) {
 	n.Members[i] = Member{key, value, value.line, value.column}
 }
 
+// Merged returns a copy of a mapping with the members of others added, where it
+// lacks their keys. Of those, the earlier wins.
+func (n *Node) Merged(others ...*Node) *Node {
+	out := n.Made(Map, "")
+	out.Members = slices.Clone(n.Members)
+	for _, other := range others {
+		out.Members = append(out.Members, other.Entries()...)
+	}
+	slices.SortStableFunc(out.Members, compareKeys)
+	out.Members = slices.CompactFunc(out.Members, func(a, b Member) bool { return a.Key == b.Key })
+	return out
+}
+
+func compareKeys(a, b Member) int { return strings.Compare(a.Key, b.Key) }
+
 // Made returns a new node that reports n's position, for a repair.
 func (n *Node) Made(kind Kind, text string) *Node {
 	return &Node{Kind: kind, Text: text, file: n.file, line: n.line, column: n.column}
@@ -140,52 +152,4 @@ func (n *Node) Under(keys ...string) *Node {
 		n = outer
 	}
 	return n
-}
-
-// JSON returns the value as compact JSON, with every digit of its numbers.
-func (n *Node) JSON() string {
-	var parts []string
-	switch n.Kind {
-	case Bool:
-		return strconv.FormatBool(n.True())
-	case Number:
-		return jsonNumber(n.Text)
-	case String:
-		return Quote(n.Text)
-	case List:
-		for _, item := range n.Items {
-			parts = append(parts, item.JSON())
-		}
-		return "[" + strings.Join(parts, ",") + "]"
-	case Map:
-		for _, m := range n.Members {
-			parts = append(parts, Quote(m.Key)+":"+m.Value.JSON())
-		}
-		return "{" + strings.Join(parts, ",") + "}"
-	}
-	return "null"
-}
-
-// Quote returns text as a JSON string.
-func Quote(text string) string {
-	quoted, _ := json.Marshal(text) // a string always encodes
-	return string(quoted)
-}
-
-// jsonNumber respells the numbers that only YAML allows: 0x1F, 0o17, +1, 007, .5.
-func jsonNumber(text string) string {
-	if json.Valid([]byte(text)) {
-		return text
-	}
-	base := 10
-	if strings.HasPrefix(text, "0x") || strings.HasPrefix(text, "0o") {
-		base = 0
-	}
-	if n, ok := new(big.Int).SetString(text, base); ok {
-		return n.String()
-	}
-	if f, err := strconv.ParseFloat(text, 64); err == nil {
-		return strconv.FormatFloat(f, 'g', -1, 64)
-	}
-	return Quote(text)
 }

@@ -8,7 +8,9 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -62,11 +64,6 @@ func ReadAll(r io.Reader) ([]byte, error) {
 // Parse reads the JSON or YAML 1.2 in data, which came from the named file. It
 // returns nil after recording an error.
 func Parse(name string, data []byte, report *diag.List) *Node {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		report.Errorf(diag.Position{File: name}, "not text: %v; save the file as UTF-8", err)
-		return nil
-	}
 	p := parser{file: &name, data: data}
 	root, failure := p.parse()
 	if failure != nil {
@@ -86,6 +83,9 @@ type parser struct {
 }
 
 func (p *parser) parse() (*Node, *diag.Diagnostic) {
+	if failure := p.decodeText(); failure != nil {
+		return nil, failure
+	}
 	start := bytes.TrimLeft(p.data, " \t\r\n")
 	if len(start) == 0 || start[0] != '{' {
 		return p.parseYAML()
@@ -100,6 +100,34 @@ func (p *parser) parse() (*Node, *diag.Diagnostic) {
 	return root, failure
 }
 
+// decodeText leaves UTF-8 in data. Other encodings need a byte-order mark, as a
+// guess could change a name that goes on the wire.
+func (p *parser) decodeText() *diag.Diagnostic {
+	if len(p.data) > MaxBytes {
+		return p.errorf(0, 0, "%v", ErrTooLarge)
+	}
+	var err error
+	if p.data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), p.data); err != nil {
+		return p.errorf(0, 0, "not text: %v; save the file as UTF-8", err)
+	}
+	valid := p.data
+	if !utf8.Valid(valid) {
+		valid, _, _ = transform.Bytes(encoding.UTF8Validator, valid) // stops at the fault
+	}
+	valid, _, _ = bytes.Cut(valid, []byte{0}) // UTF-16 without its mark
+	if len(valid) == len(p.data) {
+		return nil
+	}
+	line, column := p.locate(len(valid))
+	return p.errorf(line, column, "byte 0x%02X is not UTF-8 text; save the file as UTF-8", p.data[len(valid)])
+}
+
+// locate returns the line and column of a byte.
+func (p *parser) locate(offset int) (line, column int) {
+	before := p.data[:min(offset, len(p.data))]
+	return bytes.Count(before, []byte{'\n'}) + 1, utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
+}
+
 func (p *parser) errorf(line, column int, format string, args ...any) *diag.Diagnostic {
 	return diag.Errorf(diag.Position{File: *p.file, Line: line, Column: column}, format, args...)
 }
@@ -110,7 +138,7 @@ func (p *parser) tooDeep(line, column int) *diag.Diagnostic {
 
 // sorted orders members by key and keeps the last of each key.
 func (p *parser) sorted(members []Member) []Member {
-	slices.SortStableFunc(members, func(a, b Member) int { return strings.Compare(a.Key, b.Key) })
+	slices.SortStableFunc(members, compareKeys)
 	kept := members[:0]
 	for i, m := range members {
 		if i+1 < len(members) && members[i+1].Key == m.Key {

@@ -13,13 +13,17 @@ import (
 	"github.com/sturdy/sturdy/generator/diag"
 )
 
-// aliasAllowance is how many values aliases may add to any file. A large file
-// may also grow by one value for each of its bytes.
-const aliasAllowance = 500_000
+const (
+	// aliasAllowance is how many values aliases may add to any file. A large file
+	// may also grow by one value for each of its bytes.
+	aliasAllowance = 500_000
+	// bytesPerValue is the length of text that counts as a further value.
+	bytesPerValue = 64
+)
 
 // yamlNumber is the core schema of YAML 1.2, in which 1_000, 1:30 and 2024-03-01
-// are text.
-var yamlNumber = regexp.MustCompile(`^(0o[0-7]+|0x[0-9a-fA-F]+|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)$`)
+// are text. So are octal and hexadecimal past 64 bits, such as an account's address.
+var yamlNumber = regexp.MustCompile(`^(0o[01]?[0-7]{1,21}|0x[0-9a-fA-F]{1,16}|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)$`)
 
 type yamlReader struct {
 	*parser
@@ -35,6 +39,7 @@ type anchor struct {
 
 func (p *parser) parseYAML() (*Node, *diag.Diagnostic) {
 	decoder := yaml.NewDecoder(bytes.NewReader(p.data))
+	r := yamlReader{parser: p, anchors: map[*yaml.Node]anchor{}}
 	var root *Node
 	for {
 		var document yaml.Node
@@ -45,7 +50,6 @@ func (p *parser) parseYAML() (*Node, *diag.Diagnostic) {
 		if err != nil {
 			return nil, p.yamlError(err)
 		}
-		r := yamlReader{parser: p, anchors: map[*yaml.Node]anchor{}}
 		n, failure := r.value(document.Content[0], 0)
 		switch {
 		case failure != nil:
@@ -68,6 +72,12 @@ func (p *parser) yamlError(err error) *diag.Diagnostic {
 	if !ok {
 		return p.errorf(1, 1, "broken YAML: %v", err)
 	}
+	if load.Mark.Line == 0 { // a character that YAML forbids
+		load.Mark.Line, load.Mark.Column = p.locate(load.Mark.Index)
+	}
+	if strings.Contains(load.Message, "exceeded max depth") { // the library's limit, far past ours
+		return p.tooDeep(load.Mark.Line, load.Mark.Column)
+	}
 	message := load.Message
 	if load.ContextMsg != "" && load.ContextMark.Line > 0 {
 		message += " " + load.ContextMsg + " that starts at " + load.ContextMark.String()
@@ -84,7 +94,7 @@ func (r *yamlReader) value(y *yaml.Node, depth int) (*Node, *diag.Diagnostic) {
 	}
 	n := &Node{file: r.file, line: int32(y.Line), column: int32(y.Column)}
 	sizeBefore, deepestBefore := r.size, r.deepest
-	r.size, r.deepest = r.size+1, depth
+	r.size, r.deepest = r.size+1+len(y.Value)/bytesPerValue, depth
 	switch y.Kind {
 	case yaml.MappingNode:
 		if failure := r.mapping(n, y, depth); failure != nil {
@@ -153,11 +163,8 @@ func (r *yamlReader) mapping(n *Node, y *yaml.Node, depth int) *diag.Diagnostic 
 		if from.Kind != Map {
 			return diag.Errorf(from.Position(), "<< merges mappings, not %s", from.Kind)
 		}
-		n.Members = append(n.Members, from.Members...)
 	}
-	// The mapping's own keys win, then those of the earlier merges.
-	slices.SortStableFunc(n.Members, func(a, b Member) int { return strings.Compare(a.Key, b.Key) })
-	n.Members = slices.CompactFunc(n.Members, func(a, b Member) bool { return a.Key == b.Key })
+	n.Members = n.Merged(merged...).Members
 	return nil
 }
 
