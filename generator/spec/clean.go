@@ -20,9 +20,17 @@ type cleaner struct {
 	selection *selection
 
 	places []*Place
-	done   map[use]*yaml.Node
+	done   map[use]cleaned
 	keys   map[*tree.Node]string // of the schemas that became components
 	queue  []component
+
+	size      int // in values, with what is shared written out
+	overgrown bool
+}
+
+type cleaned struct {
+	node *yaml.Node
+	size int
 }
 
 // use is a node read as one kind of object. A Swagger 2.0 parameter, for one, is
@@ -46,7 +54,7 @@ type object struct {
 type rule func(c *cleaner, key string, n *tree.Node, at *Place) *yaml.Node
 
 func newCleaner(v version, f *files, report *diag.List) *cleaner {
-	return &cleaner{version: v, files: f, report: report, done: map[use]*yaml.Node{}, keys: map[*tree.Node]string{}}
+	return &cleaner{version: v, files: f, report: report, done: map[use]cleaned{}, keys: map[*tree.Node]string{}}
 }
 
 // read cleans n, which may be a reference, as an object that stands at the
@@ -61,7 +69,19 @@ func (c *cleaner) read(as *object, n *tree.Node, at Place) *yaml.Node {
 func (c *cleaner) clean(as *object, n *tree.Node, at Place) *yaml.Node {
 	u := use{n, as}
 	if out, ok := c.done[u]; ok {
-		return out
+		c.grow(out.size, n)
+		return out.node
+	}
+	before := c.size
+	if !c.grow(1+len(n.Members), n) {
+		return nil
+	}
+	if len(at.Name) > maxNameBytes {
+		c.report.Errorf(n.Position(), "the name of %s is longer than %d bytes, which is the limit", as.noun, maxNameBytes)
+		return nil
+	}
+	if ref := n.Get("$ref"); ref.Is(tree.Null) {
+		c.report.Errorf(ref.Position(), "$ref is empty; put its value in quotes, since # starts a comment in YAML")
 	}
 	at.Node, at.ID = n, len(c.places)
 	place := &at
@@ -80,7 +100,7 @@ func (c *cleaner) clean(as *object, n *tree.Node, at Place) *yaml.Node {
 		}
 		put(out, placeKey, str(strconv.Itoa(place.ID)))
 	}
-	c.done[u] = out
+	c.done[u] = cleaned{out, c.size - before}
 	return out
 }
 
@@ -98,6 +118,7 @@ func (c *cleaner) expect(kind tree.Kind, what string, n *tree.Node) bool {
 
 func text(c *cleaner, key string, n *tree.Node, _ *Place) *yaml.Node {
 	if n.Scalar() || c.expect(tree.String, key, n) {
+		c.grow(len(n.Text)/bytesPerValue, n)
 		return str(n.Text)
 	}
 	return nil
@@ -130,7 +151,7 @@ func listOf(each rule) rule {
 		}
 		out := sequence()
 		for _, item := range items {
-			if item.Kind == tree.Null {
+			if !c.grow(1, item) || item.Kind == tree.Null {
 				continue
 			}
 			if clean := each(c, key, item, at); clean != nil {
@@ -149,9 +170,26 @@ func mapOf(each rule) rule {
 		}
 		out := mapping()
 		for _, m := range n.Members {
-			put(out, m.Key, each(c, m.Key, m.Value, at))
+			if c.grow(1+len(m.Key)/bytesPerValue, m.Value) {
+				put(out, m.Key, each(c, m.Key, m.Value, at))
+			}
 		}
 		return out
+	}
+}
+
+// orRef lets a whole map stand in another file. The standard has no $ref there, but
+// the tools that bundle descriptions follow one.
+func orRef(r rule) rule {
+	return func(c *cleaner, key string, n *tree.Node, at *Place) *yaml.Node {
+		if ref := n.Get("$ref"); ref.Is(tree.String) {
+			if t, err := c.files.find(ref, ref.Text); err == nil && t.section() != "" {
+				c.report.Warnf(ref.Position(), "$ref %q is one entry, where %s needs all of them; it is ignored", ref.Text, key)
+				return r(c, key, edited(n, "$ref"), at)
+			}
+			n = c.ownCopy(mapObject, n)
+		}
+		return r(c, key, n, at)
 	}
 }
 
@@ -196,9 +234,7 @@ func edited(n *tree.Node, without ...string) *tree.Node {
 
 func mapping() *yaml.Node { return &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map"} }
 
-func sequence(items ...*yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.SequenceNode, Tag: "!!seq", Content: items}
-}
+func sequence() *yaml.Node { return &yaml.Node{Kind: yaml.SequenceNode, Tag: "!!seq"} }
 
 func str(s string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.DoubleQuotedStyle, Value: s}

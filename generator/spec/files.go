@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -14,16 +15,21 @@ import (
 	"github.com/sturdy/sturdy/generator/tree"
 )
 
+// maxFetches keeps a server that makes up file after file from being followed for ever.
+const maxFetches = 1000
+
 // files are the files of one description, each read once.
 type files struct {
 	Options
-	report *diag.List
-	main   *file
-	loaded map[string]*file // by the name that positions carry, and by the real path
-	found  map[lookup]found
-	bytes  int
+	report  *diag.List
+	main    *file
+	schemas *tree.Node       // the mapping in which the main file names its schemas
+	loaded  map[string]*file // by the name that positions carry, and by the real path
+	failed  map[string]error
+	found   map[lookup]found
 
-	suggestions int
+	bytes, fetches, suggestions int
+	resolving                   int // references that wait for one another
 }
 
 type file struct {
@@ -33,7 +39,7 @@ type file struct {
 }
 
 func newFiles(root *tree.Node, size int, opts Options, report *diag.List) *files {
-	f := &files{Options: opts, report: report, main: &file{root: root}, found: map[lookup]found{}, bytes: size}
+	f := &files{Options: opts, report: report, main: &file{root: root}, failed: map[string]error{}, found: map[lookup]found{}, bytes: size}
 	f.loaded = map[string]*file{root.File(): f.main}
 	if resolved, err := realPath(root.File()); err == nil {
 		f.loaded[resolved] = f.main
@@ -43,42 +49,59 @@ func newFiles(root *tree.Node, size int, opts Options, report *diag.List) *files
 
 // open returns the file at a location that is written in another file.
 func (f *files) open(from *file, location string) (*file, error) {
+	location = strings.ReplaceAll(location, `\`, "/")
 	u, err := url.Parse(location)
-	switch {
-	case from.remote != nil && err != nil:
-		return nil, err
-	case from.remote != nil:
-		return f.fetch(from.remote.ResolveReference(u))
-	case err == nil && len(u.Scheme) > 1 && u.Scheme != "file": // one letter is a Windows drive
-		return f.fetch(u)
-	case err == nil && len(u.Scheme) != 1 && u.Path != "":
-		location = u.Path
+	if from.remote != nil {
+		if err != nil {
+			return nil, err
+		}
+		u = from.remote.ResolveReference(u)
 	}
-	name := filepath.FromSlash(strings.ReplaceAll(location, `\`, "/"))
+	if err == nil && len(u.Scheme) != 1 { // one letter is a Windows drive
+		if from.remote != nil || u.Scheme != "" && u.Scheme != "file" {
+			return f.once(u.Redacted(), func(name string) (*file, error) { return f.fetch(name, u) })
+		}
+		if location = cmp.Or(u.Path, location); u.Host != "" && u.Host != "localhost" {
+			location = "//" + u.Host + u.Path
+		}
+	}
+	// Merely looking at such a path makes Windows sign in to the host that it names.
+	if strings.HasPrefix(location, "//") {
+		return nil, errors.New("it names a file on another machine; save the file beside the description and refer to that")
+	}
+	if len(location) > maxNameBytes {
+		return nil, fmt.Errorf("the file's name is longer than %d bytes, which is the limit", maxNameBytes)
+	}
+	name := filepath.FromSlash(location)
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(filepath.Dir(from.root.File()), name)
 	}
-	return f.read(name)
+	return f.once(name, f.read)
+}
+
+// once remembers failures too, since many references may lead into one file.
+func (f *files) once(name string, load func(name string) (*file, error)) (*file, error) {
+	if f.loaded[name] == nil && f.failed[name] == nil {
+		f.loaded[name], f.failed[name] = load(name)
+	}
+	return f.loaded[name], f.failed[name]
 }
 
 func (f *files) read(name string) (*file, error) {
-	if known := f.loaded[name]; known != nil {
-		return known, nil
-	}
 	resolved, err := realPath(name)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("there is no file %s%s", name, diag.Suggest(filepath.Base(name), namesIn(filepath.Dir(name))))
-	}
-	if err != nil {
-		return nil, err
-	}
-	if known := f.loaded[resolved]; known != nil {
+	if known := f.loaded[resolved]; known != nil && err == nil {
 		return known, nil
 	}
 	// A vendor's file must not be able to copy other files of the machine into
-	// generated code, which gets committed.
-	if limit := f.boundary(); !f.AllowOutsideRefs && !within(limit, resolved) {
+	// generated code, which gets committed, or their names into a build's log.
+	if !f.AllowOutsideRefs && !within(f.boundary(), name) {
 		return nil, fmt.Errorf("%s lies outside the description's module or folder; move it inside, or pass --allow-outside-refs", name)
+	}
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("there is no file %s%s", name, f.suggest(filepath.Base(name), func() []string { return namesIn(filepath.Dir(name)) }))
+	}
+	if err != nil {
+		return nil, err
 	}
 	if info, err := os.Stat(resolved); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a file", name)
@@ -92,15 +115,14 @@ func (f *files) read(name string) (*file, error) {
 	return loaded, err
 }
 
-func (f *files) fetch(u *url.URL) (*file, error) {
-	name := u.Redacted()
-	switch {
-	case f.loaded[name] != nil:
-		return f.loaded[name], nil
+func (f *files) fetch(name string, u *url.URL) (*file, error) {
+	switch f.fetches++; {
 	case u.Scheme != "http" && u.Scheme != "https":
 		return nil, fmt.Errorf("no schema has this $id, and %s: cannot be fetched", u.Scheme)
 	case !f.AllowRemoteRefs:
 		return nil, errors.New("it is remote; save the file beside the description and refer to that, or pass --allow-remote-refs")
+	case f.fetches > maxFetches:
+		return nil, fmt.Errorf("the description has more than %d remote files, which is the limit", maxFetches)
 	}
 	client := http.Client{Timeout: time.Minute}
 	resp, err := client.Get(u.String())
@@ -130,8 +152,7 @@ func (f *files) parse(name string, data []byte) (*file, error) {
 	if root == nil {
 		return nil, fmt.Errorf("%s is broken", name)
 	}
-	f.loaded[name] = &file{root: root}
-	return f.loaded[name], nil
+	return &file{root: root}, nil
 }
 
 // boundary is the root of the module that holds the main file, or else its folder.
@@ -158,8 +179,15 @@ func realPath(name string) (string, error) {
 	return filepath.EvalSymlinks(abs)
 }
 
+// within reports whether name, with its links followed, lies in dir. A file that
+// does not exist lies where the nearest folder above it does.
 func within(dir, name string) bool {
-	rel, err := filepath.Rel(dir, name)
+	resolved, err := realPath(name)
+	for err != nil && name != filepath.Dir(name) {
+		name = filepath.Dir(name)
+		resolved, err = realPath(name)
+	}
+	rel, err := filepath.Rel(dir, resolved)
 	return err == nil && filepath.IsLocal(rel)
 }
 

@@ -27,6 +27,7 @@ var (
 	schemeObject    = &object{noun: "a security scheme"}
 	schemaObject    = &object{noun: "a schema", section: RoleSchema}
 	xmlObject       = &object{noun: "xml"}
+	mapObject       = &object{noun: "a mapping"}
 )
 
 var methods = []string{"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}
@@ -35,11 +36,11 @@ func init() {
 	servers := only3(listOf(part(serverObject)))
 	security := listOf(mapOf(func(*cleaner, string, *tree.Node, *Place) *yaml.Node { return sequence() }))
 	parameters := listOf(parameter)
-	content := only3(mapOf(named(mediaObject, RoleMedia)))
+	content := only3(orRef(mapOf(named(mediaObject, RoleMedia))))
 	texts := listOf(text)
-	schemes := mapOf(func(c *cleaner, key string, n *tree.Node, _ *Place) *yaml.Node {
+	schemes := orRef(mapOf(func(c *cleaner, key string, n *tree.Node, _ *Place) *yaml.Node {
 		return c.read(schemeObject, n, Place{Role: RoleScheme, Name: key})
-	})
+	}))
 
 	documentObject.keys = map[string]rule{
 		"paths": mapOf(withoutExtensions(func(c *cleaner, key string, n *tree.Node, _ *Place) *yaml.Node {
@@ -58,7 +59,7 @@ func init() {
 		}
 		return c.clean(operationObject, n, Place{Parent: at, Role: RoleOperation, Name: key})
 	}
-	pathObject.keys = map[string]rule{"parameters": parameters, "servers": servers, "additionalOperations": only3(mapOf(operation))}
+	pathObject.keys = map[string]rule{"parameters": parameters, "servers": servers, "additionalOperations": mapOf(operation)}
 	for _, method := range methods {
 		pathObject.keys[method] = operation
 	}
@@ -66,7 +67,7 @@ func init() {
 		"operationId": text, "summary": text, "description": text, "deprecated": flag, "tags": texts,
 		"parameters": parameters, "security": security, "servers": servers,
 		"requestBody": only3(child(bodyObject, RoleBody)),
-		"responses":   mapOf(withoutExtensions(response)),
+		"responses":   orRef(mapOf(withoutExtensions(response))),
 		"consumes":    only2(texts), "produces": only2(texts),
 	}
 	parameterObject.keys = map[string]rule{
@@ -76,7 +77,7 @@ func init() {
 	headerObject.keys = map[string]rule{"description": text, "schema": schemaOfOwner, "explode": only3(flag), "content": content}
 	bodyObject.keys = map[string]rule{"description": text, "required": flag, "content": content}
 	responseObject.keys = map[string]rule{
-		"description": text, "headers": mapOf(named(headerObject, RoleHeader)), "content": content, "schema": only2(schemaOfOwner),
+		"description": text, "headers": orRef(mapOf(named(headerObject, RoleHeader))), "content": content, "schema": only2(schemaOfOwner),
 	}
 	mediaObject.keys = map[string]rule{
 		"schema": part(schemaObject), "itemSchema": child(schemaObject, RoleItems), "encoding": mapOf(part(encodingObject)),

@@ -12,9 +12,6 @@ import (
 	"github.com/sturdy/sturdy/generator/tree"
 )
 
-// maxHops ends a chain of references that leads in a circle.
-const maxHops = 100
-
 // target is what a reference points at.
 type target struct {
 	node   *tree.Node
@@ -70,9 +67,14 @@ func (f *files) find(from *tree.Node, ref string) (target, error) {
 	key := lookup{from.File(), ref}
 	result, ok := f.found[key]
 	if !ok {
+		if f.resolving > maxChain {
+			return target{}, fmt.Errorf("$ref %q is reached through more than %d others", ref, maxChain)
+		}
 		// A pointer that passes through itself meets this while it is being resolved.
 		f.found[key] = found{err: fmt.Errorf("$ref %q leads in a circle", ref)}
+		f.resolving++
 		result.target, result.err = f.resolve(f.loaded[key.file], ref)
+		f.resolving--
 		f.found[key] = result
 	}
 	return result.target, result.err
@@ -82,7 +84,7 @@ func (f *files) resolve(in *file, ref string) (target, error) {
 	location, fragment, _ := strings.Cut(ref, "#")
 	root := in.root
 	if location != "" {
-		if n := f.componentSchemas().Get(ref); n != nil { // a bare name, as in a discriminator's mapping
+		if n := f.schemas.Get(ref); n != nil { // a bare name, as in a discriminator's mapping
 			return target{n, []string{"definitions", ref}}, nil
 		}
 		if root = in.identified(location); root == nil {
@@ -106,7 +108,7 @@ func (f *files) resolve(in *file, ref string) (target, error) {
 	for token := range strings.SplitSeq(fragment[1:], "/") {
 		next, name := f.step(t.node, token)
 		if next == nil {
-			return t, fmt.Errorf("$ref %q not found%s", ref, f.suggest(name, t.node))
+			return t, fmt.Errorf("$ref %q not found%s", ref, f.suggest(name, t.node.Keys))
 		}
 		t = target{next, append(t.tokens, name)}
 	}
@@ -114,12 +116,12 @@ func (f *files) resolve(in *file, ref string) (target, error) {
 }
 
 // suggest stops guessing after the first few faults, as each guess compares
-// every key.
-func (f *files) suggest(name string, in *tree.Node) string {
+// every candidate.
+func (f *files) suggest(name string, candidates func() []string) string {
 	if f.suggestions++; f.suggestions > 50 {
 		return ""
 	}
-	return diag.Suggest(name, in.Keys())
+	return diag.Suggest(name, candidates())
 }
 
 var unescapeToken = strings.NewReplacer("~1", "/", "~0", "~")
@@ -132,7 +134,7 @@ func (f *files) step(n *tree.Node, token string) (*tree.Node, string) {
 	if decoded, err := url.PathUnescape(token); err == nil {
 		name = unescapeToken.Replace(decoded)
 	}
-	for range maxHops {
+	for range maxChain {
 		if next := n.Get(name); next != nil {
 			return next, name
 		}
@@ -178,20 +180,4 @@ func (f *file) index(n *tree.Node) {
 			f.ids["#"+m.Value.Text] = n
 		}
 	}
-}
-
-// componentSchemas is the mapping in which the main file names its schemas.
-func (f *files) componentSchemas() *tree.Node {
-	n := f.main.root.Get("components").Get("schemas")
-	if n == nil {
-		n = f.main.root.Get("definitions")
-	}
-	if ref := n.Get("$ref"); ref.Is(tree.String) {
-		t, err := f.find(ref, ref.Text)
-		if err != nil {
-			f.report.Errorf(ref.Position(), "%v", err)
-		}
-		return t.node
-	}
-	return n
 }

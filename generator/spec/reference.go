@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +28,7 @@ type namedSchema struct {
 // document cleans the main file, and lists the schemas that it names.
 func (c *cleaner) document(root *tree.Node) (*yaml.Node, []namedSchema) {
 	var names []namedSchema
-	for _, m := range c.files.componentSchemas().Entries() {
+	for _, m := range c.namedSchemas().Entries() {
 		n, at := m.Value, Place{Role: RoleSchema, Name: m.Key, Node: m.Value}
 		// A schema that is only a pointer into another file lends its name to that file's.
 		if ref := n.Get("$ref"); len(n.Members) == 1 && ref.Is(tree.String) && !strings.HasPrefix(ref.Text, "#") {
@@ -42,6 +43,20 @@ func (c *cleaner) document(root *tree.Node) (*yaml.Node, []namedSchema) {
 		c.clean(schemaObject, shared.node, shared.place)
 	}
 	return c.clean(documentObject, root, Place{}), names
+}
+
+// namedSchemas finds the mapping in which the main file names its schemas. Like the
+// components around it, it may stand in another file.
+func (c *cleaner) namedSchemas() *tree.Node {
+	root := c.files.main.root
+	n := root.Get("components")
+	if n != nil {
+		n = c.ownCopy(mapObject, n)
+	}
+	if n = cmp.Or(n.Get("schemas"), root.Get("definitions")); n != nil {
+		c.files.schemas = c.ownCopy(mapObject, n)
+	}
+	return c.files.schemas
 }
 
 // share makes n a component, and returns its key.
@@ -62,11 +77,18 @@ func (c *cleaner) components() *yaml.Node {
 		shared := c.queue[i]
 		put(schemas, shared.key, c.clean(schemaObject, shared.node, shared.place))
 	}
+	if !c.report.Failed() {
+		c.checkChains()
+		batch(schemas)
+		if c.version != swagger2 { // which is read from JSON
+			batch(c.done[use{c.files.main.root, documentObject}].node)
+		}
+	}
 	return put(mapping(), string(RoleSchema), schemas)
 }
 
 func refTo(key string) *yaml.Node {
-	return put(mapping(), "$ref", str("#/components/schemas/"+key))
+	return put(mapping(), "$ref", str(schemaPrefix+key))
 }
 
 // reference cleans an object that has a $ref. Only schemas can form cycles and
@@ -100,7 +122,7 @@ func (c *cleaner) countsBesideRef(key string) bool {
 // follow goes along a chain of references to the object at its end.
 func (c *cleaner) follow(as *object, n *tree.Node) (target, bool) {
 	t := target{node: n}
-	for range maxHops {
+	for range maxChain + 1 {
 		ref := t.node.Get("$ref")
 		if !ref.Is(tree.String) {
 			return t, true
@@ -110,7 +132,7 @@ func (c *cleaner) follow(as *object, n *tree.Node) (target, bool) {
 			return t, false
 		}
 	}
-	c.report.Errorf(n.Position(), "$ref %q leads in a circle and never reaches %s", n.Get("$ref").Text, as.noun)
+	c.report.Errorf(n.Position(), "$ref %q leads in a circle, or through more than %d others, and does not reach %s", n.Get("$ref").Text, maxChain, as.noun)
 	return t, false
 }
 
@@ -150,9 +172,7 @@ func (c *cleaner) ownCopy(as *object, n *tree.Node) *tree.Node {
 	}
 	out := edited(t.node)
 	if t.node != n {
-		for _, m := range edited(n, "$ref").Members {
-			out.Set(m.Key, m.Value)
-		}
+		out.Members = edited(n, "$ref").Merged(t.node).Members
 	}
 	return out
 }

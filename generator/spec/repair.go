@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ func repairDocument(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
 	n = edited(n)
 	paths := n.Get("paths")
 	if paths.Get("$ref").Is(tree.String) {
-		paths = c.ownCopy(pathObject, paths)
+		paths = c.ownCopy(mapObject, paths)
 		n.Set("paths", paths)
 	}
 	if paths != nil && paths.Kind != tree.Map && paths.Kind != tree.Null {
@@ -28,11 +29,7 @@ func repairDocument(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
 	}
 	// Swagger 2.0 files of Microsoft's keep here the paths that differ only in their query.
 	if more := n.Get("x-ms-paths"); more.Is(tree.Map) {
-		all := edited(more)
-		for _, m := range paths.Entries() {
-			all.Set(m.Key, m.Value)
-		}
-		n.Set("paths", all)
+		n.Set("paths", cmp.Or(paths, more).Merged(more))
 	}
 	if host := n.Get("host"); strings.Contains(host.String(), "/") {
 		c.report.Warnf(host.Position(), "host %q is more than a host name; only the name is used", host.Text)
@@ -51,7 +48,7 @@ func repairPath(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
 	for _, m := range n.Members {
 		lower := strings.ToLower(m.Key)
 		switch {
-		case m.Key != lower && isMethod(m.Key) && n.Get(lower) == nil:
+		case m.Key != lower && isMethod(m.Key) && out.Get(lower) == nil:
 			c.report.Warnf(m.Position(), "method %q is read as %q", m.Key, lower)
 			out = edited(out, m.Key)
 			out.Set(lower, m.Value)
@@ -59,12 +56,18 @@ func repairPath(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
 			c.report.Errorf(m.Position(), "%q looks like an operation but is no method that OpenAPI knows; correct it, or move it under additionalOperations", m.Key)
 		}
 	}
+	for _, m := range n.Get("additionalOperations").Entries() {
+		if isMethod(m.Key) && out.Get(strings.ToLower(m.Key)) != nil {
+			c.report.Errorf(m.Position(), "the path has two %s operations; remove one", m.Key)
+		}
+	}
 	return out
 }
 
 // repairOperation reads what an operation has borrowed from the other version.
-func repairOperation(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
+func repairOperation(c *cleaner, n *tree.Node, at *Place) *tree.Node {
 	n = nullIsEmpty(c, n, nil)
+	c.grow(c.inherited(n, at.Parent.Node), n)
 	if n.Kind != tree.Map {
 		c.report.Errorf(n.Position(), "an operation must be a mapping, not %s", n.Kind)
 		return nil
@@ -111,6 +114,10 @@ func repairParameter(c *cleaner, n *tree.Node, at *Place) *tree.Node {
 	case known[i] != in:
 		n = edited(n)
 		n.Set("in", n.Made(tree.String, known[i]))
+	}
+	if content := n.Get("content"); content != nil && n.Get("schema") != nil {
+		c.report.Warnf(content.Position(), "parameter %q has both schema and content; its schema is used", name)
+		n = edited(n, "content")
 	}
 	return withSchema(c, n, at)
 }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -41,7 +42,10 @@ func (d *Document) convert(clean *yaml.Node, report *diag.List) error {
 	d.Paths = openapi3.NewPaths()
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		item := paths[path]
-		operations := item.Operations()
+		operations, err := allOperations(item)
+		if err != nil {
+			return err
+		}
 		converted := &openapi3.PathItem{Extensions: item.Extensions}
 		for _, method := range slices.Sorted(maps.Keys(operations)) {
 			op := operations[method]
@@ -63,20 +67,40 @@ func (d *Document) convert(clean *yaml.Node, report *diag.List) error {
 	return nil
 }
 
+// allOperations also takes out the operations of later versions, such as trace, which
+// openapi2 has read as extensions.
+func allOperations(item *openapi2.PathItem) (map[string]*openapi2.Operation, error) {
+	later, _ := item.Extensions["additionalOperations"].(map[string]any)
+	if later == nil {
+		later = map[string]any{}
+	}
+	for key, value := range item.Extensions {
+		if isMethod(key) {
+			later[strings.ToUpper(key)] = value
+		}
+	}
+	item.Extensions = map[string]any{placeKey: item.Extensions[placeKey]}
+	operations := item.Operations()
+	text, err := json.Marshal(later)
+	if err == nil {
+		err = json.Unmarshal(text, &operations)
+	}
+	return operations, err
+}
+
 // inherit merges a path's parameters into an operation's, and keeps one body.
 func (d *Document) inherit(shared, own openapi2.Parameters, report *diag.List) openapi2.Parameters {
 	var all openapi2.Parameters
+	seen, in := map[[2]string]bool{}, map[string]bool{}
 	for i, p := range slices.Concat(own, shared) {
-		switch {
-		case slices.ContainsFunc(all, func(q *openapi2.Parameter) bool { return p.In == q.In && p.Name == q.Name }):
-		case slices.ContainsFunc(all, func(q *openapi2.Parameter) bool {
-			return p.In == "body" && q.In == "formData" || q.In == "body" && (p.In == "body" || p.In == "formData")
-		}):
+		switch key := [2]string{p.In, p.Name}; {
+		case seen[key]:
+		case p.In == "body" && (in["body"] || in["formData"]), p.In == "formData" && in["body"]:
 			if i < len(own) {
 				report.Warnf(d.PlaceOf(p.Extensions).Position(), "parameter %q is a second body for its operation; it is left out", p.Name)
 			}
 		default:
-			all = append(all, p)
+			all, seen[key], in[p.In] = append(all, p), true, true
 		}
 	}
 	return all

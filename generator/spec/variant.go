@@ -82,7 +82,7 @@ func constantOf(n *tree.Node) string {
 			if enum := m.Value.Get("enum").Elements(); len(enum) == 1 {
 				value = enum[0]
 			}
-			if value.Is(tree.String) {
+			if value.Is(tree.String) && len(value.Text) <= maxNameBytes {
 				return value.Text
 			}
 		}
