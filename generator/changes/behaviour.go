@@ -33,7 +33,7 @@ func (c *comparison) compareMethods(old, now naming.Entry) {
 	// source.ErrorBody stops finding a type that the status no longer has.
 	var statuses []string
 	for _, fact := range slices.Concat(old.Facts, now.Facts) {
-		if status, _, _ := strings.Cut(fact, "="); status == "default" || status[0] <= '9' {
+		if status, _, _ := strings.Cut(fact, "="); status == "default" || len(status) == 3 && status[0] <= '9' {
 			statuses = append(statuses, status)
 		}
 	}

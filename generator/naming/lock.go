@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/sturdy/sturdy/generator/diag"
 	"github.com/sturdy/sturdy/generator/output"
@@ -67,7 +68,7 @@ func (l *Lock) Bytes() []byte {
 		columns := append([]string{e.Place, string(e.Kind), e.Name, e.Type}, e.Facts...)
 		for j, text := range columns {
 			// A column must not span lines, nor pass for a comment or a merge marker.
-			if text == "" || strings.ContainsAny(text[:1], `"#<=>| `) || strings.HasSuffix(text, " ") || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+			if text == "" || strings.ContainsAny(text[:1], `"#<=>| `) || strings.HasSuffix(text, " ") || !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
 				columns[j] = strconv.Quote(text)
 			}
 		}

@@ -4,8 +4,8 @@
 // The files are first read as plain trees and copied, under a grammar of what a
 // client needs, into a clean tree: what has one sensible meaning is repaired with
 // a warning, and every $ref is checked and its target brought in, whichever
-// file holds it. kin-openapi then reads the clean tree, converts Swagger 2.0 and
-// links the references. With lower, this is the only package that imports it.
+// file holds it. kin-openapi then reads the clean tree and converts Swagger 2.0.
+// With lower, this is the only package that imports it.
 package spec
 
 import (
@@ -120,7 +120,8 @@ func (d *Document) decode(v version, clean, components *yaml.Node, report *diag.
 	if err := components.Decode(d.Components); err != nil {
 		return err
 	}
-	return openapi3.NewLoader().ResolveRefsIn(d.T, nil)
+	d.link()
+	return nil
 }
 
 type version int

@@ -19,6 +19,12 @@ var (
 	ErrCircuitOpen = resilience.ErrCircuitOpen
 	// ErrOutcomeUnknown means that a write may or may not have taken effect.
 	ErrOutcomeUnknown = resilience.ErrOutcomeUnknown
+	// ErrConnection means that the network or TLS failed.
+	ErrConnection = resilience.ErrConnection
+	// ErrRedirect means that a redirect was not followed.
+	ErrRedirect = resilience.ErrRedirect
+	// ErrQueueStalled means that streams which were left open hold every slot.
+	ErrQueueStalled = resilience.ErrQueueStalled
 	// ErrTimeout means that one of the connection's timeouts ran out.
 	ErrTimeout = resilience.ErrTimeout
 	// ErrTooLarge means that a body was longer than MaxResponseBytes.
