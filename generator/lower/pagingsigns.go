@@ -131,7 +131,11 @@ func guessPaging(op operation, item *model.Type) string {
 	param := func(pattern *regexp.Regexp) string { return yamlText(findInput(op, pattern).name) }
 	member := func(t *model.Type, pattern *regexp.Regexp) string {
 		for _, m := range shallowMembers(t) {
-			if pattern.MatchString(plainName(m.path[len(m.path)-1])) && membersOf(m.typ) == nil {
+			name := plainName(m.path[len(m.path)-1])
+			if plainName(m.path[0]) == "links" {
+				name += "link"
+			}
+			if pattern.MatchString(name) && membersOf(m.typ) == nil {
 				return yamlText(strings.Join(m.path, "."))
 			}
 		}
