@@ -70,6 +70,7 @@ func Restore(c *model.Client, lock *Lock) {
 		}
 		names[s.Symbol] = locked[key]
 		renamed[s.Symbol] = s.Name != "" && s.Name != locked[key]
+		delete(locked, key) // of two symbols that both seem to be it, one gets a new name
 	}
 	for s, name := range names {
 		follows := false

@@ -130,3 +130,12 @@ func TestClientsOfOneSourceShareItsStateAndCloseApart(t *testing.T) {
 		t.Errorf("the other client gave %v", err)
 	}
 }
+
+func TestOperationWithoutAResultAsksForItsErrorsInJSON(t *testing.T) {
+	n := answering(204, "")
+	op := &source.Op[*noParams, source.NoContent]{Method: "POST", Path: "/", Responses: []source.Response{{Status: "default", Body: (*problem)(nil)}}}
+	err := source.Do(t.Context(), connect(t, n), op, nil, nil)
+	if got := n.seen[0].Header.Get("Accept"); err != nil || got != "application/json, */*;q=0.8" {
+		t.Errorf("sent Accept: %s, %v", got, err)
+	}
+}

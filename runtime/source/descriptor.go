@@ -102,6 +102,10 @@ func (op *Operation) planFor(params any) (*plan, error) {
 		}
 		p.stream = p.stream || r.streams()
 	}
+	// Asked for nothing, an OData service answers its errors in XML.
+	if media == nil && slices.ContainsFunc(op.Responses, func(r Response) bool { return r.Body != nil && r.Format == wire.FormatJSON }) {
+		media = []string{"application/json", "*/*;q=0.8"}
+	}
 	if media != nil {
 		p.accept = []string{strings.Join(media, ", ")}
 	}
