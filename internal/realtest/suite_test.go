@@ -1,0 +1,107 @@
+//go:build real || corpus
+
+package realtest
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/sturdy/sturdy/generator"
+	"github.com/sturdy/sturdy/generator/model"
+	"github.com/sturdy/sturdy/internal/corpus"
+)
+
+// root is the module's. It is found before any test changes the working directory.
+var root, _ = filepath.Abs("../..")
+
+func fromRoot(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(root, path)
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// plant returns a description from the plant archive.
+func plant(t *testing.T, name string) []byte {
+	t.Helper()
+	folder := os.Getenv("STURDY_CORPUS")
+	if folder == "" {
+		t.Fatal("set STURDY_CORPUS to the folder that holds plant.tar.gz")
+	}
+	t.Chdir(t.TempDir()) // Unpack writes below the working directory
+	all, err := corpus.Unpack(fromRoot(folder), "plant")
+	check(t, err)
+	i := slices.IndexFunc(all, func(d corpus.Description) bool { return filepath.Base(d.File) == name })
+	if i < 0 {
+		t.Fatalf("plant.tar.gz has no %s", name)
+	}
+	description, err := os.ReadFile(all[i].File)
+	check(t, err)
+	return description
+}
+
+// client is a generated package.
+type client struct {
+	dir string
+	*model.Client
+}
+
+// generate writes a description's client as the package api, beside the files of the
+// suite of that name, if there is one.
+func generate(t *testing.T, name string, description []byte) client {
+	t.Helper()
+	dir, suite := filepath.Join(root, ".cache", "realtest", name), filepath.Join(root, "internal", "realtest", "testdata", name)
+	cfg := generator.Config{Spec: filepath.Join(dir, "description.json"), Out: dir, Package: "api"}
+	check(t, errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o777), os.WriteFile(cfg.Spec, description, 0o666)))
+	if exists(suite) {
+		check(t, os.CopyFS(dir, os.DirFS(suite)))
+	}
+	if file := filepath.Join(dir, "sturdy.yaml"); exists(file) {
+		listed, diagnostics := generator.LoadConfig(file)
+		if len(listed) != 1 {
+			t.Fatal(diagnostics)
+		}
+		cfg = listed[0]
+	}
+	result, diagnostics := generator.Generate(cfg)
+	if result == nil {
+		t.Fatal(diagnostics)
+	}
+	check(t, result.Plan.Apply())
+	return client{dir, result.Client}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// run passes if the go command does, in the client's folder.
+func (c client) run(t *testing.T, args ...string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "go", args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, t.Output(), t.Output()
+	if err := cmd.Run(); err != nil {
+		t.Fatalf("%s in %s: %v", cmd, c.dir, err)
+	}
+}
+
+// runSuite fails for a folder with no tests too, which go test alone would pass.
+func (c client) runSuite(t *testing.T) {
+	t.Helper()
+	if !exists(filepath.Join(c.dir, "suite_test.go")) {
+		t.Fatalf("%s has no suite_test.go", c.dir)
+	}
+	c.run(t, "test", "-v", "-count=1", "-vet=all", "-timeout=5m")
+}
