@@ -86,14 +86,18 @@ func (p *parser) parse() (*Node, *diag.Diagnostic) {
 	if failure := p.decodeText(); failure != nil {
 		return nil, failure
 	}
-	start := bytes.TrimLeft(p.data, " \t\r\n")
-	if len(start) == 0 || start[0] != '{' {
-		return p.parseYAML()
+	namedJSON := strings.HasSuffix(strings.ToLower(*p.file), ".json")
+	if start := bytes.TrimLeft(p.data, " \t\r\n"); !bytes.HasPrefix(start, []byte("{")) {
+		root, failure := p.parseYAML()
+		if failure != nil && namedJSON && len(start) > 0 {
+			return p.parseJSON() // for the message that the file's author expects
+		}
+		return root, failure
 	}
 	// JSON is nearly a subset of YAML, but has its own reader here because that is
 	// several times faster and YAML refuses some of its escapes and long keys.
 	root, failure := p.parseJSON()
-	if failure != nil && !strings.HasSuffix(strings.ToLower(*p.file), ".json") {
+	if failure != nil && !namedJSON {
 		p.repeated = nil
 		return p.parseYAML()
 	}

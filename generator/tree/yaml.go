@@ -82,7 +82,33 @@ func (p *parser) yamlError(err error) *diag.Diagnostic {
 	if load.ContextMsg != "" && load.ContextMark.Line > 0 {
 		message += " " + load.ContextMsg + " that starts at " + load.ContextMark.String()
 	}
-	return p.errorf(max(load.Mark.Line, 1), max(load.Mark.Column, 1), "broken YAML: %s", message)
+	return p.errorf(max(load.Mark.Line, 1), max(load.Mark.Column, 1), "broken YAML: %s%s", message, p.remedy(load.Mark.Line))
+}
+
+// slips are causes of broken syntax that are hard to see, or that a parser's own
+// words do not name. Each is looked for in the line of the fault.
+var slips = []struct {
+	pattern *regexp.Regexp
+	remedy  string
+}{
+	{regexp.MustCompile("^```"), "; remove the Markdown fence"},
+	{regexp.MustCompile(`^ *\t`), "; indent with spaces, not tabs"},
+	{regexp.MustCompile(`\x{A0}`), "; the line has a no-break space"},
+}
+
+func (p *parser) remedy(line int) string {
+	for text := range bytes.Lines(p.data) {
+		if line--; line > 0 {
+			continue
+		}
+		for _, slip := range slips {
+			if slip.pattern.Match(text) {
+				return slip.remedy
+			}
+		}
+		break
+	}
+	return ""
 }
 
 func (r *yamlReader) value(y *yaml.Node, depth int) (*Node, *diag.Diagnostic) {
