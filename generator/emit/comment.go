@@ -65,8 +65,9 @@ func visible(r rune) rune {
 
 // instruction matches the lines that the go command, vet or a linter obeys. Most
 // directives allow no space after the slashes, and every line has one; these work
-// with it, and some after more slashes too.
-var instruction = regexp.MustCompile(`^[/ ]*(\+\S|go:|nolint|lint:|revive:|#nosec|Code generated )`)
+// with it, and some after more slashes too. The last form is a link's definition,
+// which gofmt moves, so that a second run finds new headings among the other lines.
+var instruction = regexp.MustCompile(`^[/ ]*(\+\S|go:|nolint|lint:|revive:|#nosec|Code generated |\[.*\]: \w+://)`)
 
 // defused keeps a line from being read as an instruction.
 func defused(line string) string {

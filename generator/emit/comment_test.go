@@ -16,6 +16,7 @@ func TestEveryLineOfADescriptionIsAPlainComment(t *testing.T) {
 		"+ an item":                            {"// + an item"},
 		"go:build ignore":                      {"// · go:build ignore"},
 		"//nolint:all":                         {"// · //nolint:all"},
+		"[a]: https://b.example":               {"// · [a]: https://b.example"},
 		"#nosec":                               {"// · #nosec"},
 		strings.Repeat("ж ", 51):               {"// " + strings.Repeat("ж ", 49) + "ж", "// ж"},
 		strings.Repeat("x", 100) + " +build x": {"// " + strings.Repeat("x", 100), "// · +build x"},
