@@ -98,6 +98,7 @@ func inputTags(f *model.Field) map[string]string {
 	o := options{escape(f.Wire)}
 	o.flag(in.In == model.InBody && in.Format != model.JSON, strings.ToLower(string(in.Format)))
 	o.flag(f.Required && in.In != model.InPath, "required")
+	o.flag(f.NilIsNull, "nullable")
 	o.style(in.Style)
 	o.flag(in.Whole, "whole")
 	o.flag(in.Quoted, "quoted")

@@ -43,7 +43,7 @@ func (l *lowerer) bodyField(c content, required bool) *model.Field {
 	f := v.field(required)
 	f.Input, f.Const = input, ""
 	if v.nullable {
-		f.Required = false
+		f.Required, f.NilIsNull = false, true
 	}
 	switch c.format {
 	case model.Multipart:

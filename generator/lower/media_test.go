@@ -13,3 +13,21 @@ func TestExactMediaTypeDecidesTheBody(t *testing.T) {
 	}
 	check(t, examples)
 }
+
+func TestRequiredBodyThatMayBeNullIsAlwaysSent(t *testing.T) {
+	check(t, []example{{
+		post: `requestBody: {required: true, content: {application/json: {schema: {type: [string, "null"]}}}}`,
+		want: []string{`Body *string body:"application/json,nullable"`},
+	}})
+}
+
+func TestOrderOfListsMakesNoSecondMethod(t *testing.T) {
+	for other, want := range map[string]int{`[b, a]`: 1, `[a]`: 2} {
+		client, _ := example{post: `responses: {"200": {description: d, content: {
+			application/json: {schema: {properties: {a: {}, b: {}}, required: [a, b]}},
+			application/xml: {schema: {properties: {a: {}, b: {}}, required: ` + other + `}}}}}`}.lower(t)
+		if len(client.Operations) != want {
+			t.Errorf("required %s gave %d methods, want %d", other, len(client.Operations), want)
+		}
+	}
+}

@@ -157,17 +157,6 @@ func (l *lowerer) referent(s *schema) *schema {
 	return s
 }
 
-// alike reports whether two schemas are one, or are written the same.
-func (l *lowerer) alike(a, b *schema) bool {
-	text := func(s *schema) string {
-		if l.texts[s] == "" {
-			l.texts[s] = l.place(s).Node.JSON()
-		}
-		return l.texts[s]
-	}
-	return a == b || text(a) == text(b)
-}
-
 func (l *lowerer) isNamed(s *schema) bool {
 	at := l.place(s)
 	return at != nil && at.Parent == nil && at.Role == spec.RoleSchema && !at.Part

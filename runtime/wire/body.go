@@ -18,6 +18,7 @@ type bodyInput struct {
 	format    Format
 	mediaType string
 	required  bool
+	nullable  bool          // unset, it is sent as null
 	quoted    bool          // the string option
 	constant  reflect.Value // stands in for a field that is unset
 	form      *formEncoding // for a form or a multipart body
@@ -32,7 +33,7 @@ func planBody(field reflect.StructField) (*bodyInput, error) {
 	mediaType, options := parseNamedTag(field.Tag.Get("body"))
 	b := &bodyInput{
 		goName: field.Name, index: field.Index[0], typ: field.Type,
-		required: options.has("required"), quoted: options.has("string"),
+		required: options.has("required"), nullable: options.has("nullable"), quoted: options.has("string"),
 	}
 	for f := range FormatEvents {
 		if options.has(f.String()) {
@@ -100,10 +101,13 @@ func (p *RequestPlan) setBody(e *requestEncoder, r *Request) error {
 	if b.constant.IsValid() && isUnset(field) {
 		field = b.constant
 	}
-	if !b.isSet(field) {
-		if b.required {
-			return b.wrap(errRequired)
-		}
+	switch {
+	case b.isSet(field):
+	case b.nullable:
+		field = reflect.ValueOf(NullValue())
+	case b.required:
+		return b.wrap(errRequired)
+	default:
 		return nil
 	}
 	mediaType, err := b.encode(r, field, e.options)

@@ -45,6 +45,7 @@ func TestBodyIsSentInItsFormatWithTheDeclaredType(t *testing.T) {
 		{`body:"application/*+json,required"`, []int{}, "application/json", `[]`},
 		{`body:"application/json;odata=verbose,string"`, new(7), "application/json;odata=verbose", `"7"`},
 		{`body:"application/json"`, wire.Null[int](), "application/json", `null`},
+		{`body:"application/json,nullable"`, []int(nil), "application/json", `null`},
 		{`body:"text/plain,text,required,const=%22on%22"`, "", "text/plain", "on"},
 		{`body:"text/csv,text,required"`, "a,\"°\"\n", "text/csv", "a,\"°\"\n"},
 		{`body:"text/*,text"`, new(""), "text/plain", ""},

@@ -89,6 +89,8 @@
 //	string       as for a member
 //	idempotency  a header that holds an idempotency key, made up when unset
 //
+// A JSON body with the option nullable is sent as null when it is unset.
+//
 // A body's tag also names its format, unless that is JSON: form, multipart, text,
 // binary (an io.Reader), xml (with root=N or root=p:N, xmlns=URI, and xml=N for the
 // items of a root that is a list), or lines (a slice, sent as one JSON value a
