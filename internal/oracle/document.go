@@ -29,6 +29,16 @@ func load(data []byte) (_ *document, err error) {
 	} else {
 		d.T, err = openapi3.NewLoader().LoadFromData(data)
 	}
+	if err != nil {
+		return nil, err
+	}
+	// The validator's own dialect passes over const, and knows this other way to say it.
+	err = d.WalkSchemas(func(_ string, ref *openapi3.SchemaRef) error {
+		if s := ref.Value; s.Const != nil {
+			s.Enum = []any{s.Const}
+		}
+		return nil
+	})
 	if err != nil || d.Components == nil {
 		return d, err
 	}

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -88,6 +89,9 @@ var rules = []*rule{
 		return f.readsParameter() && f.parameter.AllowReserved && triplet.MatchString(text)
 	})},
 	{byDesign, "a success that holds the source's error member is an error; checked again without it", failsWith(source.ErrReported)},
+	{byDesign, "a request fills in a const that is left unset", amiss(added, func(f finding, m *mismatch) bool {
+		return f.stage == stageArrive && slices.ContainsFunc(m.schemas, func(s *schema) bool { return s.Const != nil && bytes.Equal(encode(s.Const), encode(m.got)) })
+	})},
 	{byDesign, "readOnly counts beside a $ref, where OpenAPI 3.0 ignores it", amiss(lost, func(f finding, m *mismatch) bool {
 		return f.stage == stageArrive && f.trial.doc.readOnlyRefs[m.path[strings.LastIndex(m.path, ".")+1:]]
 	})},

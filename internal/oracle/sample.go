@@ -62,23 +62,29 @@ func (t *trial) draw(g *sampler, in finding) (any, bool) {
 	if v, ok := g.draw(in.schema); ok {
 		return v, true
 	}
-	var loosened []*schema
+	var unions []*schema
 	_ = in.schema.NewRef().WalkSubtree(func(_ string, ref *openapi3.SchemaRef) error { // it returns only this function's errors
 		if s := ref.Value; s.OneOf != nil && s.AnyOf == nil {
-			s.OneOf, s.AnyOf, loosened = nil, s.OneOf, append(loosened, s)
+			unions = append(unions, s)
 		}
 		return nil
 	})
-	if v, ok := g.draw(in.schema); ok {
-		if loosened != nil {
-			t.note(in, stageDraw, errOverlap)
+	swap := func() {
+		for _, s := range unions {
+			s.OneOf, s.AnyOf = s.AnyOf, s.OneOf
 		}
-		return v, true
 	}
-	for _, s := range loosened {
-		s.OneOf, s.AnyOf = s.AnyOf, nil
+	swap()
+	v, ok := g.draw(in.schema)
+	swap()
+	if !ok {
+		return nil, t.note(in, stageDraw, errNoValue)
 	}
-	return nil, t.note(in, stageDraw, errNoValue)
+	if !t.doc.conforms(in.schema, v, g.direction()) {
+		t.note(in, stageDraw, errOverlap)
+		swap()
+	}
+	return v, true
 }
 
 // draw returns a value that kin-openapi accepts, and false if it finds none.
@@ -138,9 +144,6 @@ func (g *sampler) value(schemas []*schema, depth int) any {
 		}
 	}
 	for _, s := range all {
-		if s.Const != nil {
-			return normal(s.Const)
-		}
 		if len(s.Enum) > 0 {
 			return normal(pick(g.Rand, s.Enum))
 		}
