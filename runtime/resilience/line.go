@@ -13,13 +13,16 @@ type Line struct {
 	transport *http.Transport
 }
 
-// NewLine returns a Line that has yet to dial, or nil if the base RoundTripper is
-// not an [*http.Transport] and so chooses connections on its own.
+// HasLines is false if the base RoundTripper is not an [*http.Transport], and so
+// chooses connections on its own.
+func (t *Transport) HasLines() bool { return t.network.standard != nil }
+
+// NewLine returns a Line that has yet to dial, or nil unless [Transport.HasLines].
 func (t *Transport) NewLine() *Line {
-	n := t.network
-	if n.standard == nil {
+	if !t.HasLines() {
 		return nil
 	}
+	n := t.network
 	own := n.standard.Clone()
 	own.DisableKeepAlives, own.MaxIdleConnsPerHost = false, 1
 	own.Protocols, own.TLSNextProto = new(http.Protocols), map[string]func(string, *tls.Conn) http.RoundTripper{}

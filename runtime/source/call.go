@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/sturdy/sturdy/runtime/internal/signin"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -30,6 +31,7 @@ type call struct {
 	// link, if set, takes the place of the URL that the params give.
 	link    string
 	request *http.Request
+	signer  *signin.Signer
 	resilience.Result
 
 	// endings are those of the hooks, which get the failure, if there was one.
@@ -73,7 +75,11 @@ func (k *call) send(ctx context.Context, params any) error {
 	if err != nil {
 		return k.fail(err)
 	}
-	k.Result, err = k.conn.source.start().Do(k.request, rules)
+	if k.signer != nil {
+		k.Result, err = k.signer.Do(k.request)
+	} else {
+		k.Result, err = k.conn.source.start().Do(k.request, rules)
+	}
 	if info := k.options.info; info != nil {
 		if info.Attempts = k.Attempts; k.Response != nil {
 			info.StatusCode, info.Header = k.Response.StatusCode, k.Response.Header
@@ -113,15 +119,18 @@ func (k *call) prepare(ctx context.Context, params any) (resilience.Call, error)
 			return resilience.Call{}, err
 		}
 	}
-	if k.setHeaders(p, !leaves); leaves {
+	rules := resilience.Call{Operation: op.Name, HealthCheck: op.HealthCheck, Idempotent: op.Idempotent || encoded.Keyed, Stream: p.stream}
+	if k.setHeaders(p); leaves {
 		resilience.DropCredentials(k.request)
+	} else {
+		k.signer = k.newSigner(rules)
 	}
 	k.begin(params, leaves)
-	return resilience.Call{Operation: op.Name, HealthCheck: op.HealthCheck, Idempotent: op.Idempotent || encoded.Keyed, Stream: p.stream}, nil
+	return rules, nil
 }
 
 // setHeaders lets the more particular setting of a header win.
-func (k *call) setHeaders(p *plan, signIn bool) {
+func (k *call) setHeaders(p *plan) {
 	req := k.request
 	for name, values := range k.conn.header {
 		if _, set := req.Header[name]; !set {
@@ -132,9 +141,6 @@ func (k *call) setHeaders(p *plan, signIn bool) {
 	}
 	if _, set := req.Header["Accept"]; !set && p.accept != nil {
 		req.Header["Accept"] = p.accept
-	}
-	if signIn {
-		k.conn.signIn(req, k.op)
 	}
 	for name, values := range k.options.header {
 		req.Header[name] = values

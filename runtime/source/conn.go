@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/sturdy/sturdy/runtime/auth"
+	"github.com/sturdy/sturdy/runtime/internal/signin"
 	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -37,6 +38,7 @@ type address struct {
 	basePath string
 	header   http.Header
 	schemes  []auth.Scheme
+	signIn   *signin.Client
 }
 
 // Connect makes the inside of a client. Only generated code calls it.
@@ -71,7 +73,10 @@ func connect(api *API, cfg Config, o clientOptions) (*Conn, error) {
 		err = c.share(cfg, o)
 		cfg.Settings = o.shared.config.Settings
 	} else {
-		c.source, err = open(cfg, api.Defaults, o.transport)
+		c.source, err = open(cfg, api.Defaults, o)
+	}
+	if err == nil {
+		err = c.startSignIn()
 	}
 	if err != nil {
 		return nil, err
@@ -83,7 +88,7 @@ func connect(api *API, cfg Config, o clientOptions) (*Conn, error) {
 
 func (c *Conn) share(cfg Config, o clientOptions) error {
 	if o.transport != nil {
-		return errors.New("options about the network, such as WithTransport and WithLogger, go to source.Open when the source is shared")
+		return errors.New("options about the network, such as WithTransport, WithLogger and a client certificate, go to source.Open when the source is shared")
 	}
 	theirs, err := c.source.config.parseBaseURL()
 	if err != nil {
@@ -124,6 +129,7 @@ func (c *Conn) Source() *Source { return c.source }
 // Close fails later calls, and closes the source unless it is shared.
 func (c *Conn) Close() error {
 	c.closed.Store(true)
+	c.signIn.Close()
 	if c.shared {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/auth"
 	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -31,6 +32,9 @@ var (
 	ErrTooLarge = resilience.ErrTooLarge
 	// ErrClosed means that the client or its source was closed.
 	ErrClosed = resilience.ErrClosed
+	// ErrRejected means that the credentials were refused, in this call or an earlier
+	// one, and are not tried again until they change or until RetryAt.
+	ErrRejected = auth.ErrRejected
 	// ErrReported means that an answer with the status of a success reports a failure.
 	ErrReported = errors.New("the answer reports a failure")
 	// ErrPartial comes with the result of a 207, which says what failed.
@@ -65,6 +69,7 @@ type Error struct {
 
 func (k *call) fail(cause error) *Error {
 	e := &Error{Operation: k.op.Name, Method: k.op.Method, Path: k.op.Path, Attempts: k.Attempts, Elapsed: k.Elapsed, RetryAt: k.RetryAt, Err: cause}
+	e.StatusCode = rejectionStatus(cause)
 	if k.conn != nil {
 		e.api, e.options = k.conn.api.Name+".", k.conn.wire
 	}

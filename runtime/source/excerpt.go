@@ -37,10 +37,7 @@ func (k *call) excerpt(body []byte) string {
 // withoutSecrets hides the request's credentials in text from the source, which
 // may repeat a rejected token or the whole URL.
 func (k *call) withoutSecrets(text string) string {
-	var secrets []string
-	for _, s := range k.conn.schemes {
-		secrets = append(secrets, s.Secrets()...)
-	}
+	secrets := k.conn.signIn.Secrets(k.signer)
 	// Any header or query value of the connection's may be one too, but not a short
 	// one such as a language or a client number.
 	const shortest = 8

@@ -27,6 +27,8 @@ type clientOptions struct {
 	hooks     []Hook
 	header    http.Header
 	schemes   []auth.Scheme
+	// certificate holds at most one scheme, which is the source's and not a client's.
+	certificate []auth.Scheme
 }
 
 type callOptions struct {
@@ -66,12 +68,6 @@ func WithObserver(observe func(resilience.Event)) Option {
 
 // WithSource makes a client share the connections and limits of a source.
 func WithSource(s *Source) Option { return clientOption(func(o *clientOptions) { o.shared = s }) }
-
-// WithAuth signs requests in. A scheme that the description declares is sent to
-// the operations that ask for it, and any other to all of them.
-func WithAuth(scheme auth.Scheme) Option {
-	return clientOption(func(o *clientOptions) { o.schemes = append(o.schemes, scheme) })
-}
 
 // WithHeader sets a header on every request of a client, unless a parameter sets
 // it, or on the request of one call, whatever else sets it.

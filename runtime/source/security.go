@@ -1,10 +1,11 @@
 package source
 
 import (
-	"net/http"
 	"slices"
 
 	"github.com/sturdy/sturdy/runtime/auth"
+	"github.com/sturdy/sturdy/runtime/internal/signin"
+	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
 // latest keeps the last scheme of each ID.
@@ -16,18 +17,19 @@ func latest(schemes []auth.Scheme) []auth.Scheme {
 	return kept
 }
 
-// signIn adds the credentials that the operation asks for.
-func (c *Conn) signIn(req *http.Request, op *Operation) {
+// signer returns what adds the credentials that the operation asks for, or nil.
+func (k *call) newSigner(rules resilience.Call) *signin.Signer {
+	c, op := k.conn, k.op
 	security := op.Security
 	if security == nil {
 		security = c.api.Security
 	}
 	chosen := c.alternative(security)
-	for _, s := range c.schemes {
-		if security == nil || slices.Contains(chosen, s.String()) || len(security) > 0 && !slices.Contains(c.api.Schemes, s.String()) {
-			s.Apply(req)
-		}
-	}
+	// Health checks are often open to all, whatever a description says of the whole API.
+	proves := !op.HealthCheck || len(op.Security) > 0
+	return c.signIn.Signer(k.request.Context(), signin.Call{Call: rules, Proves: proves, Override: k.options.header}, func(id string) bool {
+		return security == nil || slices.Contains(chosen, id) || len(security) > 0 && !slices.Contains(c.api.Schemes, id)
+	})
 }
 
 // alternative returns the fullest alternative for which the client has all the

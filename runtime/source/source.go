@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/sturdy/sturdy/runtime/auth"
+	"github.com/sturdy/sturdy/runtime/internal/signin"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -18,6 +20,9 @@ type Source struct {
 	options []resilience.Option
 	hooks   []Hook
 
+	signIn      *signin.Source
+	certificate []auth.Scheme
+
 	// Until the first call, a client may still bring the defaults of its description.
 	mu        sync.Mutex
 	started   atomic.Bool
@@ -26,14 +31,14 @@ type Source struct {
 }
 
 // Open returns a source for several clients to share. It sends no request. Of the
-// options it takes those about the network, such as [WithLogger]; credentials and
-// headers belong to each client.
+// options it takes those about the network, such as [WithLogger] and a client
+// certificate; other credentials and headers belong to each client.
 func Open(cfg Config, opts ...Option) (*Source, error) {
 	o := gather(opts)
 	if o.shared != nil || o.header != nil || o.schemes != nil {
 		return nil, errors.New("source.Open takes no credentials, headers or source; give them to each client's New")
 	}
-	s, err := open(cfg, resilience.Settings{}, o.transport)
+	s, err := open(cfg, resilience.Settings{}, o)
 	if err == nil {
 		s.hooks = o.hooks
 	}
@@ -50,15 +55,17 @@ func gather(opts []Option) clientOptions {
 	return o
 }
 
-func open(cfg Config, defaults resilience.Settings, options []resilience.Option) (*Source, error) {
+func open(cfg Config, defaults resilience.Settings, o clientOptions) (*Source, error) {
 	if _, err := cfg.parseBaseURL(); err != nil {
 		return nil, err
 	}
-	transport, err := resilience.New(cfg.Or(defaults), options...)
+	transport, err := resilience.New(cfg.Or(defaults), o.transport...)
 	if err != nil {
 		return nil, err
 	}
-	return &Source{config: cfg, options: options, adopted: defaults, transport: transport}, nil
+	s := &Source{config: cfg, options: o.transport, certificate: o.certificate, adopted: defaults, transport: transport}
+	s.signIn = s.newSignIn()
+	return s, nil
 }
 
 // admit checks that sharing the source gives a client every limit that its own
@@ -117,7 +124,10 @@ func (s *Source) Snapshot() resilience.Snapshot {
 
 // Close ends the calls in flight, fails later ones with [ErrClosed], and closes
 // the connections.
-func (s *Source) Close() error { return s.start().Close() }
+func (s *Source) Close() error {
+	s.signIn.Close()
+	return s.start().Close()
+}
 
 // Format prints the source as its Config does, without secrets.
 func (s *Source) Format(f fmt.State, verb rune) { s.config.Format(f, verb) }

@@ -1,0 +1,61 @@
+package source
+
+import (
+	"crypto/tls"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/sturdy/sturdy/runtime/auth"
+	"github.com/sturdy/sturdy/runtime/internal/signin"
+	"github.com/sturdy/sturdy/runtime/resilience"
+)
+
+// WithAuth signs requests in. A scheme that the description declares is sent to
+// the operations that ask for it, and any other to all of them. Of two schemes
+// that travel the same way, the later one holds.
+func WithAuth(scheme auth.Scheme) Option {
+	return clientOption(func(o *clientOptions) {
+		get := signin.DefinitionOf(scheme).Certificate
+		if get == nil {
+			o.schemes = append(o.schemes, scheme)
+			return
+		}
+		o.certificate = []auth.Scheme{scheme}
+		o.transport = append(o.transport, resilience.WithClientCertificate(func(info *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			return get(info.Context())
+		}))
+	})
+}
+
+// startSignIn needs the client's address and source.
+func (c *Conn) startSignIn() (err error) {
+	c.signIn, err = signin.NewClient(c.source.signIn, signin.Address{
+		Base: c.base, Header: c.header, StatusOf: statusOf,
+		URL: func(path string) *url.URL { return c.url(&Operation{}, path, "") },
+	}, slices.Concat(c.schemes, c.source.certificate))
+	return err
+}
+
+func (s *Source) newSignIn() *signin.Source {
+	return &signin.Source{Main: s.start, Another: func() (*resilience.Transport, error) {
+		return resilience.New(s.config.Or(s.adopted), s.options...)
+	}}
+}
+
+func statusOf(err error) int {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.StatusCode
+	}
+	return 0
+}
+
+// rejectionStatus is 401 for the call that had its credentials rejected, also where
+// a token endpoint, a login or a KDC did so in its own way.
+func rejectionStatus(err error) int {
+	if r, ok := errors.AsType[*signin.Rejection](err); ok && r.Met && !errors.Is(err, resilience.ErrCertificateRefused) {
+		return http.StatusUnauthorized
+	}
+	return 0
+}
