@@ -15,8 +15,8 @@ var api = source.API{
 	Name:       "messagelogs",
 	Root:       "/api/v1",
 	ODataDates: true,
-	Schemes:    []string{"basic"},
-	Security:   source.Security{{"basic"}},
+	Schemes:    []string{"basic", "bearer"},
+	Security:   source.Security{{"basic"}, {"bearer"}},
 }
 
 // Client calls the API. It is safe for concurrent use.
@@ -43,6 +43,17 @@ func (c *Client) Source() *source.Source { return c.conn.Source() }
 // WithBasicAuth signs in with HTTP basic authentication.
 func WithBasicAuth(user, password string) source.Option {
 	return source.WithAuth(auth.Basic(user, password))
+}
+
+// WithBearerToken sends a bearer token.
+func WithBearerToken(token string) source.Option {
+	return source.WithAuth(auth.Bearer(token))
+}
+
+// WithClientCredentials signs in with OAuth 2 tokens from tokenURL, and renews them. The description
+// names https://login.integration.example/oauth/token, which is used only if you pass it.
+func WithClientCredentials(tokenURL, clientID, secret string, scopes ...string) source.Option {
+	return source.WithAuth(auth.ClientCredentials(auth.TokenEndpoint{URL: tokenURL, Scopes: scopes}, clientID, secret))
 }
 
 // Servers are the servers that the description names. None is used unless you make it the base URL.

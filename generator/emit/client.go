@@ -26,7 +26,7 @@ func client(f *jen.File, c *model.Client) {
 	f.Comment("Client calls the API. It is safe for concurrent use.")
 	f.Type().Id("Client").Struct(jen.Id("conn").Op("*").Qual(sourcePackage, "Conn"), jen.Id("_").Qual(wirePackage, "NoCompare"))
 	f.Line()
-	f.Comment("New returns a client for the source at cfg.BaseURL. It sends no request.")
+	comment(f.Group, false, "New returns a client for the source at cfg.BaseURL. It sends no request.", negotiateDoc(c))
 	f.Func().Id("New").Params(jen.Id("cfg").Qual(sourcePackage, "Config"), jen.Id("opts").Op("...").Qual(sourcePackage, "Option")).
 		Params(jen.Op("*").Id("Client"), jen.Error()).Block(
 		jen.List(jen.Id("conn"), jen.Err()).Op(":=").Qual(sourcePackage, "Connect").Call(jen.Op("&").Id("api"), jen.Id("cfg"), jen.Id("opts")),
@@ -68,38 +68,13 @@ func api(c *model.Client) []jen.Code {
 	if c.ODataDates {
 		entries = append(entries, entry("ODataDates", jen.True()))
 	}
-	if c.Credentials != nil {
-		var ids []string
-		for _, credential := range c.Credentials {
-			ids = append(ids, credential.ID())
-		}
+	if ids := schemeIDs(c); ids != nil {
 		entries = append(entries, entry("Schemes", textList(ids)))
 	}
 	if c.Security != nil {
 		entries = append(entries, entry("Security", security(c.Security)))
 	}
 	return entries
-}
-
-func option(f *jen.File, c *model.Credential) {
-	names, does := []jen.Code{jen.Id("key")}, " sends an API key in the "+string(c.Kind)+" as "+c.Param+"."
-	var call *jen.Statement
-	switch c.Kind {
-	case model.Basic:
-		names, does = []jen.Code{jen.Id("user"), jen.Id("password")}, " signs in with HTTP basic authentication."
-		call = jen.Qual(authPackage, "Basic").Call(names...)
-	case model.Bearer:
-		names, does = []jen.Code{jen.Id("token")}, " sends a bearer token."
-		call = jen.Qual(authPackage, "Bearer").Call(names...)
-	default:
-		maker := map[model.CredentialKind]string{model.HeaderKey: "HeaderKey", model.QueryKey: "QueryKey", model.CookieKey: "CookieKey"}[c.Kind]
-		call = jen.Qual(authPackage, maker).Call(jen.Lit(c.Param), names[0])
-	}
-	f.Line()
-	comment(f.Group, false, c.Name+does, c.Doc)
-	f.Func().Id(c.Name).Params(jen.List(names...).String()).Qual(sourcePackage, "Option").Block(
-		jen.Return(jen.Qual(sourcePackage, "WithAuth").Call(call)),
-	)
 }
 
 func servers(f *jen.File, all []model.Server) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sturdy/sturdy/generator/model"
 	"github.com/sturdy/sturdy/generator/spec"
+	"github.com/sturdy/sturdy/generator/tree"
 )
 
 // source lowers what the description says of the source as a whole.
@@ -49,17 +50,42 @@ func (l *lowerer) credentials() {
 			}
 			continue
 		}
+		if l.schemes[name] = c; c.Kind == model.Negotiate {
+			l.client.Negotiates = true
+			continue
+		}
 		c.Key, c.Doc = "security "+c.ID(), s.Description
-		if i := slices.IndexFunc(l.client.Credentials, func(o *model.Credential) bool { return o.Key == c.Key }); i >= 0 {
-			c = l.client.Credentials[i]
-		} else if l.client.Credentials = append(l.client.Credentials, c); c.Param != "" {
+		if l.offer(c) && c.Param != "" {
 			keys = append(keys, c)
 		}
-		l.schemes[name] = c
+		if flow := clientCredentialsFlow(l.doc.PlaceOf(s.Extensions).Node); flow != nil && c.Kind == model.Bearer {
+			l.offer(&model.Credential{
+				Symbol: model.Symbol{Key: "security " + string(model.ClientCredentials), Words: "With Client Credentials"},
+				Kind:   model.ClientCredentials, TokenURL: flow.Get("tokenUrl").String(), Doc: s.Description,
+			})
+		}
 	}
 	if len(keys) == 1 {
 		keys[0].Words = "With API Key"
 	}
+}
+
+// offer gives a credential an option, unless one like it has one.
+func (l *lowerer) offer(c *model.Credential) bool {
+	if slices.ContainsFunc(l.client.Credentials, func(o *model.Credential) bool { return o.Key == c.Key }) {
+		return false
+	}
+	l.client.Credentials = append(l.client.Credentials, c)
+	return true
+}
+
+// clientCredentialsFlow reads a scheme as it was written, since the flows do not
+// survive cleaning. In Swagger 2.0 the scheme is its one flow.
+func clientCredentialsFlow(scheme *tree.Node) *tree.Node {
+	if scheme.Get("flow").String() == "application" {
+		return scheme
+	}
+	return scheme.Get("flows").Get("clientCredentials")
 }
 
 func credential(s *openapi3.SecurityScheme, name string) *model.Credential {
@@ -72,6 +98,8 @@ func credential(s *openapi3.SecurityScheme, name string) *model.Credential {
 		return &model.Credential{Symbol: model.Symbol{Words: "With Basic Auth"}, Kind: model.Basic}
 	case kind == "bearer" || kind == "oauth2" || kind == "openidconnect":
 		return &model.Credential{Symbol: model.Symbol{Words: "With Bearer Token"}, Kind: model.Bearer}
+	case kind == "negotiate" || kind == "ntlm" || kind == "kerberos":
+		return &model.Credential{Kind: model.Negotiate}
 	case kind != "apikey" || s.Name == "":
 		return nil
 	}

@@ -24,6 +24,9 @@ type Client struct {
 	// ODataDates sends times in bodies as /Date(milliseconds)/.
 	ODataDates  bool
 	Credentials []*Credential
+	// Negotiates is set if the description declares Kerberos or NTLM. Those get no
+	// option, which would link their libraries into every user of the client.
+	Negotiates bool
 	// Security applies to the operations that have none of their own.
 	Security   Security
 	Operations []*Operation
@@ -67,11 +70,13 @@ type CredentialKind string
 
 // The kinds of credential. The last three are API keys.
 const (
-	Basic     CredentialKind = "basic"
-	Bearer    CredentialKind = "bearer"
-	HeaderKey CredentialKind = "header"
-	QueryKey  CredentialKind = "query"
-	CookieKey CredentialKind = "cookie"
+	Basic             CredentialKind = "basic"
+	Bearer            CredentialKind = "bearer"
+	ClientCredentials CredentialKind = "client-credentials"
+	Negotiate         CredentialKind = "negotiate"
+	HeaderKey         CredentialKind = "header"
+	QueryKey          CredentialKind = "query"
+	CookieKey         CredentialKind = "cookie"
 )
 
 // Credential is an option that signs requests in. Schemes that look the same on
@@ -81,11 +86,16 @@ type Credential struct {
 	Kind CredentialKind
 	// Param names the header, query parameter or cookie of an API key.
 	Param string
-	Doc   string
+	// TokenURL is the description's, which is shown and never called.
+	TokenURL string
+	Doc      string
 }
 
 // ID is how the runtime knows the credential.
 func (c *Credential) ID() string {
+	if c.Kind == ClientCredentials {
+		return string(Bearer)
+	}
 	if c.Param == "" {
 		return string(c.Kind)
 	}

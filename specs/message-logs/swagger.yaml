@@ -10,9 +10,15 @@ schemes: [https]
 consumes: [application/json]
 produces: [application/json]
 securityDefinitions:
+  oauth:
+    type: oauth2
+    flow: application
+    tokenUrl: https://login.integration.example/oauth/token
+    scopes: {}
   basic: {type: basic}
 security:
   - basic: []
+  - oauth: []
 parameters:
   filter: {name: $filter, in: query, type: string, description: "A condition, such as Status eq 'FAILED'."}
   orderby: {name: $orderby, in: query, type: array, items: {type: string}, description: "Properties to sort by, each perhaps followed by desc."}

@@ -8,6 +8,22 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
+// Domain calls GET /domain.
+func (c *Client) Domain(ctx context.Context, params *DomainParams, opts ...source.CallOption) error {
+	return source.Do(ctx, c.conn, &OpDomain, params, opts)
+}
+
+var OpDomain = source.Op[*DomainParams, source.NoContent]{
+	Name: "Domain", Method: "GET", Path: "/domain",
+	Security:  source.Security{{"negotiate"}},
+	Responses: []source.Response{{Status: "204"}},
+}
+
+// DomainParams are the inputs of [Client.Domain].
+type DomainParams struct {
+	_ wire.NoCompare
+}
+
 // Either calls GET /either.
 func (c *Client) Either(ctx context.Context, params *EitherParams, opts ...source.CallOption) error {
 	return source.Do(ctx, c.conn, &OpEither, params, opts)
@@ -36,6 +52,22 @@ var OpInherited = source.Op[*InheritedParams, source.NoContent]{
 
 // InheritedParams are the inputs of [Client.Inherited].
 type InheritedParams struct {
+	_ wire.NoCompare
+}
+
+// Machine calls GET /machine.
+func (c *Client) Machine(ctx context.Context, params *MachineParams, opts ...source.CallOption) error {
+	return source.Do(ctx, c.conn, &OpMachine, params, opts)
+}
+
+var OpMachine = source.Op[*MachineParams, source.NoContent]{
+	Name: "Machine", Method: "GET", Path: "/machine",
+	Security:  source.Security{{"bearer"}},
+	Responses: []source.Response{{Status: "204"}},
+}
+
+// MachineParams are the inputs of [Client.Machine].
+type MachineParams struct {
 	_ wire.NoCompare
 }
 

@@ -13,7 +13,7 @@ const _ = source.UpgradeSturdyToRunThisClientV1
 
 var api = source.API{
 	Name:     "api",
-	Schemes:  []string{"basic", "bearer", "query:sig", "cookie:sid", "header:X-Site-Key"},
+	Schemes:  []string{"basic", "bearer", "query:sig", "cookie:sid", "header:X-Site-Key", "negotiate"},
 	Security: source.Security{{"basic"}},
 }
 
@@ -24,6 +24,10 @@ type Client struct {
 }
 
 // New returns a client for the source at cfg.BaseURL. It sends no request.
+//
+// The source signs in by Kerberos or NTLM. Pass source.WithAuth(kerberos.Password(realm, user,
+// password)) or source.WithAuth(ntlm.Password(user, password)), from the packages below
+// github.com/sturdy/sturdy/runtime/auth.
 func New(cfg source.Config, opts ...source.Option) (*Client, error) {
 	conn, err := source.Connect(&api, cfg, opts)
 	if err != nil {
@@ -46,6 +50,12 @@ func WithBasicAuth(user, password string) source.Option {
 // WithBearerToken sends a bearer token.
 func WithBearerToken(token string) source.Option {
 	return source.WithAuth(auth.Bearer(token))
+}
+
+// WithClientCredentials signs in with OAuth 2 tokens from tokenURL, and renews them. The description
+// names https://vendor.example/token, which is used only if you pass it.
+func WithClientCredentials(tokenURL, clientID, secret string, scopes ...string) source.Option {
+	return source.WithAuth(auth.ClientCredentials(auth.TokenEndpoint{URL: tokenURL, Scopes: scopes}, clientID, secret))
 }
 
 // WithLink sends an API key in the query as sig.
