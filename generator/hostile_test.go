@@ -8,17 +8,14 @@ import (
 	"go/build/constraint"
 	"go/constant"
 	"go/format"
-	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"io"
 	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -30,6 +27,7 @@ import (
 	"github.com/sturdy/sturdy/generator/model"
 	"github.com/sturdy/sturdy/generator/output"
 	"github.com/sturdy/sturdy/generator/tree"
+	"github.com/sturdy/sturdy/internal/typecheck"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
@@ -73,7 +71,7 @@ var slot = regexp.MustCompile(`<\w+>`)
 func TestHostileTextNeverBecomesCodeAndWireNamesSurvive(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func() string { return hostileTexts[random.IntN(len(hostileTexts))] }
-	imports := allowedImports(t)
+	imports := typecheck.Importer()
 	for round := range 2 * len(hostileTexts) {
 		// Every text stands alone in all slots once; the other rounds mix them.
 		texts := map[string]string{}
@@ -109,26 +107,6 @@ func TestHostileTextNeverBecomesCodeAndWireNamesSurvive(t *testing.T) {
 			checkWireNames(t, result.Client, pkg, texts)
 		})
 	}
-}
-
-// allowedImports can import only what a client may.
-func allowedImports(t *testing.T) types.Importer {
-	out, err := exec.Command("go", "list", "-export", "-f", "{{.ImportPath}}={{.Export}}",
-		"context", "io", "iter", "slices", "time", "../runtime/source", "../runtime/wire", "../runtime/auth").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	exports := map[string]string{}
-	for line := range strings.Lines(string(out)) {
-		path, file, _ := strings.Cut(strings.TrimSpace(line), "=")
-		exports[path] = file
-	}
-	return importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
-		if exports[path] == "" {
-			return nil, errors.New("no client imports this")
-		}
-		return os.Open(exports[path])
-	})
 }
 
 var (

@@ -1,6 +1,7 @@
 // Package golden holds the generator's golden cases, a folder each:
 //
 //	openapi.yaml     the input, or openapi.json; its opening comment says what must hold
+//	sturdy.yaml      its configuration, if it needs one
 //	api/             the files that it gives, absent if generation must fail
 //	diagnostics.txt  the errors and warnings that it gives, absent if there are none
 //	case_test.go     calls the client in api/, so that it is right and not only unchanged

@@ -71,7 +71,15 @@ func config(t *testing.T) generator.Config {
 	if exists("openapi.json") {
 		cfg.Spec = "openapi.json"
 	}
-	return cfg
+	if !exists("sturdy.yaml") {
+		return cfg
+	}
+	clients, diagnostics := generator.LoadConfig("sturdy.yaml")
+	if clients == nil {
+		t.Fatal(diagnostics)
+	}
+	clients[0].Out = cfg.Out
+	return clients[0]
 }
 
 func generate(t *testing.T) files {

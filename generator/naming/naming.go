@@ -56,6 +56,10 @@ func Assign(c *model.Client) error {
 		case d.Form == model.Params:
 			params = append(params, &d.Symbol)
 		case d.Component:
+			// A lone word in capitals, such as RGB, is an abbreviation.
+			if d.Fixed == "" && isName(d.Words) && !strings.ContainsFunc(d.Words, func(r rune) bool { return unicode.IsLower(r) || r == '_' }) {
+				d.Fixed = d.Words
+			}
 			components = append(components, &d.Symbol)
 		default:
 			others = append(others, &d.Symbol)

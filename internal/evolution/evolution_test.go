@@ -4,14 +4,11 @@ import (
 	"flag"
 	"fmt"
 	"go/ast"
-	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"io"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,6 +19,7 @@ import (
 	"github.com/sturdy/sturdy/generator"
 	"github.com/sturdy/sturdy/generator/changes"
 	"github.com/sturdy/sturdy/generator/output"
+	"github.com/sturdy/sturdy/internal/typecheck"
 )
 
 var rounds = flag.Int("rounds", 4, "rounds of edits for each description")
@@ -35,18 +33,7 @@ type client struct {
 }
 
 func newClient(t *testing.T) *client {
-	out, err := exec.Command("go", "list", "-export", "-deps", "-f", "{{.ImportPath}}={{.Export}}", "./runtime/source", "slices").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	exports := map[string]string{}
-	for line := range strings.Lines(string(out)) {
-		path, file, _ := strings.Cut(strings.TrimSpace(line), "=")
-		exports[path] = file
-	}
-	c := &client{t: t, dir: t.TempDir(), files: token.NewFileSet()}
-	c.importer = importer.ForCompiler(c.files, "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
-	return c
+	return &client{t: t, dir: t.TempDir(), importer: typecheck.Importer(), files: token.NewFileSet()}
 }
 
 // regenerate returns the result without writing it.

@@ -24,19 +24,19 @@ type MixParams struct {
 
 	Matrix []string `path:"matrix,style=matrix"`
 
-	Simple Rgb `path:"simple,explode"`
+	Simple RGB `path:"simple,explode"`
 
 	Link *string `query:"link,reserved"`
 
-	Near *Rgb `query:"near,json"`
+	Near *RGB `query:"near,json"`
 
 	Pipes []string `query:"pipes,style=pipeDelimited"`
 
 	Spaces []string `query:"spaces,style=spaceDelimited"`
 
-	Spread *Rgb `query:"spread"`
+	Spread *RGB `query:"spread"`
 
-	XBase *Rgb `header:"X-Base"`
+	XBase *RGB `header:"X-Base"`
 
 	Tint []string `cookie:"tint,noexplode"`
 

@@ -6,7 +6,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-type Rgb struct {
+type RGB struct {
 	G int64 `json:"G"`
 
 	R int64 `json:"R"`
@@ -14,6 +14,6 @@ type Rgb struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
-func (v Rgb) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
+func (v RGB) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
-func (v *Rgb) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
+func (v *RGB) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
