@@ -79,3 +79,8 @@ func TestSecretsThatTheSourceRepeatsStayOutOfMessages(t *testing.T) {
 		}
 	}
 }
+
+func TestShortPasswordIsHiddenWithoutGarblingWords(t *testing.T) {
+	_, err := readTag(t, connect(t, answering(400, "user:p has no pressure tap"), source.WithAuth(auth.Basic("user", "p"))))
+	failure(t, err, "user:[hidden] has no pressure tap")
+}

@@ -55,7 +55,7 @@ func (k *call) withoutSecrets(text string) string {
 		}
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
+	var forms []string
 	for _, secret := range secrets {
 		if secret == "" {
 			continue
@@ -63,8 +63,31 @@ func (k *call) withoutSecrets(text string) string {
 		quoted, _ := json.Marshal(secret) // a string always encodes
 		inJSON := string(quoted[1 : len(quoted)-1])
 		for _, form := range []string{secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret), inJSON, strings.ReplaceAll(inJSON, "/", `\/`)} {
-			pairs = append(pairs, form, "[hidden]")
+			forms = append(forms, form)
 		}
 	}
-	return strings.NewReplacer(pairs...).Replace(text)
+	for _, form := range forms {
+		text = hide(text, form, len(form) < shortest)
+	}
+	return text
+}
+
+// hide replaces a secret. A short one, which is part of many words by chance, is
+// hidden only where it stands alone.
+func hide(text, secret string, alone bool) string {
+	pieces := strings.Split(text, secret)
+	var b strings.Builder
+	for i, piece := range pieces {
+		if i > 0 {
+			before, _ := utf8.DecodeLastRuneInString(pieces[i-1])
+			after, _ := utf8.DecodeRuneInString(piece)
+			if alone && (unicode.IsLetter(before) || unicode.IsLetter(after)) {
+				b.WriteString(secret)
+			} else {
+				b.WriteString("[hidden]")
+			}
+		}
+		b.WriteString(piece)
+	}
+	return b.String()
 }
