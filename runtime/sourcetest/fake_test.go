@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/sturdy/sturdy/generated/abbkm"
+	"github.com/sturdy/sturdy/runtime/auth"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/sourcetest"
 	"github.com/sturdy/sturdy/runtime/wire"
@@ -103,16 +104,21 @@ func TestMemoryServesClientsThatShareASourceAtAnyBaseURL(t *testing.T) {
 	}
 }
 
-func TestHandleAnswersWhatIsNoOperation(t *testing.T) {
-	fake := sourcetest.NewLoopback(t)
-	fake.Handle("POST /token", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusCreated) }))
-	response, err := http.Post(fake.Config().BaseURL+"/token", "", nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if response.Body.Close(); response.StatusCode != http.StatusCreated {
-		t.Errorf("got %s", response.Status)
-	}
+func TestHandleAnswersTheRequestsOfASignIn(t *testing.T) {
+	bothWays(t, func(t *testing.T, fake *sourcetest.Fake) {
+		fake.Handle("GET /{$}", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("X-CSRF-Token", "fresh") }))
+		update := sourcetest.On(fake, &abbkm.OpUpdateTag).Return(&abbkm.Tag{})
+		km := connect(t, fake, func(cfg source.Config, opts ...source.Option) (*abbkm.Client, error) {
+			return abbkm.New(cfg, append(opts, abbkm.WithBasicAuth("plant", "secret"), source.WithAuth(auth.CSRF("/")))...)
+		})
+		if _, err := km.UpdateTag(t.Context(), &abbkm.UpdateTagParams{ID: "a"}); err != nil {
+			t.Fatal(err)
+		}
+		req := update.Calls()[0].HTTP
+		if user, _, _ := req.BasicAuth(); user != "plant" || req.Header.Get("X-CSRF-Token") != "fresh" {
+			t.Errorf("got %v", req.Header)
+		}
+	})
 }
 
 // failures is a test that only notes why it fails.

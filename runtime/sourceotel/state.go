@@ -1,0 +1,48 @@
+package sourceotel
+
+import (
+	"context"
+
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/sturdy/sturdy/runtime/resilience"
+	"github.com/sturdy/sturdy/runtime/source"
+)
+
+var gauges = []struct {
+	name, unit, description string
+	read                    func(resilience.Snapshot) int
+}{
+	{"sturdy.concurrency.limit", "{request}", "The adaptive limit.", func(s resilience.Snapshot) int { return s.Limit }},
+	{"sturdy.concurrency.active", "{request}", "Data requests in flight, open streams among them.", func(s resilience.Snapshot) int { return s.InFlight }},
+	{"sturdy.concurrency.queued", "{call}", "Calls that wait for their turn.", func(s resilience.Snapshot) int { return s.Queued }},
+	{"sturdy.breaker.open", "1", "1 while the breaker is open or half-open.", func(s resilience.Snapshot) int { return oneIf(s.Breaker != resilience.BreakerClosed) }},
+	{"sturdy.paused", "1", "1 during a pause or a spent quota.", func(s resilience.Snapshot) int { return oneIf(!s.PausedUntil.IsZero()) }},
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// Watch reports the state of a source's policies as gauges, which are read at each
+// collection. Unregister the result when the source is closed.
+func (t *Telemetry) Watch(s *source.Source) (metric.Registration, error) {
+	var instruments []metric.Observable
+	for _, g := range gauges {
+		instrument, err := t.meter.Int64ObservableGauge(g.name, metric.WithUnit(g.unit), metric.WithDescription(g.description))
+		if err != nil {
+			return nil, err
+		}
+		instruments = append(instruments, instrument)
+	}
+	return t.meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+		now := s.Snapshot()
+		for i, g := range gauges {
+			o.ObserveInt64(instruments[i].(metric.Int64Observable), int64(g.read(now)), metric.WithAttributes(t.source))
+		}
+		return nil
+	}, instruments...)
+}
