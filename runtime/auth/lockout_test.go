@@ -208,6 +208,16 @@ func TestOperationThatIsWhollyForbiddenStopsNoOther(t *testing.T) {
 	})
 }
 
+func TestHealthCheckWithSecurityOfItsOwnProves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newDirectory(t).Connect(4, "", auth.Basic("operator", right))
+		secured := source.Op[*struct{}, source.NoContent]{Name: "Ready", Method: "GET", Path: "/ready", HealthCheck: true, Security: source.Security{{"basic"}}}
+		must(t, source.Do(t.Context(), c.Conn, &secured, &struct{}{}, nil))
+		wantStatus(t, c.Read("forbidden"), http.StatusUnauthorized)
+		must(t, c.Read("a"))
+	})
+}
+
 func TestForbiddenFirstCallDoesNotTakeTheNextTryToo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newDirectory(t)

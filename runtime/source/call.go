@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -142,9 +143,7 @@ func (k *call) setHeaders(p *plan) {
 	if _, set := req.Header["Accept"]; !set && p.accept != nil {
 		req.Header["Accept"] = p.accept
 	}
-	for name, values := range k.options.header {
-		req.Header[name] = values
-	}
+	maps.Copy(req.Header, k.options.header)
 	// net/http would ignore it among the headers.
 	if host := req.Header["Host"]; host != nil {
 		req.Host = host[0]

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -32,6 +33,8 @@ type account struct {
 	// turn is held by the one call that may queue while the credentials are not
 	// trusted. Health checks do without, as its holder may have to wait long.
 	turn chan struct{}
+	// forgotten is set once the source has let go of the account.
+	forgotten atomic.Bool
 
 	mu      sync.Mutex
 	proven  bool
@@ -58,6 +61,8 @@ type flight struct {
 	*Call
 	// request is set, and signed, by the time the flight lands.
 	request *http.Request
+	// granted is set if it also carries a token, which may be what a 401 is about.
+	granted bool
 	era     uint64
 	alone   bool
 }
@@ -98,13 +103,13 @@ func (a *account) resting(path string, health bool) error {
 	if a.proven || a.rejection.cause == nil {
 		return nil
 	}
-	r := a.rejection
+	r, now := a.rejection, time.Now()
 	if !a.refused[path] {
 		a.elsewhere = a.elsewhere || !health
-	} else if a.elsewhere {
+	} else if a.elsewhere && !now.Before(r.RetryAt) {
 		r.RetryAt = r.RetryAt.Add(restTime)
 	}
-	if !time.Now().Before(r.RetryAt) {
+	if !now.Before(r.RetryAt) {
 		return nil
 	}
 	return &r
@@ -204,7 +209,7 @@ func (a *account) land(f *flight, v verdict, cause error) error {
 		return a.reject(path, cause)
 	}
 	a.strikes++
-	e.strike(f.request)
+	e.strike(f)
 	if max(a.strikes, e.strikes) >= checkStrikes {
 		a.suspect = e
 	}
@@ -257,9 +262,10 @@ func (a *account) try(ctx context.Context, fetch func() error) error {
 	return a.reject("", err)
 }
 
-// idle reports whether forgetting the account would cost no more than a proof.
-func (a *account) idle() bool {
+// forget gives the account up if that costs no more than a new proof.
+func (a *account) forget() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.flying == 0 && len(a.turn) == 0 && time.Now().After(a.rejection.RetryAt) && time.Since(a.struck) > restTime
+	a.forgotten.Store(a.flying == 0 && len(a.turn) == 0 && time.Now().After(a.rejection.RetryAt) && time.Since(a.struck) > restTime)
+	return a.forgotten.Load()
 }

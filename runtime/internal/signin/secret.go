@@ -19,11 +19,13 @@ func digestOf(parts ...string) digest { return sha256.Sum256(fmt.Appendf(nil, "%
 // add makes d the digest of credentials that are sent together, in any order.
 func (d *digest) add(other *digest) { subtle.XORBytes(d[:], d[:], other[:]) }
 
-// A secret is one value of a scheme's credentials. It does not change.
+// A secret is one value of a scheme's credentials.
 type secret struct {
 	Values
 	digest digest
 	field  Field // if the scheme has Encode
+	// alone is its account when nothing travels with it, which saves most calls a look-up.
+	alone atomic.Pointer[account]
 }
 
 // A credential is a scheme as one client uses it.

@@ -31,7 +31,6 @@ type Signer struct {
 	// account is that of all the credentials that travel with the request, since a
 	// 401 does not say which of them is wrong. It is nil if there are none to guard.
 	account *account
-	key     digest
 	turn    *account // whose turn the call holds
 	flight  flight
 	flying  bool
@@ -91,35 +90,6 @@ func (s *Signer) Do(req *http.Request) (resilience.Result, error) {
 
 func reads(method string) bool {
 	return method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions
-}
-
-// end lets go of all that the call holds of its account.
-func (s *Signer) end() {
-	_ = s.land(silent, nil) // silence rejects nothing
-	s.passTurn()
-}
-
-func (s *Signer) land(v verdict, cause error) error {
-	if !s.flying {
-		return nil
-	}
-	s.flying = false
-	return s.account.land(&s.flight, v, cause)
-}
-
-func (s *Signer) passTurn() {
-	if s.turn != nil {
-		<-s.turn.turn
-		s.turn = nil
-		s.shake.interrupt()
-	}
-}
-
-// relax passes the turn on, unless that is all that keeps handshakes apart.
-func (s *Signer) relax() {
-	if !s.shake.unpinned() {
-		s.passTurn()
-	}
 }
 
 // Prepare gets the credentials, and waits until they may be sent.
@@ -186,78 +156,6 @@ func (s *Signer) owner(p *part) (d digest) {
 	return d
 }
 
-func (s *Signer) findAccount() {
-	// A login is guarded as a whole, and its 401 is not about the key that it carries.
-	if s.within != nil && s.within.stage == Session {
-		return
-	}
-	var key digest
-	for i := range s.parts {
-		if p := &s.parts[i]; p.Fetch == nil {
-			key.add(&p.secret.digest)
-		} else {
-			key.add(&p.grant.digest)
-		}
-	}
-	if key == s.key {
-		return
-	}
-	s.passTurn()
-	if s.key, s.account = key, nil; key != (digest{}) {
-		s.account = s.client.source.account(key)
-	}
-}
-
-// needsTurn is false for a check, which is made in its caller's turn.
-func (s *Signer) needsTurn() bool {
-	return s.turn == nil && s.call.checks == nil && (!s.call.HealthCheck || s.shake.unpinned())
-}
-
-func (s *Signer) await(ctx context.Context) (checkDue bool, err error) {
-	a := s.account
-	if a == nil || a.isTrusted() && !s.shake.unpinned() {
-		s.passTurn()
-		return false, nil
-	}
-	if err = a.refusal(s.path, s.call.HealthCheck); err == nil && s.needsTurn() {
-		if err = a.takeTurn(ctx); err == nil {
-			s.turn = a
-		}
-	}
-	if err == nil {
-		checkDue, err = a.await(ctx, s.path, s.call.HealthCheck)
-	}
-	if errors.Is(err, ErrRejected) {
-		s.dropGuarded()
-	}
-	if a.isTrusted() {
-		s.relax()
-	}
-	return checkDue, err
-}
-
-// dropGuarded has the next call ask again for a grant that may have been corrected.
-func (s *Signer) dropGuarded() {
-	for _, p := range s.parts {
-		if p.grant != nil && p.grant.Guarded {
-			p.grant.dropped.Store(true)
-		}
-	}
-}
-
-// tryTurn is for a call that left Prepare while its credentials were trusted.
-func (s *Signer) tryTurn() bool {
-	if s.needsTurn() {
-		select {
-		case s.account.turn <- struct{}{}:
-			s.turn = s.account
-		default:
-			return false
-		}
-	}
-	return true
-}
-
 // Sign adds the credentials, unless the wait in the queue has outdated them.
 func (s *Signer) Sign(req *http.Request) (signed resilience.Signed, ok bool) {
 	if !s.refresh() {
@@ -319,6 +217,7 @@ func (s *Signer) stamp(signed *resilience.Signed) error {
 		if p.grant == nil {
 			continue
 		}
+		s.flight.granted = s.flight.granted || p.Lapsed == nil
 		if p.grant.used.Store(true); p.grant.Mint != nil {
 			f, err := p.grant.Mint()
 			if err != nil {
@@ -331,71 +230,4 @@ func (s *Signer) stamp(signed *resilience.Signed) error {
 		return nil
 	}
 	return s.shake.sign(signed, s.flight.alone)
-}
-
-// Answered tells the account and the leases what became of a request.
-func (s *Signer) Answered(response *http.Response, err error) (resend bool) {
-	if s.shake != nil {
-		var final bool
-		if final, resend, s.err = s.shake.answered(response, s.call.Stream); !final {
-			_ = s.land(silent, nil) // silence rejects nothing
-			if !resend {
-				s.relax()
-			}
-			return resend
-		}
-	}
-	v, cause := s.judge(response, err)
-	if response != nil {
-		var doubts bool
-		if resend, doubts = s.renews(response); resend && !doubts && v == unauthorized {
-			v = silent
-		}
-	}
-	if s.err = s.land(v, cause); s.err != nil {
-		s.dropGuarded()
-	}
-	s.relax()
-	return resend && s.err == nil
-}
-
-func (s *Signer) judge(response *http.Response, err error) (verdict, error) {
-	certified, others := false, false
-	for i := range s.parts {
-		certifies := s.parts[i].Certificate != nil
-		certified, others = certified || certifies, others || !certifies && (s.parts[i].Fetch == nil || s.parts[i].grant.Guarded)
-	}
-	switch {
-	case certified && errors.Is(err, resilience.ErrCertificateRefused):
-		return refused, err
-	case response == nil:
-		return silent, nil
-	case response.StatusCode == http.StatusUnauthorized && (others || len(s.parts) == 1):
-		return unauthorized, errUnauthorized
-	case s.call.Proves && proves(response.StatusCode):
-		return accepted, nil
-	}
-	return silent, nil
-}
-
-// renews reports whether the answer calls for a new grant, and whether it still
-// counts against the account.
-func (s *Signer) renews(response *http.Response) (resend, counts bool) {
-	for i := range s.parts {
-		p, lapsed := &s.parts[i], false
-		switch {
-		case p.grant == nil:
-		case p.Lapsed != nil:
-			if lapsed = p.Lapsed(response) && !p.renewed; lapsed {
-				p.grant.dropped.Store(true)
-			}
-		case response.StatusCode == http.StatusUnauthorized:
-			lapsed = p.lease.unauthorized(p.grant, p.renewed)
-			counts = counts || p.grant.Guarded
-		case s.call.Proves && response.StatusCode < http.StatusInternalServerError:
-			p.grant.accepted.Store(true)
-		}
-		p.renewed, resend = p.renewed || lapsed, resend || lapsed
-	}
-	return resend, counts
 }

@@ -37,7 +37,7 @@ func (s *Source) account(d digest) *account {
 		s.accounts = map[digest]*account{}
 	}
 	if len(s.accounts) >= max(fewAccounts, 2*s.swept) {
-		maps.DeleteFunc(s.accounts, func(_ digest, a *account) bool { return a.idle() })
+		maps.DeleteFunc(s.accounts, func(_ digest, a *account) bool { return a.forget() })
 		s.swept = len(s.accounts)
 	}
 	a = newAccount()

@@ -1,8 +1,10 @@
 package signin
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -34,10 +36,10 @@ func (a *account) evidence(operation string) *evidence {
 	return e
 }
 
-func (e *evidence) strike(req *http.Request) {
+func (e *evidence) strike(f *flight) {
 	e.strikes++
 	e.closed, e.open = true, false
-	if e.witness != nil && *e.witness.URL == *req.URL {
+	if e.witness != nil && !f.granted && *e.witness.URL == *f.request.URL {
 		e.witness = nil // access to this one object may have been withdrawn
 	}
 }
@@ -98,13 +100,17 @@ func (s *Signer) check(ctx context.Context) error {
 	if err != nil && (result.Attempts == 0 || ctx.Err() != nil || errors.Is(err, ErrRejected)) {
 		return err
 	}
+	if s.call.HealthCheck && (err != nil || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError) {
+		// One short attempt is too little to dismiss a witness on.
+		return fmt.Errorf("the credentials are in doubt and could not be checked: %w", cmp.Or(err, errors.New(http.StatusText(status))))
+	}
 	s.account.amend(e.operation, func(now *evidence) {
 		success := err == nil && proves(status)
 		switch {
 		case e.closed && success:
 		case success:
 			*now = evidence{operation: e.operation, open: true}
-		case !e.closed && (status/100 == 4 || errors.Is(err, resilience.ErrRedirect)):
+		case !e.closed && (status/100 == 4 && status != http.StatusTooManyRequests || errors.Is(err, resilience.ErrRedirect)):
 			now.closed = true
 		default:
 			now.witness = nil
