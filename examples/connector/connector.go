@@ -15,7 +15,6 @@ import (
 
 	"github.com/sturdy/sturdy/generated/abbkm"
 	"github.com/sturdy/sturdy/runtime/paging"
-	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
@@ -94,6 +93,6 @@ func (c *Connector) copyRest(ctx context.Context, params *abbkm.ListSamplesParam
 
 // mayPass tells an outage from a failure that needs a person, such as a wrong password.
 func mayPass(e *source.Error) bool {
-	return errors.Is(e, source.ErrCircuitOpen) || errors.Is(e, source.ErrTimeout) || errors.Is(e, resilience.ErrConnection) ||
+	return errors.Is(e, source.ErrCircuitOpen) || errors.Is(e, source.ErrTimeout) || errors.Is(e, source.ErrConnection) ||
 		e.StatusCode == http.StatusTooManyRequests || e.StatusCode >= http.StatusInternalServerError
 }
