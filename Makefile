@@ -1,12 +1,21 @@
+# docs/architecture.md says what each target runs and needs.
+
 CORPUS    ?= ../shared/corpus
+ARCHIVES  ?= plant public standard large
 DIST      ?= dist
+FUZZTIME  ?= 20s
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
 # The race detector needs cgo, which Go turns off where it finds no C compiler.
-RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+TAGS = real,corpus,install
 
-.PHONY: test golden test-install dist
+.PHONY: demo test golden lint test-install test-real test-corpus corpus oracles soak fuzz bench bench-faults dist
+
+demo:
+	@go tool sturdy generate --config specs/abb-km/sturdy.yaml
+	@go run ./examples/demo
 
 test:
 	go test $(RACE) ./...
@@ -14,8 +23,46 @@ test:
 golden:
 	go test ./golden -update
 
+lint:
+	go build ./...
+	go vet -tags $(TAGS) ./...
+	cd bench && go vet ./...
+	golangci-lint run --build-tags $(TAGS) ./...
+	cd bench && golangci-lint run --config ../.golangci.yml ./...
+	CGO_ENABLED=0 GOOS=windows go build ./...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
+
 test-install:
 	go test -count=1 -tags install ./internal/install
+
+test-real:
+	STURDY_CORPUS=$(CORPUS) go test -count=1 -v -tags real ./internal/realtest ./runtime/auth/kerberos
+
+test-corpus:
+	STURDY_CORPUS=$(CORPUS) go test -count=1 -v -tags corpus ./internal/realtest
+	go test -count=1 ./internal/evolution -corpus $(CORPUS) -rounds 2
+
+# Vetting the large archive would take as long again as compiling it.
+corpus:
+	$(if $(filter-out large,$(ARCHIVES)),go run ./internal/corpus/check -from $(CORPUS) $(filter-out large,$(ARCHIVES)))
+	$(if $(filter large,$(ARCHIVES)),go run ./internal/corpus/check -from $(CORPUS) -vet=false large)
+
+oracles:
+	go run ./internal/oracle/run -from $(CORPUS) plant public/4
+
+soak:
+	go test $(RACE) -count=1 -timeout 30m -v ./runtime/resilience -run TestSoak -soak 50000
+
+fuzz:
+	go test -list '^Fuzz' ./generator/... ./runtime/... \
+		| awk '/^Fuzz/ { names[++n] = $$1 } /^ok/ { while (n) print $$2, names[n--] }' \
+		| while read package name; do go test $$package -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit 1; done
+
+bench:
+	cd bench && go run ./speed -from $(abspath $(CORPUS))
+
+bench-faults:
+	cd bench && go test -count=1 -v ./faults
 
 dist:
 	go run ./internal/dist -out $(DIST) -version $(VERSION) $(PLATFORMS)
