@@ -72,7 +72,7 @@ func (l *lowerer) credentials() {
 
 // offer gives a credential an option, unless one like it has one.
 func (l *lowerer) offer(c *model.Credential) bool {
-	if slices.ContainsFunc(l.client.Credentials, func(o *model.Credential) bool { return o.Key == c.Key }) {
+	if l.keys[c.Key]++; l.keys[c.Key] > 1 {
 		return false
 	}
 	l.client.Credentials = append(l.client.Credentials, c)

@@ -62,9 +62,7 @@ func (k *call) withoutSecrets(text string) string {
 		}
 		quoted, _ := json.Marshal(secret) // a string always encodes
 		inJSON := string(quoted[1 : len(quoted)-1])
-		for _, form := range []string{secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret), inJSON, strings.ReplaceAll(inJSON, "/", `\/`)} {
-			forms = append(forms, form)
-		}
+		forms = append(forms, secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret), inJSON, strings.ReplaceAll(inJSON, "/", `\/`))
 	}
 	for _, form := range forms {
 		text = hide(text, form, len(form) < shortest)
