@@ -105,7 +105,7 @@ func shallowMembers(t *model.Type) []memberPath {
 }
 
 // onlyList finds the items of a page where there is one candidate: the response
-// itself, or its one list that is no list of errors or links.
+// itself, its one list that is no list of errors or links, or the one with a usual name.
 func onlyList(t *model.Type) (path []string, item *model.Type) {
 	if item := itemOf(t); item != nil {
 		return nil, item
@@ -115,7 +115,15 @@ func onlyList(t *model.Type) (path []string, item *model.Type) {
 			return slices.Contains([]string{"errors", "warnings", "links", "_links", "webexception"}, strings.ToLower(name))
 		})
 	})
-	if len(lists) == 0 || len(lists) > 1 && len(lists[1].path) == len(lists[0].path) {
+	if len(lists) > 0 && len(lists[0].path) == 1 {
+		lists = slices.DeleteFunc(lists, func(m memberPath) bool { return len(m.path) > 1 })
+	}
+	if len(lists) > 1 {
+		lists = slices.DeleteFunc(lists, func(m memberPath) bool {
+			return !slices.Contains([]string{"items", "results", "data", "value", "values"}, strings.ToLower(m.path[len(m.path)-1]))
+		})
+	}
+	if len(lists) != 1 {
 		return nil, nil
 	}
 	return lists[0].path, itemOf(lists[0].typ)
