@@ -1,0 +1,153 @@
+//go:build linux
+
+package main
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"go/scanner"
+	"go/token"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/sturdy/sturdy/internal/corpus"
+)
+
+func descriptionRows(archives string) []row {
+	unpacked := sync.OnceValue(func() []corpus.Description {
+		return append(must(corpus.Unpack(archives, "plant")), must(corpus.Unpack(archives, "large"))...)
+	})
+	find := func(name string) func() string {
+		return func() string {
+			all := unpacked()
+			return all[slices.IndexFunc(all, func(d corpus.Description) bool { return filepath.Base(d.File) == name })].File
+		}
+	}
+	on := func(description func() string, work func(t *tool, description string, round int) figures) func() trial {
+		return func() trial {
+			file := description()
+			return func(t *tool, round int) figures { return work(t, file, round) }
+		}
+	}
+	pi, twice := find("piwebapi-3.0.json"), []line{{metric: elapsed, target: 2}, {metric: peak, target: 1}}
+	return []row{
+		{"Generate PI", append(twice, line{metric: codeLines, target: 5}), on(pi, generate)},
+		{"Generate and compile PI", []line{{metric: elapsed, target: 5}}, on(pi, compile)},
+		{"Check that PI's client is current", twice[:1], on(pi, verify)},
+		{"Generate InfluxDB", twice, on(find("influxdb-oss2.yml"), generate)},
+		{"Generate Stripe", twice, on(find("stripe.json"), generate)},
+		{"Generate Kubernetes", twice, on(find("kubernetes.json"), generate)},
+		{"Generate PI ten times over", twice, on(func() string { return tenfold(pi()) }, generateTwice)},
+	}
+}
+
+const client = "client" // the folder in the workspace
+
+func generate(t *tool, description string, _ int) figures {
+	folder := emptyFolder(client)
+	f, err := measure(t.generate(description, folder))
+	if err != nil && t != &tools[0] {
+		return nil
+	}
+	check(err)
+	f[codeLines] = countCode(folder)
+	return f
+}
+
+// generateTwice is for work that takes a peer too long to do every round.
+func generateTwice(t *tool, description string, round int) figures {
+	if round >= 2 {
+		return nil
+	}
+	return generate(t, description, round)
+}
+
+// compile times the generated package alone: what it imports is in the build cache.
+func compile(t *tool, description string, round int) figures {
+	f := generate(t, description, round)
+	if round == 0 {
+		check(run(build("./" + client)))
+	}
+	check(os.WriteFile(filepath.Join(workspace, client, "uncached.go"), []byte("package api // "+rand.Text()), 0o666))
+	f[elapsed] += must(measure(build("./" + client)))[elapsed]
+	return f
+}
+
+// verify lets the peers, which have no such command, generate again.
+func verify(t *tool, description string, round int) figures {
+	f := generate(t, description, round)
+	if t != &tools[0] {
+		return f
+	}
+	cmd := t.generate(description, filepath.Join(workspace, client))
+	cmd.Args[1] = "check"
+	return must(measure(cmd))
+}
+
+func measure(cmd *exec.Cmd) (figures, error) {
+	// A child's peak starts at its parent's, so that is brought down first.
+	debug.FreeOSMemory()
+	check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
+	start := time.Now()
+	if err := run(cmd); err != nil {
+		return nil, err
+	}
+	return figures{elapsed: time.Since(start).Seconds(), peak: 1024 * float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)}, nil
+}
+
+// countCode counts the lines on which a token begins.
+func countCode(folder string) (lines float64) {
+	for _, name := range must(filepath.Glob(folder + "/*.go")) {
+		text := must(os.ReadFile(name))
+		file := token.NewFileSet().AddFile(name, -1, len(text))
+		var s scanner.Scanner
+		s.Init(file, text, nil, 0)
+		for last := 0; ; {
+			at, kind, _ := s.Scan()
+			if kind == token.EOF {
+				break
+			}
+			if line := file.Line(at); line != last {
+				lines, last = lines+1, line
+			}
+		}
+	}
+	return lines
+}
+
+// tenfold writes a description with ten renamed copies of each path and schema.
+func tenfold(description string) string {
+	type document struct {
+		Paths      map[string]json.RawMessage `json:"paths"`
+		Components struct {
+			Schemas map[string]json.RawMessage `json:"schemas"`
+		} `json:"components"`
+	}
+	text := must(os.ReadFile(description))
+	names := regexp.MustCompile(`"operationId":\s*"|"#/components/schemas/`)
+	paths, schemas := map[string]json.RawMessage{}, map[string]json.RawMessage{}
+	for _, prefix := range strings.Fields("Aa Bb Cc Dd Ee Ff Gg Hh Ii Jj") {
+		var d document
+		check(json.Unmarshal(names.ReplaceAll(text, []byte("${0}"+prefix)), &d))
+		for path, item := range d.Paths {
+			paths["/"+prefix+path] = item
+		}
+		for name, schema := range d.Components.Schemas {
+			schemas[prefix+name] = schema
+		}
+	}
+	var whole map[string]any
+	check(json.Unmarshal(text, &whole))
+	whole["paths"], whole["components"].(map[string]any)["schemas"] = paths, schemas
+	name := workspace + "/tenfold.json"
+	check(os.WriteFile(name, must(json.Marshal(whole)), 0o666))
+	return name
+}

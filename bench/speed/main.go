@@ -1,0 +1,74 @@
+//go:build linux
+
+// Command speed times sturdy beside ogen and oapi-codegen, and prints the table of
+// docs/performance.md. It needs Linux, for the peak memory of a process.
+//
+//	go run ./speed -corpus FOLDER [-rows REGEXP] [-rounds N]
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"path/filepath"
+	"regexp"
+)
+
+// A row is one piece of work, which each tool does once a round.
+type row struct {
+	name  string
+	lines []line
+	// start prepares the work, so that a row that is not picked costs nothing.
+	start func() trial
+}
+
+// A trial does the work once. It returns nil for a tool that cannot do it.
+type trial func(t *tool, round int) figures
+
+func main() {
+	archives := flag.String("corpus", "", "the `folder` of the corpus archives; without it no description is timed")
+	pick := flag.String("rows", "", "run only the rows that match this `regexp`")
+	rounds := flag.Int("rounds", 7, "how many times each tool does each piece of work")
+	flag.Parse()
+	picked := must(regexp.Compile(*pick))
+
+	rows := callRows()
+	if *archives != "" {
+		rows = append(descriptionRows(must(filepath.Abs(*archives))), rows...)
+	}
+	enterWorkspace()
+	fmt.Print(tableHead)
+	for _, r := range rows {
+		if picked.MatchString(r.name) {
+			r.run(*rounds)
+		}
+	}
+}
+
+// run alternates the tools, and lets each go first in turn.
+func (r row) run(rounds int) {
+	try, results := r.start(), make([][]figures, len(tools))
+	for round := range rounds {
+		for turn := range tools {
+			if i := (round + turn) % len(tools); round == 0 || results[i] != nil {
+				if f := try(&tools[i], round); f != nil {
+					results[i] = append(results[i], f)
+				}
+			}
+		}
+	}
+	for _, l := range r.lines {
+		l.print(r.name, results)
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}

@@ -1,0 +1,95 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A metric is something of which less is better.
+type metric struct {
+	label string
+	// units rise by a thousand, from one that is worth base.
+	units []string
+	base  float64
+}
+
+var (
+	timeUnits = []string{" ns", " µs", " ms", " s"}
+	sizeUnits = []string{" B", " kB", " MB", " GB"}
+
+	elapsed     = &metric{"", timeUnits, 1e-9}
+	process     = &metric{": the whole process", timeUnits, 1e-9}
+	peak        = &metric{": peak memory", sizeUnits, 1}
+	allocated   = &metric{": bytes allocated", sizeUnits, 1}
+	allocations = &metric{": allocations", []string{""}, 1}
+	codeLines   = &metric{": lines of code", []string{""}, 1}
+)
+
+type figures map[*metric]float64
+
+// A line of the table compares one metric with the better peer's.
+type line struct {
+	*metric
+	// target is the least ratio that is wanted, or 0.
+	target float64
+	// against, if set, is the one peer to compare with.
+	against string
+}
+
+const tableHead = "| Work | sturdy | ogen | oapi-codegen | Ratio | Target |\n|---|--:|--:|--:|--:|--:|\n"
+
+func (l line) print(name string, results [][]figures) {
+	if name += l.label; l.against != "" {
+		name += ", against " + l.against
+	}
+	cells, best := []string{name}, math.Inf(1)
+	for i, rounds := range results {
+		if rounds == nil {
+			cells = append(cells, "fails")
+			continue
+		}
+		value := l.median(rounds)
+		if i > 0 && (l.against == "" || l.against == tools[i].name) {
+			best = min(best, value)
+		}
+		cells = append(cells, l.format(value))
+	}
+	ratio, target := best/l.median(results[0]), ""
+	if l.target > 0 {
+		target = fmt.Sprint(l.target)
+	}
+	if ratio < l.target {
+		target += " **missed**"
+	}
+	fmt.Printf("| %s | %.2f | %s |\n", strings.Join(cells, " | "), ratio, target)
+}
+
+func (m *metric) median(rounds []figures) float64 {
+	var values []float64
+	for _, f := range rounds {
+		values = append(values, f[m])
+	}
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+// format gives three digits of a value with a unit, and all of a count.
+func (m *metric) format(value float64) string {
+	if len(m.units) == 1 {
+		digits := strconv.Itoa(int(math.Round(value)))
+		for i := len(digits) - 3; i > 0; i -= 3 {
+			digits = digits[:i] + "," + digits[i:]
+		}
+		return digits
+	}
+	unit := 0
+	for value /= m.base; value >= 999.5 && unit < len(m.units)-1; unit++ {
+		value /= 1000
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%#.3g", value), ".") + m.units[unit]
+}

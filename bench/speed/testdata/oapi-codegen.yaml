@@ -1,0 +1,2 @@
+package: api
+generate: {models: true, client: true}
