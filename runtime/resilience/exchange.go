@@ -97,7 +97,7 @@ func (x *exchange) send(body *requestBody) (*http.Response, error) {
 	if err := body.attach(x); err != nil {
 		return nil, unsentError{localError{err}}
 	}
-	response, err := x.t.network.send(x, &x.req)
+	response, err := x.t.network.send(x)
 	switch {
 	case err != nil:
 		return nil, body.blame(err)

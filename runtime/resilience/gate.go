@@ -116,8 +116,10 @@ func (g *gate) enter(ctx context.Context, t *ticket, now moment) *refusal {
 		return &refusal{error: contextError(ctx)}
 	}
 	g.mu.Lock()
-	if !t.health && !g.closed && g.queue.Len()+g.checks.Len() == 0 && g.pacer.interval == 0 &&
-		g.hasRoom() && g.pacer.ready(g.active) <= now {
+	if g.pacer.interval > 0 {
+		now = g.now() // a turn taken at an earlier reading would bring the next one forward
+	}
+	if !t.health && !g.closed && g.queue.Len()+g.checks.Len() == 0 && g.hasRoom() && g.pacer.ready(g.active) <= now {
 		g.admit(t, now)
 		g.unlock(ctx)
 		return nil

@@ -109,14 +109,14 @@ func markLocal(get func(*tls.CertificateRequestInfo) (*tls.Certificate, error)) 
 }
 
 // send makes one request. Its error is an unsentError only on proof.
-func (n *network) send(x *exchange, req *http.Request) (*http.Response, error) {
+func (n *network) send(x *exchange) (*http.Response, error) {
 	if line := x.signed.Line; line != nil {
-		return sendOnce(line.transport, x, req)
+		return sendOnce(line.transport, x)
 	}
 	if n.standard != nil {
-		return sendOnce(n.base, x, req)
+		return sendOnce(n.base, x)
 	}
-	response, err := n.base.RoundTrip(req)
+	response, err := n.base.RoundTrip(&x.req)
 	if err != nil {
 		if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
 			err = unsentError{err}

@@ -17,10 +17,20 @@ var errConnectionLost = errors.New("the connection or stream was closed before a
 // request again after a lost connection or a reset stream, past every limit and
 // whether or not it is a write.
 type sending struct {
+	context.Context
+	trace                    httptrace.ClientTrace
 	sought, connected, wrote atomic.Bool
 }
 
 type sendingKey struct{}
+
+// Value makes a sending the context that carries it, which spares an allocation.
+func (s *sending) Value(key any) any {
+	if key == (sendingKey{}) {
+		return s
+	}
+	return s.Context.Value(key)
+}
 
 // refuseResends wraps a Transport's Proxy function, the one hook that can fail a
 // request between two of net/http's own tries.
@@ -37,9 +47,9 @@ func refuseResends(proxy func(*http.Request) (*url.URL, error)) func(*http.Reque
 }
 
 // sendOnce needs a transport whose Proxy came from refuseResends.
-func sendOnce(transport http.RoundTripper, x *exchange, req *http.Request) (*http.Response, error) {
-	s := new(sending)
-	ctx := httptrace.WithClientTrace(context.WithValue(req.Context(), sendingKey{}, s), &httptrace.ClientTrace{
+func sendOnce(transport http.RoundTripper, x *exchange) (*http.Response, error) {
+	s := &sending{Context: x.ctx}
+	s.trace = httptrace.ClientTrace{
 		GetConn: func(string) {
 			s.sought.Store(true)
 			x.progress(connecting)
@@ -54,8 +64,9 @@ func sendOnce(transport http.RoundTripper, x *exchange, req *http.Request) (*htt
 			x.progress(awaitingHeaders)
 		},
 		WroteHeaders: func() { s.wrote.Store(true) },
-	})
-	response, err := transport.RoundTrip(req.WithContext(ctx))
+	}
+	x.req = *x.req.WithContext(httptrace.WithClientTrace(s, &s.trace))
+	response, err := transport.RoundTrip(&x.req)
 	switch {
 	case err == nil:
 		return response, nil
@@ -63,7 +74,7 @@ func sendOnce(transport http.RoundTripper, x *exchange, req *http.Request) (*htt
 		return nil, unsentError{localError{err}}
 	case !s.connected.Load(), declined(err):
 		return nil, unsentError{err}
-	case !s.wrote.Load() && ctx.Err() == nil:
+	case !s.wrote.Load() && x.ctx.Err() == nil:
 		// After a cancellation HTTP/2 returns without waiting for its writer.
 		return nil, unsentError{err}
 	}

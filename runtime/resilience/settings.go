@@ -120,10 +120,10 @@ func Defaults() Settings {
 // Or returns s with each unset field taken from fallback. TLS counts as one
 // field, so a trust mode is never paired with another's file.
 func (s Settings) Or(fallback Settings) Settings {
-	from := reflect.ValueOf(fallback)
-	for field, value := range reflect.ValueOf(&s).Elem().Fields() {
-		if value.IsZero() {
-			value.Set(from.FieldByIndex(field.Index))
+	to, from := reflect.ValueOf(&s).Elem(), reflect.ValueOf(fallback)
+	for i := range to.NumField() {
+		if value := to.Field(i); value.IsZero() {
+			value.Set(from.Field(i))
 		}
 	}
 	return s

@@ -52,7 +52,7 @@ type Call func(context.Context) (any, error)
 func Main(connect func(job *Job, transport http.RoundTripper) Call) {
 	var job Job
 	Must(0, gob.NewDecoder(os.Stdin).Decode(&job))
-	memory := &memory{job: &job, sent: new(bytes.Buffer)}
+	memory := &memory{job: &job, header: http.Header{"Content-Type": {job.Media}}, sent: new(bytes.Buffer)}
 	var transport http.RoundTripper
 	if job.URL == "" {
 		job.URL, transport = "http://127.0.0.1", memory
@@ -102,15 +102,16 @@ func repeat(call Call, callers int, duration time.Duration) (seconds, allocation
 
 // memory answers as a server would, with a Content-Length.
 type memory struct {
-	job  *Job
-	sent *bytes.Buffer // nil after the first call
+	job    *Job
+	header http.Header   // shared, so that little of what is timed is this transport
+	sent   *bytes.Buffer // nil after the first call
 }
 
 func (m *memory) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Method == http.MethodGet {
 		body := m.job.Answers[req.URL.RawQuery]
 		return &http.Response{
-			StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {m.job.Media}}, Request: req,
+			StatusCode: http.StatusOK, Header: m.header, Request: req,
 			Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)),
 		}, nil
 	}
