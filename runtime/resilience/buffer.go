@@ -37,7 +37,7 @@ func (x *exchange) readBody(response *http.Response, now moment) (*buffer, error
 		status == http.StatusNoContent || status == http.StatusNotModified {
 		return nil, nil
 	}
-	limit := x.rules.maxBytes
+	limit := x.t.rules.maxBytes
 	if response.ContentLength > int64(limit) {
 		return nil, tooLarge(limit)
 	}

@@ -64,7 +64,7 @@ func withBasicAuth(req *http.Request) *http.Request {
 func (c *call) attempt() {
 	c.again = false
 	for first := true; ; first = false {
-		x := &exchange{t: c.t, rules: c.rules}
+		x := &exchange{t: c.t}
 		x.ticket = ticket{operation: c.Operation, health: c.HealthCheck, retry: first && c.attempts > 0, ahead: c.resend}
 		if c.stopped = c.enter(x); c.stopped != nil {
 			c.latest = c.t.now()

@@ -10,7 +10,6 @@ import (
 // An exchange is one request and its response.
 type exchange struct {
 	t      *Transport
-	rules  *rules
 	ticket ticket
 	watch  watch
 	ctx    context.Context // ended by the caller, a timeout, Close or the end of the exchange
@@ -71,7 +70,7 @@ func (x *exchange) begin(ctx context.Context) {
 	if x.ticket.health {
 		whole = wholeHealthCheck
 	}
-	x.t.watchdog.start(&x.watch, &x.rules.timeouts[whole], &x.rules.timeouts[awaitingHeaders], x.ticket.sentAt)
+	x.t.watchdog.start(&x.watch, &x.t.rules.timeouts[whole], &x.t.rules.timeouts[awaitingHeaders], x.ticket.sentAt)
 }
 
 func (x *exchange) end() {
@@ -81,13 +80,13 @@ func (x *exchange) end() {
 
 // enter starts the timeout of a phase afresh.
 func (x *exchange) enter(p phase, now moment) {
-	x.t.watchdog.extend(&x.watch, &x.rules.timeouts[p], true, now)
+	x.t.watchdog.extend(&x.watch, &x.t.rules.timeouts[p], true, now)
 }
 
 // progress is enter for the sending side, which may outlast the answer's headers
 // and has no say from then on.
 func (x *exchange) progress(p phase) {
-	x.t.watchdog.extend(&x.watch, &x.rules.timeouts[p], false, x.t.now())
+	x.t.watchdog.extend(&x.watch, &x.t.rules.timeouts[p], false, x.t.now())
 }
 
 func (x *exchange) send(body *requestBody) (*http.Response, error) {

@@ -138,18 +138,27 @@ func keyOf(field reflect.StructField) string {
 // check reports every value that cannot be honoured, each under its key.
 func (s Settings) check() error {
 	var errs []error
-	for field, value := range reflect.ValueOf(s).Fields() {
-		if bounds, ok := field.Tag.Lookup("range"); ok && !value.IsNil() {
-			errs = append(errs, checkRange(keyOf(field), value.Elem(), bounds))
+	values := reflect.ValueOf(s)
+	for i := range values.NumField() {
+		if values.Field(i).IsZero() {
+			continue
+		}
+		field := values.Type().Field(i)
+		if bounds, ok := field.Tag.Lookup("range"); ok {
+			errs = append(errs, checkRange(keyOf(field), values.Field(i).Elem(), bounds))
 		}
 	}
 	_, err := parseOrigins(s.AllowedOrigins)
-	return errors.Join(append(errs, err, s.TLS.check(),
+	return errors.Join(append(errs, err, s.TLS.check(), s.checkPairs())...)
+}
+
+func (s Settings) checkPairs() error {
+	return errors.Join(
 		checkOrder("BackoffBaseMs", s.BackoffBaseMs, "BackoffMaxMs", s.BackoffMaxMs),
 		checkOrder("CircuitBreakerMinCalls", s.CircuitBreakerMinCalls, "CircuitBreakerWindow", s.CircuitBreakerWindow),
 		checkOrder("AdaptiveMinLimit", s.AdaptiveMinLimit, "AdaptiveStartLimit", s.AdaptiveStartLimit),
 		checkOrder("AdaptiveMinLimit", s.AdaptiveMinLimit, "MaxConcurrentRequests", s.MaxConcurrentRequests),
-	)...)
+	)
 }
 
 func checkRange(key string, value reflect.Value, bounds string) error {
@@ -180,7 +189,7 @@ func (s Settings) resolve() (Settings, error) {
 	giveWay(s.CircuitBreakerMinCalls, s.CircuitBreakerWindow, d.CircuitBreakerMinCalls, d.CircuitBreakerWindow)
 	giveWay(s.AdaptiveMinLimit, s.AdaptiveStartLimit, d.AdaptiveMinLimit, d.AdaptiveStartLimit)
 	s = s.Or(d)
-	return s, s.check()
+	return s, s.checkPairs()
 }
 
 func giveWay(low, high, defaultLow, defaultHigh *int) {

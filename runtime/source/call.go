@@ -7,12 +7,18 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/sturdy/sturdy/runtime/internal/signin"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
 // Call runs an operation that has a result. Only generated code calls it.
+//
+// The compiler instantiates Call and Do for each operation, and inlining them there
+// would make a client take a fifth longer to compile.
+//
+//go:noinline
 func Call[P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts []CallOption) (R, error) {
 	var result R
 	err := c.run(ctx, (*Operation)(op), params, &result, opts)
@@ -20,6 +26,8 @@ func Call[P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts [
 }
 
 // Do runs an operation that has no result. Only generated code calls it.
+//
+//go:noinline
 func Do[P any](ctx context.Context, c *Conn, op *Op[P, NoContent], params P, opts []CallOption) error {
 	return c.run(ctx, (*Operation)(op), params, nil, opts)
 }
@@ -64,7 +72,23 @@ func (c *Conn) run(ctx context.Context, op *Operation, params, result any, opts 
 	if err := k.send(ctx, params); err != nil {
 		return err
 	}
-	return k.receive(result)
+	err := k.receive(result)
+	if err == nil {
+		k.recycle()
+	}
+	return err
+}
+
+// requests can be used again because the network gets only copies of them.
+var requests = sync.Pool{New: func() any { return new(http.Request) }}
+
+// recycle gives up the call's request, unless a hook, a signer or a stream may hold it.
+func (k *call) recycle() {
+	if k.conn.hooks == nil && k.signer == nil && !k.op.plan.Load().stream {
+		*k.request = http.Request{}
+		requests.Put(k.request)
+		k.request, k.Response.Request = nil, nil
+	}
 }
 
 // send returns nil once the source has answered with a success.
@@ -113,7 +137,8 @@ func (k *call) prepare(ctx context.Context, params any) (resilience.Call, error)
 		Method: op.Method, URL: c.url(op, encoded.Path, encoded.Query), Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 		Header: encoded.Header, Body: encoded.Body, GetBody: encoded.GetBody, ContentLength: encoded.ContentLength,
 	}
-	k.request = req.WithContext(ctx)
+	k.request = requests.Get().(*http.Request)
+	*k.request = *req.WithContext(ctx)
 	leaves := false
 	if k.link != "" {
 		if leaves, err = k.followLink(k.request); err != nil {
@@ -156,7 +181,9 @@ func (c *Conn) url(op *Operation, path, query string) *url.URL {
 		base = strings.TrimSuffix(base, c.api.Root) + strings.TrimSuffix(op.Root, "/")
 	}
 	u := &url.URL{Scheme: c.base.Scheme, Host: c.base.Host, RawPath: base + path, RawQuery: c.query(query)}
-	u.Path, _ = url.PathUnescape(u.RawPath) // both halves were escaped here
+	if u.Path = u.RawPath; strings.Contains(u.Path, "%") {
+		u.Path, _ = url.PathUnescape(u.RawPath) // both halves were escaped here
+	}
 	return u
 }
 

@@ -21,7 +21,7 @@ func (k *call) reportedFailure() error {
 		return nil
 	}
 	var body wire.Value
-	if k.conn.wire.DecodeBody(wire.FormatJSON, k.Response.Header.Get("Content-Type"), k.Body, &body) != nil {
+	if k.conn.wire.DecodeBody(wire.FormatJSON, k.contentType(), k.Body, &body) != nil {
 		return nil // which decoding the result will report
 	}
 	member, _ := wire.Member(body, path).(wire.Value)

@@ -22,7 +22,7 @@ const (
 // source says what is wrong. Of a web page it returns nothing.
 func (k *call) excerpt(body []byte) string {
 	text := string(body[:min(len(body), excerptWindow)])
-	if strings.Contains(k.Response.Header.Get("Content-Type"), "html") || strings.ContainsRune(text, 0) {
+	if strings.Contains(k.contentType(), "html") || strings.ContainsRune(text, 0) {
 		return ""
 	}
 	text = strings.Join(strings.FieldsFunc(k.withoutSecrets(text), func(r rune) bool {

@@ -31,6 +31,14 @@ func (k *call) receive(result any) error {
 	return nil
 }
 
+// contentType is Header.Get without the work of making a name canonical.
+func (k *call) contentType() string {
+	if values := k.Response.Header["Content-Type"]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
 func (k *call) captureHeaders() error {
 	if k.options.headers == nil {
 		return nil
@@ -60,7 +68,7 @@ func (k *call) read(result any) error {
 		return k.readNothing(result, nil)
 	}
 	into := k.destination(result, declared)
-	if err := k.conn.wire.DecodeBody(declared.Format, k.Response.Header.Get("Content-Type"), k.Body, into); err != nil {
+	if err := k.conn.wire.DecodeBody(declared.Format, k.contentType(), k.Body, into); err != nil {
 		return err
 	}
 	if v := reflect.ValueOf(into).Elem(); !declared.Nullable && v.Kind() == reflect.Pointer && v.IsNil() {

@@ -60,7 +60,7 @@ func (k *call) checkItems() error {
 	if k.mayBeSignInPage() {
 		return errors.New("the source answered with an HTML page, probably a sign-in page; check the credentials and BaseUrl")
 	}
-	contentType := k.Response.Header.Get("Content-Type")
+	contentType := k.contentType()
 	if r := k.declared(); r != nil && r.Format == wire.FormatEvents && strings.Contains(contentType, "json") {
 		return errors.New("the source answered with " + contentType + " and not with an event stream")
 	}
