@@ -5,12 +5,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // signInPageBytes is how far into a page its form is looked for.
 const signInPageBytes = 64 << 10
 
-var signInForm = regexp.MustCompile(`(?i)<input[^>]+(type=["']?password|name=["']?(SAMLRequest|j_username|loginfmt))`)
+var signInForm = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)<input[^>]+(type=["']?password|name=["']?(SAMLRequest|j_username|loginfmt))`)
+})
 
 // mayBeSignInPage reports whether an HTML page came that nobody asked for.
 func (k *call) mayBeSignInPage() bool {
@@ -23,7 +26,7 @@ func (k *call) mayBeSignInPage() bool {
 // downloads, and writes that return nothing. A gateway that wants a sign-in often
 // says so with status 200.
 func (k *call) refuseSignInPage(start []byte) error {
-	if len(start) > 0 && k.mayBeSignInPage() && signInForm.Match(start[:min(len(start), signInPageBytes)]) {
+	if len(start) > 0 && k.mayBeSignInPage() && signInForm().Match(start[:min(len(start), signInPageBytes)]) {
 		return errors.New("the source answered with an HTML sign-in page; check the credentials and BaseUrl")
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 var errHTMLPage = errors.New("the source answered with an HTML page, probably a sign-in page; check the base URL and the credentials")
@@ -95,7 +96,7 @@ func isHTMLPage(contentType string, body []byte) bool {
 	if !bytes.HasPrefix(start, []byte("<")) {
 		return false
 	}
-	return essence(contentType) == "text/html" || htmlTag.Match(start[:min(len(start), 1024)])
+	return essence(contentType) == "text/html" || htmlTag().Match(start[:min(len(start), 1024)])
 }
 
-var htmlTag = regexp.MustCompile(`(?i)<(!doctype )?html[\s>]`)
+var htmlTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<(!doctype )?html[\s>]`) })

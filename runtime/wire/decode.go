@@ -124,8 +124,10 @@ func (d *decoder) mismatch(want string) *fault {
 	return &fault{cause: fmt.Errorf("want %s", want), at: start}
 }
 
-func (d *decoder) value(p *plan, dst unsafe.Pointer) *fault {
-	first := d.Peek()
+func (d *decoder) value(p *plan, dst unsafe.Pointer) *fault { return d.peeked(d.Peek(), p, dst) }
+
+// peeked is value for a caller that has the first byte.
+func (d *decoder) peeked(first byte, p *plan, dst unsafe.Pointer) *fault {
 	if first == 'n' && p.op != opValue && p.op != opForeign {
 		return d.null(p, dst)
 	}
@@ -184,7 +186,7 @@ func (d *decoder) pointee(first byte, elem *plan, dst *unsafe.Pointer) *fault {
 	default:
 		*dst = elem.alloc()
 	}
-	return d.value(elem, *dst)
+	return d.peeked(first, elem, *dst)
 }
 
 // field reads a member of an object or an item of a tuple, where null and "" have
@@ -206,5 +208,5 @@ func (d *decoder) field(f *fieldPlan, dst unsafe.Pointer) *fault {
 	case first == '"' && f.blankable && d.Take(`""`):
 		return nil
 	}
-	return d.value(p, dst)
+	return d.peeked(first, p, dst)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 )
@@ -237,7 +238,7 @@ func (t *transcriber) scalar(text []byte, o *outline) {
 	case len(trimmed) == 0:
 		t.raw([]byte("null"))
 	case o.number:
-		t.string(bareFraction.ReplaceAll(barePoint.ReplaceAll(trimmed, []byte("$1$2")), []byte("${1}0$2")))
+		t.string(bareFraction().ReplaceAll(barePoint().ReplaceAll(trimmed, []byte("$1$2")), []byte("${1}0$2")))
 	case o.custom != nil && isJSON(trimmed) && Unmarshal(trimmed, reflect.New(o.custom).Interface()) == nil:
 		t.raw(trimmed)
 	default:
@@ -247,6 +248,6 @@ func (t *transcriber) scalar(text []byte, o *outline) {
 
 // XML Schema allows 1. and .5, which JSON does not.
 var (
-	barePoint    = regexp.MustCompile(`^([-+]?\d+)\.([eE]|$)`)
-	bareFraction = regexp.MustCompile(`^([-+]?)(\.\d)`)
+	barePoint    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([-+]?\d+)\.([eE]|$)`) })
+	bareFraction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([-+]?)(\.\d)`) })
 )

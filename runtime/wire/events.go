@@ -30,31 +30,34 @@ type Event[T any] struct {
 func ReadEvents[T any](r io.Reader, o Options, maxItem int64) iter.Seq2[Event[T], error] {
 	return func(yield func(Event[T], error) bool) {
 		events := eventReader{lines: newLineReader(r, "\r\n", maxItem)}
-		yieldAll(yield, "event", func() (Event[T], error) { return nextEvent[T](&events, o) })
+		var event Event[T] // escapes, so there is one for all
+		yieldAll(yield, "event", func() (Event[T], error) {
+			err := nextEvent(&events, o, &event)
+			return event, err
+		})
 	}
 }
 
-func nextEvent[T any](r *eventReader, o Options) (Event[T], error) {
+func nextEvent[T any](r *eventReader, o Options, event *Event[T]) error {
 	for {
 		data, err := r.next()
 		if err != nil {
-			return Event[T]{}, err
+			return err
 		}
-		event := Event[T]{ID: r.id, Type: r.typ, Retry: r.retry}
+		*event = Event[T]{ID: r.id, Type: r.typ, Retry: r.retry}
 		if event.Type == "" {
 			event.Type = "message"
 		}
 		if text, ok := any(&event.Data).(*string); ok {
 			*text = string(data)
-			return event, nil
+			return nil
 		}
 		switch string(bytes.TrimSpace(data)) {
 		case "":
 		case "[DONE]":
-			return Event[T]{}, io.EOF
+			return io.EOF
 		default:
-			err := o.Unmarshal(data, &event.Data)
-			return event, err
+			return o.Unmarshal(data, &event.Data)
 		}
 	}
 }

@@ -15,7 +15,8 @@ const recordSeparator = 0x1e
 func ReadLines[T any](r io.Reader, o Options, maxItem int64) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		items := itemReader{lines: newLineReader(r, "\n", maxItem)}
-		yieldAll(yield, "item", func() (item T, err error) {
+		var item T // escapes, so there is one for all
+		yieldAll(yield, "item", func() (T, error) {
 			data, err := items.next()
 			if err == nil {
 				err = o.Unmarshal(data, &item)

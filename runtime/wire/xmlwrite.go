@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -222,10 +223,12 @@ func (w *xmlWriter) text(text []byte) error {
 	return xml.EscapeText(&w.out, text)
 }
 
-var xmlNameSyntax = regexp.MustCompile(`^([\pL_][\pL\pM\pN_.·-]*:)?[\pL_][\pL\pM\pN_.·-]*$`)
+var xmlNameSyntax = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([\pL_][\pL\pM\pN_.·-]*:)?[\pL_][\pL\pM\pN_.·-]*$`)
+})
 
 func checkXMLName(name string) error {
-	if !xmlNameSyntax.MatchString(name) {
+	if !xmlNameSyntax().MatchString(name) {
 		return fmt.Errorf("%q is not a name that XML allows", name)
 	}
 	return nil

@@ -165,7 +165,7 @@ func AppendString(dst []byte, text string) ([]byte, error) {
 				return dst, ErrUnicode
 			}
 		}
-		dst = append(dst, data[i:end]...)
+		dst = appendRun(dst, data, i, end)
 		if end == len(data) {
 			return append(dst, '"'), nil
 		}
