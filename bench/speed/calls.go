@@ -36,7 +36,7 @@ func callRows() []row {
 		return row{name, lines, func() trial { return set().trial() }}
 	}
 	rows := []row{
-		on("Get 1 row", append(level, line{elapsed, 2, "oapi-codegen"}), latest),
+		on("Get 1 row", append(level, line{elapsed, 2, "oapi-codegen"}, line{metric: allocations}, line{metric: allocated}), latest),
 		on("Get 1,000 rows", append(twice, line{metric: allocated}), func() scene { return get("samples", sample, 1e3) }),
 		on("Get 10,000 rows", append(twice, line{metric: allocated}), func() scene { return get("samples", sample, 1e4) }),
 		on("Get 100,000 rows", append(twice, line{metric: allocated, target: 3}), func() scene { return get("samples", sample, 1e5) }),

@@ -134,7 +134,7 @@ func tenfold(description string) string {
 	text := must(os.ReadFile(description))
 	names := regexp.MustCompile(`"operationId":\s*"|"#/components/schemas/`)
 	paths, schemas := map[string]json.RawMessage{}, map[string]json.RawMessage{}
-	for _, prefix := range strings.Fields("Aa Bb Cc Dd Ee Ff Gg Hh Ii Jj") {
+	for prefix := range strings.FieldsSeq("Aa Bb Cc Dd Ee Ff Gg Hh Ii Jj") {
 		var d document
 		check(json.Unmarshal(names.ReplaceAll(text, []byte("${0}"+prefix)), &d))
 		for path, item := range d.Paths {

@@ -3,7 +3,7 @@
 // Command speed times sturdy beside ogen and oapi-codegen, and prints the table of
 // docs/performance.md. It needs Linux, for the peak memory of a process.
 //
-//	go run ./speed -corpus FOLDER [-rows REGEXP] [-rounds N]
+//	go run ./speed -from FOLDER [-rows REGEXP] [-rounds N]
 package main
 
 import (
@@ -26,7 +26,7 @@ type row struct {
 type trial func(t *tool, round int) figures
 
 func main() {
-	archives := flag.String("corpus", "", "the `folder` of the corpus archives; without it no description is timed")
+	archives := flag.String("from", "", "the `folder` of the corpus archives; without it no description is timed")
 	pick := flag.String("rows", "", "run only the rows that match this `regexp`")
 	rounds := flag.Int("rounds", 7, "how many times each tool does each piece of work")
 	flag.Parse()

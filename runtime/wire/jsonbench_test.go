@@ -3,20 +3,14 @@ package wire_test
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/go-faster/jx"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/sturdy/sturdy/runtime/wire"
-	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 )
 
 type (
@@ -163,95 +157,6 @@ func BenchmarkFirstUse(b *testing.B) {
 	measure(b, len(data), func() error {
 		fields[len(fields)-1].Name = fmt.Sprint("Extra", rand.Uint64())
 		return wire.Unmarshal(data, reflect.New(reflect.StructOf(fields)).Interface())
-	})
-}
-
-// BenchmarkTokenizers only passes over the samples, and stores nothing.
-func BenchmarkTokenizers(b *testing.B) {
-	data := plainSamples(1000)
-	b.Run("jsonscan", func(b *testing.B) {
-		measure(b, len(data), func() error { return (&jsonscan.Scanner{Data: data}).Skip() })
-	})
-	b.Run("jx", func(b *testing.B) {
-		measure(b, len(data), func() error { return jx.DecodeBytes(data).Skip() })
-	})
-	b.Run("jsontext", func(b *testing.B) {
-		measure(b, len(data), func() error {
-			for d := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true)); ; {
-				if _, err := d.ReadToken(); errors.Is(err, io.EOF) {
-					return nil
-				} else if err != nil {
-					return err
-				}
-			}
-		})
-	})
-}
-
-// BenchmarkSamplesByJx is the most that code written for one type gets from a
-// library. It checks no required member and keeps no unknown one.
-func BenchmarkSamplesByJx(b *testing.B) {
-	type sample struct {
-		good      bool
-		sequence  int64
-		tag, unit string
-		timestamp time.Time
-		value     float64
-	}
-	data := plainSamples(1000)
-	var rows []sample
-	decode := func() error {
-		rows = nil
-		return jx.DecodeBytes(data).Arr(func(d *jx.Decoder) error {
-			var row sample
-			err := d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
-				switch string(key) {
-				case "good":
-					row.good, err = d.Bool()
-				case "sequence":
-					row.sequence, err = d.Int64()
-				case "tag":
-					row.tag, err = d.Str()
-				case "unit":
-					row.unit, err = d.Str()
-				case "value":
-					row.value, err = d.Float64()
-				default:
-					var text []byte
-					if text, err = d.StrBytes(); err == nil {
-						err = row.timestamp.UnmarshalText(text)
-					}
-				}
-				return err
-			})
-			rows = append(rows, row)
-			return err
-		})
-	}
-	b.Run("decode", func(b *testing.B) { measure(b, len(data), decode) })
-	b.Run("encode", func(b *testing.B) {
-		if err := decode(); err != nil {
-			b.Fatal(err)
-		}
-		var e jx.Encoder
-		var scratch [40]byte
-		measure(b, len(data), func() error {
-			e.Reset()
-			e.ArrStart()
-			for i := range rows {
-				row := &rows[i]
-				e.ObjStart()
-				e.Field("good", func(e *jx.Encoder) { e.Bool(row.good) })
-				e.Field("sequence", func(e *jx.Encoder) { e.Int64(row.sequence) })
-				e.Field("tag", func(e *jx.Encoder) { e.Str(row.tag) })
-				e.Field("timestamp", func(e *jx.Encoder) { e.ByteStr(row.timestamp.AppendFormat(scratch[:0], time.RFC3339Nano)) })
-				e.Field("unit", func(e *jx.Encoder) { e.Str(row.unit) })
-				e.Field("value", func(e *jx.Encoder) { e.Float64(row.value) })
-				e.ObjEnd()
-			}
-			e.ArrEnd()
-			return nil
-		})
 	})
 }
 

@@ -4,7 +4,7 @@
 // It stands where a library's tokenizer would, because the codec has to compare
 // an expected key in place and to return to an offset, which go-faster/jx and
 // jsontext do not allow. Without that even code written for one type takes nearly
-// twice as long: see BenchmarkSamplesByJx in package wire.
+// twice as long: see BenchmarkTokenizer in bench/speed.
 //
 // It departs from RFC 8259 in one way: it takes the bare words NaN, Infinity and
 // -Infinity, which Python writes.

@@ -1,0 +1,72 @@
+//go:build linux
+
+package main
+
+import (
+	"testing"
+	"time"
+
+	"github.com/go-faster/jx"
+
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
+// BenchmarkTokenizer shows why the codec has a scanner of its own. It sets the codec
+// beside the most that code for one type gets from jx, which here knows the number
+// of rows, checks no required member and keeps no unknown one.
+func BenchmarkTokenizer(b *testing.B) {
+	const count = 1000
+	data := shape(sample).list(count)
+	b.Run("wire", func(b *testing.B) {
+		var rows []struct {
+			Good      *bool      `json:"good,omitzero"`
+			Sequence  int64      `json:"sequence"`
+			Tag       string     `json:"tag"`
+			Timestamp time.Time  `json:"timestamp"`
+			Unit      *string    `json:"unit,omitzero"`
+			Value     float64    `json:"value"`
+			Extra     wire.Extra `json:"-" wire:"extra"`
+		}
+		for b.Loop() {
+			check(wire.Unmarshal(data, &rows))
+		}
+	})
+	b.Run("jx", func(b *testing.B) {
+		for b.Loop() {
+			rows := make([]bareSample, 0, count)
+			check(jx.DecodeBytes(data).Arr(func(d *jx.Decoder) error {
+				rows = append(rows, bareSample{})
+				return d.ObjBytes(rows[len(rows)-1].member)
+			}))
+		}
+	})
+}
+
+type bareSample struct {
+	good      bool
+	sequence  int64
+	tag, unit string
+	timestamp time.Time
+	value     float64
+}
+
+func (s *bareSample) member(d *jx.Decoder, key []byte) (err error) {
+	switch string(key) {
+	case "good":
+		s.good, err = d.Bool()
+	case "sequence":
+		s.sequence, err = d.Int64()
+	case "tag":
+		s.tag, err = d.Str()
+	case "unit":
+		s.unit, err = d.Str()
+	case "value":
+		s.value, err = d.Float64()
+	default:
+		var text []byte
+		if text, err = d.StrBytes(); err == nil {
+			err = s.timestamp.UnmarshalText(text)
+		}
+	}
+	return err
+}
