@@ -10,7 +10,7 @@ import (
 
 func TestEachStyleIsSpeltAsTheSpecificationShows(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	colors, rgb := []string{"blue", "black"}, api.Rgb{G: 200, R: 100}
+	colors, rgb := []string{"blue", "black"}, api.RGB{G: 200, R: 100}
 	want.NoError(t, client.Mix(t.Context(), &api.MixParams{
 		Label: colors, Matrix: colors, Simple: rgb,
 		Spaces: colors, Pipes: colors, Spread: &rgb, Link: new("a/b:c"), Near: &rgb,
