@@ -35,9 +35,35 @@ func TestShortPageIsNotTheEnd(t *testing.T) {
 func TestCountingNeverEndsQuietlyOrGoesOnForEver(t *testing.T) {
 	const one = `{"items":[{"n":1}]}`
 	paged(t, byOffset, script(one, `{}`)).yields("the page has no items", 1)
-	paged(t, byNumber, script(one, one)).yields("seems to ignore At", 1)
+	paged(t, byNumber, script(one, one)).yields("seems to ignore the input At", 1)
 	paged(t, byOffset, script(one, `{"items":[],"total":5}`)).yields("total says that there are 5", 1)
 	paged(t, byOffset, script(one, `{"items":[{"n":2}],"total":"2"}`)).yields("", 1, 2)
+}
+
+func TestOffsetsMayCountFromOne(t *testing.T) {
+	rule := byOffset
+	rule.First = 1
+	o := paged(t, rule, script(`{"items":[{"n":1},{"n":2}],"total":3}`, `{"items":[{"n":3}],"total":3}`))
+	o.yields("", 1, 2, 3)
+	o.asked(first, first+"?at=3")
+}
+
+func TestSteadySignalIsNoLoop(t *testing.T) {
+	const flat = `{"items":[{"n":0},{"n":0}]}`
+	paged(t, byOffset, script(flat, flat, `{"items":[]}`)).yields("", 0, 0, 0, 0)
+}
+
+func TestResumingByPageNumberReadsWhatTheLastPageHasGained(t *testing.T) {
+	o := paged(t, byNumber, script(`{"items":[{"n":1},{"n":2}]}`, `{"items":[{"n":3}]}`, `{"items":[]}`))
+	var stored paging.Position
+	for p := range source.Pages[item](t.Context(), o.conn, &o.op, nil, nil) {
+		stored = p.Next
+	}
+	o = paged(t, byNumber, script(`{"items":[{"n":3},{"n":4}]}`, `{"items":[{"n":5}]}`, `{"items":[]}`))
+	if got, err := o.all(source.ResumeAt(stored)); err != nil || !slices.Equal(got, []int{4, 5}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	o.asked(first+"?at=2", first+"?at=3", first+"?at=4")
 }
 
 func TestCursorGoesBackInTheBodyAndLeavesTheCallersAlone(t *testing.T) {

@@ -9,12 +9,15 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-func (w *Walker) followLink(a Answer) error {
+func (w *Walker) followLink(a Answer, items int) error {
 	link, err := w.nextLink(a)
 	if err != nil {
 		return err
 	}
 	if link == "" {
+		if err := w.checkCount(a, items); err != nil {
+			return err
+		}
 		return w.finish()
 	}
 	if link, err = a.Resolve(link); err != nil {
@@ -31,14 +34,32 @@ func (w *Walker) followLink(a Answer) error {
 	return nil
 }
 
+// checkCount refuses the only page of an OData collection if the service has cut it
+// short without a link. Over several pages a count drifts as entries come and go.
+func (w *Walker) checkCount(a Answer, items int) error {
+	if w.rule.Style != OData || w.state.Link != "" {
+		return nil
+	}
+	path := []string{"@odata.count"}
+	if len(w.rule.Items) > 1 {
+		path = []string{w.rule.Items[0], "__count"}
+	}
+	count, _ := valueAt(a.Result, path).AsInt64() // 0 if there is none
+	own, _ := a.Resolve("")
+	if count <= int64(items) || strings.Contains(own, "top=") || strings.Contains(own, "skip=") {
+		return nil
+	}
+	return fmt.Errorf("the service counts %d entries, and sent %d with no link to the rest; page it by offset on $skip", count, items)
+}
+
 func (w *Walker) nextLink(a Answer) (string, error) {
 	if w.rule.Style == LinkHeader {
 		return nextInHeader(strings.Join(a.Header.Values("Link"), ","))
 	}
 	value := valueAt(a.Result, w.rule.Next)
 	if w.rule.Style == OData {
-		// Version 3 and version 4.01 spell the member in their own ways.
-		for _, name := range []string{"odata.nextLink", "@nextLink"} {
+		// Version 3, version 4.01 and Azure spell the member in their own ways.
+		for _, name := range []string{"odata.nextLink", "@nextLink", "nextLink"} {
 			if value.IsZero() {
 				value = valueAt(a.Result, []string{name})
 			}

@@ -17,14 +17,14 @@ var byLink = paging.Rule{Style: paging.Link, Next: []string{"next"}}
 
 func TestLinksAreFollowedAsServersWriteThem(t *testing.T) {
 	o := paged(t, byLink, script(
-		`{"items":[{"n":1}],"next":"https://PLANT.test:443/api/more?$filter=Status eq 'Ä' and Load eq 5%"}`,
+		`{"items":[{"n":1}],"next":"https://PLANT.test:443/api/more?$filter=Status eq 'Ä#' and Load eq 5%"}`,
 		`{"items":[],"next":"logs('a')/items?$skiptoken=2"}`,
 		`{"next":"logs('a')/items?$skiptoken=3"}`,
 		`{"items":[{"n":2}],"next":"?page=4"}`,
 		`{"items":[{"n":3}],"next":null}`,
 	))
 	o.yields("", 1, 2, 3)
-	o.asked(first, "/api/more?$filter=Status%20eq%20'%C3%84'%20and%20Load%20eq%205%25", first+"?$skiptoken=2", first+"?$skiptoken=3", first+"?page=4")
+	o.asked(first, "/api/more?$filter=Status%20eq%20'%C3%84%23'%20and%20Load%20eq%205%25", first+"?$skiptoken=2", first+"?$skiptoken=3", first+"?page=4")
 }
 
 func TestWalkOfLinksNeverEndsQuietly(t *testing.T) {
@@ -35,9 +35,14 @@ func TestWalkOfLinksNeverEndsQuietly(t *testing.T) {
 	paged(t, byLink, script(`{"items":[{"n":1}],"next":"http://plant.test/api"}`)).yields("another origin, http://plant.test:80", 1)
 	paged(t, byLink, script(`{"items":[{"n":1}],"next":"//other.test/api"}`)).yields("another origin", 1)
 
+	paged(t, byLink, script(one, `{"error":"session expired"}`)).yields(`has no items, and has "error"`, 1)
+	paged(t, byLink, script(`{"items":[{"n":1}],"next":"?p=2","trace":1}`, `{"trace":2}`)).yields("", 1)
+
 	odata := paging.Rule{Style: paging.OData, Next: []string{"__next"}}
 	paged(t, odata, script(`{"items":[{"n":1}],"__next":"?p=2"}`, `{}`)).yields("the page has no items", 1)
 	paged(t, odata, script(`{"items":[{"n":1}],"__next":{"href":"?p=2"}}`)).yields("not the link", 1)
+	paged(t, odata, script(`{"items":[{"n":1}],"@odata.count":500}`)).yields("counts 500 entries, and sent 1", 1)
+	paged(t, odata, script(`{"items":[{"n":1}],"nextLink":"?p=2"}`, `{"items":[{"n":2}],"@odata.count":3}`)).yields("", 1, 2)
 }
 
 func TestLinkHeaderIsReadByRFC8288(t *testing.T) {

@@ -26,6 +26,8 @@ type state struct {
 	Link string `json:"link,omitzero"`
 	// Param is what to send, if not what the caller gave.
 	Param wire.Value `json:"param,omitzero"`
+	// Read counts the items that were read of the page whose number is Param.
+	Read int `json:"read,omitzero"`
 	// Last is the latest timestamp, and Ties the hashes of the items read at it.
 	Last wire.Value `json:"last,omitzero"`
 	Ties []uint64   `json:"ties,omitzero"`

@@ -24,15 +24,13 @@ import (
 type history struct {
 	// pages counts those with new items, and longest is the most items on any.
 	pages, longest int
-	// probe is the start of a request that only looks for later items.
-	probe wire.Value
 	// blocked says that a probe has found some.
 	blocked bool
 }
 
 // Probing reports whether the next request only looks past the end. A source may
 // refuse that, as a range that starts after it ends, which says the same as no items.
-func (w *Walker) Probing() bool { return !w.history.probe.IsZero() }
+func (w *Walker) Probing() bool { return w.rule.Style == Time && !w.instead.IsZero() }
 
 // instant is a time, or a number of any unit, in a form that orders both.
 type instant struct {
@@ -98,7 +96,7 @@ func (w *Walker) afterLastTime(items reflect.Value) (reflect.Value, error) {
 		}
 	}
 	if w.Probing() {
-		h.probe, h.blocked = wire.Value{}, slices.ContainsFunc(times, func(t instant) bool { return t.compare(last) > 0 })
+		w.instead, h.blocked = wire.Value{}, slices.ContainsFunc(times, func(t instant) bool { return t.compare(last) > 0 })
 		w.ended = !h.blocked // else ask once more, as the later items may have just arrived
 		return reflect.Value{}, nil
 	}
@@ -175,10 +173,10 @@ func (w *Walker) nothingNew(n int, last instant) error {
 	case limit > 0 && int64(n) >= limit, mayBeFull && h.pages > 1, h.blocked:
 		return fmt.Errorf("%d items at the timestamp %s fill a whole page, so the next cannot be reached; ask for larger pages", n, w.state.Last)
 	case mayBeFull && last.isTime:
-		h.probe, err = wire.ValueOf(time.Unix(last.whole+1, 0).UTC())
+		w.instead, err = wire.ValueOf(time.Unix(last.whole+1, 0).UTC())
 		return err
 	case mayBeFull:
-		h.probe, err = wire.ValueOf(last.whole + 1)
+		w.instead, err = wire.ValueOf(last.whole + 1)
 		return err
 	}
 	w.ended = true

@@ -23,9 +23,12 @@ type Walker struct {
 
 	// visited has a hash for each link or cursor that was followed.
 	visited map[uint64]bool
-	// previous is a hash of the last page's first and last items.
-	previous uint64
-	history  history
+	// envelope has the undeclared members of the pages that had their list.
+	envelope map[string]bool
+	counter  counter
+	// instead, if set, is sent in place of the position's Param.
+	instead wire.Value
+	history history
 }
 
 // Answer is one page as it came.
@@ -42,7 +45,7 @@ type Answer struct {
 
 // Start returns a walker at the given position of the named operation's result.
 func Start(rule *Rule, operation string, params any, from Position, o wire.Options) (*Walker, error) {
-	w := &Walker{rule: rule, params: params, options: o, state: state{Operation: operation, Style: rule.Style}, visited: map[uint64]bool{}}
+	w := &Walker{rule: rule, params: params, options: o, state: state{Operation: operation, Style: rule.Style}, visited: map[uint64]bool{}, envelope: map[string]bool{}}
 	if from != "" {
 		if err := w.state.resume(from); err != nil {
 			return nil, err
@@ -64,8 +67,8 @@ func (w *Walker) Stuck() error { return w.stuck }
 // Request returns the params of the next page, and the link to it if there is one.
 func (w *Walker) Request() (params any, link string, err error) {
 	value := w.state.Param
-	if !w.history.probe.IsZero() {
-		value = w.history.probe
+	if !w.instead.IsZero() {
+		value = w.instead
 	}
 	if value.IsZero() {
 		return w.params, w.state.Link, nil
@@ -79,18 +82,13 @@ func (w *Walker) Request() (params any, link string, err error) {
 // Advance reads a page, and returns the slice of its items that are new. That is
 // the invalid value if the page is not one to hand to the caller.
 func (w *Walker) Advance(a Answer) (reflect.Value, error) {
-	items := reflect.ValueOf(wire.Member(a.Result, w.rule.Items))
-	if !items.IsValid() {
-		// Where an empty page is the end, a page without its list must not pass for one.
-		ownEnd := w.rule.Style == Link || w.rule.Style == LinkHeader || w.rule.Style == Cursor
-		if !ownEnd && !a.NoContent && w.rule.Items != nil && !isNullAt(a.Body, w.rule.Items) {
-			return items, fmt.Errorf("the page has no %s, so it is unknown whether the result has ended", strings.Join(w.rule.Items, "."))
-		}
-		items = reflect.ValueOf([]struct{}(nil))
+	items, err := w.itemsOf(a)
+	if err != nil {
+		return items, err
 	}
 	switch w.rule.Style {
 	case Link, OData, LinkHeader:
-		w.stuck = w.followLink(a)
+		w.stuck = w.followLink(a, items.Len())
 	case Cursor:
 		w.stuck = w.followCursor(a, items)
 	case Offset, PageNumber:
@@ -101,18 +99,6 @@ func (w *Walker) Advance(a Answer) (reflect.Value, error) {
 		return items, fmt.Errorf("paging by %q is unknown to this runtime; upgrade sturdy", w.rule.Style)
 	}
 	return items, nil
-}
-
-// isNullAt tells a list that is null, as Go servers write an empty one, from one
-// that is missing. Decoding reads both as absent.
-func isNullAt(body []byte, path []string) bool {
-	var whole wire.Value
-	if wire.Unmarshal(body, &whole) != nil {
-		return false
-	}
-	owner, _ := wire.Member(whole, path[:len(path)-1]).(wire.Value)
-	members, _ := owner.AsObject()
-	return members[path[len(path)-1]].IsNull()
 }
 
 func (w *Walker) finish() error {

@@ -97,6 +97,8 @@ func (c *Conn) share(cfg Config, o clientOptions) error {
 	if theirs.Scheme != c.base.Scheme || !strings.EqualFold(theirs.Host, c.base.Host) {
 		return fmt.Errorf("BaseUrl: the client's host is %s but its shared source's is %s; open a source for each", c.base.Host, theirs.Host)
 	}
+	// Such a query chooses the tenant, as sap-client=100 does.
+	c.base.RawQuery = cmp.Or(c.base.RawQuery, theirs.RawQuery)
 	return c.source.admit(cfg.Settings, c.api.Defaults)
 }
 

@@ -96,7 +96,7 @@ func TestSettingsComeFromTheConnectionThenTheDescription(t *testing.T) {
 
 func TestClientsOfOneSourceShareItsStateAndCloseApart(t *testing.T) {
 	n := answering(200, `{"id":"a"}`)
-	shared, err := source.Open(source.Config{BaseURL: "https://plant.test/one"}, source.WithTransport(n))
+	shared, err := source.Open(source.Config{BaseURL: "https://plant.test/one?client=100"}, source.WithTransport(n))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -112,7 +112,7 @@ func TestClientsOfOneSourceShareItsStateAndCloseApart(t *testing.T) {
 		}
 		clients = append(clients, c)
 	}
-	if paths := n.seen[0].URL.Path + " " + n.seen[1].URL.Path; shared.Snapshot().Calls != 2 || paths != "/one/tags/TT-1 /two/tags/TT-1" {
+	if paths := n.seen[0].URL.RequestURI() + " " + n.seen[1].URL.RequestURI(); shared.Snapshot().Calls != 2 || paths != "/one/tags/TT-1?client=100 /two/tags/TT-1?client=100" {
 		t.Errorf("the source counts %d calls, to %s", shared.Snapshot().Calls, paths)
 	}
 

@@ -73,6 +73,8 @@ type Response struct {
 	Format wire.Format
 	// Nullable allows the content of a success to be null.
 	Nullable bool
+	// Envelope says that the content may come inside the {"d": ...} of OData version 2.
+	Envelope bool
 	// Field names the field of a result struct that takes the content.
 	Field string
 	// Body is a nil pointer to the type of an error's content.

@@ -73,6 +73,9 @@ func (k *call) fail(cause error) *Error {
 	if k.conn != nil {
 		e.api, e.options = k.conn.api.Name+".", k.conn.wire
 	}
+	if decoding, ok := errors.AsType[*wire.DecodeError](cause); ok {
+		decoding.Excerpt = k.withoutSecrets(decoding.Excerpt)
+	}
 	var details []string
 	if cause != nil {
 		details = append(details, strings.ReplaceAll(cause.Error(), "\n", ": "))

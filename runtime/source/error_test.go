@@ -67,13 +67,13 @@ func TestCausesAreFoundThroughTheError(t *testing.T) {
 }
 
 func TestSecretsThatTheSourceRepeatsStayOutOfMessages(t *testing.T) {
-	const echo = `bad: token-secret, key%2Fsecret, key\/secret, header-secret, url-secret, dXNlcjpwYXNzLXNlY3JldA==`
+	const echo = `bad: token-secret, key%2Fsecret, key\/secret, header-secret, url-secret, dXNlcjpwYXNzLXNlY3JldA==, password=form-secret&a=b, {"newPassword": "body-secret"}`
 	for _, n := range []*network{answering(400, echo), answering(200, `{"id":["token-secret"]}`)} {
 		c := connectTo(t, &source.API{Name: "plant"}, "https://user:pass-secret@plant.test/?code=url-secret", n,
 			source.WithAuth(auth.Bearer("token-secret")), source.WithAuth(auth.QueryKey("key", "key/secret")), source.WithHeader("X-Own", "header-secret"))
 		_, err := readTag(t, c)
 		failure(t, err, "[hidden]")
-		printed := fmt.Sprintf("%v %+v %#v %+v %#v %v", err, err, err, c, c, c.Source())
+		printed := fmt.Sprintf("%v %v %+v %#v %+v %#v %v", errors.Unwrap(err), err, err, err, c, c, c.Source())
 		if strings.Contains(printed, "secret") || strings.Contains(printed, "dXNlcj") {
 			t.Errorf("a secret is in %s", printed)
 		}

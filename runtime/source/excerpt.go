@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"html"
 	"net/url"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -60,15 +63,25 @@ func (k *call) withoutSecrets(text string) string {
 		if secret == "" {
 			continue
 		}
-		quoted, _ := json.Marshal(secret) // a string always encodes
-		inJSON := string(quoted[1 : len(quoted)-1])
-		forms = append(forms, secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret), inJSON, strings.ReplaceAll(inJSON, "/", `\/`))
+		forms = append(forms, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret))
+		// Encoders of JSON differ in what they escape.
+		escaped, _ := json.Marshal(secret) // a string always encodes
+		for _, form := range []string{string(escaped), strconv.Quote(secret)} {
+			form = form[1 : len(form)-1]
+			forms = append(forms, form, strings.ReplaceAll(form, "/", `\/`))
+		}
+		forms = append(forms, secret)
 	}
 	for _, form := range forms {
 		text = hide(text, form, len(form) < shortest)
 	}
-	return text
+	return namedSecret().ReplaceAllString(text, "${1}[hidden]")
 }
+
+// namedSecret finds a secret that the caller put into the params, by its name.
+var namedSecret = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)((?:passw(?:or)?d|secret|token|api_?key)(?:=|\\?"\s*:\s*\\?"))[^&\s"\\]+`)
+})
 
 // hide replaces a secret. A short one, which is part of many words by chance, is
 // hidden only where it stands alone.

@@ -46,12 +46,13 @@ func (k *call) storableLink(link string) (string, error) {
 }
 
 // escapeLink encodes what servers leave raw in their links: spaces, quotes, text
-// beyond ASCII, and a percent sign that starts no escape.
+// beyond ASCII, a percent sign that starts no escape, and a "#" in the query.
 func escapeLink(link string) string {
 	isHex := func(i int) bool { return i < len(link) && strings.IndexByte("0123456789ABCDEFabcdef", link[i]) >= 0 }
+	query := strings.IndexByte(link, '?')
 	var b strings.Builder
 	for i := range len(link) {
-		if c := link[i]; c <= ' ' || c > '~' || strings.IndexByte("\"<>\\^`{|}", c) >= 0 || c == '%' && (!isHex(i+1) || !isHex(i+2)) {
+		if c := link[i]; c <= ' ' || c > '~' || strings.IndexByte("\"<>\\^`{|}", c) >= 0 || c == '%' && (!isHex(i+1) || !isHex(i+2)) || c == '#' && query >= 0 && i > query {
 			fmt.Fprintf(&b, "%%%02X", c)
 		} else {
 			b.WriteByte(c)

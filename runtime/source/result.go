@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/sturdy/sturdy/runtime/internal/signin"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
@@ -18,6 +19,9 @@ func (k *call) receive(result any) error {
 	err := k.read(result)
 	if err != nil && result != nil {
 		reflect.ValueOf(result).Elem().SetZero()
+	}
+	if err == nil && k.signer != nil && signin.IsPage(k.Response) {
+		k.signer.Served()
 	}
 	if k.Response.StatusCode == http.StatusMultiStatus {
 		err = errors.Join(ErrPartial, err)
@@ -58,6 +62,9 @@ func (k *call) read(result any) error {
 	if err := k.buffer(); err != nil {
 		return err
 	}
+	if err := k.refuseSignInPage(k.Body); err != nil {
+		return err
+	}
 	if err := k.reportedFailure(); err != nil && k.Response.StatusCode != http.StatusMultiStatus {
 		return err
 	}
@@ -68,16 +75,25 @@ func (k *call) read(result any) error {
 		return k.readNothing(result, nil)
 	}
 	into := k.destination(result, declared)
-	if err := k.conn.wire.DecodeBody(declared.Format, k.contentType(), k.Body, into); err != nil {
+	if err := k.conn.wire.DecodeBody(declared.Format, k.contentType(), k.content(declared), into); err != nil {
 		return err
 	}
 	if v := reflect.ValueOf(into).Elem(); !declared.Nullable && v.Kind() == reflect.Pointer && v.IsNil() {
 		return errors.New("the answer is null, where the description declares a value")
 	}
-	if declared.Format == wire.FormatText {
-		return k.refuseSignInPage(k.Body)
-	}
 	return nil
+}
+
+// content takes the body out of an envelope that its description has left out.
+func (k *call) content(declared *Response) []byte {
+	if !declared.Envelope {
+		return k.Body
+	}
+	var members map[string]wire.Value
+	if wire.Unmarshal(k.Body, &members) == nil && len(members) == 1 && !members["d"].IsZero() {
+		return []byte(members["d"].String())
+	}
+	return k.Body
 }
 
 // declared returns the description of the answer. A success of another status than
@@ -112,8 +128,8 @@ func (k *call) readNothing(result any, declared *Response) error {
 	if info := k.options.info; info != nil {
 		info.Body = bytes.Clone(k.Body)
 	}
-	if err := k.refuseSignInPage(k.Body); err != nil || result == nil {
-		return err
+	if result == nil {
+		return nil
 	}
 	if slices.ContainsFunc(k.op.Responses, func(r Response) bool { return r.Field != "" }) {
 		if declared == nil && len(k.Body) > 0 {

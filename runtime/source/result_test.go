@@ -6,6 +6,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/sturdy/sturdy/runtime/auth"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
@@ -102,4 +103,38 @@ func TestCaptureResponseKeepsUndeclaredContentAndTheStatusOfAnError(t *testing.T
 			t.Errorf("got %+v, %v", info, err)
 		}
 	})
+}
+
+func TestSignInPageCountsAsARejectedPassword(t *testing.T) {
+	page := &network{status: 200, contentType: "text/html", body: `<form><input type=password></form>`}
+	c := connect(t, page, source.WithAuth(auth.Basic("user", "wrong")))
+	for range 5 {
+		if _, err := readTag(t, c); !errors.Is(err, source.ErrRejected) || failure(t, err, "sign-in page").RetryAt.IsZero() {
+			t.Errorf("got %v", err)
+		}
+	}
+	if len(page.seen) != 1 {
+		t.Errorf("the password was sent %d times", len(page.seen))
+	}
+}
+
+func TestJSONThatIsLabelledHTMLProvesThePassword(t *testing.T) {
+	n := &network{status: 200, contentType: "text/html", body: `{"id":"a"}`}
+	c := connect(t, n, source.WithAuth(auth.Basic("user", "right")))
+	if _, err := readTag(t, c); err != nil {
+		t.Fatal(err)
+	}
+	n.status = 401
+	if _, err := readTag(t, c); err == nil || errors.Is(err, source.ErrRejected) {
+		t.Errorf("a forbidden object gave %v", err)
+	}
+}
+
+func TestODataEnvelopeThatTheDescriptionLacksIsTakenOff(t *testing.T) {
+	op := &source.Op[*noParams, *tag]{Method: "GET", Path: "/", Responses: []source.Response{{Status: "200", Media: "application/json", Envelope: true}}}
+	for _, body := range []string{`{"d":{"id":"a"}}`, `{"id":"a"}`, `{"id":"a","d":{"id":"b"}}`} {
+		if got, err := source.Call(t.Context(), connect(t, answering(200, body)), op, nil, nil); err != nil || got.ID != "a" {
+			t.Errorf("%s gave %v, %v", body, got, err)
+		}
+	}
 }

@@ -17,7 +17,7 @@ func latest(schemes []auth.Scheme) []auth.Scheme {
 	return kept
 }
 
-// signer returns what adds the credentials that the operation asks for, or nil.
+// newSigner returns what adds the credentials that the operation asks for, or nil.
 func (k *call) newSigner(rules resilience.Call) *signin.Signer {
 	c, op := k.conn, k.op
 	security := op.Security

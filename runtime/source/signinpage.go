@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/sturdy/sturdy/runtime/internal/signin"
 )
 
 // signInPageBytes is how far into a page its form is looked for.
@@ -17,17 +19,18 @@ var signInForm = sync.OnceValue(func() *regexp.Regexp {
 
 // mayBeSignInPage reports whether an HTML page came that nobody asked for.
 func (k *call) mayBeSignInPage() bool {
-	header := k.Response.Header
-	return strings.HasPrefix(strings.ToLower(header.Get("Content-Type")), "text/html") && header.Get("Content-Disposition") == "" &&
-		!slices.ContainsFunc(k.op.Responses, func(r Response) bool { return strings.Contains(r.Media, "html") })
+	return signin.IsPage(k.Response) && !slices.ContainsFunc(k.op.Responses, func(r Response) bool { return strings.Contains(r.Media, "html") })
 }
 
-// refuseSignInPage guards the answers that any bytes would pass for: text,
-// downloads, and writes that return nothing. A gateway that wants a sign-in often
-// says so with status 200.
+// refuseSignInPage is for the gateways that ask for a sign-in with status 200. Any
+// bytes would pass for text, a download, or the answer to a write without a result.
 func (k *call) refuseSignInPage(start []byte) error {
-	if len(start) > 0 && k.mayBeSignInPage() && signInForm().Match(start[:min(len(start), signInPageBytes)]) {
-		return errors.New("the source answered with an HTML sign-in page; check the credentials and BaseUrl")
+	if len(start) == 0 || !k.mayBeSignInPage() || !signInForm().Match(start[:min(len(start), signInPageBytes)]) {
+		return nil
 	}
-	return nil
+	err := errors.New("the source answered with an HTML sign-in page; check the credentials and BaseUrl")
+	if k.signer != nil {
+		k.RetryAt, err = k.signer.TurnedAway(err)
+	}
+	return err
 }

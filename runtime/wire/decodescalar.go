@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 	"unsafe"
 
@@ -72,6 +73,9 @@ func (d *decoder) number(first byte, p *plan, dst unsafe.Pointer) *fault {
 	case err != nil:
 	case p.op == opFloat && p.size == 8:
 		*(*float64)(dst), err = n.Float(text, 64)
+		if f := *(*float64)(dst); err == nil && (f >= exactIntegers || f <= -exactIntegers) {
+			err = checkWhole(f, text)
+		}
 	case p.op == opFloat:
 		var f float64
 		f, err = n.Float(text, 32)
@@ -87,6 +91,18 @@ func (d *decoder) number(first byte, p *plan, dst unsafe.Pointer) *fault {
 		return &fault{cause: err, at: start}
 	}
 	return nil
+}
+
+// exactIntegers is where a float64 begins to skip whole numbers.
+const exactIntegers = 1 << 53
+
+// checkWhole refuses a whole number, such as an ID declared a number, that f has
+// rounded. The digits of a float64 itself, all or the fewest, have lost nothing.
+func checkWhole(f float64, text []byte) error {
+	if bytes.ContainsAny(text, ".eEI") || string(text) == strconv.FormatFloat(f, 'f', -1, 64) || string(text) == strconv.FormatFloat(f, 'f', 0, 64) {
+		return nil
+	}
+	return errors.New("a float64 would round this whole number")
 }
 
 // numberInString also takes a plus sign, leading zeros, and the infinities of OData

@@ -28,6 +28,7 @@ type input struct {
 	json        bool
 	quoted      bool // the string option
 	idempotency bool
+	odataTime   bool // it stands in an Edm.DateTime literal, which has no offset
 	constant    piece
 	plain       bool // its text needs no codec
 }
@@ -133,6 +134,9 @@ func (e *requestEncoder) readValue(in *input, v reflect.Value) (piece, error) {
 	if t, ok := value.(*time.Time); ok {
 		if in.required && t.IsZero() {
 			return piece{}, nil
+		}
+		if in.odataTime {
+			return piece{kind: KindString, text: t.UTC().AppendFormat(e.scratch[:0], odataTimeLayout)}, nil
 		}
 		if in.at == inHeader && !in.json && takesHTTPDate(in.key) {
 			return piece{kind: KindString, text: appendHTTPDate(e.scratch[:0], *t)}, nil

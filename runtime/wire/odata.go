@@ -5,6 +5,8 @@ import (
 	"time"
 )
 
+const odataTimeLayout = "2006-01-02T15:04:05.9999999"
+
 // ODataString returns s as a string literal for a $filter or a function's
 // parameter, so that no text in it can end the literal. Keys in a path need none of
 // this; the client quotes those.
@@ -12,11 +14,11 @@ func ODataString(s string) string { return "'" + strings.ReplaceAll(s, "'", "''"
 
 // ODataDateTime returns t, in UTC, as an Edm.DateTime literal of OData version 2.
 func ODataDateTime(t time.Time) string {
-	return "datetime'" + t.UTC().Format("2006-01-02T15:04:05.9999999") + "'"
+	return "datetime'" + t.UTC().Format(odataTimeLayout) + "'"
 }
 
 // ODataDateTimeOffset returns t as an Edm.DateTimeOffset literal of OData version 2.
 // Version 4 takes plain RFC 3339.
 func ODataDateTimeOffset(t time.Time) string {
-	return "datetimeoffset'" + t.Format("2006-01-02T15:04:05.9999999Z07:00") + "'"
+	return "datetimeoffset'" + t.Format(odataTimeLayout+"Z07:00") + "'"
 }

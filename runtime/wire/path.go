@@ -36,6 +36,7 @@ func parseTemplate(text string, keep byteSet, inputs []*input) (template, error)
 		if in == nil {
 			return nil, fmt.Errorf("no field fills %s}", before[open:])
 		}
+		in.odataTime = strings.HasSuffix(before[:open], "datetime'")
 		t = append(t, templatePart{escapeLiteral(literal+before[:open], keep), in})
 		literal = ""
 	}

@@ -31,6 +31,8 @@ func parseTime(text []byte, loc *time.Location) (time.Time, error) {
 	switch {
 	case !ok:
 		return time.Time{}, errNotTime
+	case !s.zoned && s.wall.IsZero(): // .NET's "no date", which is in no zone
+		return time.Time{}, nil
 	case !s.zoned:
 		return inLocation(s.wall, loc)
 	case s.offset == 0:

@@ -193,11 +193,15 @@ func (a *account) land(f *flight, v verdict, cause error) error {
 	if v == silent {
 		return nil
 	}
-	e := a.evidence(f.Operation)
 	if v == accepted {
-		a.accept(f, e)
+		a.accept(f, a.evidence(f.Operation))
 		return nil
 	}
+	return a.strike(f, v, cause)
+}
+
+func (a *account) strike(f *flight, v verdict, cause error) error {
+	e := a.evidence(f.Operation)
 	a.era++
 	a.struck = time.Now()
 	path := f.request.URL.Path

@@ -46,7 +46,7 @@ func (s *Signer) judge(response *http.Response, err error) (verdict, error) {
 		return silent, nil
 	case response.StatusCode == http.StatusUnauthorized && (others || len(s.parts) == 1):
 		return unauthorized, errUnauthorized
-	case s.call.Proves && proves(response.StatusCode):
+	case s.call.Proves && proves(response.StatusCode) && (s.call.checks != nil || !IsPage(response)):
 		return accepted, nil
 	}
 	return silent, nil
