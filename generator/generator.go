@@ -31,6 +31,9 @@ type Result struct {
 	Plan *output.Plan
 	// Changes lead from the lock in the folder, if there is one, to this client.
 	Changes []changes.Change
+	// LockLost says that the folder holds a client without its lock, so that the
+	// changes are unknown.
+	LockLost bool
 }
 
 // LoadConfig reads the clients that a sturdy.yaml lists. There are none if one of
@@ -66,6 +69,12 @@ func generate(cfg Config, report *diag.List) *Result {
 	}
 	if previous != nil {
 		r.Changes = changes.Compare(previous, r.Lock)
+	} else if old, _ := output.Read(filepath.Join(cfg.Out, emit.ClientFile)); old != nil {
+		r.LockLost = true
+		report.Warnf(diag.Position{File: filepath.Join(cfg.Out, naming.LockFile)}, "the client's lock is missing, so its names are chosen anew and no change is reported")
+	}
+	for _, name := range r.Plan.Copies {
+		report.Warnf(diag.Position{File: filepath.Join(cfg.Out, name)}, "this is a copy of a generated file; delete it, or its \"Code generated\" line if it is yours")
 	}
 	return r
 }
@@ -91,7 +100,7 @@ func describe(cfg Config, previous *naming.Lock, report *diag.List) *model.Clien
 	if doc == nil {
 		return nil
 	}
-	client := lower.Client(doc, report)
+	client := lower.Client(doc, previous.KeptMedia(), report)
 	if naming.Rename(client, cfg.Names, report); report.Failed() {
 		return nil
 	}
@@ -124,6 +133,6 @@ func (r *Result) render(cfg Config) (err error) {
 	}
 	r.Lock = naming.LockOf(r.Client)
 	r.Files = append(r.Files, output.File{Name: referenceFile, Content: page}, output.File{Name: naming.LockFile, Content: r.Lock.Bytes()})
-	r.Plan, err = output.Compare(cfg.Out, r.Files, emit.IsFileName)
+	r.Plan, err = output.Compare(cfg.Out, r.Files)
 	return err
 }

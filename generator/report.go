@@ -62,6 +62,8 @@ func Report(w io.Writer, format string, results []*Result, written bool) error {
 func (r *Result) summary(written bool) string {
 	parts := []string{count(len(r.Client.Operations), "operation")}
 	switch edits := count(len(r.Plan.Edits), "file"); {
+	case len(r.Plan.Edits) == 0 && r.Plan.Copies != nil:
+		parts = append(parts, count(len(r.Plan.Copies), "extra file"))
 	case len(r.Plan.Edits) == 0:
 		parts = append(parts, "up to date")
 	case written:

@@ -73,11 +73,14 @@ func (g *generation) run() error {
 	if slices.Contains(results, nil) || !g.useBaseline(results[0]) {
 		return errReported
 	}
+	if g.failOn == "breaking" && g.baseline == "" && slices.ContainsFunc(results, func(r *generator.Result) bool { return r.LockLost }) {
+		return failed(g.stderr, errors.New("without the lock it is unknown what breaks; restore it, or generate without --fail-on"))
+	}
 	refused := g.failOn == "breaking" && slices.ContainsFunc(results, (*generator.Result).Breaks)
 	write := g.write && !refused
 	stale := false
 	for _, result := range results {
-		if stale = stale || len(result.Plan.Edits) > 0; write {
+		if stale = stale || len(result.Plan.Edits)+len(result.Plan.Copies) > 0; write {
 			if err := result.Plan.Apply(); err != nil {
 				return failed(g.stderr, err)
 			}

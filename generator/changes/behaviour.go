@@ -24,11 +24,10 @@ func (c *comparison) compareMethods(old, now naming.Entry) {
 
 	// Positions that were stored under one style mean nothing under another.
 	c.compareFact(old, now, naming.FactPaging, breaksIf(has(old, naming.FactPaging)))
-
-	before, restricted := old.Fact(naming.FactSecurity)
-	after, restricts := now.Fact(naming.FactSecurity)
-	lost := slices.ContainsFunc(strings.Split(before, "|"), func(ids string) bool { return !slices.Contains(strings.Split(after, "|"), ids) })
-	c.compareFact(old, now, naming.FactSecurity, breaksIf(restricts && (lost || !restricted)))
+	c.compareFact(old, now, naming.FactFirst, breaksIf(has(old, naming.FactPaging)))
+	c.compareFact(old, now, naming.FactSends, compatible)
+	c.compareFact(old, now, naming.FactAccepts, breaksIf(old.Type == now.Type && strings.HasSuffix(now.Type, "ReadCloser")))
+	c.compareFact(old, now, naming.FactSecurity, breaksIf(has(now, naming.FactSecurity) && loses(old, now, naming.FactSecurity)))
 
 	// source.ErrorBody stops finding a type that the status no longer has.
 	var statuses []string
@@ -43,6 +42,13 @@ func (c *comparison) compareMethods(old, now naming.Entry) {
 			c.add(Changed, now, breaksIf(before != ""), "the error body of "+status+" is "+cmp.Or(after, "not declared")+", and was "+cmp.Or(before, "not declared"))
 		}
 	}
+}
+
+// loses reports whether a fact that lists alternatives has lost one.
+func loses(old, now naming.Entry, fact string) bool {
+	before, _ := old.Fact(fact)
+	after, _ := now.Fact(fact)
+	return slices.ContainsFunc(strings.Split(before, "|"), func(one string) bool { return !slices.Contains(strings.Split(after, "|"), one) })
 }
 
 func callOf(e naming.Entry) string {
@@ -76,6 +82,7 @@ func (c *comparison) compareFields(old, now naming.Entry) {
 		c.add(Changed, now, compatible, "no longer read-only")
 	}
 	c.compareFact(old, now, naming.FactConst, breaksIf(sent && has(old, naming.FactConst) && has(now, naming.FactConst)))
+	c.compareFact(old, now, naming.FactWhen, breaksIf(has(old, naming.FactWhen) && loses(old, now, naming.FactWhen)))
 	c.compareFact(old, now, naming.FactWire, compatible)
 	before := strings.TrimPrefix(old.Place, c.old[ownerOf(old)].Place)
 	if after := strings.TrimPrefix(now.Place, c.now[ownerOf(now)].Place); before != after && strings.HasPrefix(after, ".") {

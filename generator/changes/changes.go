@@ -141,7 +141,12 @@ func (c *comparison) compare(old, now naming.Entry) {
 		c.compareFields(old, now)
 	case naming.Const:
 		c.compareFact(old, now, naming.FactValue, breaksSilently)
+	case naming.Var:
+		before, _ := old.Fact(naming.FactURLs)
+		after, _ := now.Fact(naming.FactURLs)
+		c.compareFact(old, now, naming.FactURLs, breaksIf(!strings.HasPrefix(after+" ", before+" "))) // callers go by index
 	case naming.Func:
+		c.compareFact(old, now, naming.FactLimits, compatible)
 		if old.Place != now.Place {
 			c.add(Changed, now, compatible, "from "+old.Place+" to "+now.Place)
 		}

@@ -79,7 +79,7 @@ func Files(c *model.Client) ([]output.File, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, name := range names {
 		group.Go(func() error {
-			f := newFile(c.Package)
+			f := newFile(c.Package, name)
 			if name == ClientFile {
 				client(f, c)
 			}
@@ -116,9 +116,10 @@ func rootName(d *model.Decl) string {
 	return s.Name
 }
 
-func newFile(pkg string) *jen.File {
+func newFile(pkg, name string) *jen.File {
 	f := jen.NewFile(pkg)
 	f.HeaderComment(output.Marker)
+	f.HeaderComment(output.NameLine(name))
 	f.ImportNames(map[string]string{sourcePackage: "source", wirePackage: "wire", resiliencePackage: "resilience", pagingPackage: "paging", authPackage: "auth", "iter": "iter"})
 	return f
 }

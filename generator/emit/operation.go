@@ -123,6 +123,9 @@ func response(r model.Response) jen.Code {
 	if r.Nullable {
 		entries = append(entries, entry("Nullable", jen.True()))
 	}
+	if r.Envelope {
+		entries = append(entries, entry("Envelope", jen.True()))
+	}
 	if r.Field != nil {
 		entries = append(entries, entry("Field", jen.Lit(r.Field.Name)))
 	}

@@ -15,10 +15,12 @@ func (l *lowerer) body(op operation) {
 		return
 	}
 	declared := op.declared.RequestBody.Value
-	for i, c := range l.contents(cmp.Or(l.doc.PlaceOf(declared.Extensions), op.at), declared.Content, true) {
+	for i, c := range l.contents(cmp.Or(l.doc.PlaceOf(declared.Extensions), op.at), declared.Content, true, l.kept[op.Key].Body) {
 		f := l.bodyField(c, declared.Required && i == 0)
 		f.Symbol = model.Symbol{Key: "body", Words: "Body"}
-		if i > 0 {
+		if i == 0 {
+			op.Media.Body = c.at.Name
+		} else {
 			f.Symbol = model.Symbol{Key: "body:" + c.at.Name, Words: "Body " + mediaWord(c.media)}
 		}
 		f.Wire, f.Doc, f.Deprecated = c.media, declared.Description, false

@@ -88,5 +88,26 @@ func (l *lowerer) sourceErrorField() {
 func (l *lowerer) errorField(op operation) {
 	if n := op.at.Node.Get(factErrorField); n != nil {
 		op.ErrorField, _ = resolve(op.Result, l.memberNames(n, factErrorField))
+		l.checkErrorField(op.at.Node, op.ErrorField, []operation{op})
+	}
+}
+
+// checkErrorField refuses an undeclared member that is nearly a declared one.
+func (l *lowerer) checkErrorField(owner *tree.Node, path []string, ops []operation) {
+	n := owner.Get(factErrorField)
+	if n == nil || n.Is(tree.List) {
+		return
+	}
+	var known []string
+	for _, op := range ops {
+		if typeAt(op.Result, path...) != nil {
+			return
+		}
+		for _, m := range shallowMembers(op.Result) {
+			known = append(known, strings.Join(m.path, "."))
+		}
+	}
+	if hint := diag.Suggest(n.String(), known); hint != "" {
+		l.report.Errorf(n.Position(), "no answer declares the error field %s%s If it is right, write it as a list of names", n.JSON(), hint)
 	}
 }

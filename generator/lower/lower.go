@@ -20,6 +20,7 @@ type schema = openapi3.Schema
 
 type lowerer struct {
 	doc    *spec.Document
+	kept   map[string]model.Media // by operation
 	report *diag.List
 	client *model.Client
 
@@ -47,10 +48,11 @@ type lowerer struct {
 	multipart  []*model.Field
 }
 
-// Client lowers a document. Its symbols have no names yet.
-func Client(doc *spec.Document, report *diag.List) *model.Client {
+// Client lowers a document. Its symbols have no names yet. An operation in kept
+// stays with the media types that it had, whichever have been added since.
+func Client(doc *spec.Document, kept map[string]model.Media, report *diag.List) *model.Client {
 	l := &lowerer{
-		doc: doc, report: report, client: &model.Client{},
+		doc: doc, kept: kept, report: report, client: &model.Client{},
 		types: map[string]*entry{}, cores: map[*schema][]*schema{}, raw: map[string]bool{},
 		compositions: map[*schema]composition{}, listings: map[*schema]listing{}, texts: map[*schema]string{},
 		budget: 2000 + 2*doc.Size(),
@@ -80,7 +82,9 @@ func Client(doc *spec.Document, report *diag.List) *model.Client {
 	for _, op := range ops {
 		l.paging(op)
 		l.errorField(op)
+		l.allowEnvelope(op)
 	}
+	l.checkErrorField(doc.Root, l.client.ErrorField, ops)
 	l.checkChosenTypes()
 	l.client.Raw = len(l.raw)
 	l.client.Structured += len(l.raw)

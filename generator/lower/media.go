@@ -29,9 +29,10 @@ var linesTypes = []string{
 // preference orders formats by how much of a body's structure they keep.
 var preference = []model.Format{model.JSON, model.Form, model.Multipart, model.XML, model.Lines, model.Events, model.Text, model.Binary}
 
-// contents returns the media types worth telling apart, the preferred one first.
+// contents returns the media types worth telling apart, the chosen or else the
+// preferred one first.
 // Those that only spell the same schema another way are left out.
-func (l *lowerer) contents(owner *spec.Place, declared openapi3.Content, sending bool) []content {
+func (l *lowerer) contents(owner *spec.Place, declared openapi3.Content, sending bool, chosen string) []content {
 	var all []content
 	names := sortedKeys(declared)
 	// A key that is no media type is a slip, and counts only for want of a real one.
@@ -44,6 +45,7 @@ func (l *lowerer) contents(owner *spec.Place, declared openapi3.Content, sending
 	rank := func(c content) []int {
 		base := baseType(c.at.Name)
 		return []int{
+			boolRank(c.at.Name != chosen),
 			boolRank(c.schemas == nil && c.format != model.Binary && c.format != model.Text),
 			slices.Index(preference, c.format),
 			boolRank(base != "application/json"), boolRank(!isJSON(base)), boolRank(strings.Contains(base, "*")), len(c.media),

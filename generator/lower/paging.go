@@ -19,7 +19,7 @@ var pagingKeys = map[paging.Style]struct{ needed, optional []string }{
 	paging.LinkHeader: {},
 	paging.OData:      {},
 	paging.Cursor:     {[]string{"param"}, []string{"next", "last", "more", "undeclared"}},
-	paging.Offset:     {[]string{"param"}, []string{"total", "undeclared"}},
+	paging.Offset:     {[]string{"param"}, []string{"first", "total", "undeclared"}},
 	paging.PageNumber: {[]string{"param"}, []string{"first"}},
 	paging.Time:       {[]string{"param", "last"}, []string{"limit", "exclusive"}},
 }
@@ -66,7 +66,7 @@ func (r pagingReader) read() *model.Paging {
 	p.Next, p.More, p.Total = r.member("next", r.op.Result), r.member("more", r.op.Result), r.member("total", r.op.Result)
 	p.Last, p.Param, p.Limit = r.member("last", p.Item), r.input("param"), r.input("limit")
 	if p.Limit != nil {
-		p.DefaultLimit, _ = strconv.Atoi(r.defaultOf(r.op, p.Limit))
+		p.DefaultLimit, _ = strconv.Atoi(r.keywordOf(r.op, p.Limit, "default"))
 	}
 	switch style {
 	case paging.OData:
@@ -75,11 +75,11 @@ func (r pagingReader) read() *model.Paging {
 		if (p.Next == nil) == (p.Last == nil) {
 			r.report.Errorf(r.n.Position(), "a cursor needs either next, a member of the response, or last, a member of its last item")
 		}
-	case paging.PageNumber:
-		first := cmp.Or(r.n.Get("first").String(), r.defaultOf(r.op, p.Param))
+	case paging.PageNumber, paging.Offset:
 		var err error
-		if p.First, err = strconv.Atoi(first); err != nil && p.Param != nil {
-			// Guessing 1 would skip a page of a source that counts from 0.
+		p.First, err = strconv.Atoi(cmp.Or(r.n.Get("first").String(), r.firstOf(r.op, p.Param)))
+		// Guessing 1 would skip a page of a source that counts from 0.
+		if err != nil && p.Param != nil && (style == paging.PageNumber || r.n.Get("first") != nil) {
 			r.report.Errorf(r.n.Position(), "the description does not say whether pages count from 0 or 1; add first")
 		}
 	}
@@ -168,12 +168,20 @@ func inputsOf(op operation) []input {
 	return inputs
 }
 
-// defaultOf returns the default that the description gives a parameter, or "".
-func (l *lowerer) defaultOf(op operation, fields []*model.Field) string {
+// firstOf returns "0" or "1" if the description says where a parameter counts from.
+func (l *lowerer) firstOf(op operation, fields []*model.Field) string {
+	if first := cmp.Or(l.keywordOf(op, fields, "default"), l.keywordOf(op, fields, "minimum")); first == "0" || first == "1" {
+		return first
+	}
+	return ""
+}
+
+// keywordOf returns what a parameter's schema says under a keyword, or "".
+func (l *lowerer) keywordOf(op operation, fields []*model.Field, keyword string) string {
 	for _, ref := range slices.Concat(op.declared.Parameters, op.item.Parameters) {
 		if p := ref.Value; len(fields) == 1 && p.Name == fields[0].Wire && p.Schema != nil {
 			for _, s := range slices.Backward(l.merge(p.Schema.Value).parts) {
-				if n := l.written(s, "default"); n != nil {
+				if n := l.written(s, keyword); n != nil {
 					return n.String()
 				}
 			}

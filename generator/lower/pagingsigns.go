@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/sturdy/sturdy/generator/model"
-	"github.com/sturdy/sturdy/generator/spec"
 	"github.com/sturdy/sturdy/generator/tree"
 	"github.com/sturdy/sturdy/runtime/paging"
 )
@@ -86,26 +85,6 @@ func isODataV4(op operation) bool {
 	})
 }
 
-// isODataV2 reports whether the description's answers come in that version's
-// envelope, an object whose only member is d. It looks at the file and not at the
-// selected operations, so that selecting cannot change how times are sent.
-func (l *lowerer) isODataV2() bool {
-	isEnvelope := func(schema *tree.Node) bool {
-		members := schema.Get("properties").Entries()
-		return len(members) == 1 && members[0].Key == "d" && members[0].Value.Get("type").String() != "string"
-	}
-	for _, path := range l.doc.Root.Get("paths").Entries() {
-		for _, op := range path.Value.Entries() {
-			for _, response := range op.Value.Get("responses").Entries() {
-				if isEnvelope(cmp.Or(response.Value.Get("schema"), response.Value.Get("content").Get("application/json").Get("schema"))) {
-					return true
-				}
-			}
-		}
-	}
-	return slices.ContainsFunc(l.doc.Named, func(n spec.Named) bool { return isEnvelope(n.Place.Node) })
-}
-
 // hintPaging warns of an operation that looks paged, since a caller who takes its
 // first page for the whole loses data without a word.
 func (l *lowerer) hintPaging(op operation) {
@@ -117,7 +96,7 @@ func (l *lowerer) hintPaging(op operation) {
 	if guess == "" {
 		return
 	}
-	if strings.HasPrefix(guess, "page,") && l.defaultOf(op, findInput(op, pageName).fields) == "" {
+	if strings.HasPrefix(guess, "page,") && l.firstOf(op, findInput(op, pageName).fields) == "" {
 		guess += ", first: 1"
 	}
 	if items != nil {

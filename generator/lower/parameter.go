@@ -11,6 +11,7 @@ import (
 
 	"github.com/sturdy/sturdy/generator/model"
 	"github.com/sturdy/sturdy/generator/spec"
+	"github.com/sturdy/sturdy/generator/tree"
 )
 
 var (
@@ -99,7 +100,7 @@ func (l *lowerer) parameter(p *openapi3.Parameter, key string) *model.Field {
 	var schemas []*schema
 	if p.Schema != nil {
 		schemas = []*schema{p.Schema.Value}
-	} else if contents := l.contents(at, p.Content, true); contents != nil {
+	} else if contents := l.contents(at, p.Content, true, ""); contents != nil {
 		schemas, input.Style = contents[0].schemas, model.Style{JSON: contents[0].format == model.JSON}
 		if input.Whole && contents[0].format == model.Form {
 			input.Encodings = l.encodings(contents[0])
@@ -125,8 +126,12 @@ func (l *lowerer) parameter(p *openapi3.Parameter, key string) *model.Field {
 	f.Required = f.Required && !v.nullable
 	f.Doc, f.Deprecated = cmp.Or(p.Description, f.Doc), p.Deprecated
 	for _, s := range v.parts {
-		if n := l.written(s, "default"); n.String() != "" && !f.Required {
-			f.Doc += "\nUnset, the source takes " + n.JSON() + "."
+		if n := l.written(s, "default"); n.String() != "" {
+			if !f.Required {
+				f.Doc += "\nUnset, the source takes " + n.JSON() + "."
+			} else if f.Const == "" && p.In != "path" && !input.JSON && slices.Equal(v.jsonTypes(), []string{"string"}) && !f.Quoted {
+				f.Doc, f.Const = f.Doc+"\nUnset, "+n.JSON()+" is sent.", tree.Quote(n.Text)
+			}
 			break
 		}
 	}

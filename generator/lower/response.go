@@ -31,11 +31,12 @@ func (l *lowerer) responses(op operation) {
 	if i < 0 {
 		return
 	}
+	op.Media.Result = answers[i].contents[0].at.Name
 	for _, c := range answers[i].contents[1:] {
 		other := *op.Operation
 		other.Symbol = model.Symbol{Key: op.Key + " as " + c.at.Name, Base: &op.Symbol, Words: "As " + mediaWord(c.media)}
 		other.Doc = "It asks for " + c.media + ".\n\n" + op.Doc
-		other.ID = ""
+		other.ID, other.Media = "", model.Media{}
 		answers := slices.Clone(answers)
 		answers[i].contents = []content{c}
 		l.result(&other, answers)
@@ -47,11 +48,16 @@ func (l *lowerer) answers(op operation) []answer {
 	declared := op.declared.Responses.Map()
 	statuses := sortedKeys(declared)
 	var answers []answer
+	kept := l.kept[op.Key].Result
 	for _, key := range statuses {
 		a := answer{status: strings.ToUpper(key), success: isSuccess(key), declared: declared[key].Value}
 		a.at = l.doc.PlaceOf(a.declared.Extensions)
 		if op.Method != http.MethodHead && key != "204" && key != "205" && key != "304" {
-			a.contents = l.contents(a.at, a.declared.Content, false)
+			chosen := ""
+			if a.success && len(a.declared.Content) > 0 {
+				chosen, kept = kept, "" // it is that of the first success with content
+			}
+			a.contents = l.contents(a.at, a.declared.Content, false, chosen)
 		}
 		if a.status == "DEFAULT" {
 			// With no success declared, it is what a success looks like, if that has content.

@@ -130,7 +130,7 @@ func (l *lowerer) customType(m *merged) *model.Type {
 
 // GoType reads a type as x-go-type spells it, or returns nil.
 func GoType(text string) *model.Type {
-	if slices.Contains(sizedIntegers, text) || slices.Contains([]string{"string", "bool", "int", "float64"}, text) {
+	if slices.Contains(sizedIntegers, text) || slices.Contains([]string{"string", "bool", "int", "float32", "float64"}, text) {
 		return &model.Type{Name: text}
 	}
 	for _, t := range []*model.Type{model.Value, model.Decimal, model.Date, model.Bytes} {

@@ -25,6 +25,7 @@ type Operation struct {
 	// PagingHint is the paging to declare for an operation that only looks paged.
 	PagingHint string
 
+	Media  Media
 	Params *Decl
 	// Result is nil for an operation that returns only an error.
 	Result    *Type
@@ -42,6 +43,8 @@ type Response struct {
 	Format Format
 	// Nullable allows the content of a success to be null.
 	Nullable bool
+	// Envelope allows it to come inside the {"d": ...} of OData version 2.
+	Envelope bool
 	// Body is the type of an error's content.
 	Body *Type
 	// Field takes the content, where the result is a struct with one for each status.
@@ -103,3 +106,7 @@ type Encoding struct {
 	Style
 	Media string
 }
+
+// Media are the media types, as they are declared, of an operation's field Body and
+// of its own method's result. Those of its other fields and methods are in their keys.
+type Media struct{ Body, Result string }

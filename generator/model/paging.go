@@ -14,7 +14,7 @@ type Paging struct {
 	Param, Limit []*Field
 	// DefaultLimit is the size of a page when Limit is unset, or 0 if that is unknown.
 	DefaultLimit int
-	// First is the number of the first page.
+	// First is the number of the first page, or the offset of the first item.
 	First int
 	// Exclusive says that the start time is not itself part of the range.
 	Exclusive bool

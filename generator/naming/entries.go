@@ -1,6 +1,8 @@
 package naming
 
 import (
+	"cmp"
+	"encoding/json"
 	"iter"
 	"strconv"
 	"strings"
@@ -74,14 +76,47 @@ const (
 	FactReadOnly    = "readonly"
 	FactConst       = "const"
 	FactWire        = "wire"
+	FactWhen        = "when"
+	FactFirst       = "first"
+	FactSends       = "sends"
+	FactAccepts     = "accepts"
+	FactURLs        = "urls"
+	FactLimits      = "limits"
 	FactValue       = "value"
 )
+
+// plainJSON is the media type that goes without saying.
+const plainJSON = "application/json"
+
+// KeptMedia returns the media types of each operation in a lock, which may be nil.
+func (l *Lock) KeptMedia() map[string]model.Media {
+	if l == nil {
+		return nil
+	}
+	kept := map[string]model.Media{}
+	for _, e := range l.Entries {
+		if e.Kind == Method {
+			body, _ := e.Fact(FactSends)
+			result, _ := e.Fact(FactAccepts)
+			kept[e.Place] = model.Media{Body: cmp.Or(body, plainJSON), Result: cmp.Or(result, plainJSON)}
+		}
+	}
+	return kept
+}
 
 // LockOf lists the symbols of a client that has its names.
 func LockOf(c *model.Client) *Lock {
 	l := &Lock{Package: c.Package}
+	constructor := Entry{Place: "connection", Kind: Func, Name: "New", Type: "constructor"}
+	limits, _ := json.Marshal(c.Connection) // numbers and booleans always encode
+	constructor.value(FactLimits, strings.ReplaceAll(strings.Trim(string(limits), "{}"), `"`, ""))
+	l.Entries = append(l.Entries, constructor)
 	if c.Servers != nil {
-		l.Entries = append(l.Entries, Entry{Place: "servers", Kind: Var, Name: "Servers", Type: "[]source.Server"})
+		var urls []string
+		for _, s := range c.Servers {
+			urls = append(urls, s.URL)
+		}
+		l.Entries = append(l.Entries, Entry{"servers", Var, "Servers", "[]source.Server", []string{FactURLs + "=" + strings.Join(urls, " ")}})
 	}
 	for s := range symbols(c) {
 		e := Entry{Place: s.place, Kind: s.kind, Name: s.Name}
@@ -135,9 +170,12 @@ func describeMethod(e *Entry, s located, c *model.Client) {
 	}
 	e.value(FactID, op.ID)
 	e.flag(op.Root != "" || op.Method+" "+op.Path != e.Place, FactCall+"="+op.Method+" "+strings.TrimSuffix(op.Root, "/")+op.Path)
+	e.flag(op.Media.Body != "" && op.Media.Body != plainJSON, FactSends+"="+op.Media.Body)
+	e.flag(op.Media.Result != "" && op.Media.Result != plainJSON, FactAccepts+"="+op.Media.Result)
 	e.flag(op.HealthCheck, FactHealthCheck)
 	e.flag(op.Idempotent, FactIdempotent)
 	if op.Paging != nil {
+		e.flag(op.Paging.First != 0, FactFirst+"="+strconv.Itoa(op.Paging.First))
 		e.value(FactPaging, op.Paging.Style)
 	}
 	errorField, security := op.ErrorField, op.Security
@@ -173,13 +211,12 @@ func describeField(e *Entry, f *model.Field) {
 	e.flag(f.Required, FactRequired)
 	e.flag(f.ReadOnly, FactReadOnly)
 	e.value(FactConst, f.Const)
+	e.value(FactWhen, strings.Join(f.When, "|"))
 
 	// How the field travels, which can change without a caller noticing.
 	var how Entry
 	how.flag(f.Quoted, "string")
-	how.value("when", strings.Join(f.When, "|"))
 	if in := f.Input; in != nil {
-		how.flag(in.In == model.InBody, f.Wire)
 		how.value("style", in.Name)
 		how.flag(in.Explode != nil, "explode="+strconv.FormatBool(in.Explode != nil && *in.Explode))
 		how.flag(in.JSON, "json")

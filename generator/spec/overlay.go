@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	yaml "github.com/pb33f/go-yaml"
 	high "github.com/pb33f/libopenapi/datamodel/high/overlay"
@@ -25,6 +26,9 @@ func applyOverlay(root *tree.Node, name string, report *diag.List) *tree.Node {
 	}
 	written := tree.Parse(name, data, report)
 	if written == nil {
+		return nil
+	}
+	if checkActions(written, report); report.Failed() {
 		return nil
 	}
 	parsed, err := readOverlay(written)
@@ -58,6 +62,24 @@ func applyOverlay(root *tree.Node, name string, report *diag.List) *tree.Node {
 	added := map[string]*tree.Node{}
 	indexScalars(written, added)
 	return relocated(changed, root, written, added)
+}
+
+// checkActions refuses what the overlay library would pass over without a word.
+func checkActions(written *tree.Node, report *diag.List) {
+	effects := []string{"update", "remove", "copy", "$ref"}
+	known := append([]string{"target", "description"}, effects...)
+	for _, action := range written.Get("actions").Elements() {
+		for _, m := range action.Entries() {
+			if !slices.Contains(known, m.Key) && !strings.HasPrefix(m.Key, "x-") {
+				report.Errorf(m.Position(), "%q is not a key of an action%s", m.Key, diag.Suggest(m.Key, known))
+			} else if m.Key == "remove" && m.Value.Kind != tree.Bool {
+				report.Errorf(m.Value.Position(), "remove must be true or false, not %s", m.Value.Kind)
+			}
+		}
+		if !report.Failed() && !slices.ContainsFunc(effects, func(key string) bool { return action.Get(key) != nil }) {
+			report.Errorf(action.Position(), "this action does nothing; give it update, remove or copy")
+		}
+	}
 }
 
 func readOverlay(written *tree.Node) (*high.Overlay, error) {

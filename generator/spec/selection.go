@@ -13,6 +13,7 @@ import (
 type selection struct {
 	config.Client
 	seen []config.Operation
+	kept int
 }
 
 // keep reports whether an operation is generated, and sets on its node, which must
@@ -27,6 +28,7 @@ func (s *selection) keep(path, method string, n *tree.Node) bool {
 	if s.Include != nil && !slices.ContainsFunc(s.Include, matches) || slices.ContainsFunc(s.Exclude, matches) {
 		return false
 	}
+	s.kept++
 	// The longer a pattern's literal text, the more particular it is, and the later it speaks.
 	matched := slices.DeleteFunc(slices.Clone(s.Operations), func(f config.Facts) bool { return !f.Matches(op) })
 	slices.SortStableFunc(matched, func(a, b config.Facts) int { return precision(a.Pattern) - precision(b.Pattern) })
@@ -82,5 +84,8 @@ func (s *selection) check(report *diag.List) {
 			hint = `; write an operationId, or a method and path such as "GET /tags/{id}"`
 		}
 		report.Errorf(selector.Position, "%q matches none of the description's %s%s", selector.Pattern, selector.By, hint)
+	}
+	if s.kept == 0 && s.Exclude != nil && !report.Failed() {
+		report.Errorf(s.Exclude[0].Position, "exclude leaves no operation")
 	}
 }
