@@ -40,7 +40,7 @@ func TestTheMoreParticularHeaderWins(t *testing.T) {
 		}
 	}
 	_, err := readTag(t, c, source.WithHeader("X-Trace", "a\r\nX-Admin: yes"))
-	if failure(t, err, "line break").Attempts != 0 {
+	if fails(t, err, "line break"); detailsOf(err).Attempts != 0 {
 		t.Error("it was sent")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"regexp"
 	"strings"
 	"testing"
@@ -16,11 +17,12 @@ import (
 func TestProxysHTMLPageIsItsStatusAndNoDecodingError(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		_, err := readTag(t, connect(t, &network{status: 502, contentType: "text/html", body: "<html>Bad gateway</html>"}))
-		e := failure(t, err, "502")
+		fails(t, err, "502")
+		e := detailsOf(err)
 		if !regexp.MustCompile(`^plant\.GetTag: GET /tags/\{id\}: 502 Bad Gateway after 4 attempts in \d\.\ds$`).MatchString(err.Error()) {
 			t.Errorf("the message is %q", err)
 		}
-		if e.Operation != "GetTag" || e.StatusCode != 502 || e.Attempts != 4 || e.Err != nil {
+		if e.Operation != "GetTag" || e.StatusCode != http.StatusBadGateway || e.Attempts != 4 || e.Err != nil {
 			t.Errorf("got %+v", *e)
 		}
 	})
@@ -28,7 +30,7 @@ func TestProxysHTMLPageIsItsStatusAndNoDecodingError(t *testing.T) {
 
 func TestErrorBodyIsOnlyOfTheDeclaredType(t *testing.T) {
 	_, err := readTag(t, connect(t, answering(404, `{"title":"No such tag","id":"x"}`)))
-	failure(t, err, `404 Not Found: {"title":"No such tag"`)
+	fails(t, err, `404 Not Found: {"title":"No such tag"`)
 	if p, ok := source.ErrorBody[problem](fmt.Errorf("wrapped: %w", err)); !ok || p.Title != "No such tag" {
 		t.Errorf("got %v, %v", p, ok)
 	}
@@ -48,7 +50,7 @@ func TestErrorBodyIsOnlyOfTheDeclaredType(t *testing.T) {
 
 func TestCausesAreFoundThroughTheError(t *testing.T) {
 	c := connect(t, answering(500, ""))
-	if err := source.Do(t.Context(), c, &reset, nil, nil); !errors.Is(err, source.ErrOutcomeUnknown) || failure(t, err, "500").Attempts != 1 {
+	if err := source.Do(t.Context(), c, &reset, nil, nil); !errors.Is(err, source.ErrOutcomeUnknown) || detailsOf(err).Attempts != 1 {
 		t.Errorf("a write that met a 500 gave %v", err)
 	}
 	cancelled, cancel := context.WithCancel(t.Context())
@@ -57,7 +59,7 @@ func TestCausesAreFoundThroughTheError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	_, err := source.Call(t.Context(), c, &getTag, nil, nil)
-	if failure(t, err, "ID").Attempts != 0 {
+	if fails(t, err, "ID"); detailsOf(err).Attempts != 0 {
 		t.Error("a request without its path was sent")
 	}
 	c.Close()
@@ -72,7 +74,7 @@ func TestSecretsThatTheSourceRepeatsStayOutOfMessages(t *testing.T) {
 		c := connectTo(t, &source.API{Name: "plant"}, "https://user:pass-secret@plant.test/?code=url-secret", n,
 			source.WithAuth(auth.Bearer("token-secret")), source.WithAuth(auth.QueryKey("key", "key/secret")), source.WithHeader("X-Own", "header-secret"))
 		_, err := readTag(t, c)
-		failure(t, err, "[hidden]")
+		fails(t, err, "[hidden]")
 		printed := fmt.Sprintf("%v %v %+v %#v %+v %#v %v", errors.Unwrap(err), err, err, err, c, c, c.Source())
 		if strings.Contains(printed, "secret") || strings.Contains(printed, "dXNlcj") {
 			t.Errorf("a secret is in %s", printed)
@@ -82,5 +84,5 @@ func TestSecretsThatTheSourceRepeatsStayOutOfMessages(t *testing.T) {
 
 func TestShortPasswordIsHiddenWithoutGarblingWords(t *testing.T) {
 	_, err := readTag(t, connect(t, answering(400, "user:p has no pressure tap"), source.WithAuth(auth.Basic("user", "p"))))
-	failure(t, err, "user:[hidden] has no pressure tap")
+	fails(t, err, "user:[hidden] has no pressure tap")
 }

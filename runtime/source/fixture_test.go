@@ -86,12 +86,15 @@ func readTag(t *testing.T, c *source.Conn, opts ...source.CallOption) (*tag, err
 	return source.Call(t.Context(), c, &getTag, &tagParams{ID: "TT-1"}, opts)
 }
 
-// failure checks that err is a *source.Error whose message holds the text.
-func failure(t *testing.T, err error, text string) *source.Error {
+// fails checks that err is a *source.Error whose message holds the text.
+func fails(t *testing.T, err error, text string) {
 	t.Helper()
-	e, ok := errors.AsType[*source.Error](err)
-	if !ok || !strings.Contains(err.Error(), text) {
+	if detailsOf(err) == nil || !strings.Contains(err.Error(), text) {
 		t.Fatalf("got %v, want a *source.Error with %q", err, text)
 	}
+}
+
+func detailsOf(err error) *source.Error {
+	e, _ := errors.AsType[*source.Error](err)
 	return e
 }

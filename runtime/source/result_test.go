@@ -3,6 +3,7 @@ package source_test
 import (
 	"errors"
 	"io"
+	"net/http"
 	"testing"
 	"testing/synctest"
 
@@ -19,7 +20,7 @@ func TestSuccessWithoutItsValueIsAnErrorAndNotAZero(t *testing.T) {
 		"HTML page":                                 {status: 200, contentType: "text/html", body: "<!DOCTYPE html><html></html>"},
 	} {
 		got, err := readTag(t, connect(t, n))
-		if failure(t, err, want); got != nil {
+		if fails(t, err, want); got != nil {
 			t.Errorf("%s: the error comes with %v", want, got)
 		}
 	}
@@ -43,7 +44,7 @@ func TestMultiStatusReturnsItsResultAndErrPartial(t *testing.T) {
 
 func TestErrorFieldTurnsASuccessIntoAnError(t *testing.T) {
 	api := &source.API{Name: "pi", ErrorField: []string{"WebException"}}
-	for body, fails := range map[string]bool{
+	for body, failed := range map[string]bool{
 		`{"id":"a","WebException":{"title":"Archive offline"}}`: true,
 		`{"WebException":{"title":"Archive offline"}}`:          true, // broke off before its required member
 		`{"id":"a","WebException":null}`:                        false,
@@ -51,11 +52,11 @@ func TestErrorFieldTurnsASuccessIntoAnError(t *testing.T) {
 		`{"id":"a","inner":{"WebException":{"title":"x"}}}`:     false,
 	} {
 		got, err := readTag(t, connectTo(t, api, "https://pi.test", answering(200, body)))
-		if errors.Is(err, source.ErrReported) != fails || (got == nil) != fails {
+		if errors.Is(err, source.ErrReported) != failed || (got == nil) != failed {
 			t.Errorf("%s: got %v, %v", body, got, err)
 		}
-		if fails {
-			failure(t, err, "Archive offline")
+		if failed {
+			fails(t, err, "Archive offline")
 		}
 	}
 }
@@ -63,9 +64,9 @@ func TestErrorFieldTurnsASuccessIntoAnError(t *testing.T) {
 func TestSignInPageWithStatus200IsNoSuccess(t *testing.T) {
 	page := &network{status: 200, contentType: "text/html; charset=utf-8", body: `<html><form><input name=p type="password"></form>`}
 	c := connect(t, page)
-	failure(t, source.Do(t.Context(), c, &reset, nil, nil), "sign-in page")
+	fails(t, source.Do(t.Context(), c, &reset, nil, nil), "sign-in page")
 	_, err := source.Call(t.Context(), c, &download, nil, nil)
-	failure(t, err, "sign-in page")
+	fails(t, err, "sign-in page")
 	if open := c.Source().Snapshot().InFlight; open != 0 {
 		t.Errorf("%d requests are still in flight", open)
 	}
@@ -88,7 +89,7 @@ func TestCutDownloadIsAnError(t *testing.T) {
 	}
 	defer body.Close()
 	_, err = io.ReadAll(body)
-	failure(t, err, "plant.Download: GET /file")
+	fails(t, err, "plant.Download: GET /file")
 }
 
 func TestCaptureResponseKeepsUndeclaredContentAndTheStatusOfAnError(t *testing.T) {
@@ -99,7 +100,7 @@ func TestCaptureResponseKeepsUndeclaredContentAndTheStatusOfAnError(t *testing.T
 			t.Errorf("got %+v, %v", info, err)
 		}
 		_, err := readTag(t, connect(t, answering(500, "")), capture...)
-		if err == nil || info.StatusCode != 500 || info.Attempts != 4 || info.Body != nil {
+		if err == nil || info.StatusCode != http.StatusInternalServerError || info.Attempts != 4 || info.Body != nil {
 			t.Errorf("got %+v, %v", info, err)
 		}
 	})
@@ -109,7 +110,7 @@ func TestSignInPageCountsAsARejectedPassword(t *testing.T) {
 	page := &network{status: 200, contentType: "text/html", body: `<form><input type=password></form>`}
 	c := connect(t, page, source.WithAuth(auth.Basic("user", "wrong")))
 	for range 5 {
-		if _, err := readTag(t, c); !errors.Is(err, source.ErrRejected) || failure(t, err, "sign-in page").RetryAt.IsZero() {
+		if _, err := readTag(t, c); !errors.Is(err, source.ErrRejected) || detailsOf(err).RetryAt.IsZero() {
 			t.Errorf("got %v", err)
 		}
 	}
