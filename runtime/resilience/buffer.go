@@ -1,9 +1,12 @@
 package resilience
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 )
 
@@ -74,4 +77,15 @@ func (x *exchange) readBody(response *http.Response, now moment) (*buffer, error
 
 func tooLarge(limit int) error {
 	return fmt.Errorf("%w: over %d bytes (MaxResponseBytes); ask for less, or stream it", ErrTooLarge, limit)
+}
+
+// endsInMidJSON finds the cut in a body that has neither a length nor chunks, and so
+// ends with its connection whether it is whole or not.
+func endsInMidJSON(response *http.Response, b *buffer) bool {
+	if !response.Close || response.ContentLength >= 0 || response.TransferEncoding != nil || b == nil ||
+		!strings.Contains(response.Header.Get("Content-Type"), "json") {
+		return false
+	}
+	syntax, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(b.bytes, &struct{}{}))
+	return broken && len(b.bytes) > 0 && strings.Contains(syntax.Error(), "unexpected end")
 }

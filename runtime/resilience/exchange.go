@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 )
 
@@ -52,6 +53,9 @@ func (x *exchange) run(ctx context.Context, req *http.Request, body *requestBody
 	a.buffer, err = x.readBody(response, now)
 	response.Body.Close()
 	response.Body = http.NoBody
+	if err == nil && success && endsInMidJSON(response, a.buffer) {
+		err = io.ErrUnexpectedEOF
+	}
 	// The status of an error stands, however much of its explanation arrived.
 	a.truncated = err != nil && !success
 	if err != nil && success {

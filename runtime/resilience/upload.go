@@ -94,6 +94,8 @@ var errUploadOver = errors.New("the request body is closed")
 type upload struct {
 	x    *exchange
 	body io.ReadCloser
+	// reader reads body.
+	reader io.Reader
 
 	mu     sync.Mutex
 	spare  bool // unread, and wanted back if it stays so
@@ -103,7 +105,10 @@ type upload struct {
 }
 
 func newUpload(x *exchange, body io.ReadCloser, onlyLife bool) *upload {
-	u := &upload{x: x, body: body, spare: onlyLife}
+	u := &upload{x: x, body: body, reader: body, spare: onlyLife}
+	if onlyLife {
+		u.reader = &interruptible{ctx: x.ctx, reader: body}
+	}
 	// net/http waits for a blocked Read before it returns; closing a pipe ends that.
 	context.AfterFunc(x.ctx, func() { u.Close() })
 	return u
@@ -118,9 +123,9 @@ func (u *upload) Read(p []byte) (int, error) {
 		return 0, errUploadOver
 	}
 	u.x.progress(awaitingCaller)
-	n, err := u.body.Read(p)
+	n, err := u.reader.Read(p)
 	u.x.progress(awaitingHeaders)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF && !errors.Is(err, errUploadOver) {
 		u.mu.Lock()
 		if !u.over {
 			u.err = err

@@ -111,6 +111,13 @@ func (k *call) send(ctx context.Context, params any) error {
 		}
 	}
 	if err != nil || !isSuccess(k.Response.StatusCode) {
+		if k.Response != nil {
+			_ = k.decompress(false) // the status stands, whatever becomes of its explanation
+		}
+		return k.fail(err)
+	}
+	if err := k.decompress(rules.Stream); err != nil {
+		k.Response.Body.Close()
 		return k.fail(err)
 	}
 	return nil
@@ -144,6 +151,10 @@ func (k *call) prepare(ctx context.Context, params any) (resilience.Call, error)
 		if leaves, err = k.followLink(k.request); err != nil {
 			return resilience.Call{}, err
 		}
+	}
+	// The call's own headers win, and an empty one would leave the request without its key.
+	for _, values := range k.options.header {
+		encoded.Keyed = encoded.Keyed && values[0] != ""
 	}
 	rules := resilience.Call{Operation: op.Name, HealthCheck: op.HealthCheck, Idempotent: op.Idempotent || encoded.Keyed, Stream: p.stream}
 	if k.setHeaders(p); leaves {

@@ -105,7 +105,11 @@ func (e *Error) Error() string {
 		b.WriteString(": failed")
 	}
 	if e.Attempts > 1 {
-		fmt.Fprintf(&b, " after %d attempts in %.1fs", e.Attempts, e.Elapsed.Seconds())
+		took := e.Elapsed.Round(time.Millisecond)
+		if took > time.Second {
+			took = took.Round(100 * time.Millisecond)
+		}
+		fmt.Fprintf(&b, " after %d attempts in %s", e.Attempts, took)
 	}
 	if e.detail != "" {
 		b.WriteString(": " + e.detail)

@@ -19,7 +19,7 @@ func TestProxysHTMLPageIsItsStatusAndNoDecodingError(t *testing.T) {
 		_, err := readTag(t, connect(t, &network{status: 502, contentType: "text/html", body: "<html>Bad gateway</html>"}))
 		fails(t, err, "502")
 		e := detailsOf(err)
-		if !regexp.MustCompile(`^plant\.GetTag: GET /tags/\{id\}: 502 Bad Gateway after 4 attempts in \d\.\ds$`).MatchString(err.Error()) {
+		if !regexp.MustCompile(`^plant\.GetTag: GET /tags/\{id\}: 502 Bad Gateway after 4 attempts in \d(\.\d)?s$`).MatchString(err.Error()) {
 			t.Errorf("the message is %q", err)
 		}
 		if e.Operation != "GetTag" || e.StatusCode != http.StatusBadGateway || e.Attempts != 4 || e.Err != nil {
@@ -69,9 +69,9 @@ func TestCausesAreFoundThroughTheError(t *testing.T) {
 }
 
 func TestSecretsThatTheSourceRepeatsStayOutOfMessages(t *testing.T) {
-	const echo = `bad: token-secret, key%2Fsecret, key\/secret, header-secret, url-secret, dXNlcjpwYXNzLXNlY3JldA==, password=form-secret&a=b, {"newPassword": "body-secret"}`
+	const echo = `bad: token-secret, key%2Fsecret, key\/secret, header-secret, usecret, dXNlcjpwYXNzLXNlY3JldA==, password=form-secret&a=b, {"newPassword": "body-secret"}`
 	for _, n := range []*network{answering(400, echo), answering(200, `{"id":["token-secret"]}`)} {
-		c := connectTo(t, &source.API{Name: "plant"}, "https://user:pass-secret@plant.test/?code=url-secret", n,
+		c := connectTo(t, &source.API{Name: "plant"}, "https://user:pass-secret@plant.test/?code=usecret", n,
 			source.WithAuth(auth.Bearer("token-secret")), source.WithAuth(auth.QueryKey("key", "key/secret")), source.WithHeader("X-Own", "header-secret"))
 		_, err := readTag(t, c)
 		fails(t, err, "[hidden]")

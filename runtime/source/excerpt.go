@@ -50,6 +50,11 @@ func (k *call) withoutSecrets(text string) string {
 			guesses = append(guesses, values...)
 		}
 	}
+	for name, values := range k.conn.base.Query() {
+		if slices.ContainsFunc([]string{"key", "token", "secret", "pass", "code", "sig"}, func(word string) bool { return strings.Contains(strings.ToLower(name), word) }) {
+			secrets = append(secrets, values...)
+		}
+	}
 	for _, guess := range slices.Concat(guesses, secrets) {
 		for _, part := range append(strings.FieldsFunc(guess, func(r rune) bool { return r == ' ' || r == ';' || r == '=' }), guess) {
 			if len(part) >= shortest {

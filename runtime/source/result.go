@@ -3,7 +3,6 @@ package source
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"reflect"
@@ -109,16 +108,12 @@ func (k *call) declared() *Response {
 }
 
 // buffer reads an answer that came as a stream because another status is one.
-func (k *call) buffer() error {
+func (k *call) buffer() (err error) {
 	if !k.op.plan.Load().stream {
 		return nil
 	}
 	defer k.Response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(k.Response.Body, k.conn.maxBytes+1))
-	if int64(len(body)) > k.conn.maxBytes {
-		return fmt.Errorf("%w: it is over MaxResponseBytes, %d", ErrTooLarge, k.conn.maxBytes)
-	}
-	k.Body = body
+	k.Body, err = k.conn.readAll(k.Response.Body)
 	return err
 }
 

@@ -30,7 +30,9 @@
 //	nullable   a required slice or map for which nil is null, not empty
 //	readonly   left out of requests
 //	writeonly  may be missing from a response although required
-//	const=J    the member's only value, as JSON: requests fill it in when unset
+//	const=J    the member's only value, as JSON: requests fill it in when unset,
+//	           if the member is required or the value a string
+//	default=J  what requests send when it is unset: a subtype's discriminator
 //	string     the numbers in this field, at any depth, travel as JSON strings
 //	xml=N      the element's or attribute's name in XML, if not the member's;
 //	           p:N gives it a prefix, and #text makes it the element's text
@@ -81,6 +83,7 @@
 //	style=S      simple, label, matrix, form, spaceDelimited, pipeDelimited,
 //	             tabDelimited, deepObject or cookie, if not the location's default
 //	explode      or noexplode, if not the style's default
+//	inner=S      the style that joins the items of the lists inside a list
 //	reserved     reserved characters are sent as they are (allowReserved)
 //	json         the value travels as JSON text
 //	whole        a query field that is the entire query string

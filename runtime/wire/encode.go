@@ -151,7 +151,7 @@ func (e *encoder) members(b []byte, m *modelPlan, src unsafe.Pointer) ([]byte, *
 		b = append(b, f.key...)
 		var failure *fault
 		switch {
-		case f.constant != "" && e.request && f.plan.isUnset(at):
+		case f.fill != "" && e.request && f.plan.isUnset(at):
 			b = appendConstant(b, f)
 		case f.nullable:
 			b, failure = e.element(b, f.plan, at, f.quoted)
@@ -185,7 +185,7 @@ func (e *encoder) members(b []byte, m *modelPlan, src unsafe.Pointer) ([]byte, *
 // the zero value of one is no value that the server has.
 func (e *encoder) omits(f *fieldPlan, src unsafe.Pointer) bool {
 	if e.request {
-		return f.readonly || f.optional && f.constant == "" && f.plan.isUnset(src)
+		return f.readonly || f.optional && f.fill == "" && f.plan.isUnset(src)
 	}
 	return !f.needed && f.plan.isUnset(src)
 }
@@ -201,10 +201,10 @@ func yieldsToExtra(m *modelPlan, f *fieldPlan, src unsafe.Pointer) bool {
 }
 
 func appendConstant(b []byte, f *fieldPlan) []byte {
-	if f.quoted && kindOf(f.constant[0]) == KindNumber {
-		return append(append(append(b, '"'), f.constant...), '"')
+	if f.quoted && kindOf(f.fill[0]) == KindNumber {
+		return append(append(append(b, '"'), f.fill...), '"')
 	}
-	return append(b, f.constant...)
+	return append(b, f.fill...)
 }
 
 // entries writes a map in the order of its keys, but for those that skip names.

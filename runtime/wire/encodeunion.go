@@ -38,7 +38,7 @@ func (e *encoder) variants(b []byte, p *plan, src unsafe.Pointer) (_ []byte, fai
 		if b, failure = e.value(b, variant.plan, at, variant.quoted); failure != nil {
 			return b, failure
 		}
-		if e.request && m.by != "" && variant != &m.other && b[from] == '{' {
+		if m.by != "" && variant != &m.other && b[from] == '{' && (e.request || lacksDiscriminator(variant.plan, at, m.by)) {
 			if b, failure = settleDiscriminator(b, from, m, variant, at); failure != nil {
 				return b, failure.inMember(m.by)
 			}
@@ -101,6 +101,13 @@ func settleDiscriminator(b []byte, start int, m *modelPlan, variant *fieldPlan, 
 		fill = append(fill, ',')
 	}
 	return slices.Insert(b, start+1, append(appendKey(nil, m.by), fill...)...), nil
+}
+
+// lacksDiscriminator reports whether a required discriminator is unset. Written as
+// it is, it would name no variant when it is read again.
+func lacksDiscriminator(p *plan, src unsafe.Pointer, name string) bool {
+	declared, at := discriminatorField(p, src, name)
+	return declared != nil && declared.needed && declared.plan.op == opString && declared.plan.isUnset(at)
 }
 
 // discriminatorField finds the field that declares the member in the object that

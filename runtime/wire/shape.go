@@ -43,6 +43,7 @@ type member struct {
 	readonly  bool
 	writeonly bool
 	quoted    bool     // the string option
+	fill      string   // JSON text that a request sends when the field is unset, or ""
 	constant  string   // JSON text, or "" if there is none
 	when      []string // the discriminator values that select a variant
 
@@ -118,6 +119,11 @@ func readMember(field reflect.StructField, options tagOptions) (m member, named 
 		name, rest, _ := strings.Cut(tag, ",")
 		m.name, named = name, true
 		m.optional = m.optional || strings.Contains(rest, "omitzero")
+	}
+	// An optional constant that is no string is a switch, such as "deleted": true,
+	// which the caller must be able to leave off.
+	if m.fill = options.get("default"); m.fill == "" && (!m.optional || strings.HasPrefix(m.constant, `"`)) {
+		m.fill = m.constant
 	}
 	m.xmlName = m.name
 	if options.has("xml") {

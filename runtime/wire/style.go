@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -32,6 +33,7 @@ type style struct {
 	first   string
 	between string // separates exploded items
 	join    string // separates items that are not exploded
+	inner   string // separates the items of a list inside a list, if they are not JSON
 	named   bool   // values follow "name="
 	matrix  bool   // an empty value has no "="
 	explode bool
@@ -52,6 +54,9 @@ func newStyle(at place, options tagOptions) (*style, error) {
 		return nil, fmt.Errorf("unknown style %q", name)
 	}
 	s := &style{join: ","}
+	if options.has("inner") {
+		s.inner = cmp.Or(delimiters[options.get("inner")], ",")
+	}
 	s.setEscapers(at, name, options)
 	s.setPunctuation(at, name)
 	explodes := name == "form" || name == "cookie" || name == "" && s.named
@@ -128,6 +133,9 @@ func (s *style) append(dst []byte, key string, p piece) ([]byte, error) {
 		return s.appendDeep(dst, key, p, 0)
 	}
 	children, err := p.definedChildren()
+	for i := 0; s.inner != "" && err == nil && i < len(children); i++ {
+		children[i].text, err = joinItems(children[i], s.inner)
+	}
 	switch {
 	case err != nil || len(children) == 0:
 		return dst, err
@@ -135,6 +143,17 @@ func (s *style) append(dst []byte, key string, p piece) ([]byte, error) {
 		return s.appendExploded(dst, key, children, p.kind == KindObject)
 	}
 	return s.appendJoined(s.open(dst, s.first, key, false), children, p.kind == KindObject)
+}
+
+func joinItems(list piece, separator string) ([]byte, error) {
+	items, err := list.items()
+	texts := make([][]byte, len(items))
+	for i, item := range items {
+		if texts[i] = item.text; bytes.Contains(item.text, []byte(separator)) {
+			return nil, fmt.Errorf("an item holds %q, which separates the items", separator)
+		}
+	}
+	return bytes.Join(texts, []byte(separator)), err
 }
 
 // open writes what stands before a value.
