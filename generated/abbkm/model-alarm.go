@@ -12,7 +12,7 @@ import (
 type Alarm struct {
 	ID int64 `json:"id"`
 
-	Kind string `json:"kind"`
+	Kind string `json:"kind" wire:"default=%22alarm%22"`
 
 	Limit float64 `json:"limit"`
 

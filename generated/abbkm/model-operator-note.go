@@ -12,7 +12,7 @@ import (
 type OperatorNote struct {
 	ID int64 `json:"id"`
 
-	Kind string `json:"kind"`
+	Kind string `json:"kind" wire:"default=%22note%22"`
 
 	Text string `json:"text"`
 

@@ -25,6 +25,7 @@ func (o *options) style(s model.Style) {
 	o.value("style", s.Name)
 	o.flag(s.Explode != nil && *s.Explode, "explode")
 	o.flag(s.Explode != nil && !*s.Explode, "noexplode")
+	o.value("inner", s.Inner)
 	o.flag(s.Reserved, "reserved")
 	o.flag(s.JSON, "json")
 }
@@ -80,6 +81,7 @@ func fieldTags(d *model.Decl, f *model.Field) map[string]string {
 		wire.flag(f.ReadOnly, "readonly")
 		wire.flag(f.WriteOnly, "writeonly")
 		wire.value("const", f.Const)
+		wire.value("default", f.Default)
 		wire.value("xml", f.XML.Name)
 		wire.value("xmlns", f.XML.Namespace)
 		wire.flag(f.XML.Attribute, "attr")

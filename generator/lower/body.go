@@ -88,5 +88,16 @@ func (l *lowerer) encodings(c content) []model.Encoding {
 			out = append(out, e)
 		}
 	}
+	// In OpenAPI 3.1 a file's schema may name its media type.
+	properties := l.merge(c.schemas...).properties()
+	for _, name := range sortedKeys(properties) {
+		m := l.merge(properties[name]...)
+		for _, s := range slices.Concat(m.parts, l.merge(m.items()...).parts) {
+			if media := s.ContentMediaType; media != "" && c.format == model.Multipart && c.encoding[name] == nil && !strings.Contains(media, "*") {
+				out = append(out, model.Encoding{Member: name, Media: media})
+				break
+			}
+		}
+	}
 	return out
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sturdy/sturdy/generator/model"
 	"github.com/sturdy/sturdy/generator/spec"
+	"github.com/sturdy/sturdy/generator/tree"
 )
 
 func (l *lowerer) discriminator(m *merged) *openapi3.Discriminator {
@@ -178,4 +179,24 @@ func (l *lowerer) impliedValues(v variant, property string) []string {
 		return []string{v.label}
 	}
 	return values
+}
+
+// fillDiscriminators lets a subtype that is sent by itself, outside any union, name
+// itself too. One that its unions know by different values is left to the caller.
+func fillDiscriminators(types []*model.Decl) {
+	values := map[*model.Field]string{}
+	for _, union := range types {
+		for _, variant := range union.Fields {
+			for _, f := range membersOf(variant.Type) {
+				if variant.When == nil || f.Wire != union.Discriminator || !f.Required || f.Const != "" || f.Type != model.String && (f.Type.Decl == nil || f.Type.Decl.Target != model.String) {
+					continue
+				}
+				if other, seen := values[f]; seen && other != variant.When[0] {
+					f.Default = ""
+				} else if !seen {
+					values[f], f.Default = variant.When[0], tree.Quote(variant.When[0])
+				}
+			}
+		}
+	}
 }

@@ -78,6 +78,7 @@ func Client(doc *spec.Document, kept map[string]model.Media, report *diag.List) 
 		link()
 	}
 	l.settleBinaries()
+	fillDiscriminators(l.client.Types)
 	breakCycles(l.client.Types)
 	for _, op := range ops {
 		l.paging(op)

@@ -23,6 +23,7 @@ type merged struct {
 	chosen  []*schema
 
 	nullable, readOnly, writeOnly bool
+	circular                      bool // a schema includes itself
 	deprecated                    bool
 	doc                           string
 }
@@ -33,6 +34,7 @@ func (l *lowerer) merge(schemas ...*schema) *merged {
 	var visit func(s *schema)
 	visit = func(s *schema) {
 		if seen[s] {
+			m.circular = m.circular || len(m.parts) == 0 // nothing has been finished, so it is still open
 			return
 		}
 		seen[s] = true

@@ -32,6 +32,7 @@ func (l *lowerer) object(at *spec.Place, m *merged, schemas []*schema, e *entry)
 // such members are expressly allowed or forbidden.
 func (l *lowerer) values(at *spec.Place, m *merged) (values []*schema, open, closed bool) {
 	var patterns []*schema
+	everything := false // a pattern leaves no name out
 	for _, s := range m.parts {
 		if ref := s.AdditionalProperties.Schema; ref != nil {
 			values = append(values, ref.Value)
@@ -40,6 +41,7 @@ func (l *lowerer) values(at *spec.Place, m *merged) (values []*schema, open, clo
 			open, closed = *has, !*has
 		}
 		for _, pattern := range sortedKeys(s.PatternProperties) {
+			everything = everything || slices.Contains([]string{"", ".", ".*", ".+", "^.*$", "^.+$", "^.*", "^.+", "^(.*)$"}, pattern)
 			if p := s.PatternProperties[pattern].Value; !slices.ContainsFunc(patterns, func(q *schema) bool { return l.alike(p, q) }) {
 				patterns = append(patterns, p)
 			}
@@ -48,7 +50,7 @@ func (l *lowerer) values(at *spec.Place, m *merged) (values []*schema, open, clo
 	switch {
 	case patterns == nil:
 		return values, open, closed
-	case len(patterns) == 1 && values == nil && (closed || !open && !m.has(hasProperties)):
+	case len(patterns) == 1 && values == nil && (closed || everything):
 		return patterns, true, false
 	}
 	if slices.ContainsFunc(append(patterns, values...), func(s *schema) bool { return l.merge(s).hasStructure() }) {
@@ -81,6 +83,7 @@ func (l *lowerer) structure(at *spec.Place, m *merged) shape {
 		for _, name := range sortedKeys(properties) {
 			d.Fields = append(d.Fields, l.member(at, name, properties[name], required[name]))
 		}
+		keepXMLNamesApart(d.Fields)
 		values, _, closed := l.values(at, m)
 		d.Closed = closed
 		if rest := l.container(model.Map, at.Child(spec.RoleValues, ""), values, &entry{}); rest.typ.Elem != model.Value {
@@ -91,7 +94,11 @@ func (l *lowerer) structure(at *spec.Place, m *merged) shape {
 }
 
 func (l *lowerer) member(owner *spec.Place, name string, schemas []*schema, required bool) *model.Field {
-	v := l.lower(owner.Child(spec.RoleProperty, name), l.inForce(schemas)...)
+	inForce := l.inForce(schemas)
+	if len(inForce) < len(schemas) {
+		l.report.Warnf(owner.Position(), "property %q is declared with types that exclude each other; the last one counts", name)
+	}
+	v := l.lower(owner.Child(spec.RoleProperty, name), inForce...)
 	f := v.field(required)
 	f.Symbol = model.Symbol{Key: name, Words: name, Qualifier: "Field"}
 	f.Wire, f.ReadOnly, f.WriteOnly = name, v.readOnly && !v.writeOnly, v.writeOnly && !v.readOnly

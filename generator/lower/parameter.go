@@ -124,6 +124,12 @@ func (l *lowerer) parameter(p *openapi3.Parameter, key string) *model.Field {
 	f.Symbol = model.Symbol{Key: key, Words: cmp.Or(p.Name, "Query"), Qualifier: string(input.In), Fixed: at.Node.Get("x-go-name").String()}
 	f.Wire, f.Input, f.NilIsNull = p.Name, input, false
 	f.Required = f.Required && !v.nullable
+	if !f.Required {
+		f.Const = "" // a switch, which the caller must be able to leave off
+	}
+	if items := at.Node.Get("items"); l.doc.Root.Get("swagger") != nil && items.Get("items") != nil {
+		input.Inner = cmp.Or(spec.DelimitedStyles[items.Get("collectionFormat").String()], "form")
+	}
 	f.Doc, f.Deprecated = cmp.Or(p.Description, f.Doc), p.Deprecated
 	for _, s := range v.parts {
 		if n := l.written(s, "default"); n.String() != "" {

@@ -150,6 +150,9 @@ func (l *lowerer) build(at *spec.Place, m *merged, schemas []*schema, only strin
 
 // shapeless is for a value of which the keywords that make types say nothing.
 func (l *lowerer) shapeless(at *spec.Place, m *merged) shape {
+	if m.circular {
+		return l.rawJSON(at, "it is defined only through itself")
+	}
 	for _, keyword := range []string{"$dynamicRef", "$recursiveRef", "then", "else", "dependentSchemas", "dependencies"} {
 		if m.has(func(s *schema) bool { return l.written(s, keyword) != nil }) {
 			return l.rawJSON(at, "its form depends on "+keyword)

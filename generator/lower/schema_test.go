@@ -11,7 +11,7 @@ func TestStructureThatEndsAsRawJSONIsCountedAndWarnedOf(t *testing.T) {
 		`{if: {}, then: {required: [x]}}`: {1, 1},
 		`{type: object, if: {}, then: {properties: {x: {}}}}`:                       {1, 1},
 		`{patternProperties: {a: {items: {}}, b: {type: string}}}`:                  {2, 1},
-		`{patternProperties: {a: {properties: {x: {}}}, b: {properties: {x: {}}}}}`: {2, 0},
+		`{additionalProperties: false, patternProperties: {a: {properties: {x: {}}}, b: {properties: {x: {}}}}}`: {2, 0},
 	} {
 		client, warnings := example{schemas: "A: " + schema}.lower(t)
 		if client.Structured != want.structured || client.Raw != want.raw || len(warnings) != want.raw {

@@ -112,6 +112,10 @@ func (l *lowerer) sameScalar(at *spec.Place, m *merged, branches []*merged) (sha
 		}
 		types, formats[b.format] = append(types, own...), true
 	}
+	// A float64 cannot hold every integer.
+	if slices.Contains(types, "integer") && slices.Contains(types, "number") {
+		return shape{}, false
+	}
 	all := *m
 	all.types = types
 	if all.format == "" && len(formats) == 1 {

@@ -64,3 +64,22 @@ func xmlNode(declared *tree.Node, fallback string) model.XMLName {
 	}
 	return x
 }
+
+// keepXMLNamesApart calls members by their own names where two would take one from
+// their schema, as a billing and a shipping address would.
+func keepXMLNamesApart(fields []*model.Field) {
+	element := func(f *model.Field) model.XMLName {
+		x := f.XML
+		x.Name = cmp.Or(x.Name, f.Wire)
+		return x
+	}
+	uses := map[model.XMLName]int{}
+	for _, f := range fields {
+		uses[element(f)]++
+	}
+	for _, f := range fields {
+		if uses[element(f)] > 1 {
+			f.XML.Name = ""
+		}
+	}
+}

@@ -84,6 +84,8 @@ type Style struct {
 	Name     string
 	Explode  *bool
 	Reserved bool
+	// Inner is the style of the lists inside a list, in Swagger 2.0.
+	Inner string
 	// JSON sends the value as JSON text.
 	JSON bool
 }

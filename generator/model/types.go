@@ -173,6 +173,8 @@ type Field struct {
 	ReadOnly, WriteOnly bool
 	// Const is the only value, as JSON.
 	Const string
+	// Default is what a request sends for an unset discriminator, as JSON.
+	Default string
 	// Quoted sends the numbers in the field as JSON strings.
 	Quoted bool
 	XML    XMLName

@@ -131,18 +131,17 @@ func (d *Document) convertOperation(op *openapi2.Operation) (*openapi3.Operation
 	return op3, nil
 }
 
+// DelimitedStyles are the styles for the collectionFormats that do not use commas.
+var DelimitedStyles = map[string]string{"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
+
 // collectionStyle is the style for a parameter's collectionFormat. The delimited
 // styles, and tabDelimited at all, go beyond OpenAPI 3 outside the query.
 func (d *Document) collectionStyle(in string, extensions map[string]any) (style string, explode *bool) {
 	n := d.PlaceOf(extensions).Node
-	switch n.Get("collectionFormat").String() {
-	case "ssv":
-		return openapi3.SerializationSpaceDelimited, new(false)
-	case "tsv":
-		return "tabDelimited", new(false)
-	case "pipes":
-		return openapi3.SerializationPipeDelimited, new(false)
-	case "multi":
+	switch format := n.Get("collectionFormat").String(); {
+	case DelimitedStyles[format] != "":
+		return DelimitedStyles[format], new(false)
+	case format == "multi":
 		return "", nil
 	}
 	if n.Get("schema").Get("type").String() == "array" && in != "path" && in != "header" {

@@ -23,7 +23,7 @@ func (v Alarm) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 func (v *Alarm) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
 type AlarmBase struct {
-	Kind string `json:"kind"`
+	Kind string `json:"kind" wire:"default=%22Alarm%22"`
 
 	Extra wire.Extra `json:"-" wire:"extra"`
 }

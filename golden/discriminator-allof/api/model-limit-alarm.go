@@ -8,7 +8,7 @@ import (
 )
 
 type LimitAlarm struct {
-	Kind string `json:"kind"`
+	Kind string `json:"kind" wire:"default=%22limit%22"`
 
 	Threshold *int64 `json:"threshold,omitzero"`
 

@@ -10,7 +10,7 @@ import (
 type TripAlarm struct {
 	Breaker *string `json:"breaker,omitzero"`
 
-	Kind string `json:"kind"`
+	Kind string `json:"kind" wire:"default=%22TripAlarm%22"`
 
 	Threshold *int64 `json:"threshold,omitzero"`
 
