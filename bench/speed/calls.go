@@ -33,15 +33,17 @@ func callRows() []row {
 	level := []line{{metric: elapsed, target: 1}}
 	twice := []line{{metric: elapsed, target: 2}, {metric: allocations, target: 4}}
 	on := func(name string, lines []line, set func() scene) row {
-		return row{name, lines, func() trial { return set().trial() }}
+		return row{name: name, lines: lines, start: func() trial { return set().trial() }}
 	}
+	samples := func(n int) func() scene { return func() scene { return get("samples", sample, n) } }
+	thousand := samples(1e3)
 	rows := []row{
-		on("Get 1 row", append(level, line{elapsed, 2, "oapi-codegen"}, line{metric: allocations}, line{metric: allocated}), latest),
-		on("Get 1,000 rows", append(twice, line{metric: allocated}), func() scene { return get("samples", sample, 1e3) }),
-		on("Get 10,000 rows", append(twice, line{metric: allocated}), func() scene { return get("samples", sample, 1e4) }),
-		on("Get 100,000 rows", append(twice, line{metric: allocated, target: 3}), func() scene { return get("samples", sample, 1e5) }),
-		on("Get 1,000,000 rows", append(twice, line{metric: allocated, target: 3}), func() scene { return get("samples", sample, 1e6) }),
-		on("Send 1,000 rows", []line{{metric: elapsed, target: 1.5}}, func() scene { return get("samples", sample, 1e3).sent() }),
+		on("Get 1 row", append(level, line{elapsed, 2, "oapi-codegen"}), latest),
+		on("Get 1,000 rows", append(twice, line{metric: allocated}), thousand),
+		on("Get 10,000 rows", append(twice, line{metric: allocated}), samples(1e4)),
+		on("Get 100,000 rows", append(twice, line{metric: allocated, target: 3}), samples(1e5)),
+		slow(on("Get 1,000,000 rows", append(twice, line{metric: allocated, target: 3}), samples(1e6))),
+		on("Send 1,000 rows", []line{{metric: elapsed, target: 1.5}}, func() scene { return thousand().sent() }),
 	}
 	for _, s := range []struct {
 		name, call string
@@ -64,7 +66,6 @@ func callRows() []row {
 			rows = append(rows, on("Send "+s.name, level, func() scene { return get(s.call, s.shape, 1e3).sent() }))
 		}
 	}
-	thousand := func() scene { return get("samples", sample, 1e3) }
 	return append(rows,
 		on("Get unknown keys", level, unknownKeys),
 		on("Send unknown keys", level, func() scene { return unknownKeys().sent() }),
@@ -78,12 +79,12 @@ func callRows() []row {
 		on("Loopback, 1,000 rows, 1 caller", level, func() scene { return thousand().served(1, false) }),
 		on("Loopback, 1,000 rows, 64 callers", level, func() scene { return thousand().served(64, false) }),
 		on("Loopback, 1,000 rows, gzip", level, func() scene { return thousand().served(1, true) }),
-		row{"First call of a process", append(level, line{metric: process, target: 1}), firstCall},
+		row{name: "First call of a process", lines: append(level, line{metric: process, target: 1}), start: firstCall},
 	)
 }
 
 func answer(call string, body []byte) scene {
-	job := caller.Job{Call: call, Answers: map[string][]byte{"": body}, Media: "application/json", Callers: 1, Duration: 200 * time.Millisecond}
+	job := caller.Job{Call: call, Answers: map[string][]byte{"": body}, Media: "application/json", Callers: 1, Duration: 160 * time.Millisecond}
 	return scene{Job: job, want: body}
 }
 

@@ -31,21 +31,21 @@ func descriptionRows(archives string) []row {
 			return all[slices.IndexFunc(all, func(d corpus.Description) bool { return filepath.Base(d.File) == name })].File
 		}
 	}
-	on := func(description func() string, work func(t *tool, description string, round int) figures) func() trial {
-		return func() trial {
+	on := func(name string, lines []line, description func() string, work func(t *tool, description string, round int) figures) row {
+		return row{name: name, lines: lines, start: func() trial {
 			file := description()
 			return func(t *tool, round int) figures { return work(t, file, round) }
-		}
+		}}
 	}
 	pi, twice := find("piwebapi-3.0.json"), []line{{metric: elapsed, target: 2}, {metric: peak, target: 1}}
 	return []row{
-		{"Generate PI", append(twice, line{metric: codeLines, target: 5}), on(pi, generate)},
-		{"Generate and compile PI", []line{{metric: elapsed, target: 5}}, on(pi, compile)},
-		{"Check that PI's client is current", twice[:1], on(pi, verify)},
-		{"Generate InfluxDB", twice, on(find("influxdb-oss2.yml"), generate)},
-		{"Generate Stripe", twice, on(find("stripe.json"), generate)},
-		{"Generate Kubernetes", twice, on(find("kubernetes.json"), generate)},
-		{"Generate PI ten times over", twice, on(func() string { return tenfold(pi()) }, generateTwice)},
+		on("Generate PI", append(twice, line{metric: codeLines, target: 5}), pi, generate),
+		slow(on("Generate and compile PI", []line{{metric: elapsed, target: 5}}, pi, compile)),
+		slow(on("Check that PI's client is current", twice[:1], pi, verify)),
+		on("Generate InfluxDB", twice, find("influxdb-oss2.yml"), generate),
+		slow(on("Generate Stripe", twice, find("stripe.json"), generate)),
+		slow(on("Generate Kubernetes", twice, find("kubernetes.json"), generate)),
+		slow(on("Generate PI ten times over", twice, func() string { return tenfold(pi()) }, generate)),
 	}
 }
 
@@ -60,14 +60,6 @@ func generate(t *tool, description string, _ int) figures {
 	check(err)
 	f[codeLines] = countCode(folder)
 	return f
-}
-
-// generateTwice is for work that takes a peer too long to do every round.
-func generateTwice(t *tool, description string, round int) figures {
-	if round >= 2 {
-		return nil
-	}
-	return generate(t, description, round)
 }
 
 // compile times the generated package alone: what it imports is in the build cache.

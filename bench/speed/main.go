@@ -20,7 +20,10 @@ type row struct {
 	lines []line
 	// start prepares the work, so that a row that is not picked costs nothing.
 	start func() trial
+	slow  bool // it gets at most slowRounds
 }
+
+const slowRounds = 3
 
 // A trial does the work once. It returns nil for a tool that cannot do it.
 type trial func(t *tool, round int) figures
@@ -28,7 +31,7 @@ type trial func(t *tool, round int) figures
 func main() {
 	archives := flag.String("from", "", "the `folder` of the corpus archives; without it no description is timed")
 	pick := flag.String("rows", "", "run only the rows that match this `regexp`")
-	rounds := flag.Int("rounds", 7, "how many times each tool does each piece of work")
+	rounds := flag.Int("rounds", 9, "how many times each tool does each piece of work")
 	flag.Parse()
 	picked := must(regexp.Compile(*pick))
 
@@ -45,8 +48,16 @@ func main() {
 	}
 }
 
+func slow(r row) row {
+	r.slow = true
+	return r
+}
+
 // run alternates the tools, and lets each go first in turn.
 func (r row) run(rounds int) {
+	if r.slow {
+		rounds = min(rounds, slowRounds)
+	}
 	try, results := r.start(), make([][]figures, len(tools))
 	for round := range rounds {
 		for turn := range tools {
