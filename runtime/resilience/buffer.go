@@ -52,8 +52,8 @@ func (x *exchange) readBody(response *http.Response, now moment) (*buffer, error
 	b := buffers.Get().(*buffer)
 	// The byte to spare lets the read that finds the end do so without growing.
 	b.reserve(max(smallestBuffer, int(min(response.ContentLength+1, largestPooled))))
-	for ; ; now = x.t.now() {
-		x.enter(phase, now)
+	x.enter(phase, now)
+	for {
 		n, err := response.Body.Read(b.bytes[len(b.bytes):cap(b.bytes)])
 		b.bytes = b.bytes[:len(b.bytes)+n]
 		switch {
@@ -71,6 +71,10 @@ func (x *exchange) readBody(response *http.Response, now moment) (*buffer, error
 			b.reserve(2 * len(b.bytes))
 		default:
 			b.reserve(limit + 1)
+		}
+		// Once the announced length is in, the end needs no time of its own.
+		if int64(len(b.bytes)) != response.ContentLength {
+			x.enter(phase, x.t.now())
 		}
 	}
 }
