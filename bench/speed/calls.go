@@ -84,7 +84,11 @@ func callRows() []row {
 }
 
 func answer(call string, body []byte) scene {
-	job := caller.Job{Call: call, Answers: map[string][]byte{"": body}, Media: "application/json", Callers: 1, Duration: 160 * time.Millisecond}
+	job := caller.Job{Call: call, Answers: map[string][]byte{"": body}, Media: "application/json", Callers: 1}
+	// Short turns let the clients meet the same load, but a large body needs several calls.
+	if job.Duration = 60 * time.Millisecond; len(body) > 10e6 {
+		job.Duration *= 5
+	}
 	return scene{Job: job, want: body}
 }
 
@@ -146,7 +150,7 @@ func (s scene) served(callers int, compress bool) scene {
 		}
 		_, _ = w.Write(body) // the caller reports a cut answer
 	}))
-	s.URL, s.Callers, s.Duration = server.URL, callers, 2*s.Duration
+	s.URL, s.Callers, s.Duration = server.URL, callers, 3*s.Duration
 	return s
 }
 

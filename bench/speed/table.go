@@ -47,19 +47,17 @@ func (l line) print(name string, results [][]figures) {
 	if name += l.label; l.against != "" {
 		name += ", against " + l.against
 	}
-	cells, best := []string{name}, math.Inf(1)
+	cells, ratio, target := []string{name}, math.Inf(1), ""
 	for i, rounds := range results {
 		if rounds == nil {
 			cells = append(cells, "fails")
 			continue
 		}
-		value := l.median(rounds)
 		if i > 0 && (l.against == "" || l.against == tools[i].name) {
-			best = min(best, value)
+			ratio = min(ratio, l.ratio(rounds, results[0]))
 		}
-		cells = append(cells, l.format(value))
+		cells = append(cells, l.format(l.median(rounds)))
 	}
-	ratio, target := best/l.median(results[0]), ""
 	if l.target > 0 {
 		target = fmt.Sprint(l.target)
 	}
@@ -67,6 +65,15 @@ func (l line) print(name string, results [][]figures) {
 		target += " **missed**"
 	}
 	fmt.Printf("| %s | %.2f | %s |\n", strings.Join(cells, " | "), ratio, target)
+}
+
+// ratio pairs the figures of each round, since a machine's speed drifts between rounds.
+func (m *metric) ratio(theirs, ours []figures) float64 {
+	var ratios []figures
+	for round, f := range theirs {
+		ratios = append(ratios, figures{m: f[m] / ours[round][m]})
+	}
+	return m.median(ratios)
 }
 
 func (m *metric) median(rounds []figures) float64 {

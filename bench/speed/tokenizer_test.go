@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -12,8 +13,8 @@ import (
 )
 
 // BenchmarkTokenizer shows why the codec has a scanner of its own. It sets the codec
-// beside the most that code for one type gets from jx, which here knows the number
-// of rows, checks no required member and keeps no unknown one.
+// beside code that is written for one type with jx, checks no required member and
+// keeps no unknown one. With room for every row it is more than a client can know.
 func BenchmarkTokenizer(b *testing.B) {
 	const count = 1000
 	data := shape(sample).list(count)
@@ -31,15 +32,17 @@ func BenchmarkTokenizer(b *testing.B) {
 			check(wire.Unmarshal(data, &rows))
 		}
 	})
-	b.Run("jx", func(b *testing.B) {
-		for b.Loop() {
-			rows := make([]bareSample, 0, count)
-			check(jx.DecodeBytes(data).Arr(func(d *jx.Decoder) error {
-				rows = append(rows, bareSample{})
-				return d.ObjBytes(rows[len(rows)-1].member)
-			}))
-		}
-	})
+	for _, room := range []int{0, count} {
+		b.Run(fmt.Sprint("jx/room=", room), func(b *testing.B) {
+			for b.Loop() {
+				rows := make([]bareSample, 0, room)
+				check(jx.DecodeBytes(data).Arr(func(d *jx.Decoder) error {
+					rows = append(rows, bareSample{})
+					return d.ObjBytes(rows[len(rows)-1].member)
+				}))
+			}
+		})
+	}
 }
 
 type bareSample struct {

@@ -70,7 +70,7 @@ func Main(connect func(job *Job, transport http.RoundTripper) Call) {
 	}
 	memory.sent = nil
 	if job.Duration > 0 {
-		repeat(call, job.Callers, job.Duration/4) // opens connections and fills pools
+		repeat(call, job.Callers, job.Duration/2) // opens connections and fills pools
 		report.Seconds, report.Allocations, report.Bytes = repeat(call, job.Callers, job.Duration)
 	}
 	Must(0, gob.NewEncoder(os.Stdout).Encode(report))
