@@ -42,7 +42,7 @@ func descriptionRows(archives string) []row {
 		on("Generate PI", append(twice, line{metric: codeLines, target: 5}), pi, generate),
 		slow(on("Generate and compile PI", []line{{metric: elapsed, target: 5}}, pi, compile)),
 		slow(on("Check that PI's client is current", twice[:1], pi, verify)),
-		on("Generate InfluxDB", twice, find("influxdb-oss2.yml"), generate),
+		slow(on("Generate InfluxDB", twice, find("influxdb-oss2.yml"), generate)),
 		slow(on("Generate Stripe", twice, find("stripe.json"), generate)),
 		slow(on("Generate Kubernetes", twice, find("kubernetes.json"), generate)),
 		slow(on("Generate PI ten times over", twice, func() string { return tenfold(pi()) }, generate)),
@@ -115,30 +115,28 @@ func countCode(folder string) (lines float64) {
 	return lines
 }
 
-// tenfold writes a description with ten renamed copies of each path and schema.
+// tenfold writes a description with nine renamed copies of each path and component.
 func tenfold(description string) string {
-	type document struct {
-		Paths      map[string]json.RawMessage `json:"paths"`
-		Components struct {
-			Schemas map[string]json.RawMessage `json:"schemas"`
-		} `json:"components"`
-	}
 	text := must(os.ReadFile(description))
-	names := regexp.MustCompile(`"operationId":\s*"|"#/components/schemas/`)
-	paths, schemas := map[string]json.RawMessage{}, map[string]json.RawMessage{}
-	for prefix := range strings.FieldsSeq("Aa Bb Cc Dd Ee Ff Gg Hh Ii Jj") {
-		var d document
-		check(json.Unmarshal(names.ReplaceAll(text, []byte("${0}"+prefix)), &d))
-		for path, item := range d.Paths {
-			paths["/"+prefix+path] = item
-		}
-		for name, schema := range d.Components.Schemas {
-			schemas[prefix+name] = schema
-		}
-	}
 	var whole map[string]any
 	check(json.Unmarshal(text, &whole))
-	whole["paths"], whole["components"].(map[string]any)["schemas"] = paths, schemas
+	components := whole["components"].(map[string]any)
+	names := regexp.MustCompile(`"operationId":\s*"|"#/components/\w+/`)
+	for prefix := range strings.FieldsSeq("Bb Cc Dd Ee Ff Gg Hh Ii Jj") {
+		var renamed struct {
+			Paths      map[string]json.RawMessage
+			Components map[string]map[string]json.RawMessage
+		}
+		check(json.Unmarshal(names.ReplaceAll(text, []byte("${0}"+prefix)), &renamed))
+		for path, item := range renamed.Paths {
+			whole["paths"].(map[string]any)["/"+prefix+path] = item
+		}
+		for kind, members := range renamed.Components {
+			for name, component := range members {
+				components[kind].(map[string]any)[prefix+name] = component
+			}
+		}
+	}
 	name := workspace + "/tenfold.json"
 	check(os.WriteFile(name, must(json.Marshal(whole)), 0o666))
 	return name

@@ -31,7 +31,7 @@ type trial func(t *tool, round int) figures
 func main() {
 	archives := flag.String("from", "", "the `folder` of the corpus archives; without it no description is timed")
 	pick := flag.String("rows", "", "run only the rows that match this `regexp`")
-	rounds := flag.Int("rounds", 17, "how many times each tool does each piece of work")
+	rounds := flag.Int("rounds", 15, "how many times each tool does each piece of work")
 	flag.Parse()
 	picked := must(regexp.Compile(*pick))
 
