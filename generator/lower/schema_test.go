@@ -9,8 +9,8 @@ func TestStructureThatEndsAsRawJSONIsCountedAndWarnedOf(t *testing.T) {
 		`{enum: [a, b]}`:                  {0, 0},
 		`{items: {properties: {x: {}}}}`:  {2, 0},
 		`{if: {}, then: {required: [x]}}`: {1, 1},
-		`{type: object, if: {}, then: {properties: {x: {}}}}`:                       {1, 1},
-		`{patternProperties: {a: {items: {}}, b: {type: string}}}`:                  {2, 1},
+		`{type: object, if: {}, then: {properties: {x: {}}}}`:                                                    {1, 1},
+		`{patternProperties: {a: {items: {}}, b: {type: string}}}`:                                               {2, 1},
 		`{additionalProperties: false, patternProperties: {a: {properties: {x: {}}}, b: {properties: {x: {}}}}}`: {2, 0},
 	} {
 		client, warnings := example{schemas: "A: " + schema}.lower(t)
