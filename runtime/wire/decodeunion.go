@@ -22,6 +22,8 @@ type unionState struct {
 
 	// thorough makes an object's fit include that of the values inside its members.
 	thorough bool
+
+	misguessed bool // see guess
 }
 
 type rating struct {
@@ -35,7 +37,7 @@ type unionAt struct {
 }
 
 func (u *unionState) forgetUnions() {
-	u.failures, u.fits = nil, nil
+	u.failures, u.fits, u.misguessed = nil, nil, false
 	u.candidates, u.entered = u.candidates[:0], u.entered[:0]
 	if cap(u.children) > 1024 {
 		u.children = nil
@@ -59,9 +61,13 @@ type candidate struct {
 const noParent = -1
 
 func (d *decoder) union(p *plan, dst unsafe.Pointer) *fault {
-	if sole := p.model().sole[kindOf(d.Peek())]; sole != nil {
+	m, first := p.model(), d.Peek()
+	if first == '{' && m.telltales != nil && !d.misguessed && d.guess(p, dst) {
+		return nil
+	}
+	if sole := m.sole[kindOf(first)]; sole != nil {
 		start := d.here()
-		if d.value(sole.plan, unsafe.Add(dst, sole.offset)) == nil {
+		if d.peeked(first, sole.plan, unsafe.Add(dst, sole.offset)) == nil {
 			return nil
 		}
 		p.at(dst).SetZero()

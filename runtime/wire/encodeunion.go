@@ -10,6 +10,9 @@ import (
 )
 
 func (e *encoder) union(b []byte, p *plan, src unsafe.Pointer) (_ []byte, failure *fault) {
+	if only, at := onlyScalar(p.model(), src); only != nil {
+		return e.value(b, only.plan.elem, at, only.quoted)
+	}
 	if e.hops >= maxHops {
 		return b, faultOf(errCycle)
 	}
@@ -17,6 +20,27 @@ func (e *encoder) union(b []byte, p *plan, src unsafe.Pointer) (_ []byte, failur
 	b, failure = e.variants(b, p, src)
 	e.hops--
 	return b, failure
+}
+
+// onlyScalar returns the variant and its value if just one is set and it is a
+// scalar, which leaves nothing to check or merge.
+func onlyScalar(m *modelPlan, src unsafe.Pointer) (only *fieldPlan, value unsafe.Pointer) {
+	for i := range m.list {
+		variant := &m.list[i]
+		if !variant.plan.hasNil {
+			return nil, nil
+		}
+		if at := *(*unsafe.Pointer)(unsafe.Add(src, variant.offset)); at != nil {
+			if only != nil {
+				return nil, nil
+			}
+			only, value = variant, at
+		}
+	}
+	if only == nil || only.plan.op != opPointer || only.plan.elem.op >= opValue || !(*Value)(unsafe.Add(src, m.other.offset)).IsZero() {
+		return nil, nil
+	}
+	return only, value
 }
 
 func (e *encoder) variants(b []byte, p *plan, src unsafe.Pointer) (_ []byte, failure *fault) {

@@ -61,12 +61,13 @@ type plan struct {
 // modelPlan is the fields of an object, a union or a tuple.
 type modelPlan struct {
 	*shape
-	list     []fieldPlan
-	other    fieldPlan                  // extra, unknown or rest
-	slots    []int32                    // a hash table of an object's members: an index into list, plus one
-	byValue  map[string][]*fieldPlan    // a union's variants, by their when
-	sole     [KindObject + 1]*fieldPlan // see soleVariants
-	required int                        // how many fields a response must have
+	list      []fieldPlan
+	other     fieldPlan                  // extra, unknown or rest
+	slots     []int32                    // a hash table of an object's members: an index into list, plus one
+	byValue   map[string][]*fieldPlan    // a union's variants, by their when
+	sole      [KindObject + 1]*fieldPlan // see soleVariants
+	telltales []telltale
+	required  int // how many fields a response must have
 }
 
 type fieldPlan struct {
@@ -195,7 +196,7 @@ func (p *plan) planFields() {
 	var key []byte
 	for i, member := range s.members {
 		key = appendKey(key[:0], member.name)
-		f := fieldPlan{plan: makePlan(member.typ), key: string(key), needed: !member.optional && !member.writeonly, member: member}
+		f := fieldPlan{plan: makePlan(member.typ), key: string(key), needed: member.required(), member: member}
 		f.prefix = jsonscan.PrefixOf(f.key)
 		if op := f.plan.content().op; op >= opBool && op <= opDate {
 			f.blankable = f.optional
@@ -218,7 +219,7 @@ func (p *plan) planFields() {
 		}
 	}
 	if s.kind == shapeUnion {
-		m.sole = soleVariants(m.list)
+		m.sole, m.telltales = soleVariants(m.list), telltales(s, m.list)
 	}
 	p.fields = m
 }

@@ -53,6 +53,9 @@ type member struct {
 	xmlWrap string
 }
 
+// required reports whether a response must have the member.
+func (m *member) required() bool { return !m.optional && !m.writeonly }
+
 var shapes sync.Map // reflect.Type to *shape
 
 // shapeOf describes a model. It returns nil for any other type, pointers to
