@@ -55,6 +55,7 @@ func (t *trial) answers(params reflect.Value, accept string) {
 
 var (
 	errNotAskedFor = errors.New("the method asks for none of the response's media types")
+	errEnveloped   = errors.New("the value is in an envelope that its schema lacks")
 	errNotWritten  = errors.New("the oracle cannot write this media type")
 )
 
@@ -143,6 +144,10 @@ func (t *trial) answer(params reflect.Value, in finding, kind counter) {
 		return
 	}
 	t.report.count(kind)
+	if content, ok := t.enveloped(in); ok {
+		t.note(in, stageDraw, errEnveloped)
+		in.value = content
+	}
 	if data, ok := result.Interface().([]byte); ok && string(data) == string(r.body) {
 		return
 	}
@@ -152,6 +157,16 @@ func (t *trial) answer(params reflect.Value, in finding, kind counter) {
 		t.noteAll(in, stageReturn, t.doc.differences("", []*schema{in.schema}, in.value, got))
 		t.noteAll(in, stageDecode, t.doc.misplaced("", []*schema{in.schema}, in.value, result))
 	}
+}
+
+// enveloped returns what a success holds in a {"d": ...} that its schema does not
+// declare, if the method is one that takes such an envelope off.
+func (t *trial) enveloped(in finding) (content map[string]any, ok bool) {
+	object, _ := in.value.(map[string]any)
+	content, ok = object["d"].(map[string]any)
+	return content, ok && len(object) == 1 && in.status/100 == 2 &&
+		!declaresPartOf(t.doc.applying([]*schema{in.schema}, in.value), in.value) &&
+		slices.ContainsFunc(t.Descriptor.Responses, func(r source.Response) bool { return r.Envelope })
 }
 
 // errorBody decodes an error's body into the type that the descriptor gives for it,

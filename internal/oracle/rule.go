@@ -38,6 +38,7 @@ var rules = []*rule{
 
 	{byDescription, "a file that the loader reads only without its unusual or broken $refs and patterns", failsWith(errRefused)},
 	{byDescription, "a oneOf whose branches overlap so that no value was valid; checked as anyOf", failsWith(errOverlap)},
+	{byDescription, "an example in an OData envelope that its schema lacks; compared without it", failsWith(errEnveloped)},
 	{byDescription, "a parameter without a name", func(f finding) bool { return f.parameter != nil && f.parameter.Name == "" }},
 	{byDescription, "content under a key that is no media type", func(f finding) bool {
 		return (errors.Is(f.err, errUndeclaredMedia) || errors.Is(f.err, errNotAskedFor)) && !slices.ContainsFunc(sortedKeys(f.content), isMediaType)
