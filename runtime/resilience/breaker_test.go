@@ -196,7 +196,7 @@ func TestCallersWhoWaitOutAnOutageShareOneBackOff(t *testing.T) {
 		least, most int
 	}{
 		{`"CircuitBreakerWait":true`, 10, 13},
-		{`"CircuitBreakerWait":false`, 20, 21}, // until the breaker opens, and its probe
+		{`"CircuitBreakerWait":false`, 20, 28}, // until the breaker opens, the retries then in flight, and its probe
 	} {
 		bubble(t, c.settings, func(t *testing.T) {
 			f := newFake(t, c.settings+`, "MaxConcurrentRequests":32`, always(reply{status: 500, after: 5 * ms}))
