@@ -12,17 +12,37 @@ import (
 
 const (
 	smallestBuffer = 4 << 10
-	// largestPooled also bounds what a Content-Length is trusted with in advance.
-	largestPooled = 64 << 20
+	// largestUsual also bounds what a Content-Length is trusted with in advance.
+	largestUsual = 64 << 20
 )
 
 type buffer struct{ bytes []byte }
 
-var buffers = sync.Pool{New: func() any { return new(buffer) }}
+// Huge buffers are pooled apart, where small calls cannot keep them alive.
+var buffers, hugeBuffers sync.Pool
+
+// newBuffer returns an empty buffer for a body that says it needs size bytes.
+func newBuffer(size int) *buffer {
+	pool := &buffers
+	if size > largestUsual {
+		pool = &hugeBuffers
+	}
+	b, pooled := pool.Get().(*buffer)
+	if !pooled {
+		b = new(buffer)
+	}
+	b.reserve(min(max(size, smallestBuffer), largestUsual))
+	return b
+}
 
 func (b *buffer) release() {
-	if b != nil && cap(b.bytes) <= largestPooled {
-		b.bytes = b.bytes[:0]
+	if b == nil {
+		return
+	}
+	b.bytes = b.bytes[:0]
+	if cap(b.bytes) > largestUsual {
+		hugeBuffers.Put(b)
+	} else {
 		buffers.Put(b)
 	}
 }
@@ -49,9 +69,9 @@ func (x *exchange) readBody(response *http.Response, now moment) (*buffer, error
 		phase = readingErrorBody
 	}
 
-	b := buffers.Get().(*buffer)
 	// The byte to spare lets the read that finds the end do so without growing.
-	b.reserve(max(smallestBuffer, int(min(response.ContentLength+1, largestPooled))))
+	announced := int(response.ContentLength) + 1
+	b := newBuffer(announced)
 	x.enter(phase, now)
 	for {
 		n, err := response.Body.Read(b.bytes[len(b.bytes):cap(b.bytes)])
@@ -67,6 +87,8 @@ func (x *exchange) readBody(response *http.Response, now moment) (*buffer, error
 		case err != nil:
 			return b, err
 		case len(b.bytes) < cap(b.bytes):
+		case len(b.bytes) < announced && announced/8 <= len(b.bytes):
+			b.reserve(announced)
 		case len(b.bytes) < limit/2:
 			b.reserve(2 * len(b.bytes))
 		default:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+	"unsafe"
 )
 
 // Options are the settings of a connection that bear on JSON.
@@ -64,15 +65,19 @@ func (o Options) Unmarshal(data []byte, v any) error {
 	}
 	target := pointer.Elem()
 	target.SetZero()
+	return o.decode(data, planOf(target.Type()), pointer.UnsafePointer())
+}
 
+// decode reads a document into the zero value at dst.
+func (o Options) decode(data []byte, p *plan, dst unsafe.Pointer) error {
 	d := newDecoder(bytes.TrimPrefix(data, []byte("\uFEFF")), o)
-	failure := d.value(planOf(target.Type()), pointer.UnsafePointer())
+	failure := d.value(p, dst)
 	if failure == nil {
 		failure = d.check(d.End())
 	}
 	var err error
 	if failure != nil {
-		target.SetZero()
+		p.at(dst).SetZero()
 		err = failure.decodeError(d.Data)
 	}
 	d.release()

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"iter"
+	"reflect"
+	"unsafe"
 )
 
 // recordSeparator opens each item of a JSON text sequence (RFC 7464).
@@ -15,11 +17,12 @@ const recordSeparator = 0x1e
 func ReadLines[T any](r io.Reader, o Options, maxItem int64) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		items := itemReader{lines: newLineReader(r, "\n", maxItem)}
-		var item T // escapes, so there is one for all
+		p := planOf(reflect.TypeFor[T]())
+		var item, zero T // item escapes, so there is one for all
 		yieldAll(yield, "item", func() (T, error) {
 			data, err := items.next()
-			if err == nil {
-				err = o.Unmarshal(data, &item)
+			if item = zero; err == nil {
+				err = o.decode(data, p, unsafe.Pointer(&item))
 			}
 			return item, err
 		})
