@@ -63,6 +63,10 @@ func withBasicAuth(req *http.Request) *http.Request {
 // attempt sends the request and follows its redirects.
 func (c *call) attempt() {
 	c.again = false
+	if c.attempts > 0 && c.attempts >= c.rules.maxRetries {
+		c.t.gate.lastAttempts.Add(1)
+		defer c.t.gate.lastAttempts.Add(-1)
+	}
 	for first := true; ; first = false {
 		x := &exchange{t: c.t}
 		x.ticket = ticket{operation: c.Operation, health: c.HealthCheck, retry: first && c.attempts > 0, ahead: c.resend}

@@ -41,6 +41,7 @@ type gate struct {
 	backoff      func(attempt int) time.Duration
 	stallTimeout time.Duration
 	calls        atomic.Uint64
+	lastAttempts atomic.Int64 // retries, queued or in flight, that have none after them
 
 	mu      sync.Mutex
 	limiter limiter
@@ -189,7 +190,7 @@ func (g *gate) adapt(t *ticket, a *answer, backoff time.Duration, now moment) {
 	before := g.limiter.limit
 	switch {
 	case a.outcome == served:
-		g.limiter.succeeded(t.era)
+		g.limiter.succeeded(t.era, g.lastAttempts.Load() > 0)
 		g.pacer.succeeded(t.seq)
 	case a.outcome.strain():
 		g.counters.Strained++

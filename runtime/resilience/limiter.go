@@ -49,7 +49,9 @@ func (l *limiter) strained(era uint64) {
 	l.wall, l.limit, l.held, l.credit = l.limit, max(l.floor, l.limit/2), 0, 0
 }
 
-func (l *limiter) succeeded(era uint64) {
+// succeeded puts off the step onto the wall, which may well cost a refusal, while
+// some call is on its last attempt.
+func (l *limiter) succeeded(era uint64, lastAttempts bool) {
 	if era != l.era {
 		return
 	}
@@ -59,7 +61,7 @@ func (l *limiter) succeeded(era uint64) {
 	if l.limit == l.ceiling {
 		return
 	}
-	if l.credit++; l.credit >= l.price() {
+	if l.credit++; l.credit >= l.price() && (!lastAttempts || l.limit+1 != l.wall) {
 		l.limit, l.credit = l.limit+1, 0
 	}
 }

@@ -156,7 +156,7 @@ func TestLimiterAgreesWithItsModel(t *testing.T) {
 				if f.cuts == cuts && limit > 1 {
 					limit, cuts, successes = limit/2, cuts+1, 0
 				}
-			} else if l.succeeded(f.era); f.cuts == cuts && limit < ceiling {
+			} else if l.succeeded(f.era, false); f.cuts == cuts && limit < ceiling {
 				successes++
 				mayRise, mustRise := successes >= 2, successes > max(mostPatience, 16*(limit+1))
 				if mustRise || mayRise && l.limit == limit+1 {
@@ -174,7 +174,7 @@ func TestLimitRisesSlowlyNearTheOneThatFailed(t *testing.T) {
 	l := newLimiter(resolved(t, Settings{MaxConcurrentRequests: new(16)}))
 	successesTo := func(limit int) (n int) {
 		for ; l.limit < limit; n++ {
-			l.succeeded(l.era)
+			l.succeeded(l.era, false)
 		}
 		return n
 	}
