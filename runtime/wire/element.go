@@ -149,7 +149,7 @@ func (t *transcriber) object(e *element, o *outline) {
 			elements = []*element{{}}
 		}
 		// An empty list that is not wrapped leaves no trace.
-		if len(elements) > 0 || !m.optional && !m.writeonly && !wrapped && o.onlyList() {
+		if len(elements) > 0 || m.required() && !wrapped && o.onlyList() {
 			t.key(m.name)
 			t.group(elements, o, wrapped)
 		}

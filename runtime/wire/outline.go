@@ -174,7 +174,7 @@ func (c objectChoice) fit(find func(*member) (string, bool)) (score int) {
 		switch {
 		case ok && (m.constant == "" || m.constant == text || m.constant == `"`+text+`"`):
 			score++
-		case ok || !m.optional && !m.readonly && !m.writeonly && !outlineOf(m.typ).onlyList():
+		case ok || m.required() && !m.readonly && !outlineOf(m.typ).onlyList():
 			score -= 1 << 16
 		}
 	}
