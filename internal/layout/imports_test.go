@@ -25,9 +25,11 @@ var mayImport = map[string]string{
 	"generator/output":  "",
 	"templates":         "",
 
-	"runtime/resilience": "",
-	"runtime/wire":       "runtime/wire/*",
-	"runtime/paging":     "runtime/wire",
+	"runtime/internal/keys": "",
+	"runtime/resilience":    "runtime/internal/keys",
+	"runtime/wire":          "runtime/wire/*",
+	"runtime/paging":        "runtime/wire",
+	"runtime/jobs/splunk":   "runtime/* generated/splunkhec",
 }
 
 // onlyFor lists the libraries that only some packages may import.
@@ -37,6 +39,9 @@ var onlyFor = map[string]string{
 	"github.com/hashicorp/go-retryablehttp": "runtime/resilience",
 	"github.com/sony/gobreaker":             "runtime/resilience",
 	"github.com/spf13/cobra":                "cmd/sturdy",
+	"github.com/riverqueue":                 "runtime/jobs",
+	"modernc.org":                           "runtime/jobs",
+	"github.com/jackc":                      "runtime/jobs",
 	"go.opentelemetry.io":                   "runtime/sourceotel",
 }
 
@@ -89,6 +94,7 @@ func TestGeneratedClientLinksOnlyTheRuntime(t *testing.T) {
 	unwanted := []string{
 		module + "generator", module + "templates", module + "runtime/sourcetest", module + "runtime/jobs", "testing",
 		"github.com/getkin", "github.com/dave", "github.com/riverqueue", "database/sql", "go.opentelemetry.io", "github.com/jcmturner",
+		"modernc.org", "github.com/jackc", "github.com/netresearch",
 	}
 	// "go get -tool" records the modules that the command needs, and no others.
 	command := list(t, "Deps", "./cmd/sturdy")["cmd/sturdy"]

@@ -112,6 +112,12 @@ func (c *call) exchange(x *exchange) (goesOn bool) {
 		a.err = c.follow(a.response)
 		goesOn = a.err == nil
 	}
+	if !goesOn && !a.stopped && (a.err != nil || a.status() >= http.StatusBadRequest) {
+		c.t.recent.add(Failure{c.t.timeOf(c.latest), c.Operation, a.status(), a.err})
+	}
+	if a.transient && c.attempts == 1 {
+		c.rules = c.rules.retryingIn(c.ctx)
+	}
 	c.again = a.transient && !c.HealthCheck && c.attempts <= c.rules.maxRetries &&
 		(!a.acted || c.idempotent()) && c.body.rewind()
 

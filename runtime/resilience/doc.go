@@ -11,5 +11,5 @@
 // Every exchange passes the gate, which holds all state that callers share, and
 // reports its outcome there.
 //
-// The package imports no other package of this module.
+// The package imports only the settings reader of this module.
 package resilience

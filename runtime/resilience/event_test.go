@@ -108,3 +108,20 @@ func TestLogAtInfoTellsOfChangesNotOfEachRequest(t *testing.T) {
 			`level=WARN msg="circuit breaker changed" state=open error="circuit breaker is open (last failure: 500 Internal Server Error)"`)
 	})
 }
+
+func TestRecentFailuresAreTheLastTenNewestFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFake(t, `"CircuitBreakerEnabled":false`, func(a arrival) reply { return reply{status: 410 + a.n} })
+		for range 12 {
+			f.get()
+		}
+		f.switchTo(always(reply{status: 200, after: time.Second}))
+		f.get()
+		f.getWithin(ms)
+		var statuses []int
+		for _, failure := range f.RecentFailures() {
+			statuses = append(statuses, failure.StatusCode)
+		}
+		equalSlices(t, "statuses", statuses, 421, 420, 419, 418, 417, 416, 415, 414, 413, 412)
+	})
+}

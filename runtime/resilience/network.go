@@ -29,7 +29,7 @@ type network struct {
 	lines       map[*Line]struct{}
 }
 
-func newNetwork(s Settings, o options) (*network, error) {
+func newNetwork(s Settings, r *rules, o options) (*network, error) {
 	n := &network{conns: map[*conn]struct{}{}, lines: map[*Line]struct{}{}}
 	switch base, isStandard := o.base.(*http.Transport); {
 	case o.base == nil:
@@ -38,7 +38,7 @@ func newNetwork(s Settings, o options) (*network, error) {
 			return nil, err
 		}
 		config.GetClientCertificate = markLocal(o.clientCertificate)
-		n.standard = n.newTransport(s, config)
+		n.standard = n.newTransport(s, r, config)
 	case s.TLS.mode() != TrustSystem:
 		return nil, fmt.Errorf("Tls.Trust: %q cannot be honoured by a custom transport; remove one of the two", s.TLS.Trust)
 	case o.clientCertificate != nil:
@@ -60,19 +60,23 @@ func newNetwork(s Settings, o options) (*network, error) {
 	return n, nil
 }
 
-func (n *network) newTransport(s Settings, config *tls.Config) *http.Transport {
-	// The watchdog times the call. This ends a dial that net/http keeps going after it.
-	abandon := millis(s.ConnectTimeoutMs) + time.Second
-	dialer := &net.Dialer{Timeout: abandon}
+func (n *network) newTransport(s Settings, r *rules, config *tls.Config) *http.Transport {
+	// The watchdog times the call. These end a dial that net/http keeps going after it.
+	// It has one limit for all handshakes, which must allow for any call's defaults.
+	const abandon = time.Second
+	handshake := millis(s.ConnectTimeoutMs)
+	if r.unset.connectTimeout {
+		handshake = MaxDefaultConnectTimeout
+	}
 	proxy := httpproxy.FromEnvironment().ProxyFunc()
 	return &http.Transport{
 		Proxy:                  func(req *http.Request) (*url.URL, error) { return proxy(req.URL) },
 		OnProxyConnectResponse: checkTunnel,
 		DialContext: func(ctx context.Context, kind, address string) (net.Conn, error) {
-			return n.dial(ctx, dialer, kind, address)
+			return n.dial(ctx, &net.Dialer{Timeout: r.connectingIn(ctx).after + abandon}, kind, address)
 		},
 		TLSClientConfig:     config,
-		TLSHandshakeTimeout: abandon,
+		TLSHandshakeTimeout: handshake + abandon,
 		ForceAttemptHTTP2:   true,
 		// Without pings a dead HTTP/2 connection would take every later request too.
 		HTTP2:                 &http.HTTP2Config{SendPingTimeout: millis(s.HeaderTimeoutMs), PingTimeout: millis(s.ConnectTimeoutMs)},

@@ -14,6 +14,7 @@ type rules struct {
 	maxBytes                int
 	maxRedirects            int
 	origins                 []origin
+	unset                   unset
 }
 
 // newRules takes resolved settings.

@@ -1,12 +1,10 @@
 package resilience
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
-	"strconv"
-	"strings"
+
+	"github.com/sturdy/sturdy/runtime/internal/keys"
 )
 
 // Settings are the limits of one source. A nil field is unset and takes its
@@ -119,35 +117,12 @@ func Defaults() Settings {
 
 // Or returns s with each unset field taken from fallback. TLS counts as one
 // field, so a trust mode is never paired with another's file.
-func (s Settings) Or(fallback Settings) Settings {
-	to, from := reflect.ValueOf(&s).Elem(), reflect.ValueOf(fallback)
-	for i := range to.NumField() {
-		if value := to.Field(i); value.IsZero() {
-			value.Set(from.Field(i))
-		}
-	}
-	return s
-}
-
-// keyOf returns the spelling of a field in a settings file.
-func keyOf(field reflect.StructField) string {
-	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-	return cmp.Or(name, field.Name)
-}
+func (s Settings) Or(fallback Settings) Settings { return keys.Or(s, fallback) }
 
 // check reports every value that cannot be honoured, each under its key.
 func (s Settings) check() error {
 	var errs []error
-	values := reflect.ValueOf(s)
-	for i := range values.NumField() {
-		if values.Field(i).IsZero() {
-			continue
-		}
-		field := values.Type().Field(i)
-		if bounds, ok := field.Tag.Lookup("range"); ok {
-			errs = append(errs, checkRange(keyOf(field), values.Field(i).Elem(), bounds))
-		}
-	}
+	keys.CheckRanges(s, func(key, problem string) { errs = append(errs, errors.New(key+": "+problem)) })
 	_, err := parseOrigins(s.AllowedOrigins)
 	return errors.Join(append(errs, err, s.TLS.check(), s.checkPairs())...)
 }
@@ -159,16 +134,6 @@ func (s Settings) checkPairs() error {
 		checkOrder("AdaptiveMinLimit", s.AdaptiveMinLimit, "AdaptiveStartLimit", s.AdaptiveStartLimit),
 		checkOrder("AdaptiveMinLimit", s.AdaptiveMinLimit, "MaxConcurrentRequests", s.MaxConcurrentRequests),
 	)
-}
-
-func checkRange(key string, value reflect.Value, bounds string) error {
-	low, high, _ := strings.Cut(bounds, ",")
-	least, _ := strconv.ParseFloat(low, 64)
-	most, _ := strconv.ParseFloat(high, 64)
-	if n := value.Convert(reflect.TypeFor[float64]()).Float(); n >= least && n <= most {
-		return nil
-	}
-	return fmt.Errorf("%s: %v is out of range; use a number from %s to %s", key, value, low, high)
 }
 
 func checkOrder(lowKey string, low *int, highKey string, high *int) error {

@@ -10,6 +10,8 @@ import (
 	"net"
 	"os"
 	"strings"
+
+	"github.com/sturdy/sturdy/runtime/internal/keys"
 )
 
 // The values of [TLSSettings.Trust], which match in any letter case.
@@ -35,7 +37,7 @@ func (s TLSSettings) mode() string {
 	if s.Trust == "" {
 		return TrustSystem
 	}
-	return matchKey(s.Trust, []string{TrustSystem, TrustFile, TrustAny})
+	return keys.Match(s.Trust, []string{TrustSystem, TrustFile, TrustAny})
 }
 
 func (s TLSSettings) check() error {
@@ -76,7 +78,7 @@ func readCertificates(path string) ([]*x509.Certificate, error) {
 	if certificates, err := x509.ParseCertificates(data); err == nil && len(certificates) > 0 {
 		return certificates, nil
 	}
-	text, err := decodeText(data)
+	text, err := keys.DecodeText(data)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ type Transport struct {
 	watchdog  *watchdog
 	network   *network
 	observers observers
+	recent    recent
 }
 
 // An Option adjusts a Transport in ways that a settings file cannot.
@@ -68,18 +69,21 @@ func New(settings Settings, opts ...Option) (*Transport, error) {
 	for _, opt := range opts {
 		opt(&o)
 	}
+	unset := unsetIn(settings)
 	settings, err := settings.resolve()
 	if err != nil {
 		return nil, err
 	}
-	network, err := newNetwork(settings, o)
+	rules := newRules(settings)
+	rules.unset = unset
+	network, err := newNetwork(settings, &rules, o)
 	if err != nil {
 		return nil, err
 	}
 	clock := clock{time.Now()}
 	return &Transport{
 		clock:     clock,
-		rules:     newRules(settings),
+		rules:     rules,
 		gate:      newGate(settings, clock, o.observers),
 		watchdog:  newWatchdog(clock),
 		network:   network,

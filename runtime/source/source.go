@@ -122,6 +122,13 @@ func (s *Source) Snapshot() resilience.Snapshot {
 	return s.transport.Snapshot()
 }
 
+// RecentFailures returns the last ten requests to the source that failed, newest first.
+func (s *Source) RecentFailures() []resilience.Failure {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.transport.RecentFailures()
+}
+
 // Close ends the calls in flight, fails later ones with [ErrClosed], and closes
 // the connections.
 func (s *Source) Close() error {

@@ -1,6 +1,7 @@
-package resilience
+package keys
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -8,8 +9,8 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// matchKey returns the known key that key spells in any letter case, or "".
-func matchKey(key string, known []string) string {
+// Match returns the known key that key spells in any letter case, or "".
+func Match(key string, known []string) string {
 	for _, name := range known {
 		if strings.EqualFold(key, name) {
 			return name
@@ -20,10 +21,10 @@ func matchKey(key string, known []string) string {
 
 var separators = strings.NewReplacer("_", "", "-", "", ".", "", ":", "", " ", "")
 
-// nearMiss returns the known key that key most likely misspells, or "". Case,
+// NearMiss returns the known key that key most likely misspells, or "". Case,
 // separators and a missing unit are free. A short key may be one slip away and a
 // long one two, plus the slack.
-func nearMiss(key string, known []string, slack int) string {
+func NearMiss(key string, known []string, slack int) string {
 	key = separators.Replace(strings.ToLower(key))
 	best, fewest := "", math.MaxInt
 	for _, name := range known {
@@ -40,6 +41,14 @@ func nearMiss(key string, known []string, slack int) string {
 		}
 	}
 	return best
+}
+
+// Hint returns the end of a message about an unknown key: a guess, or "".
+func Hint(key string, known []string) string {
+	if meant := NearMiss(key, known, 1); meant != "" {
+		return fmt.Sprintf("; did you mean %q?", meant)
+	}
+	return ""
 }
 
 // slips is the edit distance, in which a swap of two letters counts once.
