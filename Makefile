@@ -9,11 +9,11 @@ VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo de
 
 # The race detector needs cgo, which Go turns off where it finds no C compiler.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
-TAGS = real,corpus,install
+TAGS = real,corpus,install,postgres,chaos,browser
 # For builds that only check that the code compiles.
 UNOPTIMISED = -gcflags='all=-N -l -dwarf=false'
 
-.PHONY: demo test golden lint test-install test-real test-corpus corpus oracles soak fuzz bench bench-faults dist
+.PHONY: demo test golden lint test-install test-real test-postgres test-corpus corpus oracles soak fuzz bench bench-faults dist
 
 demo:
 	@go tool sturdy generate --config specs/abb-km/sturdy.yaml
@@ -39,6 +39,9 @@ test-install:
 
 test-real:
 	STURDY_CORPUS=$(CORPUS) go test -count=1 -v -tags real ./internal/realtest ./runtime/auth/kerberos
+
+test-postgres:
+	go test -count=1 -v -tags postgres ./runtime/jobs -run OnPostgres
 
 test-corpus:
 	STURDY_CORPUS=$(CORPUS) go test -count=1 -v -tags corpus ./internal/realtest

@@ -2,13 +2,17 @@
 
 package realtest
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/sturdy/sturdy/internal/servers"
+)
 
 func TestEtcdIsCalledThroughItsJSONGateway(t *testing.T) {
 	description := plant(t, "etcd-3.4.23.swagger.json")
-	ports := freePorts(t, 2)
+	ports := servers.FreePorts(t, 2)
 	url, peer := "http://127.0.0.1:"+ports[0], "http://127.0.0.1:"+ports[1]
-	newServer(t, "etcd").start(url+"/health", "--data-dir", "data",
+	servers.New(t, "etcd").Start(url+"/health", "--data-dir", "data",
 		"--listen-client-urls", url, "--advertise-client-urls", url,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)
 	t.Setenv("SUITE_URL", url)

@@ -5,9 +5,9 @@ package realtest
 import (
 	"crypto/rand"
 	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
+
+	"github.com/sturdy/sturdy/internal/servers"
 )
 
 // giteaSettings keep Gitea on loopback and off the network, and make its pages short.
@@ -42,18 +42,14 @@ LEVEL = Warn
 `
 
 func TestGiteaIsCalledThroughTheDescriptionThatItServes(t *testing.T) {
-	gitea, port, password := newServer(t, "gitea"), freePorts(t, 1)[0], rand.Text()
-	settings := filepath.Join(gitea.dir, "app.ini")
-	check(t, os.WriteFile(settings, fmt.Appendf(nil, giteaSettings, gitea.user, gitea.dir, port), 0o600))
-	if owner := gitea.credential; owner != nil {
-		check(t, os.Chown(settings, int(owner.Uid), int(owner.Gid))) // Gitea adds its secrets
-	}
-	gitea.run("--config", settings, "migrate")
-	gitea.run("--config", settings, "admin", "user", "create", "--username", "plant", "--password", password,
+	gitea, port, password := servers.New(t, "gitea"), servers.FreePorts(t, 1)[0], rand.Text()
+	settings := gitea.WriteFile("app.ini", fmt.Appendf(nil, giteaSettings, gitea.User, gitea.Dir, port))
+	gitea.Run("--config", settings, "migrate")
+	gitea.Run("--config", settings, "admin", "user", "create", "--username", "plant", "--password", password,
 		"--email", "plant@plant.example", "--must-change-password=false")
 
 	url := "http://127.0.0.1:" + port
-	description := gitea.start(url+"/swagger.v1.json", "--config", settings, "web")
+	description := gitea.Start(url+"/swagger.v1.json", "--config", settings, "web")
 	t.Setenv("SUITE_URL", url+"/api/v1")
 	t.Setenv("SUITE_PASSWORD", password)
 	generate(t, "gitea", description).runSuite(t)

@@ -1,6 +1,6 @@
-//go:build real && unix
+//go:build unix
 
-package realtest
+package servers
 
 import (
 	"cmp"
@@ -20,18 +20,25 @@ import (
 
 const startPatience = 2 * time.Minute
 
-// server is a program with a folder of its own, which never runs as root.
-type server struct {
-	t            *testing.T
-	program, dir string
-	user         string
-	credential   *syscall.Credential
+// A Server is a program with a folder of its own, which never runs as root.
+type Server struct {
+	// Dir is the folder, and User the account that owns it.
+	Dir, User string
+
+	t          testing.TB
+	program    string
+	credential *syscall.Credential
 }
 
-func newServer(t *testing.T, name string) *server {
+// New finds the program where the variable STURDY_<NAME> says, on the PATH, or in the
+// last of some other places.
+func New(t testing.TB, name string, places ...string) *Server {
 	t.Helper()
 	variable := "STURDY_" + strings.ToUpper(name)
 	program, err := exec.LookPath(cmp.Or(os.Getenv(variable), name))
+	if err != nil && len(places) > 0 && os.Getenv(variable) == "" {
+		program, err = exec.LookPath(places[len(places)-1])
+	}
 	if err != nil {
 		t.Fatalf("%v; install %s, or set %s to the program's absolute path", err, name, variable)
 	}
@@ -40,7 +47,7 @@ func newServer(t *testing.T, name string) *server {
 	check(t, err)
 	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
 
-	s := &server{t: t, program: program, dir: dir}
+	s := &Server{t: t, program: program, Dir: dir}
 	account, err := user.Current()
 	check(t, err)
 	if os.Geteuid() == 0 {
@@ -51,31 +58,53 @@ func newServer(t *testing.T, name string) *server {
 		s.credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 		check(t, os.Chown(dir, uid, gid))
 	}
-	s.user = account.Username
+	s.User = account.Username
 	return s
 }
 
+// WriteFile puts a file that the program owns into its folder, and returns the path.
+func (s *Server) WriteFile(name string, data []byte) string {
+	s.t.Helper()
+	path := filepath.Join(s.Dir, name)
+	check(s.t, os.WriteFile(path, data, 0o600))
+	if owner := s.credential; owner != nil {
+		check(s.t, os.Chown(path, int(owner.Uid), int(owner.Gid)))
+	}
+	return path
+}
+
 // command passes on none of this process's settings, such as a proxy.
-func (s *server) command(args ...string) *exec.Cmd {
+func (s *Server) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.t.Context(), s.program, args...)
-	cmd.Dir, cmd.SysProcAttr = s.dir, &syscall.SysProcAttr{Credential: s.credential}
-	cmd.Env = []string{"HOME=" + s.dir, "USER=" + s.user, "PATH=" + filepath.Dir(s.program) + ":" + os.Getenv("PATH")}
+	cmd.Dir, cmd.SysProcAttr = s.Dir, &syscall.SysProcAttr{Credential: s.credential}
+	cmd.Env = []string{"HOME=" + s.Dir, "USER=" + s.User, "PATH=" + filepath.Dir(s.program) + ":" + os.Getenv("PATH")}
 	cmd.WaitDelay = 5 * time.Second
 	return cmd
 }
 
-func (s *server) run(args ...string) {
+// Run runs the program to its end.
+func (s *Server) Run(args ...string) {
 	s.t.Helper()
 	if out, err := s.command(args...).CombinedOutput(); err != nil {
 		s.t.Fatalf("%s %s: %v\n%s", s.program, args, err, out)
 	}
 }
 
-// start runs the program until the test ends, and returns its first success at a URL.
-func (s *server) start(url string, args ...string) []byte {
+// Start runs the program until the test ends, and returns its first success at a URL.
+func (s *Server) Start(url string, args ...string) []byte {
+	s.t.Helper()
+	var body []byte
+	s.launch(s.command(args...), func() (ok bool) {
+		body, ok = fetch(url)
+		return ok
+	})
+	return body
+}
+
+// launch returns once the program is ready. The channel is closed when it has ended.
+func (s *Server) launch(cmd *exec.Cmd, ready func() bool) <-chan struct{} {
 	s.t.Helper()
 	var log strings.Builder
-	cmd := s.command(args...)
 	cmd.Stdout, cmd.Stderr = &log, &log
 	check(s.t, cmd.Start())
 	ended := make(chan struct{})
@@ -89,8 +118,8 @@ func (s *server) start(url string, args ...string) []byte {
 		}
 	})
 	for deadline := time.After(startPatience); ; {
-		if body, ok := fetch(url); ok {
-			return body
+		if ready() {
+			return ended
 		}
 		select {
 		case <-time.After(100 * time.Millisecond):
@@ -112,8 +141,8 @@ func fetch(url string) ([]byte, bool) {
 	return body, err == nil && response.StatusCode == http.StatusOK
 }
 
-// freePorts returns ports of 127.0.0.1 that differ from each other.
-func freePorts(t *testing.T, n int) (ports []string) {
+// FreePorts returns ports of 127.0.0.1 that differ from each other.
+func FreePorts(t testing.TB, n int) (ports []string) {
 	t.Helper()
 	for range n {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -1,0 +1,239 @@
+package jobs_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/sturdy/sturdy/runtime/jobs"
+	"github.com/sturdy/sturdy/runtime/paging"
+)
+
+var errDown = errors.New("the source is down")
+
+func TestWhatAFailedJobCollectedIsDiscarded(t *testing.T) {
+	r := newRig(t)
+	var attempts atomic.Int64
+	staged := make(gate)
+	n := r.start(input(`"BatchRecords": 2, "BackoffSeconds": 0.01`), jobs.NewInput("in", never, func(ctx context.Context, emit jobs.Emit[int64]) error {
+		if attempts.Add(1) > 1 {
+			return emitAll(emit, 1, 5)
+		}
+		err := emitAll(emit, 101, 107)
+		staged.pass(ctx)
+		return errors.Join(err, errDown)
+	}))
+	r.eventually("the result is in the store while the job runs", func() bool { return n.count("sturdy_batch") == 3 })
+	equal(t, "pending", n.out().Pending, jobs.Amount{})
+	staged.open()
+	r.waitForNumbers(1, 2, 3, 4, 5)
+	equal(t, "batches", r.sent.len(), 3)
+	r.eventually("the store is empty", func() bool { return n.count("sturdy_batch")+n.count("sturdy_task")+n.count("sturdy_delivery") == 0 })
+}
+
+func TestNoWayOfFailingPublishesAPart(t *testing.T) {
+	r := newRig(t)
+	stuck := make(gate)
+	defer stuck.open()
+	ways := []struct {
+		fail func(context.Context, jobs.Emit[float64]) error
+		want string
+	}{
+		{func(context.Context, jobs.Emit[float64]) error { panic("a bug") }, "panic: a bug"},
+		{func(_ context.Context, emit jobs.Emit[float64]) error { _ = emit(math.NaN()); return nil }, "record 2 cannot be written as JSON"},
+		{func(ctx context.Context, _ jobs.Emit[float64]) error { <-ctx.Done(); return nil }, "no progress for 1s (TimeoutSeconds)"},
+		{func(context.Context, jobs.Emit[float64]) error { <-stuck; return nil }, "no progress"},
+		{func(context.Context, jobs.Emit[float64]) error {
+			return errors.New("bytes \x00\xff" + strings.Repeat("é", 5000))
+		}, "bytes \uFFFD\uFFFDé"},
+	}
+	var runs atomic.Int64
+	n := r.start(input(`"BatchRecords": 1, "Retry": false, "TimeoutSeconds": 1`), jobs.NewInput("in", never, func(ctx context.Context, emit jobs.Emit[float64]) error {
+		return errors.Join(emit(1), ways[runs.Add(1)-1].fail(ctx, emit))
+	}))
+	for i, way := range ways {
+		if i > 0 {
+			n.runNow()
+		}
+		wantText(t, errors.New(n.waitFor(jobs.StateFailed, i+1).LastError), way.want)
+	}
+	equal(t, "deliveries", n.count("sturdy_delivery")+r.sent.len(), 0)
+}
+
+func TestJobThatKeepsEmittingOutlivesTimeoutAndTakeover(t *testing.T) {
+	r := newRig(t)
+	r.takeover = 2
+	n := r.start(input(`"TimeoutSeconds": 1.5`), jobs.NewInput("in", never, func(_ context.Context, emit jobs.Emit[int64]) error {
+		for range 40 {
+			time.Sleep(100 * time.Millisecond)
+			if err := emit(1); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+	s := n.waitFor(jobs.StateIdle, 1)
+	equal(t, "first attempt", fmt.Sprint(s.Recent[0].Outcome, " ", s.Recent[0].Records), "succeeded 40")
+}
+
+func TestRecordsArriveAsTheyWereEmitted(t *testing.T) {
+	r := newRig(t)
+	type record struct{ Text string }
+	texts := []string{"line\nbreak", "<é & \x00>", strings.Repeat("x", 700<<10), strings.Repeat("y", 700<<10), strings.Repeat("z", 2<<20), "last"}
+	r.start(``, jobs.NewInput("in", never, func(_ context.Context, emit jobs.Emit[record]) (err error) {
+		for _, text := range texts {
+			err = errors.Join(err, emit(record{text}))
+		}
+		return err
+	}))
+	r.eventually("all is sent", func() bool { return r.sent.len() == 4 })
+	var sizes []int
+	for _, b := range r.sent.all() {
+		records, err := jobs.Records[record](b)
+		r.check(err)
+		for _, got := range records {
+			equal(t, "the record is the same", got.Text == texts[0], true)
+			texts = texts[1:]
+		}
+		sizes = append(sizes, b.Len())
+		equal(t, "input", b.Input, "in")
+	}
+	equal(t, "records in each batch, of at most a MiB unless alone", fmt.Sprint(sizes), "[3 1 1 1]")
+}
+
+func TestEmitIsSafeForConcurrentUseAndOnlyDuringTheRun(t *testing.T) {
+	r := newRig(t)
+	kept := make(chan jobs.Emit[int64], 1)
+	n := r.start(input(`"BatchRecords": 70`), jobs.NewInput("in", never, func(_ context.Context, emit jobs.Emit[int64]) error {
+		var all sync.WaitGroup
+		for i := range int64(4) {
+			all.Go(func() { _ = emitAll(emit, 100*i+1, 100*i+100) })
+		}
+		all.Wait()
+		kept <- emit
+		return nil
+	}))
+	n.waitFor(jobs.StateIdle, 1)
+	r.eventually("all is sent", func() bool { return len(r.numbers()) == 400 })
+	var sum int64
+	for _, number := range r.numbers() {
+		sum += number
+	}
+	equal(t, "sum", sum, 400*401/2)
+	wantText(t, (<-kept)(1), "after the function had returned")
+}
+
+func TestNextRunStartsFromTheLastCheckpointThatSucceeded(t *testing.T) {
+	r := newRig(t)
+	var given list[int64]
+	in := jobs.NumberInput("in", never, func(_ context.Context, last int64, emit jobs.Emit[int64]) (int64, error) {
+		err := emit(last + 1)
+		if given.add(last) == 2 {
+			err = errDown
+		}
+		return last + 1, err
+	})
+	const start = 1<<53 + 1 // no float64 holds it
+	settings := input(`"Retry": false, "StartNumber": %d`, start)
+	n := r.start(settings, in)
+	n.waitFor(jobs.StateIdle, 1)
+	n.runNow()
+	equal(t, "checkpoint after the failure", n.waitFor(jobs.StateFailed, 2).Checkpoint, fmt.Sprint(start+1))
+	n.stop()
+
+	n = r.start(settings, in)
+	n.runNow()
+	equal(t, "checkpoint", n.waitFor(jobs.StateIdle, 3).Checkpoint, fmt.Sprint(start+2))
+	r.waitForNumbers(start+1, start+2)
+}
+
+func TestNumberThatGoesBackIsRefused(t *testing.T) {
+	r := newRig(t)
+	n := r.start(input(`"StartNumber": 7`), jobs.NumberInput("in", never, func(context.Context, int64, jobs.Emit[int64]) (int64, error) { return 0, nil }))
+	s := n.waitFor(jobs.StateFailed, 1)
+	wantText(t, errors.New(s.LastError), "checkpoint 0, below the 7")
+	equal(t, "checkpoint", s.Checkpoint, "7")
+}
+
+func TestPositionIsKeptWhenNoPageWasRead(t *testing.T) {
+	r := newRig(t)
+	var given list[paging.Position]
+	r.start(``, jobs.PositionInput("in", "100ms", func(_ context.Context, last paging.Position, _ jobs.Emit[int64]) (paging.Position, error) {
+		return map[int]paging.Position{1: "1.first", 3: "1.second"}[given.add(last)], nil
+	}))
+	r.eventually("it has run four times", func() bool { return given.len() >= 4 })
+	equal(t, "positions", fmt.Sprintf("%q", given.all()[:4]), `["" "1.first" "1.first" "1.second"]`)
+}
+
+func TestCheckpointedInputStartsNoRunWhileOneIsRunningOrParked(t *testing.T) {
+	r := newRig(t)
+	var attempts atomic.Int64
+	running := make(gate)
+	in := jobs.NumberInput("in", "100ms", func(ctx context.Context, last int64, _ jobs.Emit[int64]) (int64, error) {
+		if attempts.Add(1) > 1 {
+			return last, nil
+		}
+		running.pass(ctx)
+		return 0, errDown
+	})
+	n := r.start(``, in)
+	r.start(``, in)
+	n.waitFor(jobs.StateRunning, 0)
+	n.runNow()
+	time.Sleep(time.Second)
+	running.open()
+	n.waitFor(jobs.StateParked, 1)
+	time.Sleep(time.Second)
+	equal(t, "attempts", attempts.Load(), 1)
+	n.runNow()
+	r.eventually("the schedule goes on", func() bool { return attempts.Load() > 3 })
+}
+
+func TestInputWithoutCheckpointRunsOnScheduleBesideAParkedJob(t *testing.T) {
+	r := newRig(t)
+	var runs atomic.Int64
+	n := r.start(``, jobs.NewInput("in", "100ms", func(context.Context, jobs.Emit[int64]) error {
+		if runs.Add(1) == 1 {
+			return errDown
+		}
+		return nil
+	}))
+	equal(t, "parked", n.waitFor(jobs.StateParked, 3).Parked, 1)
+}
+
+func TestSlowRunsDoNotPileUp(t *testing.T) {
+	r := newRig(t)
+	slow := make(gate)
+	defer slow.open()
+	n := r.start(input(`"Concurrency": 1`), jobs.NewInput("in", "100ms", func(ctx context.Context, _ jobs.Emit[int64]) error {
+		slow.pass(ctx)
+		return nil
+	}))
+	r.eventually("a run waits", func() bool { s := n.in(); return s.Running == 1 && s.Waiting == 1 })
+	time.Sleep(time.Second)
+	equal(t, "tasks", n.count("sturdy_task"), 2)
+}
+
+func TestScheduleSurvivesARestartAndFollowsAChange(t *testing.T) {
+	r := newRig(t)
+	in := jobs.NewInput("in", never, func(context.Context, jobs.Emit[int64]) error { return nil })
+	n := r.start(``, in)
+	next := n.waitFor(jobs.StateIdle, 1).NextRun
+	n.stop()
+	equal(t, "next run", r.open(``, in).in().NextRun, next)
+	next = r.open(input(`"Schedule": "30 6 1 1 *"`), in).in().NextRun
+	equal(t, "next run by the cron line", next.Format("01-02 15:04 MST"), "01-01 06:30 UTC")
+}
+
+func TestCheckpointOfAnotherKindIsRefused(t *testing.T) {
+	r := newRig(t)
+	r.open(``, jobs.NumberInput("in", never, func(context.Context, int64, jobs.Emit[int64]) (int64, error) { return 0, nil }))
+	_, err := r.tryOpen(``, jobs.TimeInput("in", never, func(context.Context, time.Time, time.Time, jobs.Emit[int64]) error { return nil }))
+	wantText(t, err, `input in`, `"number" in the store and "time" in the code`)
+}

@@ -1,0 +1,109 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/sturdy/sturdy/runtime/paging"
+)
+
+// Emit adds a record to the result of a run, as JSON. It is safe for concurrent use.
+// After its first error the attempt has failed, whatever the function returns.
+type Emit[T any] func(record T) error
+
+// An Input collects records on a schedule. Make one with [NewInput], [TimeInput],
+// [NumberInput] or [PositionInput].
+//
+// Its function must return soon after its context ends. Nothing that it has emitted
+// is sent anywhere unless it returns nil.
+type Input struct {
+	// Name identifies the input in the store and the configuration. It is made of
+	// lower-case letters and digits, with single hyphens or underscores between them.
+	Name string
+	// Outputs names those that get its records. Nil means all.
+	Outputs []string
+	// Settings hold where the configuration is silent.
+	Settings InputSettings
+
+	kind    kind
+	collect collectFunc
+}
+
+// A kind is the sort of checkpoint that an input keeps, as the store spells it.
+type kind string
+
+const (
+	noCheckpoint kind = "none"
+	byTime       kind = "time"
+	byNumber     kind = "number"
+	byPosition   kind = "position"
+)
+
+// collectFunc returns the checkpoint after the attempt, unless a range gives it.
+type collectFunc func(ctx context.Context, a *attempt, s *stage) (checkpoint string, err error)
+
+// newInput binds the type of the records. collect is not called if missing is set.
+func newInput[T any](name, schedule string, k kind, missing bool, collect func(context.Context, *attempt, Emit[T]) (string, error)) Input {
+	in := Input{Name: name, Settings: InputSettings{Schedule: schedule}, kind: k}
+	if !missing {
+		in.collect = func(ctx context.Context, a *attempt, s *stage) (string, error) {
+			return collect(ctx, a, func(record T) error { return s.add(&record) })
+		}
+	}
+	return in
+}
+
+// NewInput returns an input without a checkpoint, such as one that reads a whole list
+// each time. A run starts on schedule even if an earlier one is running or parked.
+func NewInput[T any](name, schedule string, collect func(ctx context.Context, emit Emit[T]) error) Input {
+	return newInput(name, schedule, noCheckpoint, collect == nil, func(ctx context.Context, _ *attempt, emit Emit[T]) (string, error) {
+		return "", collect(ctx, emit)
+	})
+}
+
+// TimeInput returns an input whose checkpoint is a time. collect must emit the records
+// of the half-open range from <= t < to. The ranges are in UTC and adjoin, and each
+// ends on a whole second if StartTime is one.
+func TimeInput[T any](name, schedule string, collect func(ctx context.Context, from, to time.Time, emit Emit[T]) error) Input {
+	return newInput(name, schedule, byTime, collect == nil, func(ctx context.Context, a *attempt, emit Emit[T]) (string, error) {
+		return "", collect(ctx, a.from.time(), a.to.time(), emit)
+	})
+}
+
+// NumberInput returns an input whose checkpoint is a number, such as the highest id
+// read. collect gets the last one and returns the next: the same if nothing is new.
+// A lower one is an error, since it would collect old records again.
+func NumberInput[T any](name, schedule string, collect func(ctx context.Context, last int64, emit Emit[T]) (int64, error)) Input {
+	return newInput(name, schedule, byNumber, collect == nil, func(ctx context.Context, a *attempt, emit Emit[T]) (string, error) {
+		last, err := strconv.ParseInt(a.checkpoint, 10, 64)
+		if err != nil {
+			return "", Permanent(fmt.Errorf("the stored checkpoint is damaged: %w", err))
+		}
+		next, err := collect(ctx, last, emit)
+		if err == nil && next < last {
+			err = Permanent(fmt.Errorf("the function returned the checkpoint %d, below the %d that it was given; return that if nothing is new", next, last))
+		}
+		return strconv.FormatInt(next, 10), err
+	})
+}
+
+// PositionInput returns an input whose checkpoint is a paging position. collect
+// resumes at the last one, which is empty at first, and returns the position after
+// the pages that it has read. The empty position keeps the last one.
+func PositionInput[T any](name, schedule string, collect func(ctx context.Context, last paging.Position, emit Emit[T]) (paging.Position, error)) Input {
+	return newInput(name, schedule, byPosition, collect == nil, func(ctx context.Context, a *attempt, emit Emit[T]) (string, error) {
+		next, err := collect(ctx, paging.Position(a.checkpoint), emit)
+		if next == "" {
+			return a.checkpoint, err
+		}
+		if err == nil && (!utf8.ValidString(string(next)) || strings.ContainsRune(string(next), 0)) {
+			err = Permanent(errors.New("the function returned a position that is not text"))
+		}
+		return string(next), err
+	})
+}

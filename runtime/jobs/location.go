@@ -1,0 +1,57 @@
+package jobs
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+)
+
+// A Store is where jobs are kept: the path of a SQLite file, or a URL such as
+// "postgres://user@db.plant.example/connector". It prints without its credentials.
+type Store string
+
+func (s Store) isPostgres() bool {
+	scheme, _, found := strings.Cut(strings.ToLower(string(s)), "://")
+	return found && (scheme == "postgres" || scheme == "postgresql")
+}
+
+func (s Store) path() string { return cmp.Or(string(s), "jobs.db") }
+
+// check refuses what was meant as something else than a path. Taken for one, it would
+// give each node of a cluster a file of its own, with a password in its name.
+func (s Store) check() (problem string) {
+	text := strings.ToLower(string(s))
+	scheme, _, hasScheme := strings.Cut(text, ":")
+	isDrive := len(scheme) == 1 || strings.HasPrefix(scheme, `\\`)
+	switch {
+	case s.isPostgres():
+		if u, err := url.Parse(string(s)); err != nil || u.Fragment != "" || strings.Contains(u.Path, "@") {
+			return `not a valid URL; in a password, write a character such as "/", "?", "#" or "%" as %2F, %3F, %23 or %25`
+		}
+	case hasScheme && !isDrive && !strings.Contains(scheme, "/"), strings.Contains(text, "host="), strings.Contains(text, "dbname="), strings.Contains(text, "password="):
+		return `want the path of a file, or a URL that starts with "postgres://"`
+	case strings.TrimSpace(text) != text:
+		return "it starts or ends with a space"
+	}
+	return ""
+}
+
+// String returns the path, or the URL without its userinfo and query.
+func (s Store) String() string {
+	if s.check() != "" {
+		return "(hidden)"
+	}
+	if !s.isPostgres() {
+		return s.path()
+	}
+	u, _ := url.Parse(string(s)) // checked above
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+}
+
+// GoString keeps %#v from printing a password.
+func (s Store) GoString() string { return fmt.Sprintf("%q", s.String()) }
+
+// LogValue logs [Store.String].
+func (s Store) LogValue() slog.Value { return slog.StringValue(s.String()) }

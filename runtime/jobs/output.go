@@ -1,0 +1,58 @@
+package jobs
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+)
+
+// An Output sends batches somewhere: one at a time, in the order they were published.
+type Output struct {
+	// Name follows the rule of [Input.Name].
+	Name string
+	// Send returns nil once the whole batch is safe at its destination, and soon after
+	// its context ends. It may get a batch more than once, with the same ID and records.
+	Send func(ctx context.Context, batch Batch) error
+	// Settings hold where the configuration is silent.
+	Settings OutputSettings
+}
+
+// A Batch is a part of the result of one run that succeeded. It is never empty.
+type Batch struct {
+	// ID is the same for every output and attempt, and no other batch has it, in any
+	// store. It is made of lower-case letters, digits, hyphens and underscores.
+	ID string
+	// Input names the input that collected it.
+	Input string
+	// Lines are the records as JSON, each on one line that ends in "\n".
+	Lines []byte
+}
+
+// Len returns the number of records.
+func (b Batch) Len() int { return bytes.Count(b.Lines, []byte("\n")) }
+
+// All yields each record with its index. A record is a part of Lines.
+func (b Batch) All() iter.Seq2[int, json.RawMessage] {
+	return func(yield func(int, json.RawMessage) bool) {
+		i := 0
+		for line := range bytes.Lines(b.Lines) {
+			if line = bytes.TrimSuffix(line, []byte("\n")); !yield(i, line[:len(line):len(line)]) {
+				return
+			}
+			i++
+		}
+	}
+}
+
+// Records returns the records of a batch as Ts. Its error is [Permanent].
+func Records[T any](b Batch) ([]T, error) {
+	records := make([]T, b.Len())
+	for i, line := range b.All() {
+		if err := json.Unmarshal(line, &records[i]); err != nil {
+			return nil, Permanent(fmt.Errorf("record %d of batch %s: %w", i, b.ID, err))
+		}
+	}
+	return records, nil
+}

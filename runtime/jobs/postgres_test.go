@@ -1,0 +1,23 @@
+//go:build postgres && unix
+
+package jobs_test
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/sturdy/sturdy/internal/servers"
+)
+
+// TestOnPostgres runs the package's other tests again, in a process whose stores are
+// schemas of one server.
+func TestOnPostgres(t *testing.T) {
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^Test", "-test.skip=OnPostgres", "-test.v="+flag.Lookup("test.v").Value.String())
+	cmd.Env = append(os.Environ(), postgresVariable+"="+servers.StartPostgres(t).URL)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	if err := cmd.Run(); err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,64 @@
+package jobs
+
+import (
+	"errors"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/sturdy/sturdy/runtime/source"
+)
+
+// Wait returns how long a job is parked before the given retry, counted from 1, and
+// false if there is no such retry. An error's RetryAt can make the wait longer. It is
+// for settings as they are in force, such as [Saved.Current].
+func (s RetrySettings) Wait(retry int) (time.Duration, bool) {
+	if s.Retry == nil || s.MaxRetries == nil || s.BackoffSeconds == nil || !*s.Retry || retry < 1 || retry > *s.MaxRetries {
+		return 0, false
+	}
+	most := *s.BackoffSeconds
+	if s.MaxBackoffSeconds != nil {
+		most = max(most, *s.MaxBackoffSeconds)
+	}
+	return seconds(min(math.Ldexp(*s.BackoffSeconds, retry-1), most)), true
+}
+
+// Permanent marks an error that another attempt would not mend, so that none is made.
+// It returns nil for nil.
+func Permanent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return permanentError{err}
+}
+
+type permanentError struct{ error }
+
+func (e permanentError) Unwrap() error { return e.error }
+
+// isPermanent also holds for a rejected sign-in, and any other 4xx but 408 and 429.
+func isPermanent(err error) bool {
+	if _, marked := errors.AsType[permanentError](err); marked || errors.Is(err, source.ErrRejected) {
+		return true
+	}
+	e, ok := errors.AsType[*source.Error](err)
+	return ok && e.StatusCode/100 == 4 && e.StatusCode != http.StatusRequestTimeout && e.StatusCode != http.StatusTooManyRequests
+}
+
+// askedWait returns the time until the latest RetryAt in err, which may join the
+// errors of several calls.
+func askedWait(err error) (wait time.Duration) {
+	switch e := err.(type) { //nolint:errorlint // this is the walk through the tree
+	case *source.Error:
+		if e != nil && !e.RetryAt.IsZero() {
+			return max(time.Until(e.RetryAt), 0)
+		}
+	case interface{ Unwrap() error }:
+		return askedWait(e.Unwrap())
+	case interface{ Unwrap() []error }:
+		for _, part := range e.Unwrap() {
+			wait = max(wait, askedWait(part))
+		}
+	}
+	return wait
+}

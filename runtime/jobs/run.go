@@ -1,0 +1,50 @@
+package jobs
+
+import "context"
+
+// startDue starts a run of each input whose time has come.
+func (n *Node) startDue(ctx context.Context) error {
+	var due []*collector
+	err := n.store.view(ctx, func(t *tx) error {
+		n.loadCallDefaults(t)
+		for r := range t.rows(`SELECT flow FROM sturdy_flow f WHERE next_run BETWEEN 1 AND $1
+			AND (kind = $2 OR NOT EXISTS (SELECT 1 FROM sturdy_task WHERE flow = f.flow AND `+unfinished+`))`, t.now, noCheckpoint) {
+			var id string
+			r.into(&id)
+			if in, declared := n.workers[id].(*collector); declared {
+				due = append(due, in)
+			}
+		}
+		return nil
+	})
+	for _, in := range due {
+		if err == nil {
+			err = n.store.update(ctx, in.startRun)
+		}
+	}
+	return err
+}
+
+// startRun looks again, since another node may have been quicker.
+func (c *collector) startRun(t *tx) error {
+	var due stamp
+	var checkpoint string
+	t.row(`SELECT next_run, checkpoint FROM sturdy_flow WHERE flow = $1`, c.id).into(&due, &checkpoint)
+	if due > t.now || c.kind != noCheckpoint && t.hasTask(c.flow, unfinished) {
+		return nil
+	}
+	t.exec(`UPDATE sturdy_flow SET next_run = $2 WHERE flow = $1`, c.id, c.nextRun(due, t.now))
+	t.exec(`DELETE FROM sturdy_task WHERE flow = $1 AND state = 'failed'`, c.id)
+	if c.kind == byTime {
+		return c.startRange(t, checkpoint)
+	}
+	// Runs that are slower than their schedule must not pile up.
+	if !t.hasTask(c.flow, `state = 'waiting'`) {
+		t.addTask(c.flow, 0, 0)
+	}
+	return nil
+}
+
+func (c *collector) nextRun(due, now stamp) stamp {
+	return stampOf(c.schedule.next(due.time(), now.time()))
+}

@@ -1,0 +1,47 @@
+package jobs
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	_ "modernc.org/sqlite" // the driver
+)
+
+func openSQLite(path string) (*store, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	// The file holds the records, so others may not read it. SQLite gives its journal
+	// the same mode. A file that exists is not opened here: closing it would drop the
+	// locks that this process holds on it.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
+		file.Close()
+	} else if !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
+		"_txlock": {"immediate"},
+		// Below FULL, a power cut could undo the commit of a result that an output has
+		// already sent, which would then be collected again under other batch ids.
+		"_pragma": {"busy_timeout(20000)", "journal_mode(WAL)", "synchronous(FULL)", "journal_size_limit(67108864)"},
+	}.Encode()}
+	db, err := sql.Open("sqlite", uri.String())
+	if err != nil {
+		return nil, err
+	}
+	// SQLite has one writer. Waiting for the connection is quicker than polling for its lock.
+	db.SetMaxOpenConns(1)
+	return &store{
+		db: db, driver: riversqlite.New(db), close: db.Close,
+		clock: `CAST(round(unixepoch('subsec') * 1000) AS INTEGER)`,
+		alone: func(_ context.Context, do func() error) error { return do() },
+	}, nil
+}
