@@ -13,7 +13,7 @@ TAGS = real,corpus,install,postgres,chaos,browser
 # For builds that only check that the code compiles.
 UNOPTIMISED = -gcflags='all=-N -l -dwarf=false'
 
-.PHONY: demo test golden lint test-install test-real test-postgres test-corpus corpus oracles soak fuzz bench bench-faults dist
+.PHONY: demo test golden lint test-install test-real test-postgres test-corpus corpus oracles soak fuzz bench bench-faults bench-jobs dist
 
 demo:
 	@go tool sturdy generate --config specs/abb-km/sturdy.yaml
@@ -65,6 +65,10 @@ fuzz:
 
 bench:
 	cd bench && go run ./speed -from $(abspath $(CORPUS))
+
+bench-jobs:
+	go test ./runtime/jobs -run '^$$' -bench Records -benchtime 1x
+	go test -count=1 -v -tags postgres ./runtime/jobs -run OnPostgres -args -- -test.run='^$$' -test.bench=Records -test.benchtime=1x
 
 bench-faults:
 	cd bench && go test -count=1 -v ./faults

@@ -18,6 +18,9 @@ type attempt struct {
 	// progress changes with each record that is emitted.
 	progress atomic.Int64
 	records  int64
+	// asked is the wait until the error's RetryAt. It is measured by this node's clock
+	// before the store's is read, so that the two together never fall short.
+	asked time.Duration
 
 	// An input's checkpoint before and after, and the number of batches that it staged.
 	checkpoint, next string
@@ -55,7 +58,8 @@ func (a *attempt) keepAlive(ctx context.Context, n *Node) error {
 	for sleep(ctx, n.heartbeat()) {
 		// One that fails is followed by the next, and Node.watch reports the store.
 		beat, cancel := context.WithTimeout(context.WithoutCancel(ctx), n.lease)
-		held, err := n.store.exec(beat, `UPDATE sturdy_task SET alive = `+n.store.clock+` WHERE id = $1 AND token = $2`, a.id, a.token)
+		held, err := n.store.exec(beat, `UPDATE sturdy_task SET lease = `+n.store.clock+` + $3 WHERE id = $1 AND token = $2`,
+			a.id, a.token, n.lease.Milliseconds())
 		if cancel(); err == nil && held == 0 {
 			return errStale
 		}

@@ -1,6 +1,24 @@
 package jobs
 
-import "database/sql"
+import (
+	"context"
+	"database/sql"
+	"time"
+)
 
 // DB lets a test look at the tables, and do to them what a fault would.
 func DB(n *Node) *sql.DB { return n.store.db }
+
+// Migrations are this release's.
+var Migrations = migrations
+
+// Migrate does to a store what a release with these migrations would, and then runs a script.
+func Migrate(ctx context.Context, where Store, scripts []string, then string, args ...any) error {
+	s, err := openStore(ctx, where, time.Minute, scripts)
+	if err != nil {
+		return err
+	}
+	defer s.close() //nolint:errcheck // the test opens it again
+	_, err = s.db.ExecContext(ctx, then, args...)
+	return err
+}

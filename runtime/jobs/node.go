@@ -59,7 +59,7 @@ func Open(ctx context.Context, cfg Config, c Connector) (*Node, error) {
 	}
 	n.lease = seconds(*cmp.Or(cfg.TakeoverSeconds, new(float64(defaultTakeoverSeconds))))
 	var err error
-	if n.store, err = openStore(ctx, cfg.Store, n.lease); err != nil {
+	if n.store, err = openStore(ctx, cfg.Store, n.lease, migrations()); err != nil {
 		return nil, fmt.Errorf("%s.Store: %s: %w", blockKey, cfg.Store, err)
 	}
 	if n.river, err = river.NewClient(n.store.driver, n.riverConfig()); err == nil {

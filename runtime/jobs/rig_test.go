@@ -49,6 +49,8 @@ type rig struct {
 	logs      list[string]
 	exhausted list[jobs.Exhausted]
 	sent      list[jobs.Batch]
+	// onExhausted, if set, is called after each report.
+	onExhausted func()
 }
 
 func newRig(t *testing.T) *rig {
@@ -116,7 +118,11 @@ func (r *rig) tryOpen(settings string, in jobs.Input, outputs ...jobs.Output) (*
 	}
 	return jobs.Open(r.Context(), cfg, jobs.Connector{
 		Inputs: []jobs.Input{in}, Outputs: outputs, Logger: slog.New(slog.NewTextHandler(r, nil)),
-		OnExhausted: func(_ context.Context, e jobs.Exhausted) { r.exhausted.add(e) },
+		OnExhausted: func(_ context.Context, e jobs.Exhausted) {
+			if r.exhausted.add(e); r.onExhausted != nil {
+				r.onExhausted()
+			}
+		},
 	})
 }
 

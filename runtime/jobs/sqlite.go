@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	_ "modernc.org/sqlite" // the driver
@@ -26,6 +27,8 @@ func openSQLite(path string) (*store, error) {
 		file.Close()
 	} else if !errors.Is(err, fs.ErrExist) {
 		return nil, err
+	} else if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, errors.New("this is a folder; name a file in it")
 	}
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
 		"_txlock": {"immediate"},
@@ -42,6 +45,17 @@ func openSQLite(path string) (*store, error) {
 	return &store{
 		db: db, driver: riversqlite.New(db), close: db.Close,
 		clock: `CAST(round(unixepoch('subsec') * 1000) AS INTEGER)`,
-		alone: func(_ context.Context, do func() error) error { return do() },
+		alone: untilAlone,
 	}, nil
+}
+
+// untilAlone stands in for a lock, which SQLite cannot hold across the transactions of a
+// migration. Of two processes that make the same step one fails, and finds it made
+// when it tries again.
+func untilAlone(ctx context.Context, do func() error) error {
+	for tries := 1; ; tries++ {
+		if err := do(); err == nil || tries == 20 || !sleep(ctx, 25*time.Millisecond) {
+			return err
+		}
+	}
 }

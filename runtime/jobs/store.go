@@ -34,7 +34,8 @@ type store struct {
 // storeTimeout bounds a transaction or statement, waits included.
 const storeTimeout = time.Minute
 
-func openStore(ctx context.Context, where Store, lease time.Duration) (s *store, err error) {
+// openStore runs those of the migration scripts that the store has not had.
+func openStore(ctx context.Context, where Store, lease time.Duration, scripts []string) (s *store, err error) {
 	if where.isPostgres() {
 		s, err = openPostgres(ctx, where, lease)
 	} else {
@@ -44,7 +45,7 @@ func openStore(ctx context.Context, where Store, lease time.Duration) (s *store,
 		return nil, err
 	}
 	s.turn = make(chan struct{}, 1)
-	if err := s.alone(ctx, func() error { return s.migrate(ctx, migrations()) }); err != nil {
+	if err := s.alone(ctx, func() error { return s.migrate(ctx, scripts) }); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
 	return s, nil

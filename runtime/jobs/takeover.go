@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/riverqueue/river/rivertype"
 )
 
-// silentTasks finds the unfinished tasks whose job is not waiting in a queue, and that
-// have shown no life since $1.
+// silentTasks finds the unfinished tasks whose job is not waiting in a queue, and whose
+// lease ran out before $1.
 const silentTasks = `SELECT t.flow, t.id FROM sturdy_task t LEFT JOIN river_job j ON j.id = t.job
-	WHERE t.` + unfinished + ` AND t.alive < $1 AND (j.id IS NULL OR j.state IN ('running', 'completed', 'cancelled', 'discarded'))`
+	WHERE t.` + unfinished + ` AND t.lease < $1 AND (j.id IS NULL OR j.state IN ('running', 'completed', 'cancelled', 'discarded'))`
 
 // takeOver gives a new job to each task whose node has been killed, frozen or cut off.
 func (n *Node) takeOver(ctx context.Context) error {
@@ -30,7 +29,7 @@ func (n *Node) takeOver(ctx context.Context) error {
 			// A lost node is not the source's failure, and uses up no retry.
 			if k.state == "running" {
 				k.state = "waiting"
-				t.record(f, k, Lost, 0, fmt.Sprintf("node %s gave no sign of life for %v, so the job was taken over", k.node, n.lease))
+				t.record(f, k, Lost, 0, "node "+k.node+" went silent, so the job was taken over")
 				t.afterCommit(func() { f.log.Warn("taking over the job of a lost node", "node", k.node) })
 			}
 			t.requeue(f, k)
@@ -43,7 +42,7 @@ func (n *Node) takeOver(ctx context.Context) error {
 // lostTasks returns the flow of each by its id.
 func (n *Node) lostTasks(t *tx) map[string]*flow {
 	since, lost := t.now.add(-n.lease), map[string]*flow{}
-	for r := range t.rows(silentTasks, since) {
+	for r := range t.rows(silentTasks, t.now) {
 		var flow, id string
 		if r.into(&flow, &id) && n.workers[flow] != nil {
 			lost[id] = n.workers[flow].base()

@@ -62,8 +62,8 @@ func (taskArgs) Kind() string { return "sturdy_task" }
 
 func (t *tx) addTask(f *flow, from, to stamp) {
 	id := randomText()
-	t.exec(`INSERT INTO sturdy_task (id, flow, state, range_from, range_to, job, alive) VALUES ($1, $2, 'waiting', $3, $4, $5, $6)`,
-		id, f.id, from, to, t.addJob(f, id), t.now)
+	t.exec(`INSERT INTO sturdy_task (id, flow, state, range_from, range_to, job) VALUES ($1, $2, 'waiting', $3, $4, $5)`,
+		id, f.id, from, to, t.addJob(f, id))
 }
 
 // requeue gives a task a new job, and takes it from any attempt that holds it.
@@ -72,8 +72,8 @@ func (t *tx) addTask(f *flow, from, to stamp) {
 // The old one is deleted in SQL, because River does not delete one that is running.
 func (t *tx) requeue(f *flow, k task) {
 	t.exec(`DELETE FROM river_job WHERE id = $1`, k.job)
-	t.exec(`UPDATE sturdy_task SET state = $2, due = $3, job = $4, token = '', alive = $5 WHERE id = $1`,
-		k.id, k.state, k.due, t.addJob(f, k.id), t.now)
+	t.exec(`UPDATE sturdy_task SET state = $2, due = $3, job = $4, token = '', lease = 0 WHERE id = $1`,
+		k.id, k.state, k.due, t.addJob(f, k.id))
 }
 
 func (t *tx) addJob(f *flow, task string) (id int64) {
@@ -95,7 +95,7 @@ func (t *tx) release(id string, failures int, due stamp) {
 	if due > t.now {
 		state = "parked"
 	}
-	t.exec(`UPDATE sturdy_task SET state = $2, failures = $3, due = $4, token = '', alive = $5 WHERE id = $1`, id, state, failures, due, t.now)
+	t.exec(`UPDATE sturdy_task SET state = $2, failures = $3, due = $4, token = '' WHERE id = $1`, id, state, failures, due)
 }
 
 // randomText returns 80 random bits.

@@ -63,6 +63,8 @@ func (c *collector) finishRange(t *tx, k task) (moved bool) {
 	t.row(`DELETE FROM sturdy_task WHERE flow = $1 AND state = 'done' AND range_from = $2 RETURNING range_to`, c.id, k.to).into(&k.to)
 	if moved = c.swapCheckpoint(t, k.from.checkpoint(), k.to.checkpoint()); moved {
 		t.deleteTask(k.id)
+		// The checkpoint may have passed over what an earlier run did, and cut has yet to reach.
+		t.exec(`UPDATE sturdy_flow SET planned = $2 WHERE flow = $1 AND planned < $2`, c.id, k.to)
 	} else {
 		t.exec(`UPDATE sturdy_task SET state = 'done', token = '', range_from = $2, range_to = $3 WHERE id = $1`, k.id, k.from, k.to)
 	}

@@ -47,6 +47,7 @@ func (w *taskWorker) Work(ctx context.Context, job *river.Job[taskArgs]) error {
 			return nil
 		}
 		failure := a.perform(ctx, worker)
+		a.asked = askedWait(failure)
 		if errors.Is(failure, errStale) {
 			err = errStale
 		} else {
@@ -81,9 +82,11 @@ func (n *Node) claim(t *tx, w worker, id string, job int64) (a *attempt, wait ti
 	a = &attempt{task: k, token: randomText()}
 	if !w.begin(t, a) {
 		t.deleteTask(id)
+		t.afterCommit(n.tidySoon)
 		return nil, 0, false
 	}
-	t.exec(`UPDATE sturdy_task SET state = 'running', token = $2, node = $3, started = $4, alive = $4 WHERE id = $1`, id, a.token, k.node, t.now)
+	t.exec(`UPDATE sturdy_task SET state = 'running', token = $2, node = $3, started = $4, lease = $5 WHERE id = $1`,
+		id, a.token, k.node, t.now, t.now.add(n.lease))
 	return a, 0, false
 }
 
@@ -114,7 +117,7 @@ func (a *attempt) settle(t *tx, w worker, failure error) error {
 func (a *attempt) fail(t *tx, w worker, failure error) {
 	f, made, cause := w.base(), a.failures+1, errorText(failure)
 	wait, retried := f.savedRetry(t).Current.Wait(made)
-	asked := askedWait(failure)
+	asked := a.asked
 	if isPermanent(failure) {
 		// A client keeps a rejected password from being tried again. One that has been
 		// corrected should not have to wait for the end of that rest.

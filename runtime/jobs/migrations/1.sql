@@ -35,7 +35,7 @@ CREATE TABLE sturdy_task (
     token      TEXT NOT NULL DEFAULT '',  -- of the running attempt
     node       TEXT NOT NULL DEFAULT '',
     started    BIGINT NOT NULL DEFAULT 0,
-    alive      BIGINT NOT NULL DEFAULT 0
+    lease      BIGINT NOT NULL DEFAULT 0  -- until when that attempt counts as alive
 );
 CREATE INDEX sturdy_task_flow ON sturdy_task (flow, range_from);
 

@@ -1,0 +1,156 @@
+package jobs_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/sturdy/sturdy/runtime/jobs"
+	"github.com/sturdy/sturdy/runtime/source"
+)
+
+var badSettings = map[string]string{
+	`"Inputs": {"in": {"MaxRetrys": 3}}`:                               `Jobs.Inputs.in.MaxRetrys: unknown setting; did you mean "MaxRetries"?`,
+	`"Inputs": {"in": {"Backoff": 3}}`:                                 `Jobs.Inputs.in.Backoff: unknown setting`,
+	`"Inputs": {"in": {"MaxRetries": -1}}`:                             `Jobs.Inputs.in.MaxRetries: -1 is out of range`,
+	`"Inputs": {"in": {"MaxRetries": 1.5}}`:                            `Jobs.Inputs.in.MaxRetries: want a whole number`,
+	`"Inputs": {"in": {"Retry": "yes"}}`:                               `Jobs.Inputs.in.Retry: want true or false`,
+	`"Inputs": {"in": {"BackoffSeconds": 0}}`:                          `Jobs.Inputs.in.BackoffSeconds: 0 is out of range`,
+	`"Inputs": {"in": {"BackoffSeconds": 9, "MaxBackoffSeconds": 5}}`:  `Jobs.Inputs.in.BackoffSeconds: 9 is above MaxBackoffSeconds`,
+	`"Inputs": {"in": {"Schedule": "5"}}`:                              `Jobs.Inputs.in.Schedule: want an interval`,
+	`"Inputs": {"in": {"Schedule": "1d"}}`:                             `Jobs.Inputs.in.Schedule: want an interval`,
+	`"Inputs": {"in": {"Schedule": "-5m"}}`:                            `Jobs.Inputs.in.Schedule: want an interval of at least`,
+	`"Inputs": {"in": {"Schedule": "61 * * * *"}}`:                     `Jobs.Inputs.in.Schedule: `,
+	`"Inputs": {"in": {"Schedule": "0 0 30 2 *"}}`:                     `Jobs.Inputs.in.Schedule: this cron line never comes due`,
+	`"Inputs": {"in": {"Schedule": "CRON_TZ=Mars/Olympus 0 6 * * *"}}`: `Jobs.Inputs.in.Schedule: `,
+	`"Inputs": {"in": {"StartTime": "2026-01-31T00:00:00"}}`:           `Jobs.Inputs.in.StartTime: want a time with its zone`,
+	`"Inputs": {"in": {}, "IN": {}}`:                                   `Jobs.Inputs.IN: in is set twice`,
+	`"Inputs": ["in"]`:                                                 `Jobs.Inputs: want an object`,
+	`"Outputs": {"sink": {"Schedule": "1m"}}`:                          `Jobs.Outputs.sink.Schedule: unknown setting`,
+	`"Outputs": {"sink": {"TimeoutSeconds": 0}}`:                       `Jobs.Outputs.sink.TimeoutSeconds: 0 is out of range`,
+	`"Http": {"ConnectTimeout": 3}`:                                    `Jobs.Http.ConnectTimeout: unknown setting; did you mean "Http.ConnectTimeoutMs"?`,
+	`"Http": {"RetryIntervalMs": -3}`:                                  `Jobs.Http.RetryIntervalMs: -3 is out of range`,
+	`"TakeoverSeconds": 0.1`:                                           `Jobs.TakeoverSeconds: 0.1 is out of range`,
+	`"Store": "a.db", "store": "b.db"`:                                 `Jobs.store: Store is set twice`,
+	`"Store": "postgress://me:SECRET@db/jobs"`:                         `Jobs.Store: want the path of a file, or a URL`,
+	`"Store": "postgres:/me:SECRET@db/jobs"`:                           `Jobs.Store: want the path of a file, or a URL`,
+	`"Store": "host=db password=SECRET"`:                               `Jobs.Store: want the path of a file, or a URL`,
+	`"Store": ":memory:"`:                                              `Jobs.Store: want the path of a file, or a URL`,
+	`"Store": "postgres://me:SECRET/x@db/jobs"`:                        `Jobs.Store: not a valid URL`,
+	`"Store": "postgres://me:123/SECRET@db/jobs"`:                      `Jobs.Store: not a valid URL`,
+	`}, "Job": {`:       `Job: unknown key; did you mean "Jobs"?`,
+	`}, "Jobs.Http": {`: `Jobs.Http: this setting belongs inside the object "Jobs"`,
+	"\n,":               `line 2, column 1: not valid JSON`,
+}
+
+func TestBadSettingFailsWithItsKey(t *testing.T) {
+	for settings, want := range badSettings {
+		_, err := jobs.ParseConfig([]byte(`{"Jobs": {` + settings + `}}`))
+		wantText(t, err, want)
+		equal(t, "leaks", strings.Contains(fmt.Sprint(err), "SECRET"), false)
+	}
+}
+
+func FuzzAnyBytesGiveAConfigOrAnError(f *testing.F) {
+	for settings := range badSettings {
+		f.Add([]byte(`{"Jobs": {` + settings + `}}`))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		cfg, err := jobs.ParseConfig(data)
+		if err != nil {
+			equal(t, "config beside an error is zero", reflect.ValueOf(cfg).IsZero(), true)
+		} else if cfg.Store.String() == "(hidden)" && cfg.Store != "(hidden)" {
+			t.Errorf("the store %q was accepted", string(cfg.Store))
+		}
+	})
+}
+
+func TestFileAsPeopleSaveItGivesTheSameConfig(t *testing.T) {
+	const clean = "{\"BaseUrl\": \"https://logs.test\", \"Job\": \"theirs\",\n\"Jobs\": {\"Inputs\": {\"in\": {\"Retry\": false, \"MaxRetries\": 0, \"Schedule\": null}}}}"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	path := filepath.Join(t.TempDir(), "connector.json")
+	want := jobs.Config{
+		Store:  jobs.Store(filepath.Join(filepath.Dir(path), "jobs.db")),
+		Inputs: map[string]jobs.InputSettings{"in": {RetrySettings: jobs.RetrySettings{Retry: new(false), MaxRetries: new(0)}}},
+	}
+	for _, text := range []string{clean, "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"), utf16, strings.NewReplacer("Jobs", "JOBS", `"in"`, `"In"`, "MaxR", "maxr").Replace(clean)} {
+		equal(t, "error", os.WriteFile(path, []byte(text), 0o600), nil)
+		got, err := jobs.LoadConfig(path)
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v and %v, want %+v", got, err, want)
+		}
+		_, err = source.LoadConfig(path)
+		equal(t, "error of the connection in the same file", err, nil)
+	}
+}
+
+func TestBadDeclarationFailsBeforeTheStoreIsTouched(t *testing.T) {
+	r := &rig{TB: t, store: jobs.Store(filepath.Join(t.TempDir(), "jobs.db")), takeover: 20}
+	with := func(change func(*jobs.Input)) jobs.Input {
+		in := counting()
+		change(&in)
+		return in
+	}
+	fails := func(settings string, in jobs.Input, outputs ...jobs.Output) error {
+		_, err := r.tryOpen(settings, in, outputs...)
+		return err
+	}
+	for want, err := range map[string]error{
+		`Jobs.Inputs.inn: the connector declares none of this name; did you mean "in"?`: fails(`"Inputs": {"inn": {}}`, counting()),
+		`Jobs.Outputs.splunk: the connector declares none of this name; it has [sink]`:  fails(`"Outputs": {"splunk": {}}`, counting()),
+		`Jobs.Inputs.in.SplitSeconds: has no effect`:                                    fails(input(`"SplitSeconds": 60`), counting()),
+		`Jobs.Inputs.in.Schedule: missing`:                                              fails(``, with(func(in *jobs.Input) { in.Settings.Schedule = "" })),
+		`the code's input in: Concurrency: 0 is out of range`:                           fails(``, with(func(in *jobs.Input) { in.Settings.Concurrency = new(0) })),
+		`input "../In": want a name`:                                                    fails(``, with(func(in *jobs.Input) { in.Name = "../In" })),
+		`input in: there is no output "snk"; did you mean "sink"?`:                      fails(``, with(func(in *jobs.Input) { in.Outputs = []string{"snk"} })),
+		`input in has no output`:                                                        fails(``, with(func(in *jobs.Input) { in.Outputs = []string{} })),
+		`input in has no function`:                                                      fails(``, jobs.NewInput[int]("in", never, nil)),
+		`output sink is declared twice`:                                                 fails(``, counting(), r.sink(), r.sink()),
+		`output mute has no Send function`:                                              fails(``, counting(), jobs.Output{Name: "mute"}),
+	} {
+		wantText(t, err, want)
+	}
+	_, err := os.Stat(string(r.store))
+	equal(t, "the store is missing", errors.Is(err, os.ErrNotExist), true)
+}
+
+func TestConfigurationWinsOverTheCodeAndThatOverTheDefaults(t *testing.T) {
+	r := newRig(t)
+	in := counting()
+	in.Settings.MaxRetries, in.Settings.BackoffSeconds, in.Settings.Retry = new(7), new(50.0), new(false)
+	n := r.open(input(`"Retry": true, "MaxBackoffSeconds": 20, "Schedule": "5m"`), in)
+	all, err := n.Settings(t.Context())
+	r.check(err)
+	s, h := all.Inputs["in"].Current, all.HTTP.Current
+	equal(t, "retries", fmt.Sprint(*s.Retry, *s.MaxRetries, *s.BackoffSeconds, *s.MaxBackoffSeconds), "true 7 20 20")
+	equal(t, "HTTP", fmt.Sprint(*h.ConnectTimeoutMs, *h.MaxRetries, *h.RetryIntervalMs), "10000 3 3000")
+	equal(t, "schedule", n.in().Schedule, "5m")
+}
+
+func TestStorePasswordIsNeverShown(t *testing.T) {
+	for _, url := range []jobs.Store{
+		"postgres://me:SECRET@127.0.0.1:1/jobs", "PostgreSQL://127.0.0.1:1/jobs?password=SECRET",
+		"postgres://me:SECRET@127.0.0.1:1/jobs?sslmode=wrong&sslpassword=SECRET", "postgres://me:SECRET%zz@127.0.0.1:1/jobs",
+	} {
+		cfg := jobs.Config{Store: url}
+		var shown strings.Builder
+		slog.New(slog.NewJSONHandler(&shown, nil)).Info("", "config", cfg, "store", url)
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		_, err := jobs.Open(ctx, cfg, jobs.Connector{Outputs: []jobs.Output{(&rig{}).sink()}})
+		cancel()
+		wantText(t, err, "Jobs.Store: ")
+		fmt.Fprintf(&shown, "%v %+v %#v %s %q %v", cfg, cfg, cfg, url, url, err)
+		if strings.Contains(shown.String(), "SECRET") {
+			t.Errorf("shown: %s", &shown)
+		}
+	}
+}

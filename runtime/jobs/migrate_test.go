@@ -1,0 +1,115 @@
+package jobs_test
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/sturdy/sturdy/runtime/jobs"
+)
+
+func TestReleasedMigrationsNeverChange(t *testing.T) {
+	released := []string{"43a0271048793870"}
+	for i, want := range released {
+		script := strings.ReplaceAll(jobs.Migrations()[i], "\r\n", "\n")
+		equal(t, fmt.Sprintf("the hash of migrations/%d.sql", i+1), fmt.Sprintf("%.8x", sha256.Sum256([]byte(script))), want)
+	}
+}
+
+func TestStoreOfFormat1OpensWhole(t *testing.T) {
+	r := newRig(t)
+	rows, err := os.ReadFile("testdata/format-1.sql")
+	r.check(err)
+	first := jobs.Migrations()[:1]
+	r.check(jobs.Migrate(t.Context(), r.store, first, string(rows)))
+	const midnight = 1767225600
+	for token, from := range map[string]int{"eeeeeeeeeeeeeeee": midnight, "ffffffffffffffff": midnight + 7200} {
+		r.check(jobs.Migrate(t.Context(), r.store, first, `INSERT INTO sturdy_batch (id, token, records, lines) VALUES ($1, $2, 1, $3)`,
+			"in-20260101-030100-"+token+"-0000001", token, fmt.Appendf(nil, "{\"From\":%d,\"To\":%d}\n", from, from+3600)))
+	}
+
+	n := r.open(``, spans(never, succeed))
+	s := n.status()
+	in, out := s.Inputs[0], s.Outputs[0]
+	equal(t, "input", fmt.Sprintln(in.State, in.Checkpoint, in.Attempt, in.MaxAttempts, in.LastError, outcomes(in.Activity)),
+		"parked 2026-01-01T01:00:00Z 3 7 the source is down [parked]\n")
+	equal(t, "output", fmt.Sprint(out.State, out.Pending, out.Failed), "failed{1 1} {1 1}")
+	settings, err := n.Settings(t.Context())
+	r.check(err)
+	equal(t, "saved", *settings.HTTP.Current.RetryIntervalMs, 250)
+
+	_, err = n.ResendAll(t.Context(), "sink")
+	r.check(err)
+	n.start().waitFor(jobs.StateIdle, 2)
+	equal(t, "hours", len(n.wantUnbroken(midnight)), 3)
+}
+
+func TestMigrationIsWholeOrNotAtAllAndEarlierReleasesStop(t *testing.T) {
+	r := newRig(t)
+	n := r.open(``, counting())
+	ended := make(chan error, 1)
+	go func() { ended <- n.Run(t.Context()) }()
+	r.waitForNumbers(1, 2, 3)
+
+	later := append(jobs.Migrations(), `ALTER TABLE sturdy_flow ADD COLUMN note TEXT`)
+	wantText(t, jobs.Migrate(t.Context(), r.store, append(later, `not SQL`), `SELECT 1`), "which is left as it was")
+	equal(t, "checkpoint", n.in().Checkpoint, "3")
+
+	r.check(jobs.Migrate(t.Context(), r.store, later, `SELECT note FROM sturdy_flow`))
+	refusal := fmt.Sprintf("the store has format version %d", len(later))
+	wantText(t, <-ended, refusal)
+	_, err := r.tryOpen(``, counting())
+	wantText(t, err, "Jobs.Store: ", refusal)
+	equal(t, "the checkpoint is kept", n.count(`sturdy_flow WHERE checkpoint = '3'`), 1)
+}
+
+func TestNodesMayStartAtOnceOnAnEmptyStore(t *testing.T) {
+	r := newRig(t)
+	var all sync.WaitGroup
+	for range 4 {
+		all.Go(func() {
+			n, err := r.tryOpen(``, counting())
+			if err == nil {
+				err = n.Close()
+			}
+			equal(t, "error", err, nil)
+		})
+	}
+	all.Wait()
+}
+
+func TestSQLiteFileIsPrivateAndWhereThePathSays(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has neither such modes nor such names")
+	}
+	r := newRig(t)
+	path := filepath.Join(t.TempDir(), "jobs ?mode=memory#%41 é.db")
+	r.store = jobs.Store(path)
+	r.open(``, counting())
+	for _, suffix := range []string{"", "-wal"} {
+		info, err := os.Stat(path + suffix)
+		r.check(err)
+		equal(t, "mode", info.Mode().Perm(), 0o600)
+		equal(t, "in use", info.Size() > 0, true)
+	}
+}
+
+func TestFileThatIsNoStoreIsRefusedAndLeftAlone(t *testing.T) {
+	r := newRig(t)
+	dir, notes := t.TempDir(), bytes.Repeat([]byte("notes\n"), 200)
+	r.check(os.WriteFile(filepath.Join(dir, "notes.txt"), notes, 0o600))
+	for name, want := range map[string]string{"notes.txt": "not a database", ".": "is a folder", "missing/jobs.db": "jobs.db"} {
+		r.store = jobs.Store(filepath.Join(dir, name))
+		_, err := r.tryOpen(``, counting())
+		wantText(t, err, "Jobs.Store: ", want)
+	}
+	after, err := os.ReadFile(filepath.Join(dir, "notes.txt"))
+	r.check(err)
+	equal(t, "unchanged", bytes.Equal(after, notes), true)
+}

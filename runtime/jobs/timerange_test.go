@@ -1,0 +1,164 @@
+package jobs_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/sturdy/sturdy/runtime/jobs"
+)
+
+// A span is a range in seconds since 1970, and the one record of its task.
+type span struct{ From, To int64 }
+
+func spans(schedule string, collect func(context.Context, span) error) jobs.Input {
+	return jobs.TimeInput("in", schedule, func(ctx context.Context, from, to time.Time, emit jobs.Emit[span]) error {
+		s := span{from.Unix(), to.Unix()}
+		if err := emit(s); err != nil {
+			return err
+		}
+		return collect(ctx, s)
+	})
+}
+
+func succeed(context.Context, span) error { return nil }
+
+func text(unix int64) string { return time.Unix(unix, 0).UTC().Format(time.RFC3339) }
+
+func (r *rig) spans() (all []span) {
+	for _, b := range r.sent.all() {
+		records, err := jobs.Records[span](b)
+		r.check(err)
+		all = append(all, records...)
+	}
+	slices.SortFunc(all, func(a, b span) int { return int(a.From - b.From) })
+	return all
+}
+
+// wantUnbroken checks that what was sent covers start to the checkpoint, once.
+func (n *node) wantUnbroken(start int64) []span {
+	n.r.Helper()
+	n.r.eventually("all is sent", func() bool { return n.out().Pending.Batches == 0 })
+	all := n.r.spans()
+	for _, s := range all {
+		if s.From != start || s.To <= s.From {
+			n.r.Fatalf("the range %v follows one that ended at %d", s, start)
+		}
+		start = s.To
+	}
+	equal(n.r, "checkpoint", n.in().Checkpoint, text(start))
+	return all
+}
+
+func TestRangesAdjoinAndEndAMinuteBeforeNow(t *testing.T) {
+	r := newRig(t)
+	start := time.Now().Unix() - 3600
+	settings := input(`"StartTime": %q`, time.Unix(start, 0).In(time.FixedZone("", 7200)).Format(time.RFC3339))
+	n := r.start(settings, spans(never, succeed))
+	s := n.waitFor(jobs.StateIdle, 1)
+	end := n.wantUnbroken(start)[0].To
+	equal(t, "ends a minute before the run", end >= start+3540 && end <= s.Recent[0].Started.Unix()-60, true)
+	equal(t, "lag", s.Lag >= time.Minute && s.Lag < time.Minute+patience, true)
+	n.stop()
+
+	time.Sleep(time.Second)
+	n = r.start(input(`"StartTime": "2001-01-01T00:00:00Z"`), spans(never, succeed))
+	n.runNow()
+	n.waitFor(jobs.StateIdle, 2)
+	equal(t, "ranges", len(n.wantUnbroken(start)), 2)
+}
+
+func TestWithoutAStartTimeNothingIsSkippedSinceTheFirstStart(t *testing.T) {
+	r := newRig(t)
+	n := r.open(input(`"SettleSeconds": 0`), spans(never, succeed))
+	start, err := time.Parse(time.RFC3339, n.in().Checkpoint)
+	r.check(err)
+	equal(t, "starts now", time.Since(start).Abs() < patience, true)
+	time.Sleep(2 * time.Second)
+	n.start().waitFor(jobs.StateIdle, 1)
+	equal(t, "covers the time without a node", n.wantUnbroken(start.Unix())[0].To >= start.Unix()+2, true)
+}
+
+func TestStartTimeInTheFutureGivesNoRange(t *testing.T) {
+	r := newRig(t)
+	n := r.start(input(`"StartTime": "2999-01-01T00:00:00Z"`), spans(never, succeed))
+	r.eventually("the run is over", func() bool { return time.Until(n.in().NextRun) > time.Hour })
+	equal(t, "tasks and attempts", n.count("sturdy_task")+len(n.in().Recent), 0)
+}
+
+func TestOnlyTheFailedTaskIsRetriedAndTheCheckpointWaitsForIt(t *testing.T) {
+	r := newRig(t)
+	start := time.Now().Unix() - 60 - 9500
+	var asked list[int64]
+	var mended atomic.Bool
+	n := r.start(input(`"StartTime": %q, "SplitSeconds": 1000, "MaxRetries": 1`, text(start)), spans(never, func(_ context.Context, s span) error {
+		if asked.add(s.From - start); s.From == start+3000 && !mended.Load() {
+			return errDown
+		}
+		return nil
+	}))
+	equal(t, "checkpoint while parked", n.waitFor(jobs.StateParked, 10).Checkpoint, text(start+3000))
+	n.runNow()
+	equal(t, "checkpoint when given up", n.waitFor(jobs.StateFailed, 11).Checkpoint, text(start+3000))
+	r.eventually("the callback is called", func() bool { return r.exhausted.len() > 0 })
+	equal(t, "reported", span{r.exhausted.all()[0].From.Unix(), r.exhausted.all()[0].To.Unix()}, span{start + 3000, start + 4000})
+	equal(t, "rows for the failed task and all that follow it", n.count("sturdy_task WHERE flow = 'input_in'"), 2)
+
+	mended.Store(true)
+	n.runNow()
+	n.waitFor(jobs.StateIdle, 12)
+	n.wantUnbroken(start)
+	again := slices.DeleteFunc(asked.all()[10:], func(from int64) bool { return from >= 9500 })
+	equal(t, "asked again", fmt.Sprint(again), "[3000 3000]")
+}
+
+func TestSourceThatIsDownEndsARunAfterAFewTasks(t *testing.T) {
+	r := newRig(t)
+	in := spans(never, func(context.Context, span) error { return errDown })
+	n := r.start(input(`"StartTime": "2001-01-01T00:00:00Z", "SplitSeconds": 1, "Concurrency": 2, "Retry": false`), in)
+	s := n.waitFor(jobs.StateFailed, 8)
+	equal(t, "tasks", n.count("sturdy_task"), 8)
+	equal(t, "unfinished", s.Running+s.Waiting+s.Parked, 0)
+	equal(t, "checkpoint", s.Checkpoint, "2001-01-01T00:00:00Z")
+}
+
+func TestCatchingUpSkipsNothingWhateverFailsAndHoweverItIsSplit(t *testing.T) {
+	r := newRig(t)
+	start := time.Now().Unix() - 30*86400
+	var mu sync.Mutex
+	random := rand.New(rand.NewPCG(8, 1))
+	var failPercent atomic.Int64
+	in := spans(never, func(context.Context, span) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if random.Int64N(100) < failPercent.Load() {
+			return errDown
+		}
+		return nil
+	})
+	var n *node
+	for _, round := range []struct{ split, failPercent int64 }{{40_000, 50}, {7_000, 60}, {0, 100}, {90_001, 40}, {0, 0}} {
+		failPercent.Store(round.failPercent)
+		settings := input(`"StartTime": %q, "SplitSeconds": %d, "Concurrency": 2, "MaxRetries": 1, "BackoffSeconds": 0.001`, text(start), round.split)
+		n = r.open(settings, in)
+		n.runNow()
+		other := r.start(settings, in)
+		n.start()
+		r.eventually("the run is over", func() bool {
+			s := n.status()
+			return s.Inputs[0].Attempt == 0 && s.Outputs[0].Pending.Batches == 0
+		})
+		n.stop()
+		other.stop()
+	}
+	n.wantUnbroken(start)
+	s := n.in()
+	equal(t, "state", s.State, jobs.StateIdle)
+	equal(t, "caught up", s.Lag < time.Minute+patience, true)
+	equal(t, "attempts kept", len(s.Recent), 30)
+}
