@@ -72,11 +72,12 @@ func (c *collector) succeed(t *tx, a *attempt) error {
 		return fmt.Errorf("the store has only %d of the %d batches that were written to it", staged, a.batches)
 	}
 	moved := true
-	if c.kind == byTime {
+	switch {
+	case c.kind == byTime:
 		moved = c.finishRange(t, a.task)
-	} else if c.swapCheckpoint(t, a.checkpoint, a.next) {
+	case c.swapCheckpoint(t, a.checkpoint, a.next):
 		t.deleteTask(a.id)
-	} else {
+	default:
 		return errors.New("the checkpoint was changed while the input ran")
 	}
 	if moved && !t.hasTask(c.flow, `state = 'failed'`) {

@@ -220,6 +220,14 @@ func TestSlowRunsDoNotPileUp(t *testing.T) {
 	equal(t, "tasks", n.count("sturdy_task"), 2)
 }
 
+func TestParkedRunsDoNotPileUp(t *testing.T) {
+	r := newRig(t)
+	n := r.start(input(`"Concurrency": 1, "Schedule": "100ms"`), failing(errDown))
+	n.waitFor(jobs.StateParked, 4)
+	time.Sleep(time.Second)
+	equal(t, "tasks", n.count("sturdy_task"), 4)
+}
+
 func TestScheduleSurvivesARestartAndFollowsAChange(t *testing.T) {
 	r := newRig(t)
 	in := jobs.NewInput("in", never, func(context.Context, jobs.Emit[int64]) error { return nil })

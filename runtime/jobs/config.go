@@ -83,7 +83,7 @@ func (c Config) check() error {
 	if problem := c.Store.check(); problem != "" {
 		top.add("Store", problem)
 	}
-	errs := append(top.errs, c.HTTP.check(blockKey+".Http."))
+	errs := []error{top.err(), c.HTTP.check(blockKey + ".Http.")}
 	for _, name := range slices.Sorted(maps.Keys(c.Inputs)) {
 		errs = append(errs, c.Inputs[name].check(inputsKey(name)+"."))
 	}

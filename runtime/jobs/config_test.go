@@ -137,9 +137,11 @@ func TestConfigurationWinsOverTheCodeAndThatOverTheDefaults(t *testing.T) {
 }
 
 func TestStorePasswordIsNeverShown(t *testing.T) {
-	for _, url := range []jobs.Store{
-		"postgres://me:SECRET@127.0.0.1:1/jobs", "PostgreSQL://127.0.0.1:1/jobs?password=SECRET",
-		"postgres://me:SECRET@127.0.0.1:1/jobs?sslmode=wrong&sslpassword=SECRET", "postgres://me:SECRET%zz@127.0.0.1:1/jobs",
+	for url, want := range map[jobs.Store]string{
+		"postgres://me:SECRET@127.0.0.1:1,127.0.0.1:2/jobs":                      "failed to connect",
+		"PostgreSQL://127.0.0.1:1/jobs?password=SECRET":                          "failed to connect",
+		"postgres://me:SECRET@127.0.0.1:1/jobs?sslmode=wrong&sslpassword=SECRET": "sslmode is invalid",
+		"postgres://me:SECRET%zz@127.0.0.1:1/jobs":                               "not a valid URL",
 	} {
 		cfg := jobs.Config{Store: url}
 		var shown strings.Builder
@@ -147,7 +149,7 @@ func TestStorePasswordIsNeverShown(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		_, err := jobs.Open(ctx, cfg, jobs.Connector{Outputs: []jobs.Output{(&rig{}).sink()}})
 		cancel()
-		wantText(t, err, "Jobs.Store: ")
+		wantText(t, err, "Jobs.Store: ", want)
 		fmt.Fprintf(&shown, "%v %+v %#v %s %q %v", cfg, cfg, cfg, url, url, err)
 		if strings.Contains(shown.String(), "SECRET") {
 			t.Errorf("shown: %s", &shown)

@@ -59,7 +59,7 @@ func newInput[T any](name, schedule string, k kind, missing bool, collect func(c
 }
 
 // NewInput returns an input without a checkpoint, such as one that reads a whole list
-// each time. A run starts on schedule even if an earlier one is running or parked.
+// each time. A run starts on schedule even if a few earlier ones are running or parked.
 func NewInput[T any](name, schedule string, collect func(ctx context.Context, emit Emit[T]) error) Input {
 	return newInput(name, schedule, noCheckpoint, collect == nil, func(ctx context.Context, _ *attempt, emit Emit[T]) (string, error) {
 		return "", collect(ctx, emit)

@@ -34,7 +34,7 @@ func TestStoreOfFormat1OpensWhole(t *testing.T) {
 			"in-20260101-030100-"+token+"-0000001", token, fmt.Appendf(nil, "{\"From\":%d,\"To\":%d}\n", from, from+3600)))
 	}
 
-	n := r.open(``, spans(never, succeed))
+	n := r.open(``, spans(succeed))
 	s := n.status()
 	in, out := s.Inputs[0], s.Outputs[0]
 	equal(t, "input", fmt.Sprintln(in.State, in.Checkpoint, in.Attempt, in.MaxAttempts, in.LastError, outcomes(in.Activity)),

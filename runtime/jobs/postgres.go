@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
@@ -20,9 +21,11 @@ const postgresConnections = 8
 func openPostgres(ctx context.Context, where Store, lease time.Duration) (*store, error) {
 	_, rest, _ := strings.Cut(string(where), "://")
 	config, err := pgxpool.ParseConfig("postgres://" + rest)
+	if bad, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
+		bad.ConnString = where.String() // the library hides only the passwords that it recognises
+	}
 	if err != nil {
-		// The error quotes the URL, and hides only the passwords that it recognises.
-		return nil, fmt.Errorf("the URL cannot be used: %w", cmp.Or(errors.Unwrap(err), errors.New("one of its parameters has a bad value")))
+		return nil, err
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 10*time.Second)
 	// A node that freezes or loses its network inside a transaction would otherwise

@@ -23,9 +23,9 @@ func parkedFor(a jobs.Activity) time.Duration { return a.NextRun.Sub(a.Recent[le
 func TestParkingDoublesUpToTheCapUntilTheRetriesRunOut(t *testing.T) {
 	r := newRig(t)
 	n := r.start(input(`"MaxRetries": 4, "BackoffSeconds": 100, "MaxBackoffSeconds": 500`), failing(errDown))
-	for i, want := range []time.Duration{100, 200, 400, 500} {
+	for i, want := range []float64{100, 200, 400, 500} {
 		s := n.waitFor(jobs.StateParked, i+1)
-		equal(t, "wait", parkedFor(s.Activity), want*time.Second)
+		equal(t, "wait", parkedFor(s.Activity).Seconds(), want)
 		equal(t, "attempt", fmt.Sprint(s.Attempt, " of ", s.MaxAttempts), fmt.Sprint(i+2, " of 5"))
 		equal(t, "reports", r.exhausted.len(), 0)
 		n.runNow()
@@ -100,9 +100,9 @@ func TestCallbackThatPanicsStopsNothing(t *testing.T) {
 
 func TestWaitsAreFiniteForAnyRetry(t *testing.T) {
 	s := jobs.RetrySettings{Retry: new(true), MaxRetries: new(1_000_000), BackoffSeconds: new(30.0), MaxBackoffSeconds: new(900.0)}
-	for retry, want := range map[int]time.Duration{0: 0, 1: 30, 5: 480, 6: 900, 64: 900, 1_000_000: 900, 1_000_001: 0} {
+	for retry, want := range map[int]float64{0: 0, 1: 30, 5: 480, 6: 900, 64: 900, 1_000_000: 900, 1_000_001: 0} {
 		wait, ok := s.Wait(retry)
-		equal(t, fmt.Sprint("retry ", retry), fmt.Sprint(wait, ok), fmt.Sprint(want*time.Second, want > 0))
+		equal(t, fmt.Sprint("retry ", retry), fmt.Sprint(wait.Seconds(), ok), fmt.Sprint(want, want > 0))
 	}
 }
 

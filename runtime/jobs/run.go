@@ -1,6 +1,9 @@
 package jobs
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // startDue starts a run of each input whose time has come.
 func (n *Node) startDue(ctx context.Context) error {
@@ -18,9 +21,7 @@ func (n *Node) startDue(ctx context.Context) error {
 		return nil
 	})
 	for _, in := range due {
-		if err == nil {
-			err = n.store.update(ctx, in.startRun)
-		}
+		err = errors.Join(err, n.store.update(ctx, in.startRun))
 	}
 	return err
 }
@@ -38,11 +39,19 @@ func (c *collector) startRun(t *tx) error {
 	if c.kind == byTime {
 		return c.startRange(t, checkpoint)
 	}
-	// Runs that are slower than their schedule must not pile up.
-	if !t.hasTask(c.flow, `state = 'waiting'`) {
+	// Runs that are slower than their schedule, or that fail, must not pile up.
+	if !t.hasTask(c.flow, `state = 'waiting'`) && c.openTasks(t) < c.places() {
 		t.addTask(c.flow, 0, 0)
 	}
 	return nil
+}
+
+// places is how many tasks may be open at once: enough to keep several nodes busy.
+func (c *collector) places() int { return 4 * *c.settings.Concurrency }
+
+func (c *collector) openTasks(t *tx) (open int) {
+	t.row(`SELECT count(*) FROM sturdy_task WHERE flow = $1 AND state <> 'done'`, c.id).into(&open)
+	return open
 }
 
 func (c *collector) nextRun(due, now stamp) stamp {

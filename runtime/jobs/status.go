@@ -124,7 +124,7 @@ func (f *flow) activity(t *tx) Activity {
 	if retry := f.savedRetry(t).Current; *retry.Retry {
 		a.MaxAttempts += *retry.MaxRetries
 	}
-	for _, k := range t.tasks(f, unfinished) {
+	for _, k := range t.tasks(`flow = $1 AND `+unfinished, f.id) {
 		a.Attempt = max(a.Attempt, k.failures+1)
 		switch k.state {
 		case "running":

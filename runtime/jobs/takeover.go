@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/riverqueue/river/rivertype"
 )
-
-// silentTasks finds the unfinished tasks whose job is not waiting in a queue, and whose
-// lease ran out before $1.
-const silentTasks = `SELECT t.flow, t.id FROM sturdy_task t LEFT JOIN river_job j ON j.id = t.job
-	WHERE t.` + unfinished + ` AND t.lease < $1 AND (j.id IS NULL OR j.state IN ('running', 'completed', 'cancelled', 'discarded'))`
 
 // takeOver gives a new job to each task whose node has been killed, frozen or cut off.
 func (n *Node) takeOver(ctx context.Context) error {
@@ -24,8 +20,8 @@ func (n *Node) takeOver(ctx context.Context) error {
 		return err
 	}
 	return n.store.update(ctx, func(t *tx) error {
-		for id, f := range n.lostTasks(t) {
-			k, _ := t.task(id)
+		for _, k := range n.lostTasks(t) {
+			f := n.workers[k.flow].base()
 			// A lost node is not the source's failure, and uses up no retry.
 			if k.state == "running" {
 				k.state = "waiting"
@@ -39,24 +35,22 @@ func (n *Node) takeOver(ctx context.Context) error {
 	})
 }
 
-// lostTasks returns the flow of each by its id.
-func (n *Node) lostTasks(t *tx) map[string]*flow {
-	since, lost := t.now.add(-n.lease), map[string]*flow{}
-	for r := range t.rows(silentTasks, t.now) {
-		var flow, id string
-		if r.into(&flow, &id) && n.workers[flow] != nil {
-			lost[id] = n.workers[flow].base()
-		}
-	}
-	// A job that has only just left its queue has had no time to reach its task.
-	for id := range lost {
-		k, _ := t.task(id)
-		job, err := n.river.JobGetTx(t.ctx, t.sql, k.job)
-		if err != nil && !errors.Is(err, rivertype.ErrNotFound) {
+// lostTasks returns the unfinished ones that no attempt holds and no job will come for.
+func (n *Node) lostTasks(t *tx) []task {
+	silent := t.tasks(unfinished+` AND lease < $1 AND NOT EXISTS
+		(SELECT 1 FROM river_job j WHERE j.id = sturdy_task.job AND j.state IN ('available', 'scheduled', 'retryable'))`, t.now)
+	return slices.DeleteFunc(silent, func(k task) bool { return n.workers[k.flow] == nil || n.justFetched(t, k.job) })
+}
+
+// justFetched reports whether a job has had no time to reach its task since it left the queue.
+func (n *Node) justFetched(t *tx, id int64) bool {
+	job, err := n.river.JobGetTx(t.ctx, t.sql, id)
+	if err != nil {
+		if !errors.Is(err, rivertype.ErrNotFound) {
 			t.err = cmp.Or(t.err, err)
-		} else if err == nil && job.State == rivertype.JobStateRunning && job.AttemptedAt != nil && stampOf(*job.AttemptedAt) >= since {
-			delete(lost, id)
 		}
+		return false
 	}
-	return lost
+	// It may have gone back to the queue since the query above, as River takes none of our locks.
+	return job.FinalizedAt == nil && (job.State != rivertype.JobStateRunning || job.AttemptedAt != nil && t.now.sub(stampOf(*job.AttemptedAt)) < n.lease)
 }

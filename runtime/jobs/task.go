@@ -11,7 +11,7 @@ import (
 // A task is a row of sturdy_task: a run of an input or a part of one, or the sending
 // of what waits for an output.
 type task struct {
-	id       string
+	id, flow string
 	state    string
 	from, to stamp
 	failures int
@@ -27,22 +27,11 @@ const unfinished = `state IN ('waiting', 'running', 'parked')`
 // errStale says that an attempt no longer holds its task.
 var errStale = errors.New("the task has been taken over")
 
-func (t *tx) task(id string) (k task, found bool) {
-	k.id = id
-	found = t.row(`SELECT state, range_from, range_to, failures, due, job, node, started FROM sturdy_task WHERE id = $1`, id).
-		into(&k.state, &k.from, &k.to, &k.failures, &k.due, &k.job, &k.node, &k.started)
-	return k, found
-}
-
-// tasks returns those of a flow that meet a condition.
-func (t *tx) tasks(f *flow, condition string) (tasks []task) {
-	var ids []string
-	for r := range t.rows(`SELECT id FROM sturdy_task WHERE flow = $1 AND `+condition, f.id) {
-		ids = append(ids, "")
-		r.into(&ids[len(ids)-1])
-	}
-	for _, id := range ids {
-		if k, found := t.task(id); found {
+// tasks returns those that meet a condition.
+func (t *tx) tasks(condition string, args ...any) (tasks []task) {
+	for r := range t.rows(`SELECT id, flow, state, range_from, range_to, failures, due, job, node, started FROM sturdy_task WHERE `+condition, args...) {
+		var k task
+		if r.into(&k.id, &k.flow, &k.state, &k.from, &k.to, &k.failures, &k.due, &k.job, &k.node, &k.started) {
 			tasks = append(tasks, k)
 		}
 	}

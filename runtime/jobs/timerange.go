@@ -22,7 +22,8 @@ func (c *collector) startRange(t *tx, checkpoint string) error {
 	if err != nil {
 		return fmt.Errorf("input %s: the stored checkpoint is damaged: %w", c.name, err)
 	}
-	t.exec(`UPDATE sturdy_flow SET planned = $2, target = $3 WHERE flow = $1`, c.id, stampOf(from), c.settled(t.now))
+	t.exec(`UPDATE sturdy_flow SET checkpoint = $2, planned = $3, target = $4 WHERE flow = $1`,
+		c.id, stampOf(from).checkpoint(), stampOf(from), c.settled(t.now))
 	c.cut(t)
 	return nil
 }
@@ -31,12 +32,10 @@ func (c *collector) startRange(t *tx, checkpoint string) error {
 // up keep their places until the next run, so a source that is down ends the run.
 func (c *collector) cut(t *tx) {
 	var planned, target stamp
-	var open int
-	t.row(`SELECT planned, target, (SELECT count(*) FROM sturdy_task WHERE flow = $1 AND state <> 'done') FROM sturdy_flow WHERE flow = $1`, c.id).
-		into(&planned, &target, &open)
-	split, places := time.Duration(*c.settings.SplitSeconds)*time.Second, 1
+	t.row(`SELECT planned, target FROM sturdy_flow WHERE flow = $1`, c.id).into(&planned, &target)
+	split, open, places := time.Duration(*c.settings.SplitSeconds)*time.Second, c.openTasks(t), 1
 	if split > 0 {
-		places = 4 * *c.settings.Concurrency
+		places = c.places()
 	}
 	for open < places && planned < target && t.err == nil {
 		end, doneFrom, doneTo := target, target, target

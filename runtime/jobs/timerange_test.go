@@ -16,8 +16,8 @@ import (
 // A span is a range in seconds since 1970, and the one record of its task.
 type span struct{ From, To int64 }
 
-func spans(schedule string, collect func(context.Context, span) error) jobs.Input {
-	return jobs.TimeInput("in", schedule, func(ctx context.Context, from, to time.Time, emit jobs.Emit[span]) error {
+func spans(collect func(context.Context, span) error) jobs.Input {
+	return jobs.TimeInput("in", never, func(ctx context.Context, from, to time.Time, emit jobs.Emit[span]) error {
 		s := span{from.Unix(), to.Unix()}
 		if err := emit(s); err != nil {
 			return err
@@ -59,7 +59,7 @@ func TestRangesAdjoinAndEndAMinuteBeforeNow(t *testing.T) {
 	r := newRig(t)
 	start := time.Now().Unix() - 3600
 	settings := input(`"StartTime": %q`, time.Unix(start, 0).In(time.FixedZone("", 7200)).Format(time.RFC3339))
-	n := r.start(settings, spans(never, succeed))
+	n := r.start(settings, spans(succeed))
 	s := n.waitFor(jobs.StateIdle, 1)
 	end := n.wantUnbroken(start)[0].To
 	equal(t, "ends a minute before the run", end >= start+3540 && end <= s.Recent[0].Started.Unix()-60, true)
@@ -67,7 +67,7 @@ func TestRangesAdjoinAndEndAMinuteBeforeNow(t *testing.T) {
 	n.stop()
 
 	time.Sleep(time.Second)
-	n = r.start(input(`"StartTime": "2001-01-01T00:00:00Z"`), spans(never, succeed))
+	n = r.start(input(`"StartTime": "2001-01-01T00:00:00Z"`), spans(succeed))
 	n.runNow()
 	n.waitFor(jobs.StateIdle, 2)
 	equal(t, "ranges", len(n.wantUnbroken(start)), 2)
@@ -75,7 +75,7 @@ func TestRangesAdjoinAndEndAMinuteBeforeNow(t *testing.T) {
 
 func TestWithoutAStartTimeNothingIsSkippedSinceTheFirstStart(t *testing.T) {
 	r := newRig(t)
-	n := r.open(input(`"SettleSeconds": 0`), spans(never, succeed))
+	n := r.open(input(`"SettleSeconds": 0`), spans(succeed))
 	start, err := time.Parse(time.RFC3339, n.in().Checkpoint)
 	r.check(err)
 	equal(t, "starts now", time.Since(start).Abs() < patience, true)
@@ -86,7 +86,7 @@ func TestWithoutAStartTimeNothingIsSkippedSinceTheFirstStart(t *testing.T) {
 
 func TestStartTimeInTheFutureGivesNoRange(t *testing.T) {
 	r := newRig(t)
-	n := r.start(input(`"StartTime": "2999-01-01T00:00:00Z"`), spans(never, succeed))
+	n := r.start(input(`"StartTime": "2999-01-01T00:00:00Z"`), spans(succeed))
 	r.eventually("the run is over", func() bool { return time.Until(n.in().NextRun) > time.Hour })
 	equal(t, "tasks and attempts", n.count("sturdy_task")+len(n.in().Recent), 0)
 }
@@ -96,7 +96,7 @@ func TestOnlyTheFailedTaskIsRetriedAndTheCheckpointWaitsForIt(t *testing.T) {
 	start := time.Now().Unix() - 60 - 9500
 	var asked list[int64]
 	var mended atomic.Bool
-	n := r.start(input(`"StartTime": %q, "SplitSeconds": 1000, "MaxRetries": 1`, text(start)), spans(never, func(_ context.Context, s span) error {
+	n := r.start(input(`"StartTime": %q, "SplitSeconds": 1000, "MaxRetries": 1`, text(start)), spans(func(_ context.Context, s span) error {
 		if asked.add(s.From - start); s.From == start+3000 && !mended.Load() {
 			return errDown
 		}
@@ -119,7 +119,7 @@ func TestOnlyTheFailedTaskIsRetriedAndTheCheckpointWaitsForIt(t *testing.T) {
 
 func TestSourceThatIsDownEndsARunAfterAFewTasks(t *testing.T) {
 	r := newRig(t)
-	in := spans(never, func(context.Context, span) error { return errDown })
+	in := spans(func(context.Context, span) error { return errDown })
 	n := r.start(input(`"StartTime": "2001-01-01T00:00:00Z", "SplitSeconds": 1, "Concurrency": 2, "Retry": false`), in)
 	s := n.waitFor(jobs.StateFailed, 8)
 	equal(t, "tasks", n.count("sturdy_task"), 8)
@@ -133,7 +133,7 @@ func TestCatchingUpSkipsNothingWhateverFailsAndHoweverItIsSplit(t *testing.T) {
 	var mu sync.Mutex
 	random := rand.New(rand.NewPCG(8, 1))
 	var failPercent atomic.Int64
-	in := spans(never, func(context.Context, span) error {
+	in := spans(func(context.Context, span) error {
 		mu.Lock()
 		defer mu.Unlock()
 		if random.Int64N(100) < failPercent.Load() {

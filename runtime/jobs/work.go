@@ -66,10 +66,11 @@ func (w *taskWorker) Work(ctx context.Context, job *river.Job[taskArgs]) error {
 
 // claim starts an attempt, or says that the job is to come again after a wait, or neither.
 func (n *Node) claim(t *tx, w worker, id string, job int64) (a *attempt, wait time.Duration, again bool) {
-	k, found := t.task(id)
-	if !found || k.job != job || k.state == "done" || k.state == "failed" {
+	found := t.tasks(`id = $1 AND job = $2 AND `+unfinished, id, job)
+	if len(found) == 0 {
 		return nil, 0, false
 	}
+	k := found[0]
 	if k.due > t.now {
 		return nil, k.due.sub(t.now), true
 	}
