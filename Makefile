@@ -8,8 +8,8 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
 # The race detector needs cgo, which Go turns off where it finds no C compiler. It watches
-# the packages in RACED, but not inside SQLite, which it would slow many times over.
-RACE  = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race -gcflags=modernc.org/...=-race=false)
+# the packages in RACED, whose tests run code concurrently.
+RACE  = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 RACED = ./runtime/... ./examples/... ./golden
 TAGS  = real,corpus,install,postgres,chaos,browser
 
@@ -20,7 +20,6 @@ demo:
 	@go run ./examples/demo
 
 test:
-	@echo go test ./...
 	@CGO_ENABLED=0 go test $(filter-out $(shell go list $(RACED)),$(shell go list ./...))
 	GORACE=atexit_sleep_ms=0 go test $(RACE) $(RACED)
 
