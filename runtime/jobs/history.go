@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"strings"
 	"time"
 )
 
@@ -58,12 +57,12 @@ func (t *tx) history(f *flow) (attempts []Attempt) {
 	return attempts
 }
 
-// errorText returns a message that is short enough to keep, and that PostgreSQL takes for text.
+// errorText returns a message that is short enough to keep.
 func errorText(err error) string {
 	const longest = 4000
 	text := err.Error()
 	if len(text) > longest {
 		text = text[:longest] + "…"
 	}
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+	return storable(text)
 }

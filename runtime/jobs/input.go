@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/sturdy/sturdy/runtime/paging"
 )
@@ -101,7 +99,7 @@ func PositionInput[T any](name, schedule string, collect func(ctx context.Contex
 		if next == "" {
 			return a.checkpoint, err
 		}
-		if err == nil && (!utf8.ValidString(string(next)) || strings.ContainsRune(string(next), 0)) {
+		if err == nil && storable(string(next)) != string(next) {
 			err = Permanent(errors.New("the function returned a position that is not text"))
 		}
 		return string(next), err

@@ -203,5 +203,8 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
+// Logger returns the connector's.
+func (n *Node) Logger() *slog.Logger { return n.log }
+
 // Close closes the store. Call it after Run has returned.
 func (n *Node) Close() error { return n.store.close() }

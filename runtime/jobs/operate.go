@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,14 +62,29 @@ type FailedBatch struct {
 
 // FailedBatches returns up to limit of those that an output gave up, oldest first,
 // after skipping offset of them. [OutputStatus] has their number.
-func (n *Node) FailedBatches(ctx context.Context, output string, offset, limit int) (batches []FailedBatch, err error) {
+func (n *Node) FailedBatches(ctx context.Context, output string, offset, limit int) ([]FailedBatch, error) {
+	return n.failedBatches(ctx, output, `ORDER BY failed, published, batch LIMIT $2 OFFSET $3`, max(limit, 0), max(offset, 0))
+}
+
+// FailedBatch returns one that an output gave up.
+func (n *Node) FailedBatch(ctx context.Context, output, batch string) (FailedBatch, error) {
+	found, err := n.failedBatches(ctx, output, `AND batch = $2`, storable(batch))
+	if len(found) == 0 {
+		return FailedBatch{}, cmp.Or(err, notFailed(batch))
+	}
+	return found[0], err
+}
+
+func notFailed(batch string) error { return fmt.Errorf("failed batch %q: %w", batch, ErrNotFound) }
+
+func (n *Node) failedBatches(ctx context.Context, output, which string, args ...any) (batches []FailedBatch, err error) {
 	out, err := find(n.outputs, "output", output)
 	if err != nil {
 		return nil, err
 	}
 	err = n.store.view(ctx, func(t *tx) error {
-		for r := range t.rows(`SELECT batch, input, records, attempts, failed, error FROM sturdy_delivery
-			WHERE flow = $1 AND failed > 0 ORDER BY failed, published, batch LIMIT $2 OFFSET $3`, out.id, max(limit, 0), max(offset, 0)) {
+		for r := range t.rows(`SELECT batch, input, records, attempts, failed, error FROM sturdy_delivery WHERE flow = $1 AND failed > 0 `+which,
+			append([]any{out.id}, args...)...) {
 			var b FailedBatch
 			var failed stamp
 			r.into(&b.ID, &b.Input, &b.Records, &b.Attempts, &failed, &b.Error)
@@ -86,8 +102,8 @@ const resend = `UPDATE sturdy_delivery SET failed = 0, attempts = 0, error = '',
 // ID and all its retries.
 func (n *Node) Resend(ctx context.Context, output, batch string) error {
 	return n.updateOutput(ctx, output, func(t *tx, out *sender) error {
-		if !validName.MatchString(batch) || t.exec(resend+` AND batch = $3`, out.id, t.now, batch) == 0 {
-			return fmt.Errorf("failed batch %q: %w", batch, ErrNotFound)
+		if t.exec(resend+` AND batch = $3`, out.id, t.now, storable(batch)) == 0 {
+			return notFailed(batch)
 		}
 		out.wake(t)
 		return nil
@@ -108,8 +124,8 @@ func (n *Node) ResendAll(ctx context.Context, output string) (batches int64, err
 // Discard drops a batch that was given up. That output will never get its records.
 func (n *Node) Discard(ctx context.Context, output, batch string) error {
 	return n.updateOutput(ctx, output, func(t *tx, out *sender) error {
-		if !validName.MatchString(batch) || t.exec(`DELETE FROM sturdy_delivery WHERE flow = $1 AND failed > 0 AND batch = $2`, out.id, batch) == 0 {
-			return fmt.Errorf("failed batch %q: %w", batch, ErrNotFound)
+		if t.exec(`DELETE FROM sturdy_delivery WHERE flow = $1 AND failed > 0 AND batch = $2`, out.id, storable(batch)) == 0 {
+			return notFailed(batch)
 		}
 		t.afterCommit(func() { out.log.Warn("a batch that was given up is discarded", "batch", batch) })
 		return nil

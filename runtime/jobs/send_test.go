@@ -142,8 +142,13 @@ func TestRefusedBatchesCanBeDiscardedOrAllSentAgain(t *testing.T) {
 	n.waitForOutput(jobs.StateFailed, 3)
 	second, err := n.FailedBatches(t.Context(), "shaky", 1, 1)
 	r.check(err)
+	same, err := n.FailedBatch(t.Context(), "shaky", second[0].ID)
+	r.check(err)
+	equal(t, "found by its id", same, second[0])
 	r.check(n.Discard(t.Context(), "shaky", second[0].ID))
+	_, err = n.FailedBatch(t.Context(), "shaky", second[0].ID)
 	for _, err := range []error{
+		err,
 		n.Discard(t.Context(), "shaky", second[0].ID), n.Resend(t.Context(), "shaky", "\x00\xff"),
 		n.Resend(t.Context(), "other", second[0].ID), n.SendNow(t.Context(), "in"), n.RunNow(t.Context(), "shaky"),
 	} {

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/riverqueue/river/riverdriver"
@@ -72,6 +73,11 @@ func (s stamp) add(d time.Duration) stamp {
 }
 
 func (s stamp) sub(earlier stamp) time.Duration { return s.time().Sub(earlier.time()) }
+
+// storable replaces the bytes that PostgreSQL refuses in text.
+func storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+}
 
 // A tx is a transaction. After its first error each statement does nothing and finds
 // nothing, and the transaction ends with that error, so its users need not check each.
