@@ -4,9 +4,12 @@
 package generator
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/sturdy/sturdy/generator/changes"
 	"github.com/sturdy/sturdy/generator/config"
@@ -124,15 +127,19 @@ func (r *Result) render(cfg Config) (err error) {
 	if r.Client.Package, err = packageName(cfg); err != nil {
 		return err
 	}
-	if r.Files, err = emit.Files(r.Client); err != nil {
+	page, lock := output.File{Name: referenceFile}, output.File{Name: naming.LockFile}
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		r.Lock = naming.LockOf(r.Client)
+		lock.Content = r.Lock.Bytes()
+		page.Content, err = referencePage(r.Client)
+		return err
+	})
+	r.Files, err = emit.Files(r.Client)
+	if err = cmp.Or(err, group.Wait()); err != nil {
 		return err
 	}
-	page, err := referencePage(r.Client)
-	if err != nil {
-		return err
-	}
-	r.Lock = naming.LockOf(r.Client)
-	r.Files = append(r.Files, output.File{Name: referenceFile, Content: page}, output.File{Name: naming.LockFile, Content: r.Lock.Bytes()})
+	r.Files = append(r.Files, page, lock)
 	r.Plan, err = output.Compare(cfg.Out, r.Files)
 	return err
 }

@@ -26,7 +26,14 @@ const (
 // is wrong usage.
 var errReported = errors.New("failed")
 
-func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	// A run is short and most of what it builds lives to its end, so the default pace
+	// marks the same trees again and again.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
 
 func run(args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{

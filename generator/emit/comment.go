@@ -31,9 +31,12 @@ func commentLines(deprecated bool, paragraphs ...string) []string {
 		out, blank = append(out, "// "+line), false
 	}
 	for _, paragraph := range paragraphs {
-		for line := range strings.SplitSeq(lineEnds.Replace(paragraph), "\n") {
+		if !plain(paragraph) {
+			paragraph = strings.Map(visible, lineEnds.Replace(paragraph))
+		}
+		for line := range strings.SplitSeq(paragraph, "\n") {
 			// Indentation goes too: gofmt would read it as code or lists, and rewrite it.
-			words := strings.Fields(strings.Map(visible, line))
+			words := strings.Fields(line)
 			blank = blank || len(words) == 0
 			for len(words) > 0 {
 				n, width := 1, utf8.RuneCountInString(words[0])
@@ -52,6 +55,16 @@ func commentLines(deprecated bool, paragraphs ...string) []string {
 		add("Deprecated: the description marks this as deprecated.")
 	}
 	return out
+}
+
+// plain reports whether text is lines of printable ASCII, as nearly all is.
+func plain(text string) bool {
+	for _, c := range []byte(text) {
+		if (c < ' ' || c > '~') && c != '\n' {
+			return false
+		}
+	}
+	return true
 }
 
 // visible drops what the compiler refuses or a reviewer cannot see, such as a
