@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
-	"go.yaml.in/yaml/v4"
 
 	"github.com/sturdy/sturdy/generator/config"
 	"github.com/sturdy/sturdy/generator/diag"
@@ -87,13 +86,13 @@ func Parse(name string, data []byte, opts Options, report *diag.List) *Document 
 	c := newCleaner(v, newFiles(root, len(data), opts, report), report)
 	c.selection = &selection{Client: opts}
 	clean, named := c.document(root)
-	components := c.components()
+	schemas := c.components()
 	c.selection.check(report)
 	if report.Failed() {
 		return nil
 	}
 	doc := &Document{Root: root, Options: opts, places: c.places}
-	if err := doc.decode(v, clean, components, report); err != nil {
+	if err := doc.decode(v, clean, schemas, report); err != nil {
 		report.Errorf(root.Position(), "cannot read the description: %v", err)
 		return nil
 	}
@@ -101,27 +100,6 @@ func Parse(name string, data []byte, opts Options, report *diag.List) *Document 
 		doc.Named = append(doc.Named, Named{n.place, doc.Components.Schemas[n.key].Value})
 	}
 	return doc
-}
-
-func (d *Document) decode(v version, clean, components *yaml.Node, report *diag.List) error {
-	var err error
-	if v == swagger2 {
-		err = d.convert(clean, report)
-	} else {
-		err = clean.Decode(&d.T)
-	}
-	if err != nil {
-		return err
-	}
-	d.OpenAPI = "3.1.0"
-	if d.Components == nil {
-		d.Components = &openapi3.Components{}
-	}
-	if err := components.Decode(d.Components); err != nil {
-		return err
-	}
-	d.link()
-	return nil
 }
 
 type version int

@@ -79,12 +79,8 @@ func (c *cleaner) components() *yaml.Node {
 	}
 	if !c.report.Failed() {
 		c.checkChains()
-		batch(schemas)
-		if c.version != swagger2 { // which is read from JSON
-			batch(c.done[use{c.files.main.root, documentObject}].node)
-		}
 	}
-	return put(mapping(), string(RoleSchema), schemas)
+	return schemas
 }
 
 func refTo(key string) *yaml.Node {
