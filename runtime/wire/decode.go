@@ -18,8 +18,8 @@ type decoder struct {
 	unionState
 
 	// These outlive a document, and hold none of its values.
-	types    []*typeState // by plan.id
-	oversize []*typeState // whose spare buffer is too large to keep
+	types  []*typeState // by plan.id
+	untidy []*typeState // which hold strangers, or a spare buffer too large to keep
 }
 
 // typeState is what a decoder remembers of one type.
@@ -28,12 +28,14 @@ type typeState struct {
 	// time, and successor[i+1] came after field i. Servers keep their order from
 	// row to row, but it need not be the description's.
 	successor []int32
+	// strangers predicts its undeclared members, in order, within one document.
+	strangers []stranger
 
-	spare    sliceLayout // a zeroed buffer for a slice's items
-	oversize bool        // it is listed in decoder.oversize
-	mover    sliceMover
+	spare sliceLayout // a zeroed buffer for a slice's items
+	mover sliceMover
 
 	temporary unsafe.Pointer // a zero value of the type
+	untidy    bool           // it is listed in decoder.untidy
 }
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
@@ -51,11 +53,19 @@ func (d *decoder) release() {
 	d.Reset(nil)
 	d.slabs = slabs{}
 	d.forgetUnions()
-	for _, state := range d.oversize {
-		state.spare, state.oversize = sliceLayout{}, false
+	for _, state := range d.untidy {
+		clear(state.strangers)
+		state.strangers, state.spare, state.untidy = state.strangers[:0], sliceLayout{}, false
 	}
-	d.oversize = d.oversize[:0]
+	d.untidy = d.untidy[:0]
 	decoders.Put(d)
+}
+
+// tidyLater has release empty a state that must not outlive the document as it is.
+func (d *decoder) tidyLater(state *typeState) {
+	if !state.untidy {
+		state.untidy, d.untidy = true, append(d.untidy, state)
+	}
 }
 
 func (d *decoder) state(p *plan) *typeState {

@@ -92,8 +92,8 @@ func (d *decoder) spare(state *typeState, buffer sliceLayout, size uintptr) {
 	}
 	buffer.len = 0
 	state.spare = buffer
-	if !isSmall(buffer, size) && !state.oversize {
-		state.oversize, d.oversize = true, append(d.oversize, state)
+	if !isSmall(buffer, size) {
+		d.tidyLater(state)
 	}
 }
 

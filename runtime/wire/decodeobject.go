@@ -18,28 +18,31 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 	if first != '{' {
 		return d.mismatch("an object")
 	}
-	m, successor := p.model(), d.state(p).successor
+	m, state := p.model(), d.state(p)
+	successor := state.successor
 	var few [2]uint64
 	seen := fieldSet(few[:])
 	if len(m.list) > 64*len(few) {
 		seen = make(fieldSet, len(m.list)/64+1)
 	}
 	object := objectInHand{start: d.here()}
-	missing, previous := m.required, 0
+	missing, previous, undeclared := m.required, 0, 0
 
 	more, err := d.Open()
 	for ; more; more, err = d.Next('}') {
 		i := int(successor[previous])
 		if d.Peek(); i == len(m.list) || !d.TakePrefix(&m.list[i].prefix) && !d.Take(m.list[i].key) {
-			key, err := d.Key()
-			if err != nil {
+			var name string
+			if undeclared < len(state.strangers) && d.Take(state.strangers[undeclared].key) {
+				i, name = -1, state.strangers[undeclared].name
+			} else if i, name, err = d.unforeseenKey(m, state, undeclared); err != nil {
 				return d.check(err)
 			}
-			var declared bool
-			if i, declared = indexOf(m, key); !declared {
-				if failure := d.entry(m.other.plan, unsafe.Add(dst, m.other.offset), key, &object); failure != nil {
+			if i < 0 {
+				if failure := d.entry(m.other.plan, unsafe.Add(dst, m.other.offset), name, &object); failure != nil {
 					return failure
 				}
+				undeclared++
 				continue
 			}
 			successor[previous] = int32(i)
@@ -60,11 +63,11 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 		var failure *fault
 		switch first := d.Peek(); {
 		case first == '{' && d.deferred(m, f):
-			failure = d.entry(m.other.plan, unsafe.Add(dst, m.other.offset), []byte(f.name), &object)
+			failure = d.entry(m.other.plan, unsafe.Add(dst, m.other.offset), f.name, &object)
 		case first == 'n' || first == '"' && f.blankable:
 			failure = d.field(f, unsafe.Add(dst, f.offset))
 		default:
-			failure = d.value(f.plan, unsafe.Add(dst, f.offset))
+			failure = d.peeked(first, f.plan, unsafe.Add(dst, f.offset))
 		}
 		if failure != nil {
 			return failure.inField(p, f)
@@ -78,6 +81,36 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 		i++
 	}
 	return (&fault{cause: errMemberMissing, at: noExcerpt}).inField(p, &m.list[i])
+}
+
+// A stranger is an undeclared member that the next object of its type may have too.
+type stranger struct {
+	key  string // as written, with its colon; it points into the input
+	name string
+}
+
+// maxStrangers bounds what is remembered of an object that is really a map.
+const maxStrangers = 64
+
+// unforeseenKey reads a key and returns its field's index. For an undeclared one,
+// the nth of its object, it returns -1 and the name.
+func (d *decoder) unforeseenKey(m *modelPlan, state *typeState, n int) (index int, name string, err error) {
+	start := d.Pos
+	key, err := d.Key()
+	if err != nil {
+		return 0, "", err
+	}
+	if index, declared := indexOf(m, key); declared {
+		return index, "", nil
+	}
+	s := stranger{unsafe.String(&d.Data[start], d.Pos-start), d.slabs.keep(key, d.inputLeft())}
+	if n < len(state.strangers) {
+		state.strangers[n] = s
+	} else if n < maxStrangers {
+		state.strangers = append(state.strangers, s)
+		d.tidyLater(state)
+	}
+	return -1, s.name, nil
 }
 
 type fieldSet []uint64
@@ -97,7 +130,7 @@ func (d *decoder) entries(first byte, p *plan, dst unsafe.Pointer) *fault {
 		if err != nil {
 			return d.check(err)
 		}
-		if failure := d.entry(p, dst, key, &object); failure != nil {
+		if failure := d.entry(p, dst, d.slabs.keep(key, d.inputLeft()), &object); failure != nil {
 			return failure
 		}
 	}
@@ -105,17 +138,36 @@ func (d *decoder) entries(first byte, p *plan, dst unsafe.Pointer) *fault {
 }
 
 // entry reads a member's value into the map at dst.
-func (d *decoder) entry(p *plan, dst unsafe.Pointer, name []byte, object *objectInHand) *fault {
+func (d *decoder) entry(p *plan, dst unsafe.Pointer, key string, object *objectInHand) *fault {
+	if p.elem.op == opValue {
+		return d.rawEntry((*map[string]Value)(dst), key, object)
+	}
 	if *(*unsafe.Pointer)(dst) == nil {
 		p.entries.create(dst)
 	}
-	key, elem := d.slabs.keep(name, d.inputLeft()), d.borrow(p.elem)
+	elem := d.borrow(p.elem)
 	if failure := d.value(p.elem, elem); failure != nil {
 		return failure.inMember(key)
 	}
 	added := p.entries.move(dst, key, elem)
 	d.state(p.elem).temporary = elem
 	if added {
+		return nil
+	}
+	return d.repeated(object)
+}
+
+// rawEntry is entry for an Extra, which needs no plan.
+func (d *decoder) rawEntry(dst *map[string]Value, key string, object *objectInHand) *fault {
+	text, err := d.Raw()
+	if err != nil {
+		return d.check(err).inMember(key)
+	}
+	if *dst == nil {
+		*dst = map[string]Value{}
+	}
+	before := len(*dst)
+	if (*dst)[key] = (Value{raw: d.slabs.keep(text, d.inputLeft()), loc: d.loc}); len(*dst) > before {
 		return nil
 	}
 	return d.repeated(object)
