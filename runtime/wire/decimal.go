@@ -43,7 +43,7 @@ func decimalAs[T int64 | float64](d Decimal) (T, error) {
 	if _, err := ParseDecimal(d.String()); err != nil {
 		return 0, err
 	}
-	return valueAs[T](Value{raw: d.String()})
+	return valueAs[T](rawValue(d.String()))
 }
 
 // Rat returns the exact value, for arithmetic.

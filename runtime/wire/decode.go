@@ -179,8 +179,11 @@ func (d *decoder) null(p *plan, dst unsafe.Pointer) *fault {
 
 func (d *decoder) raw(dst *Value) *fault {
 	text, err := d.Raw()
-	*dst = Value{raw: d.slabs.keep(text, d.inputLeft()), loc: d.loc}
-	return d.check(err)
+	if err != nil {
+		return d.check(err)
+	}
+	*dst = d.slabs.keepValue(d.slabs.keep(text, d.inputLeft()), d.loc, d.inputLeft())
+	return nil
 }
 
 func (d *decoder) pointee(first byte, elem *plan, dst *unsafe.Pointer) *fault {

@@ -159,15 +159,15 @@ func (d *decoder) entry(p *plan, dst unsafe.Pointer, key string, object *objectI
 
 // rawEntry is entry for an Extra, which needs no plan.
 func (d *decoder) rawEntry(dst *map[string]Value, key string, object *objectInHand) *fault {
-	text, err := d.Raw()
-	if err != nil {
-		return d.check(err).inMember(key)
+	var value Value
+	if failure := d.raw(&value); failure != nil {
+		return failure.inMember(key)
 	}
 	if *dst == nil {
 		*dst = map[string]Value{}
 	}
 	before := len(*dst)
-	if (*dst)[key] = (Value{raw: d.slabs.keep(text, d.inputLeft()), loc: d.loc}); len(*dst) > before {
+	if (*dst)[key] = value; len(*dst) > before {
 		return nil
 	}
 	return d.repeated(object)

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"cmp"
 	"encoding/base64"
 	"fmt"
 	"reflect"
@@ -82,7 +81,7 @@ func (e *encoder) value(b []byte, p *plan, src unsafe.Pointer, quoted bool) ([]b
 	case opBytes:
 		b = append(base64.StdEncoding.AppendEncode(append(b, '"'), *(*[]byte)(src)), '"')
 	case opValue:
-		b = append(b, cmp.Or((*Value)(src).raw, "null")...)
+		b = append(b, (*Value)(src).json()...)
 	case opPointer, opNullable:
 		if src = *(*unsafe.Pointer)(src); src == nil {
 			return append(b, "null"...), nil

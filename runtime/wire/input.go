@@ -81,7 +81,7 @@ func constantPiece(text string) (piece, error) {
 	if err != nil {
 		return piece{}, fmt.Errorf("const: %w", err)
 	}
-	return pieceOf(value.text())
+	return pieceOf([]byte(value.json()))
 }
 
 // wrap names the input in err, which may be nil.

@@ -16,6 +16,7 @@ type slabs struct {
 	words    slab[uint64]
 	strings  slab[string]
 	times    slab[time.Time]
+	values   slab[heldValue]
 }
 
 const (
@@ -47,6 +48,16 @@ func (s *slabs) keepPointer(text string, left int) *string {
 	p := s.strings.next(left)
 	*p = text
 	return p
+}
+
+// keepValue is keepPointer for the kept text of a Value.
+func (s *slabs) keepValue(raw string, loc *time.Location, left int) Value {
+	if len(raw) > maxSlabText {
+		return Value{held: &heldValue{raw, loc}}
+	}
+	held := s.values.next(left)
+	*held = heldValue{raw, loc}
+	return Value{held: held}
 }
 
 type slab[T any] struct {

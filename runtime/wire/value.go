@@ -53,15 +53,34 @@ func kindOf(first byte) Kind {
 // as well as 7.5, and a time with no zone is read in the TimeZone of the connection
 // that received it. Ask [Value.Kind] first to tell such cases apart.
 type Value struct {
-	_   [0]func() // equal values can be spelled differently
-	raw string    // valid, compact JSON
+	_ [0]func() // equal values can be spelled differently
+	// One word keeps an Extra small: the least that a map allocates is eight slots.
+	held *heldValue
+}
+
+type heldValue struct {
+	raw string // valid, compact JSON
 	loc *time.Location
+}
+
+// rawValue takes valid, compact JSON.
+func rawValue(raw string) Value { return Value{held: &heldValue{raw: raw}} }
+
+// json returns the text of v, and null for an absent one.
+func (v Value) json() string {
+	if v.IsZero() {
+		return "null"
+	}
+	return v.held.raw
 }
 
 // ValueOf returns v as [Marshal] writes it.
 func ValueOf(v any) (Value, error) {
 	data, err := Marshal(v)
-	return Value{raw: string(data)}, err
+	if err != nil {
+		return Value{}, err
+	}
+	return rawValue(string(data)), nil
 }
 
 // ParseValue checks that text is one JSON value, and returns it.
@@ -72,34 +91,38 @@ func ParseValue(text string) (Value, error) {
 }
 
 // NullValue returns the JSON null.
-func NullValue() Value { return Value{raw: "null"} }
+func NullValue() Value { return rawValue("null") }
 
 // Kind returns the JSON type of v.
 func (v Value) Kind() Kind {
-	if v.raw == "" {
+	if v.IsZero() {
 		return KindAbsent
 	}
-	return kindOf(v.raw[0])
+	return kindOf(v.held.raw[0])
 }
 
 // IsZero reports whether v is absent.
-func (v Value) IsZero() bool { return v.raw == "" }
+func (v Value) IsZero() bool { return v.held == nil }
 
 // IsNull reports whether v is an explicit null.
-func (v Value) IsNull() bool { return v.raw == "null" }
+func (v Value) IsNull() bool { return !v.IsZero() && v.held.raw == "null" }
 
 // String returns the JSON text of v, or "<absent>". For the content of a JSON
 // string, without its quotes, see [Value.AsString].
 func (v Value) String() string {
-	if v.raw == "" {
+	if v.IsZero() {
 		return "<absent>"
 	}
-	return v.raw
+	return v.held.raw
 }
 
 // Decode reads v into what target points to. An absent v reads as null.
 func (v Value) Decode(target any) error {
-	return Options{Location: v.loc}.Unmarshal(v.text(), target)
+	var o Options
+	if !v.IsZero() {
+		o.Location = v.held.loc
+	}
+	return o.Unmarshal([]byte(v.json()), target)
 }
 
 // AsString returns a string's content, or the text of a number or a boolean.
@@ -133,14 +156,7 @@ func valueAs[T any](v Value) (T, error) {
 }
 
 // MarshalJSON writes null for an absent v too; omitzero leaves that one out.
-func (v Value) MarshalJSON() ([]byte, error) { return v.text(), nil }
+func (v Value) MarshalJSON() ([]byte, error) { return []byte(v.json()), nil }
 
 // UnmarshalJSON keeps a copy of data.
 func (v *Value) UnmarshalJSON(data []byte) error { return Unmarshal(data, v) }
-
-func (v Value) text() []byte {
-	if v.raw == "" {
-		return []byte("null")
-	}
-	return []byte(v.raw)
-}
