@@ -6,7 +6,7 @@ import (
 	"github.com/sturdy/sturdy/generator/model"
 )
 
-func declaration(f *jen.File, d *model.Decl) {
+func declaration(f *jen.File, d *model.Decl, comments *fieldComments) {
 	f.Line()
 	comment(f.Group, d.Deprecated, opening(d), d.Doc)
 	switch d.Form {
@@ -17,7 +17,7 @@ func declaration(f *jen.File, d *model.Decl) {
 	case model.Enum:
 		enum(f, d)
 	default:
-		f.Type().Id(d.Name).StructFunc(func(g *jen.Group) { fields(g, d) })
+		f.Type().Id(d.Name).StructFunc(func(g *jen.Group) { fields(g, d, comments) })
 	}
 	if d.Form <= model.Tuple {
 		jsonMethods(f, d.Name)
@@ -39,7 +39,7 @@ func opening(d *model.Decl) string {
 	return ""
 }
 
-func fields(g *jen.Group, d *model.Decl) {
+func fields(g *jen.Group, d *model.Decl, comments *fieldComments) {
 	if d.Form == model.Result {
 		g.Id("StatusCode").Int()
 	}
@@ -49,7 +49,7 @@ func fields(g *jen.Group, d *model.Decl) {
 		if d.Form == model.Result {
 			g.Line()
 		}
-		comment(g, f.Deprecated, f.Doc)
+		comments.write(g, f)
 		g.Id(f.Name).Add(typeCode(f.Type)).Tag(fieldTags(d, f))
 		if d.Form != model.Result {
 			g.Line()

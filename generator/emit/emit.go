@@ -75,6 +75,7 @@ func Files(c *model.Client) ([]output.File, error) {
 
 	names := slices.Sorted(maps.Keys(byName))
 	files := make([]output.File, len(names))
+	var comments fieldComments
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, name := range names {
@@ -86,11 +87,11 @@ func Files(c *model.Client) ([]output.File, error) {
 			for _, op := range byName[name].operations {
 				operation(f, op, c)
 				for _, d := range owned[op] {
-					declaration(f, d)
+					declaration(f, d, &comments)
 				}
 			}
 			for _, d := range byName[name].types {
-				declaration(f, d)
+				declaration(f, d, &comments)
 			}
 			var out bytes.Buffer
 			if err := f.Render(&out); err != nil {
