@@ -30,7 +30,7 @@ func main() {
 	// A run is short and most of what it builds lives to its end, so the default pace
 	// marks the same trees again and again.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
+		debug.SetGCPercent(300)
 	}
 	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
 }
