@@ -11,7 +11,8 @@ type objectInHand struct {
 	start bookmark
 	// agreed is set once every repeated key is known to repeat its value too, as
 	// Jackson's discriminators do.
-	agreed bool
+	agreed    bool
+	strangers int // how many undeclared members it has had
 }
 
 func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
@@ -26,23 +27,16 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 		seen = make(fieldSet, len(m.list)/64+1)
 	}
 	object := objectInHand{start: d.here()}
-	missing, previous, undeclared := m.required, 0, 0
+	missing, previous := m.required, 0
 
 	more, err := d.Open()
-	for ; more; more, err = d.Next('}') {
+	for ; more; more = d.TakeByte(',') || d.hasMember(&err) {
 		i := int(successor[previous])
-		if d.Peek(); i == len(m.list) || !d.TakePrefix(&m.list[i].prefix) && !d.Take(m.list[i].key) {
-			var name string
-			if undeclared < len(state.strangers) && d.Take(state.strangers[undeclared].key) {
-				i, name = -1, state.strangers[undeclared].name
-			} else if i, name, err = d.unforeseenKey(m, state, undeclared); err != nil {
-				return d.check(err)
-			}
-			if i < 0 {
-				if failure := d.entry(m.other.plan, unsafe.Add(dst, m.other.offset), name, &object); failure != nil {
-					return failure
-				}
-				undeclared++
+		if i == len(m.list) || !d.TakePrefix(&m.list[i].prefix) {
+			var failure *fault
+			if i, failure = d.otherKey(m, state, i, dst, &object); failure != nil {
+				return failure
+			} else if i < 0 {
 				continue
 			}
 			successor[previous] = int32(i)
@@ -83,6 +77,12 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 	return (&fault{cause: errMemberMissing, at: noExcerpt}).inField(p, &m.list[i])
 }
 
+// hasMember is Next as a condition, so that a plain comma can spare the call.
+func (d *decoder) hasMember(err *error) (more bool) {
+	more, *err = d.Next('}')
+	return more
+}
+
 // A stranger is an undeclared member that the next object of its type may have too.
 type stranger struct {
 	key  string // as written, with its colon; it points into the input
@@ -92,25 +92,40 @@ type stranger struct {
 // maxStrangers bounds what is remembered of an object that is really a map.
 const maxStrangers = 64
 
-// unforeseenKey reads a key and returns its field's index. For an undeclared one,
-// the nth of its object, it returns -1 and the name.
-func (d *decoder) unforeseenKey(m *modelPlan, state *typeState, n int) (index int, name string, err error) {
-	start := d.Pos
-	key, err := d.Key()
-	if err != nil {
-		return 0, "", err
+// otherKey reads a key that one quick comparison did not find to be the expected
+// field's, and returns its field's index. An undeclared member it reads whole, into
+// the object at dst, and returns -1.
+func (d *decoder) otherKey(m *modelPlan, state *typeState, expected int, dst unsafe.Pointer, object *objectInHand) (int, *fault) {
+	if d.Peek(); expected < len(m.list) && (d.TakePrefix(&m.list[expected].prefix) || d.Take(m.list[expected].key)) {
+		return expected, nil
 	}
-	if index, declared := indexOf(m, key); declared {
-		return index, "", nil
+	var s stranger
+	if n := object.strangers; n < len(state.strangers) && d.Take(state.strangers[n].key) {
+		s = state.strangers[n]
+	} else {
+		start := d.Pos
+		key, err := d.Key()
+		if err != nil {
+			return 0, d.check(err)
+		}
+		if i, declared := indexOf(m, key); declared {
+			return i, nil
+		}
+		s = stranger{unsafe.String(&d.Data[start], d.Pos-start), d.slabs.keep(key, d.inputLeft())}
+		d.remember(state, n, s)
 	}
-	s := stranger{unsafe.String(&d.Data[start], d.Pos-start), d.slabs.keep(key, d.inputLeft())}
+	object.strangers++
+	return -1, d.entry(m.other.plan, unsafe.Add(dst, m.other.offset), s.name, object)
+}
+
+// remember makes s the nth stranger of its type.
+func (d *decoder) remember(state *typeState, n int, s stranger) {
 	if n < len(state.strangers) {
 		state.strangers[n] = s
 	} else if n < maxStrangers {
 		state.strangers = append(state.strangers, s)
 		d.tidyLater(state)
 	}
-	return -1, s.name, nil
 }
 
 type fieldSet []uint64

@@ -19,6 +19,24 @@ func TestKeysMatchByExactCaseAndTheRestAreKeptSorted(t *testing.T) {
 	wantUnreadable[Reading](t, "$.value: a required member is missing", `{"Value":1}`)
 }
 
+func TestUnknownKeysMayDifferFromRowToRow(t *testing.T) {
+	wantRewritten[[]Reading](t,
+		`[{"a":1,"value":1,"b":2},{"a":3,"value":1,"b":4},{"ab":5,"value":1},{"b" :6,"\u0061":7,"value":1},{"b":8,"\u0061":9,"value":1,"c":0},{"value":1}]`,
+		`[{"value":1,"a":1,"b":2},{"value":1,"a":3,"b":4},{"value":1,"ab":5},{"value":1,"a":7,"b":6},{"value":1,"a":9,"b":8,"c":0},{"value":1}]`)
+	wantUnreadable[[]Reading](t, "$[1].b: the key is repeated", `[{"value":1,"a":1,"b":2},{"value":1,"b":1,"b":2}]`)
+}
+
+func TestUnknownKeysAreNotCarriedToTheNextDocument(t *testing.T) {
+	buffer := []byte(`{"value":1,"a":2}`)
+	var first, second Reading
+	err := wire.Unmarshal(buffer, &first)
+	copy(buffer, `{"value":1,"b":2}`)
+	if err := errors.Join(err, wire.Unmarshal(buffer, &second)); err != nil {
+		t.Fatal(err)
+	}
+	wantMarshalled(t, []Reading{first, second}, `[{"value":1,"a":2},{"value":1,"b":2}]`)
+}
+
 func TestKeysMatchInAnyOrderSpacingAndEscaping(t *testing.T) {
 	row := Reading{Unit: new("K"), Value: 1}
 	wantDecoded(t, "[{\"unit\":\"K\",\"value\":1},{\"value\":1,\"unit\":\"K\"},\r\n\t{ \"\\u0076alue\" : 1 , \"unit\"\n:\"K\" } ]",

@@ -75,6 +75,15 @@ func (s *Scanner) Take(text string) bool {
 	return true
 }
 
+// TakeByte is Take for one byte.
+func (s *Scanner) TakeByte(c byte) bool {
+	if uint(s.Pos) >= uint(len(s.Data)) || s.Data[s.Pos] != c {
+		return false
+	}
+	s.Pos++
+	return true
+}
+
 // Prefix is a text of at most 16 bytes, in a form that two loads can compare.
 type Prefix struct {
 	words, masks [2]uint64
