@@ -140,12 +140,12 @@ func (k *call) prepare(ctx context.Context, params any) (resilience.Call, error)
 	if err != nil {
 		return resilience.Call{}, err
 	}
-	req := http.Request{
-		Method: op.Method, URL: c.url(op, encoded.Path, encoded.Query), Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: encoded.Header, Body: encoded.Body, GetBody: encoded.GetBody, ContentLength: encoded.ContentLength,
-	}
-	k.request = requests.Get().(*http.Request)
-	*k.request = *req.WithContext(ctx)
+	req := requests.Get().(*http.Request)
+	*req = *req.WithContext(ctx)
+	req.Method, req.URL, req.Header = op.Method, c.url(op, encoded.Path, encoded.Query), encoded.Header
+	req.Proto, req.ProtoMajor, req.ProtoMinor = "HTTP/1.1", 1, 1
+	req.Body, req.GetBody, req.ContentLength = encoded.Body, encoded.GetBody, encoded.ContentLength
+	k.request = req
 	leaves := false
 	if k.link != "" {
 		if leaves, err = k.followLink(k.request); err != nil {
@@ -176,13 +176,13 @@ func (k *call) setHeaders(p *plan) {
 			req.Header.Set(name, req.Header.Get(name)+"; "+values[0])
 		}
 	}
-	if _, set := req.Header["Accept"]; !set && p.accept != nil {
-		req.Header["Accept"] = p.accept
-	}
 	maps.Copy(req.Header, k.options.header)
 	// net/http would ignore it among the headers.
 	if host := req.Header["Host"]; host != nil {
 		req.Host = host[0]
+	}
+	if _, set := req.Header["Accept"]; !set && p.accept != nil {
+		req.Header["Accept"] = p.accept
 	}
 }
 
