@@ -71,14 +71,12 @@ type gate struct {
 	events          []Event // to send when the mutex is released
 }
 
-func newGate(s Settings, clock clock, observers observers) *gate {
+func newGate(s Settings, rules *rules, clock clock, observers observers) *gate {
 	g := &gate{
 		clock: clock, observers: observers, cap: *s.MaxConcurrentRequests,
 		waitIfOpen: *s.CircuitBreakerWait, stallTimeout: millis(s.QueueStallTimeoutMs),
-		limiter: newLimiter(s), pacer: newPacer(s),
+		limiter: newLimiter(s), pacer: newPacer(s), backoff: rules.backoff,
 	}
-	rules := newRules(s)
-	g.backoff = rules.backoff
 	g.breaker = newBreaker(s, clock, g.breakerChanged)
 	g.sleepers, g.wakeSleepers = context.WithCancelCause(context.Background())
 	g.alarm.ring = func() {

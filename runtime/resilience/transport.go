@@ -84,7 +84,7 @@ func New(settings Settings, opts ...Option) (*Transport, error) {
 	return &Transport{
 		clock:     clock,
 		rules:     rules,
-		gate:      newGate(settings, clock, o.observers),
+		gate:      newGate(settings, &rules, clock, o.observers),
 		watchdog:  newWatchdog(clock),
 		network:   network,
 		observers: o.observers,

@@ -81,8 +81,9 @@ func connect(api *API, cfg Config, o clientOptions) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := cfg.Or(api.Defaults).Or(resilience.Defaults())
-	c.maxBytes, c.wire.MaxDepth = int64(*settings.MaxResponseBytes), *settings.MaxJSONDepth
+	defaults := resilience.Defaults()
+	c.maxBytes = int64(*cmp.Or(cfg.MaxResponseBytes, api.Defaults.MaxResponseBytes, defaults.MaxResponseBytes))
+	c.wire.MaxDepth = *cmp.Or(cfg.MaxJSONDepth, api.Defaults.MaxJSONDepth, defaults.MaxJSONDepth)
 	return c, nil
 }
 

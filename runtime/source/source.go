@@ -38,6 +38,9 @@ func Open(cfg Config, opts ...Option) (*Source, error) {
 	if o.shared != nil || o.header != nil || o.schemes != nil {
 		return nil, errors.New("source.Open takes no credentials, headers or source; give them to each client's New")
 	}
+	if _, err := cfg.parseBaseURL(); err != nil {
+		return nil, err
+	}
 	s, err := open(cfg, resilience.Settings{}, o)
 	if err == nil {
 		s.hooks = o.hooks
@@ -56,9 +59,6 @@ func gather(opts []Option) clientOptions {
 }
 
 func open(cfg Config, defaults resilience.Settings, o clientOptions) (*Source, error) {
-	if _, err := cfg.parseBaseURL(); err != nil {
-		return nil, err
-	}
 	transport, err := resilience.New(cfg.Or(defaults), o.transport...)
 	if err != nil {
 		return nil, err
