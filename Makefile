@@ -8,9 +8,10 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
 # The race detector needs cgo, which Go turns off where it finds no C compiler. It watches
-# the packages in RACED, whose tests run code concurrently.
+# the packages in RACED, whose tests run code concurrently. It slows SQLite many times over,
+# so it sees the jobs on PostgreSQL.
 RACE  = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
-RACED = ./runtime/... ./examples/... ./golden
+RACED = $(filter-out $(shell go list ./runtime/jobs/...),$(shell go list ./runtime/... ./examples/connector ./examples/demo ./golden))
 TAGS  = real,corpus,install,postgres,chaos,browser
 
 .PHONY: demo test golden lint test-install test-real test-postgres test-corpus corpus oracles soak fuzz bench bench-faults bench-jobs dist
@@ -20,8 +21,8 @@ demo:
 	@go run ./examples/demo
 
 test:
-	@CGO_ENABLED=0 go test $(filter-out $(shell go list $(RACED)),$(shell go list ./...))
-	GORACE=atexit_sleep_ms=0 go test $(RACE) $(RACED)
+	@CGO_ENABLED=0 go test $(filter-out $(RACED),$(shell go list ./...))
+	@GORACE=atexit_sleep_ms=0 go test $(RACE) $(RACED)
 
 golden:
 	go test ./golden -update
@@ -40,7 +41,7 @@ test-real:
 	STURDY_CORPUS=$(CORPUS) go test -count=1 -v -tags real ./internal/realtest ./runtime/auth/kerberos
 
 test-postgres:
-	go test -count=1 -v -tags postgres ./runtime/jobs -run OnPostgres
+	go test $(RACE) -count=1 -v -tags postgres ./runtime/jobs -run OnPostgres
 
 test-corpus:
 	STURDY_CORPUS=$(CORPUS) go test -count=1 -v -tags corpus ./internal/realtest
