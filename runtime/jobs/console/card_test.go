@@ -1,0 +1,75 @@
+package console
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sturdy/sturdy/runtime/jobs"
+	"github.com/sturdy/sturdy/runtime/resilience"
+)
+
+var noon = clock{time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), time.FixedZone("CET", 3600)}
+
+func TestTimesAreRelativeAndAbsoluteWithTheirZone(t *testing.T) {
+	for ahead, want := range map[time.Duration]string{
+		0:                              "now, 1 Mar 2026 13:00:00 CET",
+		-90 * time.Second:              "1 min 30 s ago, 1 Mar 2026 12:58:30 CET",
+		4*time.Minute + 10*time.Second: "in 4 min, 1 Mar 2026 13:04:10 CET",
+		time.Hour - time.Second:        "in 1 h, 1 Mar 2026 13:59:59 CET",
+		-50 * time.Hour:                "2 days 2 h ago, 27 Feb 2026 11:00:00 CET",
+	} {
+		if m := noon.at(noon.now.Add(ahead)); m.Relative+", "+m.Absolute != want {
+			t.Errorf("%v ahead: got %+v, want %s", ahead, m, want)
+		}
+	}
+}
+
+func TestTheVerdictIsNotAllIsWellWhileSomethingIsStuck(t *testing.T) {
+	input := func(a jobs.Activity) *card {
+		a.Name = "logs"
+		return inputCard(jobs.InputStatus{Activity: a}, noon)
+	}
+	source := func(s resilience.Snapshot) *card { return sourceCard(jobs.SourceStatus{Name: "km", Snapshot: s}, noon) }
+	past := noon.now.Add(-time.Hour)
+	for _, c := range []struct {
+		card *card
+		want string
+	}{
+		{input(jobs.Activity{State: jobs.StateIdle, NextRun: past}), "Needs attention: input logs is overdue"},
+		{input(jobs.Activity{State: jobs.StateParked, Parked: 1, NextRun: past}), "Needs attention: input logs is overdue"},
+		{input(jobs.Activity{State: jobs.StateFailed}), "Needs attention: input logs gave up"},
+		{input(jobs.Activity{State: jobs.StateRunning, Running: 1, Attempt: 2}), "Delayed: input logs is retrying"},
+		{input(jobs.Activity{State: jobs.StateRunning, Running: 1, Attempt: 1, NextRun: past}), "All is well."},
+		{input(jobs.Activity{State: jobs.StateIdle, NextRun: past, Recent: []jobs.Attempt{{Started: past, Ended: noon.now}}}), "All is well."},
+		{source(resilience.Snapshot{PausedUntil: noon.now.Add(time.Minute)}), "Delayed: source km is paused"},
+		{source(resilience.Snapshot{Breaker: resilience.BreakerHalfOpen}), "Delayed: source km is on trial"},
+	} {
+		v := verdictOn([]*card{c.card})
+		got := v.Headline
+		for _, trouble := range v.Troubles {
+			got += " " + trouble.Text
+		}
+		if got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+func TestAnErrorThatQuotesThePositionDoesNotShowIt(t *testing.T) {
+	const quoting = "cannot resume at cursor-41"
+	k := inputCard(jobs.InputStatus{
+		Activity:       jobs.Activity{LastError: quoting, Recent: []jobs.Attempt{{Started: noon.now, Error: quoting}}},
+		CheckpointKind: "position", Checkpoint: "cursor-41",
+	}, noon)
+	if shown := k.LastError.Text + k.History.List[0].Error; shown != strings.Repeat("cannot resume at [hidden]", 2) {
+		t.Errorf("shown: %s", shown)
+	}
+}
+
+func TestATimeCheckpointIsShownWithItsLag(t *testing.T) {
+	k := inputCard(jobs.InputStatus{Activity: jobs.Activity{Lag: 3 * time.Hour}, CheckpointKind: "time", Checkpoint: "2026-03-01T09:00:00Z"}, noon)
+	if checkpoint, lag := k.Facts[2], k.Facts[3]; checkpoint.At.Absolute != "1 Mar 2026 10:00:00 CET" || lag.Text != "3 h" {
+		t.Errorf("checkpoint %+v, lag %+v", checkpoint.At, lag)
+	}
+}

@@ -1,0 +1,140 @@
+package console
+
+import (
+	"math"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/sturdy/sturdy/runtime/jobs"
+)
+
+// A caption is what a form says about a setting.
+type caption struct {
+	// Key is the name of the setting in its struct, in a SettingError and in a form.
+	Key         string
+	Label, Hint string
+	Unit        string
+	YesNo       bool
+}
+
+// A field is one of the settings in an S.
+type field[S any] struct {
+	caption
+	// text returns the value as it is typed, or "" if it is unset.
+	text func(S) string
+	// set reads what was typed, or says what is wrong with it.
+	set   func(*S, string) (problem string)
+	unset func(*S)
+}
+
+const inSeconds = "seconds"
+
+var httpFields = []field[jobs.HTTPSettings]{
+	number(caption{Key: "ConnectTimeoutMs", Label: "Connection timeout", Unit: inSeconds, Hint: "How long to wait for a source to accept a connection."},
+		1000, func(s *jobs.HTTPSettings) **int { return &s.ConnectTimeoutMs }),
+	number(caption{Key: "MaxRetries", Label: "Number of retries", Hint: "How many more times a request that fails is sent."},
+		1, func(s *jobs.HTTPSettings) **int { return &s.MaxRetries }),
+	number(caption{Key: "RetryIntervalMs", Label: "Retry interval", Unit: inSeconds, Hint: "The pause before each of those retries."},
+		1000, func(s *jobs.HTTPSettings) **int { return &s.RetryIntervalMs }),
+}
+
+var retryFields = []field[jobs.RetrySettings]{
+	yesNo(caption{Key: "Retry", Label: "Retry if an error occurs", Hint: "A refused sign-in or request is never retried."},
+		func(s *jobs.RetrySettings) **bool { return &s.Retry }),
+	number(caption{Key: "MaxRetries", Label: "How many times", Hint: "Retries after the first attempt."},
+		1, func(s *jobs.RetrySettings) **int { return &s.MaxRetries }),
+	number(caption{Key: "BackoffSeconds", Label: "Initial back-off", Unit: inSeconds, Hint: "The wait before the first retry."},
+		1, func(s *jobs.RetrySettings) **float64 { return &s.BackoffSeconds }),
+}
+
+func newField[S, V any](c caption, in func(*S) **V, format func(V) string, parse func(string) (V, string)) field[S] {
+	return field[S]{
+		caption: c,
+		text: func(s S) string {
+			if value := *in(&s); value != nil {
+				return format(*value)
+			}
+			return ""
+		},
+		set: func(s *S, typed string) string {
+			value, problem := parse(strings.TrimSpace(typed))
+			if problem == "" {
+				*in(s) = &value
+			}
+			return problem
+		},
+		unset: func(s *S) { *in(s) = nil },
+	}
+}
+
+func yesNo[S any](c caption, in func(*S) **bool) field[S] {
+	c.YesNo = true
+	format := func(yes bool) string {
+		if yes {
+			return "yes"
+		}
+		return "no"
+	}
+	return newField(c, in, format, func(typed string) (bool, string) {
+		if typed != "yes" && typed != "no" {
+			return false, "Choose yes or no."
+		}
+		return typed == "yes", ""
+	})
+}
+
+// number returns a field whose stored value is scale times what is typed. Its limits
+// are those that the store will check, from the setting's range tag.
+func number[S any, N int | float64](c caption, scale float64, in func(*S) **N) field[S] {
+	setting, _ := reflect.TypeFor[S]().FieldByName(c.Key)
+	low, high, _ := strings.Cut(setting.Tag.Get("range"), ",")
+	least, _ := strconv.ParseFloat(low, 64)
+	most, _ := strconv.ParseFloat(high, 64)
+	allowed := limits{least: least / scale, most: most / scale, whole: c.Unit != inSeconds}
+	isInt := setting.Type == reflect.TypeFor[*int]()
+	format := func(n N) string { return decimal(float64(n) / scale) }
+	return newField(c, in, format, func(typed string) (N, string) {
+		n, problem := allowed.parse(typed)
+		if !isInt {
+			return N(n * scale), problem
+		}
+		stored := N(math.Round(n * scale))
+		if problem == "" && float64(stored)/scale != n {
+			problem = "Use no more than three digits after the point."
+		}
+		return stored, problem
+	})
+}
+
+type limits struct {
+	least, most float64
+	whole       bool
+}
+
+// plainNumber leaves out much that strconv takes, such as "NaN", "1e3" and "0x10".
+var plainNumber = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)$`)
+
+// parse guesses at nothing: "1,500" is one and a half to many operators, and "1.000" a thousand.
+func (l limits) parse(typed string) (n float64, problem string) {
+	span := " from " + decimal(l.least) + " to " + decimal(l.most)
+	n, err := strconv.ParseFloat(typed, 64)
+	switch {
+	case !l.whole && strings.Contains(typed, ","):
+		return 0, "Write the number without a comma. For a fraction use a point, as in 1.5."
+	case plainNumber.MatchString(typed) && err == nil && n >= l.least && n <= l.most && (!l.whole || !strings.Contains(typed, ".")):
+		return n, ""
+	case l.whole:
+		return 0, "Enter a whole number" + span + ", in digits only."
+	}
+	return 0, "Enter a number" + span + "."
+}
+
+// worded returns a value with its unit, for a sentence.
+func (c caption) worded(text string) string {
+	if c.Unit == inSeconds {
+		return text + " s"
+	}
+	return text
+}

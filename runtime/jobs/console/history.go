@@ -1,0 +1,52 @@
+package console
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sturdy/sturdy/runtime/jobs"
+)
+
+// A history is the recent attempts of an input or an output.
+type history struct {
+	// Strip has the oldest first, and List the newest.
+	Strip, List []run
+	Tally       string
+}
+
+type run struct {
+	// Key lets the script follow a run as newer ones push it along.
+	Key            string
+	Style, Outcome string
+	At             *moment
+	Detail, Error  string
+}
+
+var outcomes = map[jobs.Outcome]struct{ style, words string }{
+	jobs.Succeeded: {"succeeded", "Succeeded"},
+	jobs.Parked:    {"parked", "Failed, and was parked"},
+	jobs.GaveUp:    {"gave-up", "Failed, and gave up"},
+	jobs.Lost:      {"lost", "Its node was lost"},
+}
+
+func historyOf(attempts []jobs.Attempt, c clock, clean func(string) string) *history {
+	if len(attempts) == 0 {
+		return nil
+	}
+	var h history
+	var succeeded int
+	for _, a := range attempts {
+		detail := fmt.Sprintf("Attempt %s took %s on %s", grouped(a.Number), rough(max(a.Ended.Sub(a.Started), 0)), a.Node)
+		if a.Outcome == jobs.Succeeded {
+			succeeded++
+			detail = records(a.Records) + ". " + detail
+		}
+		outcome := outcomes[a.Outcome]
+		key := fmt.Sprint(a.Started.UnixMilli(), "-", a.Ended.UnixMilli())
+		h.Strip = append(h.Strip, run{key, outcome.style, outcome.words, c.at(a.Started), detail, clean(a.Error)})
+	}
+	h.List = slices.Clone(h.Strip)
+	slices.Reverse(h.List)
+	h.Tally = fmt.Sprintf("%d of %d succeeded", succeeded, len(attempts))
+	return &h
+}

@@ -1,0 +1,91 @@
+package console_test
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+)
+
+func TestTroubleComesFirstAndGoesWhenItIsMended(t *testing.T) {
+	r := newRig(t)
+	v := r.operator("Ada")
+	r.runIntoTrouble("out of order")
+	v.get("").says("Needs attention: output archive gave up 12 batches, input logs is parked",
+		"Outputs archive Gave up", "12 batches, 12 records", "0 of 12 succeeded",
+		"Inputs logs Parked", "Next retry in 10 min", "CET", "Attempt 2 of 11", "Last error", "out of order", "samples Idle",
+		"Sources As this node", "historian Not used yet")
+
+	r.fault.Store(nil)
+	v.post("?page=inputs", "do=run&of=input-logs").says("logs", "told to run now")
+	v.post("?page=outputs", "do=send&of=output-"+longName).says(longName, "told to send now")
+	v.post("?page=outputs", "do=resend-all&of=output-archive").says("archive", "back in line to be sent: 12 batches")
+	r.eventually("all is well and sent", func() bool {
+		return strings.Count(r.archived.String(), "\n") == published && r.status().Inputs[1].Checkpoint == "4711" && strings.Contains(v.get("").text(), "All is well")
+	})
+	v.get("").says("Inputs samples", "logs Idle", "Checkpoint 4711", "Last error (now over)", "1 of 2 succeeded", "Succeeded", "Failed, and was parked")
+
+	r.openBreaker()
+	v.get("").says("Delayed: source historian is cut off", "Sources", "Open: next trial in", "ListTags: 502 Bad Gateway", "Inputs")
+}
+
+func TestFailedBatchesArePagedAndDiscardedOnlyAfterAQuestion(t *testing.T) {
+	r := newRig(t)
+	r.runIntoTrouble("out of order")()
+	v, failed := r.operator("Ada"), r.failedBatches()
+	first := v.get("?page=outputs").says(failed[0].ID, failed[9].ID, "1 to 10 of 12").lacks(failed[10].ID, "Older")
+	next := first.find(`href="([^"#]*)[^"]*" rel="next"`)
+	second := v.get(next).says(failed[10].ID, failed[11].ID, "11 to 12 of 12", "Older").lacks(failed[9].ID, "Newer")
+
+	discard := "do=discard&of=output-archive&batch=" + failed[10].ID
+	v.post(next, discard).is(http.StatusBadRequest)
+	ask := second.find(`class="danger" href="(.*?)"`)
+	v.get(ask).is(http.StatusOK).says("will never get these records", failed[10].ID)
+	equal(t, "batches kept before the answer", len(r.failedBatches()), published)
+	v.post(next, discard+"&confirmed=yes").says("The batch is discarded", "11 to 11 of 11")
+	v.get(ask).is(http.StatusNotFound).says("no longer among")
+
+	resend := "do=resend&of=output-archive&batch=" + failed[11].ID
+	v.post(next, resend).says("back in line", "Waiting to be sent 1 batch", failed[0].ID)
+	v.post(next, resend).is(http.StatusNotFound).says("archive", "no longer among")
+	equal(t, "batches kept", len(r.failedBatches()), published-2)
+
+	for _, offset := range []string{"-1", "x", "99999999999999999999999"} {
+		v.get("?page=outputs&output=archive&offset=" + offset).is(http.StatusOK).says(failed[0].ID)
+	}
+}
+
+func TestTextStaysTextAndNoSecretIsShown(t *testing.T) {
+	const hostile = `</p><img src=x onerror=alert(1)>'{{.}}`
+	r := newRig(t)
+	r.runIntoTrouble(hostile + ` Get "https://SECRET:SECRET@km.example/tags?key=SECRET": EOF; postgres://db.example/SECRET`)()
+	v := r.operator("<img src=y>")
+	queries, _ := r.routes()
+	for _, query := range append(queries, "?page=inputs&done=resend-all&of=input-logs&batches=<img&output="+url.QueryEscape(`"><img`)) {
+		v.get(query).lacks("<img", "SECRET", "db.example", string(r.store), password)
+	}
+	for _, query := range []string{"", "?page=inputs", "?page=outputs", queries[0]} {
+		v.get(query).says("<img src=y>", hostile, `Get "https://[hidden]@km.example/tags?[hidden]": EOF`)
+	}
+	v.get("").says("samples", "Checkpoint A paging position (not shown)")
+}
+
+func TestAStoreThatCannotBeReadIsSaidLoudly(t *testing.T) {
+	r := newRig(t)
+	v := r.operator("Ada")
+	r.check(r.node.Close())
+	for _, page := range pages {
+		v.get(page).is(http.StatusServiceUnavailable).says("The job store cannot be read").lacks("All is well", "database is closed", "has no inputs")
+	}
+	v.get("").says("Sources", "historian")
+	v.saveLogs("0", "yes", "1", "1").is(http.StatusServiceUnavailable).says("Nothing was changed")
+	v.post("", "do=run&of=input-logs").is(http.StatusServiceUnavailable).says("may not have been made")
+	equal(t, "log lines about the outage", strings.Count(r.log.String(), `the store cannot be read" error="sql: database is closed"`), 1)
+}
+
+func TestSigningOutEndsTheSignIn(t *testing.T) {
+	v := newRig(t).operator("Ada")
+	v.get("").says("Ada Sign out")
+	v.post("?", "do=sign-out").is(http.StatusUnauthorized).says("Sign in")
+	v.get("").is(http.StatusUnauthorized)
+}

@@ -1,0 +1,115 @@
+package console_test
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sturdy/sturdy/runtime/jobs"
+	"github.com/sturdy/sturdy/runtime/jobs/console"
+)
+
+// A lobby is a console that is called without a network, and asked for nothing in its store.
+type lobby struct {
+	http.Handler
+	log *syncText
+}
+
+func newLobby(t *testing.T, password string) lobby {
+	authenticate, err := console.Password(password)
+	if err != nil {
+		t.Fatal(err)
+	}
+	log := new(syncText)
+	handler, err := console.New(new(jobs.Node), authenticate, console.WithLogger(slog.New(slog.NewTextHandler(log, nil))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return lobby{handler, log}
+}
+
+func (l lobby) signIn(from, name, password, origin string) *httptest.ResponseRecorder {
+	r := httptest.NewRequest(http.MethodPost, "/?page=inputs", strings.NewReader(url.Values{"do": {"sign-in"}, "name": {name}, "password": {password}}.Encode()))
+	r.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Sec-Fetch-Site": {"same-origin"}, "Origin": {origin}}
+	r.RemoteAddr = from
+	w := httptest.NewRecorder()
+	l.ServeHTTP(w, r)
+	return w
+}
+
+func (l lobby) try(from, password string) int { return l.signIn(from, "Ada", password, "").Code }
+
+// admits reports whether the cookie of a sign-in is good.
+func (l lobby) admits(signIn *httptest.ResponseRecorder) bool {
+	r := httptest.NewRequest(http.MethodGet, "/?asset=icon", nil)
+	cookie, _, _ := strings.Cut(signIn.Header().Get("Set-Cookie"), ";")
+	r.Header.Set("Cookie", cookie)
+	r.RemoteAddr = here
+	w := httptest.NewRecorder()
+	l.ServeHTTP(w, r)
+	return w.Code == http.StatusOK
+}
+
+const here = "127.0.0.1:1000"
+
+func TestAShortPasswordIsRefused(t *testing.T) {
+	for _, short := range []string{"", "admin", "elevenchars", "            ", "åäöåäöåäö"} {
+		_, err := console.Password(short)
+		contains(t, fmt.Sprintf("the error for %q", short), fmt.Sprint(err), "at least 12 characters")
+	}
+}
+
+func TestGuessingIsSlowedAndLocksOutNoOneWhoIsSignedIn(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		l := newLobby(t, password)
+		operator := l.signIn(here, "Ada", password, "")
+		for port := range 5 {
+			equal(t, "a wrong password", l.try(fmt.Sprint("127.0.0.1:", port), "guess"), http.StatusUnauthorized)
+		}
+		refused := l.signIn(here, "Ada", password, "")
+		equal(t, "the right one after five wrong", refused.Code, http.StatusTooManyRequests)
+		equal(t, "Retry-After", refused.Header().Get("Retry-After"), "10")
+		equal(t, "admitted by that", l.admits(refused), false)
+		equal(t, "the operator at the same address is admitted", l.admits(operator), true)
+		equal(t, "a sign-in from another address", l.try("127.0.0.2:1", password), http.StatusSeeOther)
+		time.Sleep(10 * time.Second)
+		equal(t, "a sign-in after the wait", l.try(here, password), http.StatusSeeOther)
+
+		checked := 0
+		for host := range 200 {
+			if l.try(fmt.Sprintf("127.0.1.%d:1", host), "guess") == http.StatusUnauthorized {
+				checked++
+			}
+		}
+		equal(t, "guesses checked from many addresses", checked, 50)
+		equal(t, "the operator is still admitted", l.admits(operator), true)
+		equal(t, "wrong passwords logged", strings.Count(l.log.String(), `msg="console: wrong password"`), 55)
+		equal(t, "a password in the log", strings.Contains(l.log.String(), "guess") || strings.Contains(l.log.String(), password), false)
+	})
+}
+
+func TestASignInHoldsOnEveryNodeUntilItEndsOrThePasswordChanges(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		first, second := newLobby(t, password), newLobby(t, password)
+		signIn := first.signIn(here, "Ada", password, "https://plant.example")
+		equal(t, "where it leads", signIn.Header().Get("Location"), "?page=inputs")
+		contains(t, "the cookie", signIn.Header().Get("Set-Cookie"), "HttpOnly", "Secure", "SameSite=Lax")
+		equal(t, "admitted under another password", newLobby(t, password+"2").admits(signIn), false)
+		time.Sleep(12*time.Hour - time.Second)
+		equal(t, "admitted by another node", second.admits(signIn), true)
+		time.Sleep(time.Second)
+		equal(t, "admitted after 12 hours", second.admits(signIn), false)
+
+		for _, name := range []string{"", " ", "Ada\nlevel=ERROR", strings.Repeat("a", 61), "\xff"} {
+			equal(t, fmt.Sprintf("signing in as %q", name), first.signIn(here, name, password, "").Code, http.StatusUnprocessableEntity)
+		}
+	})
+}

@@ -1,0 +1,128 @@
+package console_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"testing"
+
+	"github.com/sturdy/sturdy/runtime/jobs"
+)
+
+// saveLogs sends the form of the input "logs", which is configured as yes, 10 and 600.
+func (v *visitor) saveLogs(revision, retry, times, backoff string) answer {
+	v.Helper()
+	return v.post("?page=inputs", url.Values{
+		"do": {"save"}, "of": {"input-logs"}, "revision": {revision}, "Retry": {retry}, "MaxRetries": {times}, "BackoffSeconds": {backoff},
+	}.Encode())
+}
+
+func TestOnlyWhatDiffersIsSavedAndEachCanBeReset(t *testing.T) {
+	r := newRig(t)
+	v := r.operator("Ada")
+	v.get("?page=inputs").lacks("Differs", "Reset")
+	v.saveLogs("0", "yes", "10", "600.0").is(http.StatusOK).says("Nothing needed saving")
+
+	v.saveLogs("0", "yes", " 3 ", "2.5").says("logs", "Saved.",
+		"How many times", "Differs from the configuration file: 10 Reset", "Initial back-off", "Differs from the configuration file: 600 s Reset",
+		"2.5 s 5 s 10 s Given up after 3 retries and 17.5 s of waiting")
+	equal(t, "saved", r.saved(), `{"MaxRetries":3,"BackoffSeconds":2.5}`)
+	contains(t, "the log", r.log.String(), `operator=Ada action=save of=input-logs change="How many times: 10 to 3; Initial back-off: 600 s to 2.5 s"`)
+
+	v.post("", "do=reset&of=input-logs&revision=1&key=MaxRetries").says("Reset to the configuration file")
+	equal(t, "after a reset of one", r.saved(), `{"BackoffSeconds":2.5}`)
+	v.saveLogs("2", "no", "10", "600").says("No retries")
+	equal(t, "after typing the configured value", r.saved(), `{"Retry":false}`)
+	v.post("", "do=reset&of=input-logs&revision=3&key=all").is(http.StatusOK).lacks("Differs")
+	equal(t, "after a reset of all", r.saved(), `{}`)
+
+	v.post("", "do=save&of=http&revision=0&ConnectTimeoutMs=1.001&MaxRetries=3&RetryIntervalMs=0").says("Saved.", "Differs from the configuration file: 10 s")
+	equal(t, "saved for HTTP", r.json(r.settings().HTTP.Saved), `{"ConnectTimeoutMs":1001,"RetryIntervalMs":0}`)
+
+	for _, form := range []string{"of=input-none&key=all", "of=source-logs&key=all", "of=input-logs&key=Schedule"} {
+		v.post("", "do=reset&revision=4&"+form).is(http.StatusNotFound)
+	}
+}
+
+func TestABadValueIsRefusedBesideItsFieldWithTheFormKept(t *testing.T) {
+	r := newRig(t)
+	v := r.operator("Ada")
+	refused := func(a answer, id, typed, problem string) {
+		t.Helper()
+		a.is(http.StatusUnprocessableEntity).says("Nothing was saved")
+		equal(t, "the value kept", a.find(`id="`+id+`"[^>]* aria-invalid="true" autofocus value="(.*?)"`), typed)
+		contains(t, "the problem with "+typed, a.find(`(?s)id="`+id+`-about"(.*?)</div>`), problem)
+	}
+	for _, bad := range []string{"", "ten", "-1", "2.5", "1.000", "1,000", "1000001", "99999999999999999999", "NaN", "0x10", `"><b>`} {
+		a := v.saveLogs("0", "yes", bad, "7")
+		refused(a, "input-logs-MaxRetries", bad, "whole number from 0 to 1000000")
+		equal(t, "the good value kept", a.find(`id="input-logs-BackoffSeconds"[^>]* value="(.*?)"`), "7")
+	}
+	for _, bad := range []string{"", "0", "-5", "NaN", "Inf", "1e3", "86401", "30 s"} {
+		refused(v.saveLogs("0", "yes", "3", bad), "input-logs-BackoffSeconds", bad, "number from 0.001 to 86400")
+	}
+	refused(v.saveLogs("0", "yes", "3", "1,5"), "input-logs-BackoffSeconds", "1,5", "use a point")
+	v.saveLogs("0", "maybe", "x", "y").is(http.StatusUnprocessableEntity).says("Choose yes or no", "Enter a whole number", "Enter a number")
+	v.saveLogs("", "yes", "3", "1").is(http.StatusBadRequest)
+	for bad, problem := range map[string]string{"121": "from 0.001 to 120", "1.0005": "three digits"} {
+		refused(v.post("", "do=save&of=http&revision=0&MaxRetries=3&RetryIntervalMs=3&ConnectTimeoutMs="+bad), "http-ConnectTimeoutMs", bad, problem)
+	}
+	equal(t, "saves", r.settings().Inputs["logs"].Revision+r.settings().HTTP.Revision, 0)
+
+	// A cap that a program has saved is kept, and what the store says about it is shown.
+	r.check(r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxBackoffSeconds: new(700.0)}))
+	refused(v.saveLogs("1", "yes", "3", "800"), "input-logs-BackoffSeconds", "800", "700")
+	v.saveLogs("1", "yes", "10", "5").is(http.StatusOK)
+	equal(t, "saved", r.saved(), `{"BackoffSeconds":5,"MaxBackoffSeconds":700}`)
+}
+
+func TestTwoOperatorsDoNotOverwriteEachOtherUnseen(t *testing.T) {
+	r := newRig(t)
+	ada, grace := r.operator("Ada"), r.operator("Grace")
+	opened := grace.get("?page=inputs").revision()
+	ada.saveLogs(opened, "yes", "4", "600").is(http.StatusOK)
+	ada.saveLogs(opened, "yes", "4", "600").is(http.StatusOK).says("Nothing needed saving")
+
+	// A refusal in between must not pass Grace the new revision.
+	opened = grace.saveLogs(opened, "yes", "10", "oops").is(http.StatusUnprocessableEntity).revision()
+	grace.post("", "do=reset&of=input-logs&key=all&revision="+opened).is(http.StatusConflict).says("Someone else saved", "Nothing was reset")
+	conflict := grace.saveLogs(opened, "yes", "10", "45").is(http.StatusConflict).
+		says("Someone else saved", "How many times", "They saved: 4", "Initial back-off", "They saved: 600 s", "Save mine over theirs")
+	equal(t, "what Grace typed", conflict.find(`id="input-logs-BackoffSeconds"[^>]* value="(.*?)"`), "45")
+	equal(t, "saved after the conflict", r.saved(), `{"MaxRetries":4}`)
+
+	grace.saveLogs(conflict.revision(), "yes", "10", "45").is(http.StatusOK)
+	equal(t, "saved knowingly", r.saved(), `{"BackoffSeconds":45}`)
+}
+
+func TestASettingAppliesOnAnotherNodeAndSurvivesARestart(t *testing.T) {
+	first := newRig(t)
+	second := openRig(t, first.store)
+	first.operator("Ada").saveLogs("0", "yes", "10", "777").is(http.StatusOK)
+	stop := second.runIntoTrouble("out of order")
+	in := second.status().Inputs[1]
+	equal(t, "the other node's park", in.NextRun.Sub(in.Recent[0].Ended).Seconds(), 777)
+
+	stop()
+	first.check(first.node.Close())
+	second.check(second.node.Close())
+	restarted := openRig(t, first.store).operator("Ada").get("?page=inputs")
+	equal(t, "after a restart", restarted.find(`id="input-logs-BackoffSeconds"[^>]* value="(.*?)"`), "777")
+}
+
+func TestWaitsAreShownCompactlyWithTheirTotal(t *testing.T) {
+	v := newRig(t).operator("Ada")
+	for _, c := range []struct{ of, retry, times, backoff, want string }{
+		{"input-logs", "yes", "10", "30", "30 s 1 min 2 min 4 min 8 min 15 min × 5 Given up after 10 retries and 1 h 30 min 30 s of"},
+		{"input-logs", "yes", "1", "0.001", "0.001 s Given up after 1 retry and 0.001 s of"},
+		{"input-logs", "yes", "2", "1000", "16 min 40 s × 2 Given up"},
+		{"input-logs", "yes", "1000000", "86400", "1 day × 1,000,000 Given up after 1,000,000 retries and 2,739 years 265 days of"},
+		{"output-archive", "yes", "120", "30", "30 s × 120 Given up after 120 retries and 1 h of"},
+		{"input-logs", "yes", "0", "30", "No retries"},
+		{"input-logs", "no", "10", "30", "No retries"},
+		{"input-logs", "yes", "10", "", "when all the values are valid"},
+	} {
+		v.get(fmt.Sprintf("?page=waits&of=%s&Retry=%s&MaxRetries=%s&BackoffSeconds=%s", c.of, c.retry, c.times, c.backoff)).is(http.StatusOK).says(c.want)
+	}
+	v.get("?page=waits&of=http").is(http.StatusNotFound)
+}
