@@ -20,8 +20,9 @@ type batchList struct {
 }
 
 type batchRow struct {
-	ID, Input, Records, Attempts, Error string
-	At                                  *moment
+	ID, Input, Records, Attempts string
+	Error                        errorText
+	At                           *moment
 	// Discard leads to the question, and changes nothing.
 	Discard string
 }

@@ -47,10 +47,10 @@ type condition struct {
 	clause string
 }
 
-// A fact has a text, a time or both.
+// A fact has a text, a time or both, and may have a note in small letters.
 type fact struct {
-	Label, Text string
-	At          *moment
+	Label, Text, Note string
+	At                *moment
 }
 
 // when returns a fact that is a time, or else says otherwise.
@@ -64,7 +64,7 @@ func when(label string, at *moment, otherwise string) fact {
 // A failure is an error as it may be shown.
 type failure struct {
 	At   *moment
-	Text string
+	Text errorText
 	// Past says that all has gone well since.
 	Past bool
 }

@@ -46,11 +46,11 @@ func TestTheVerdictIsNotAllIsWellWhileSomethingIsStuck(t *testing.T) {
 		{source(resilience.Snapshot{Breaker: resilience.BreakerHalfOpen}), "Delayed: source km is on trial"},
 	} {
 		v := verdictOn([]*card{c.card})
-		got := v.Headline
+		words := []string{v.Headline}
 		for _, trouble := range v.Troubles {
-			got += " " + trouble.Text
+			words = append(words, trouble.Text)
 		}
-		if got != c.want {
+		if got := strings.Join(words, " "); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
@@ -62,7 +62,7 @@ func TestAnErrorThatQuotesThePositionDoesNotShowIt(t *testing.T) {
 		Activity:       jobs.Activity{LastError: quoting, Recent: []jobs.Attempt{{Started: noon.now, Error: quoting}}},
 		CheckpointKind: "position", Checkpoint: "cursor-41",
 	}, noon)
-	if shown := k.LastError.Text + k.History.List[0].Error; shown != strings.Repeat("cannot resume at [hidden]", 2) {
+	if shown := k.LastError.Text + k.History.List[0].Error; string(shown) != strings.Repeat("cannot resume at [hidden]", 2) {
 		t.Errorf("shown: %s", shown)
 	}
 }

@@ -39,15 +39,15 @@ func (r *rig) routes() (queries, forms []string) {
 
 // state returns all that an action can change.
 func (r *rig) state() string {
-	state := r.json(r.settings())
+	state := []string{r.json(r.settings())}
 	s := r.status()
 	for _, in := range s.Inputs {
-		state += fmt.Sprint(in.State, in.NextRun)
+		state = append(state, fmt.Sprint(in.State, in.NextRun))
 	}
 	for _, out := range s.Outputs {
-		state += fmt.Sprint(out.State, out.Pending, out.Failed)
+		state = append(state, fmt.Sprint(out.State, out.Pending, out.Failed))
 	}
-	return state
+	return strings.Join(state, "\n")
 }
 
 func TestOnlyAnOperatorsOwnPostChangesAnything(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 )
 
 // flowCard has what inputs and outputs show alike. clean makes an error fit to show.
-func flowCard(kind string, a jobs.Activity, c clock, clean func(string) string) *card {
+func flowCard(kind string, a jobs.Activity, c clock, clean func(string) errorText) *card {
 	k := &card{Of: subjectOf(kind, a.Name), Name: a.Name, History: historyOf(a.Recent, c, clean)}
 	switch {
 	case isOverdue(a, c.now):
@@ -47,7 +47,7 @@ func attemptFact(a jobs.Activity) fact {
 		f.Text = grouped(a.Attempt) + " of " + grouped(max(a.MaxAttempts, a.Attempt))
 	}
 	if a.Running+a.Parked+a.Waiting > 1 {
-		f.Text += fmt.Sprintf(" (jobs: %d running, %d parked, %d waiting)", a.Running, a.Parked, a.Waiting)
+		f.Note = fmt.Sprintf("Jobs: %d running, %d parked, %d waiting", a.Running, a.Parked, a.Waiting)
 	}
 	return f
 }
@@ -64,9 +64,9 @@ func inputCard(in jobs.InputStatus, c clock) *card {
 	case "position":
 		// It may hold a source's link or cursor.
 		if checkpoint.Text = "None yet"; in.Checkpoint != "" {
-			checkpoint.Text = "A paging position (not shown)"
+			checkpoint.Text, checkpoint.Note = "A paging position", "Not shown"
 		}
-		clean = func(text string) string { return redact(withoutPosition(text, in.Checkpoint)) }
+		clean = func(text string) errorText { return redact(withoutPosition(text, in.Checkpoint)) }
 	}
 	if checkpoint.At != nil || !in.LastSuccess.IsZero() {
 		lag.Text = rough(in.Lag.Round(time.Second))
@@ -99,7 +99,7 @@ func scheduleOf(schedule string) string {
 func outputCard(out jobs.OutputStatus, c clock) *card {
 	k := flowCard(outputKind, out.Activity, c, redact)
 	if k.Level == failed && k.clause == "" {
-		k.Meaning = "What it could not send is kept, and will not be sent until you send it again."
+		k.Meaning = "Batches that it could not send are kept. They wait for you to send them again."
 		k.clause = "gave up " + batches(out.Failed.Batches)
 	}
 	k.HasBatches = out.Failed.Batches > 0
@@ -111,16 +111,16 @@ func outputCard(out jobs.OutputStatus, c clock) *card {
 		lag.Text = rough(out.Lag.Round(time.Second))
 	}
 	k.Facts = []fact{
+		amountFact("Given up", out.Failed), amountFact("Waiting to be sent", out.Pending),
 		when("Next retry", c.at(out.NextRun), "None due"), attemptFact(out.Activity),
-		{Label: "Waiting to be sent", Text: amountOf(out.Pending)}, lag,
-		when("Last success", c.at(out.LastSuccess), "None yet"), {Label: "Given up", Text: amountOf(out.Failed)},
+		lag, when("Last success", c.at(out.LastSuccess), "None yet"),
 	}
 	return k
 }
 
-func amountOf(a jobs.Amount) string {
+func amountFact(label string, a jobs.Amount) fact {
 	if a.Batches == 0 {
-		return "Nothing"
+		return fact{Label: label, Text: "Nothing"}
 	}
-	return batches(a.Batches) + ", " + records(a.Records)
+	return fact{Label: label, Text: batches(a.Batches), Note: records(a.Records)}
 }

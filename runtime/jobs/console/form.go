@@ -80,7 +80,7 @@ func (g group[S]) form(d *draft) *form {
 
 // problemWith finds what an error, which may join several, says about one setting.
 func problemWith(key string, err error) string {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // this is the walk through the tree
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, part := range joined.Unwrap() {
 			if problem := problemWith(key, part); problem != "" {
 				return problem

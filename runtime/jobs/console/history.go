@@ -19,7 +19,8 @@ type run struct {
 	Key            string
 	Style, Outcome string
 	At             *moment
-	Detail, Error  string
+	Detail         string
+	Error          errorText
 }
 
 var outcomes = map[jobs.Outcome]struct{ style, words string }{
@@ -29,7 +30,7 @@ var outcomes = map[jobs.Outcome]struct{ style, words string }{
 	jobs.Lost:      {"lost", "Its node was lost"},
 }
 
-func historyOf(attempts []jobs.Attempt, c clock, clean func(string) string) *history {
+func historyOf(attempts []jobs.Attempt, c clock, clean func(string) errorText) *history {
 	if len(attempts) == 0 {
 		return nil
 	}

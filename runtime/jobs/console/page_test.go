@@ -12,7 +12,7 @@ func TestTroubleComesFirstAndGoesWhenItIsMended(t *testing.T) {
 	v := r.operator("Ada")
 	r.runIntoTrouble("out of order")
 	v.get("").says("Needs attention: output archive gave up 12 batches, input logs is parked",
-		"Outputs archive Gave up", "12 batches, 12 records", "0 of 12 succeeded",
+		"Outputs archive Gave up", "Given up 12 batches 12 records", "0 of 12 succeeded",
 		"Inputs logs Parked", "Next retry in 10 min", "CET", "Attempt 2 of 11", "Last error", "out of order", "samples Idle",
 		"Sources As this node", "historian Not used yet")
 
@@ -67,7 +67,7 @@ func TestTextStaysTextAndNoSecretIsShown(t *testing.T) {
 	for _, query := range []string{"", "?page=inputs", "?page=outputs", queries[0]} {
 		v.get(query).says("<img src=y>", hostile, `Get "https://[hidden]@km.example/tags?[hidden]": EOF`)
 	}
-	v.get("").says("samples", "Checkpoint A paging position (not shown)")
+	v.get("").says("samples", "Checkpoint A paging position Not shown")
 }
 
 func TestAStoreThatCannotBeReadIsSaidLoudly(t *testing.T) {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -17,11 +18,28 @@ var (
 	credentialInText = regexp.MustCompile(`(?i)(invalid port |invalid URL escape )"(?:[^"\\]|\\.)*"|(failed to connect to )` + "`[^`]*`" + `|(password=)(?:'[^']*'|\S+)`)
 )
 
+// An errorText has been through redact.
+type errorText string
+
+// Start returns the first lines of a text that would crowd out the rest of its card,
+// such as a panic with its stack, and otherwise "".
+func (e errorText) Start() string {
+	const longest, lines = 300, 3
+	start := fmt.Sprintf("%.*s", longest, e)
+	if parts := strings.SplitN(start, "\n", lines+1); len(parts) > lines {
+		start = strings.Join(parts[:lines], "\n")
+	}
+	if start == string(e) {
+		return ""
+	}
+	return start + "…"
+}
+
 // redact returns an error's text without the userinfo, query and fragment of any URL
 // in it, and with nothing of a PostgreSQL one. A generated client's errors have none of
 // these, but a connector's own function may return anything.
-func redact(text string) string {
-	return credentialInText.ReplaceAllString(urlInText.ReplaceAllStringFunc(text, redactURL), "$1$2$3"+hidden)
+func redact(text string) errorText {
+	return errorText(credentialInText.ReplaceAllString(urlInText.ReplaceAllStringFunc(text, redactURL), "$1$2$3"+hidden))
 }
 
 // redactURL does not parse, since a URL that is in an error is often one that does not.

@@ -48,7 +48,11 @@ const configuration = `{"Jobs": {"TakeoverSeconds": 4,
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "4") // the flag exists, and the command line still wins
 	m.Run()
+	afterTests()
 }
+
+// afterTests stops what several tests share.
+var afterTests = func() {}
 
 // sharedPassword saves deriving its key for each test. Those of guessing have their own.
 var sharedPassword = sync.OnceValues(func() (console.Authenticator, error) { return console.Password(password) })

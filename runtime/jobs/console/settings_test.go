@@ -24,7 +24,7 @@ func TestOnlyWhatDiffersIsSavedAndEachCanBeReset(t *testing.T) {
 	v.saveLogs("0", "yes", "10", "600.0").is(http.StatusOK).says("Nothing needed saving")
 
 	v.saveLogs("0", "yes", " 3 ", "2.5").says("logs", "Saved.",
-		"How many times", "Differs from the configuration file: 10 Reset", "Initial back-off", "Differs from the configuration file: 600 s Reset",
+		"How many times", "Differs from the configuration file, which says 10 Reset", "Initial back-off", "Differs from the configuration file, which says 600 s Reset",
 		"2.5 s 5 s 10 s Given up after 3 retries and 17.5 s of waiting")
 	equal(t, "saved", r.saved(), `{"MaxRetries":3,"BackoffSeconds":2.5}`)
 	contains(t, "the log", r.log.String(), `operator=Ada action=save of=input-logs change="How many times: 10 to 3; Initial back-off: 600 s to 2.5 s"`)
@@ -36,7 +36,7 @@ func TestOnlyWhatDiffersIsSavedAndEachCanBeReset(t *testing.T) {
 	v.post("", "do=reset&of=input-logs&revision=3&key=all").is(http.StatusOK).lacks("Differs")
 	equal(t, "after a reset of all", r.saved(), `{}`)
 
-	v.post("", "do=save&of=http&revision=0&ConnectTimeoutMs=1.001&MaxRetries=3&RetryIntervalMs=0").says("Saved.", "Differs from the configuration file: 10 s")
+	v.post("", "do=save&of=http&revision=0&ConnectTimeoutMs=1.001&MaxRetries=3&RetryIntervalMs=0").says("Saved.", "Differs from the configuration file, which says 10 s")
 	equal(t, "saved for HTTP", r.json(r.settings().HTTP.Saved), `{"ConnectTimeoutMs":1001,"RetryIntervalMs":0}`)
 
 	for _, form := range []string{"of=input-none&key=all", "of=source-logs&key=all", "of=input-logs&key=Schedule"} {

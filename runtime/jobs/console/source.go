@@ -17,21 +17,21 @@ func sourceCard(s jobs.SourceStatus, c clock) *card {
 	if !s.PausedUntil.IsZero() {
 		k.condition = condition{troubled, "Paused", "The source asked for a pause, or its quota is spent. Requests wait until that ends.", "is paused"}
 	}
-	breaker := fact{Label: "Breaker", Text: "Closed: requests pass"}
+	breaker := fact{Label: "Breaker", Text: "Closed", Note: "Requests pass"}
 	switch s.Breaker {
 	case resilience.BreakerOpen:
 		k.condition = condition{troubled, "Cut off", "Too many requests failed, so none are sent for a while.", "is cut off"}
-		breaker.Text, breaker.At = "Open: next trial", c.at(s.BreakerUntil)
+		breaker = fact{Label: breaker.Label, Text: "Open: next trial", At: c.at(s.BreakerUntil)}
 	case resilience.BreakerHalfOpen:
 		k.condition = condition{troubled, "On trial", "Too many requests failed. A few are let through to see if it is back.", "is on trial"}
-		breaker.Text = "Half open: a few pass"
+		breaker.Text, breaker.Note = "Half open", "A few requests pass"
 	}
 	k.Facts = []fact{
 		breaker,
 		when("Pause ends", c.at(s.PausedUntil), "Not paused"),
-		{Label: "Limit", Text: fmt.Sprintf("%d at once, of at most %d", s.Limit, s.Cap)},
-		{Label: "Requests now", Text: fmt.Sprintf("%d under way, %d in line", s.InFlight, s.Queued)},
-		{Label: "Since this node started", Text: count(s.Requests, "request", "requests") + ", " + grouped(s.Failed) + " failed"},
+		{Label: "Limit", Text: fmt.Sprintf("%d at once", s.Limit), Note: fmt.Sprintf("It adapts, up to %d", s.Cap)},
+		{Label: "Requests now", Text: fmt.Sprintf("%d under way", s.InFlight), Note: fmt.Sprintf("%d in line", s.Queued)},
+		{Label: "Since the node started", Text: count(s.Requests, "request", "requests"), Note: count(s.Retries, "retry", "retries")},
 	}
 	for _, f := range s.RecentFailures {
 		k.Failures = append(k.Failures, failure{At: c.at(f.At), Text: redact(failureText(f))})

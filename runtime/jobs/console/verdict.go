@@ -20,7 +20,7 @@ const troublesNamed = 3
 var storeVerdict = verdict{Level: failed, Headline: "The job store cannot be read."}
 
 func verdictOn(cards []*card) verdict {
-	v := verdict{Level: fine, Headline: "All is well.", Rest: "Nothing is parked or has been given up."}
+	v := verdict{Level: fine, Headline: "All is well.", Rest: "Nothing is parked or given up."}
 	var found int
 	for _, k := range troubleFirst(cards) {
 		if k.Level < troubled {

@@ -66,6 +66,14 @@ function updateChildren(parent, fresh) {
   }
 }
 
+// A browser keeps the top of the window still, which is not enough for a field further down.
+function holdingStill(change) {
+  const focused = document.activeElement;
+  const { top } = focused.getBoundingClientRect();
+  change();
+  if (scrollY > 0 && top > 0 && top < innerHeight) scrollBy(0, focused.getBoundingClientRect().top - top);
+}
+
 // Staying in contact.
 
 let readAt = Date.now();
@@ -93,7 +101,7 @@ async function refresh() {
   timer = setTimeout(refresh, refreshEvery);
   const fresh = page?.querySelector("main[data-self]");
   if (fresh) {
-    updateChildren(main, fresh);
+    holdingStill(() => updateChildren(main, fresh));
     document.title = page.title;
     readAt = Date.now();
     contact.hidden = true;
