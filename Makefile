@@ -14,7 +14,7 @@ RACE  = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 RACED = $(filter-out $(shell go list ./runtime/jobs/...),$(shell go list ./runtime/... ./examples/connector ./examples/demo ./golden))
 TAGS  = real,corpus,install,postgres,chaos,browser
 
-.PHONY: demo test golden lint test-install test-real test-postgres test-corpus corpus oracles soak fuzz bench bench-faults bench-jobs dist
+.PHONY: demo test golden lint test-install test-real test-postgres test-browser test-corpus corpus oracles soak fuzz bench bench-faults bench-jobs dist
 
 demo:
 	@go tool sturdy generate --config specs/abb-km/sturdy.yaml
@@ -42,6 +42,9 @@ test-real:
 
 test-postgres:
 	go test $(RACE) -count=1 -v -tags postgres ./runtime/jobs -run OnPostgres
+
+test-browser:
+	go test -count=1 -v -tags browser ./runtime/jobs/console -run '^TestBrowser' -parallel 2
 
 test-corpus:
 	STURDY_CORPUS=$(CORPUS) go test -count=1 -v -tags corpus ./internal/realtest

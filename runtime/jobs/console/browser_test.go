@@ -1,0 +1,234 @@
+//go:build browser && unix
+
+package console_test
+
+import (
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/sturdy/sturdy/runtime/jobs"
+)
+
+var screenshots = flag.String("screenshots", "", "a folder for pictures of every page, at laptop and phone widths")
+
+const (
+	backoffField = "#input-logs-BackoffSeconds"
+	saveButton   = "#save-input-logs .primary"
+	outage       = "abbkm.ListEvents: GET /events: 503 Service Unavailable after 4 attempts in 9.2s"
+)
+
+func TestBrowserSignsIn(t *testing.T) {
+	b := newRig(t).browse("?page=inputs")
+	equal(t, "the form is styled under its policy", b.eval("getComputedStyle("+element("form")+").display"), "grid")
+	b.signIn("Ada", "not the password")
+	contains(t, "the form", b.text("body"), "That is not the password")
+	b.signIn("Ada", password)
+	equal(t, "the page that was asked for", b.text("h1"), "Inputs")
+	contains(t, "the header", b.text("header"), "Ada")
+
+	b.follow(".who button")
+	b.open("?page=outputs")
+	equal(t, "the page after signing out", b.text("h1"), "Sign in")
+}
+
+func TestBrowserChangesABackoffAndTheNextParkFollowsIt(t *testing.T) {
+	r := newRig(t)
+	r.runIntoTrouble(outage)
+	b := r.browseSignedIn("?page=inputs")
+	contains(t, "the card", b.text("#input-logs"), "Parked", "2 of 11")
+
+	b.fill(backoffField, "210")
+	b.waitForText("#input-logs [data-waits]", "3 min 30 s\n7 min\n14 min\n15 min × 7")
+	b.follow(saveButton)
+	contains(t, "the card", b.text("#input-logs"), "Saved.", "Differs from the configuration file, which says 600 s")
+
+	b.follow(`#input-logs [value="run"]`)
+	// The second wait is twice the first, and the page shows it without a reload.
+	b.waitForText("#input-logs .facts", "in 7 min")
+	in := r.status().Inputs[1]
+	equal(t, "the park in seconds", in.NextRun.Sub(in.Recent[1].Ended).Seconds(), 420)
+}
+
+func TestBrowserSendsAFailedBatchAgain(t *testing.T) {
+	r := newRig(t)
+	r.runIntoTrouble(outage)
+	batch := r.failedBatches()[2].ID
+	r.fault.Store(nil)
+	b := r.browseSignedIn("?page=outputs")
+	b.follow(fmt.Sprintf(`[data-key=%q] button`, batch))
+	contains(t, "the card", b.text("#output-archive"), "back in line", "Send all again (11 batches)")
+	r.eventually("the batch arrives", func() bool { return r.archived.String() != "" })
+	equal(t, "what arrived", r.archived.String(), batch+"\n")
+}
+
+func TestBrowserHasABadValueRefused(t *testing.T) {
+	r := newRig(t)
+	b := r.browseSignedIn("?page=inputs")
+	b.fill("#input-logs-MaxRetries", "4")
+	b.fill(backoffField, "1,5")
+	b.follow(saveButton)
+	b.waitForFocus(backoffField + `[aria-invalid="true"]`)
+	b.click("h1")
+	b.refreshed()
+	contains(t, "beside the field", b.text(backoffField+"-about"), "use a point")
+	equal(t, "the form", b.eval(element("#input-logs-MaxRetries")+".value + ' ' + "+element(backoffField)+".value"), "4 1,5")
+	equal(t, "saved", r.saved(), "{}")
+}
+
+func TestBrowserWorksByKeyboardAloneAndWithoutScript(t *testing.T) {
+	r := newRig(t)
+	r.runIntoTrouble(outage)
+	r.check(r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(5)}))
+	r.url = r.serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Query().Get("asset") == "script" {
+			http.NotFound(w, request)
+		} else {
+			r.handler.ServeHTTP(w, request)
+		}
+	}))
+	b := r.browse("")
+	enter := func() { b.loading(func() { b.press(enterKey) }) }
+	b.waitForFocus("#name")
+	b.write("Ada")
+	b.press(tabKey)
+	b.write(password)
+	enter()
+
+	b.tabTo(`nav [href="?page=inputs"]`)
+	enter()
+	b.tabTo("#input-logs summary")
+	b.press(enterKey)
+	b.waitForText("#input-logs details", "Failed, and was parked")
+	b.tabTo(backoffField)
+	b.write("45")
+	enter()
+	equal(t, "Enter saves, and does not press the reset before it", r.saved(), `{"MaxRetries":5,"BackoffSeconds":45}`)
+	b.waitForFocus("#notice")
+	b.tabTo(`#input-logs [value="MaxRetries"]`)
+	enter()
+	equal(t, "after the reset", r.saved(), `{"BackoffSeconds":45}`)
+
+	b.open("?page=outputs")
+	b.tabTo("a.danger")
+	enter()
+	b.tabTo("button.danger")
+	enter()
+	equal(t, "batches kept", len(r.failedBatches()), published-1)
+}
+
+func TestBrowserKeepsCurrentWithoutLosingWhatTheOperatorIsDoing(t *testing.T) {
+	r := newRig(t)
+	r.runIntoTrouble(outage)
+	b := r.browseSignedIn("?page=inputs")
+	b.click("#input-logs summary")
+	b.fill(backoffField, "12")
+	top := element(backoffField) + ".getBoundingClientRect().top"
+	before := b.eval(top)
+	failAgain := func(attempts int) {
+		r.check(r.node.RunNow(t.Context(), "logs"))
+		r.eventually("it is parked again", func() bool { return len(r.status().Inputs[1].Recent) == attempts })
+		b.refreshed()
+		contains(t, "the card", b.text("#input-logs"), fmt.Sprintf("0 of %d succeeded", attempts))
+	}
+
+	r.check(r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(5)}))
+	r.check(r.node.SaveInput(t.Context(), "samples", 0, jobs.RetrySettings{MaxRetries: new(6)}))
+	failAgain(2)
+	equal(t, "pixels that the field moved in the window", b.eval("Math.trunc(Math.abs("+top+" - "+before+"))"), "0")
+	equal(t, "a form that was not touched", b.eval(element("#input-samples-MaxRetries")+".value"), "6")
+	b.write("3")
+	equal(t, "the field after typing on", b.eval(element(backoffField)+".value"), "123")
+
+	b.eval("getSelection().selectAllChildren(" + element("#input-logs details li") + ")")
+	selected := b.eval("getSelection()")
+	contains(t, "the selection in the open details", selected, "Attempt 2", outage)
+	failAgain(3)
+	equal(t, "the selection", b.eval("getSelection()"), selected)
+	equal(t, "the runs", b.eval(element("#input-logs details")+`.innerText.match(/Attempt \d/g)`), "Attempt 3,Attempt 2,Attempt 1")
+
+	b.follow(saveButton)
+	contains(t, "the card after a save that crossed another", b.text("#input-logs"), "Someone else saved", "They saved: 5")
+}
+
+func TestBrowserSaysWhenItHasLostContactOrTheStore(t *testing.T) {
+	r := newRig(t)
+	var status atomic.Int64
+	r.url = r.serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		switch status := int(status.Load()); status {
+		case 0:
+			r.handler.ServeHTTP(w, request)
+		case -1:
+			panic(http.ErrAbortHandler)
+		default:
+			w.WriteHeader(status)
+		}
+	}))
+	b := r.browseSignedIn("?page=inputs")
+	b.fill(backoffField, "12")
+	for _, c := range []struct {
+		status int64
+		want   string
+	}{{-1, "Lost contact"}, {http.StatusUnauthorized, "You are signed out"}, {http.StatusBadGateway, "Lost contact"}} {
+		status.Store(c.status)
+		b.eval(`document.dispatchEvent(new Event("visibilitychange"))`)
+		b.waitForText("#contact", c.want)
+		contains(t, "the warning", b.text("#contact"), " s old, from ", "CET")
+		equal(t, "the old verdict is shown", b.eval(element("#verdict")+".checkVisibility()"), "false")
+	}
+	b.photograph("no-contact")
+
+	status.Store(0)
+	r.check(r.node.Close())
+	b.refreshed()
+	equal(t, "the warning is gone", b.eval(element("#contact")+".hidden"), "true")
+	contains(t, "the verdict", b.text("#verdict"), "The job store cannot be read")
+	equal(t, "what was typed, on a card marked as old", b.eval(element("[data-gone] "+backoffField)+".value"), "12")
+	b.photograph("no-store")
+}
+
+func TestBrowserNeverScrollsSidewaysOnAPhone(t *testing.T) {
+	r := newRig(t)
+	r.runIntoTrouble(outage + ": " + strings.Repeat("x", 400))
+	r.openBreaker()
+	r.check(r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(1_000_000), BackoffSeconds: new(0.001)}))
+	b := r.browse("")
+	fits := func(name string) {
+		b.photograph(name)
+		b.resize(360, 740)
+		b.eval(`document.querySelectorAll("details").forEach(d => d.open = true)`)
+		equal(t, "pixels beyond the edge of "+name, b.eval("document.documentElement.scrollWidth - document.documentElement.clientWidth"), "0")
+	}
+	fits("sign-in")
+	b.signIn(strings.Repeat("W", 60), password)
+	for _, page := range []string{"overview", "configuration", "inputs", "outputs"} {
+		b.open("?page=" + page)
+		fits(page)
+	}
+	b.follow("a.danger")
+	fits("discard")
+}
+
+// photograph saves the whole page in both widths, light and dark, if -screenshots is set.
+func (b tab) photograph(name string) {
+	if *screenshots == "" {
+		return
+	}
+	for _, width := range []int{360, 1280} {
+		for _, scheme := range []string{"dark", "light"} {
+			b.resize(width, 600)
+			height, err := strconv.Atoi(b.eval("document.documentElement.scrollHeight"))
+			b.rig.check(err)
+			b.resize(width, height)
+			b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": scheme}}})
+			file := filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme))
+			b.rig.check(os.WriteFile(file, b.call("Page.captureScreenshot", nil).Data, 0o600))
+		}
+	}
+}
