@@ -69,7 +69,7 @@ type question struct {
 }
 
 func (v *visit) askToDiscard(id string) {
-	batch, err := v.findBatch(v.place.output, id)
+	batch, err := v.node.FailedBatch(v.r.Context(), v.place.output, id)
 	switch {
 	case errors.Is(err, jobs.ErrNotFound):
 		v.refuse(http.StatusNotFound, "No such batch", batchGone)
@@ -86,21 +86,3 @@ func (v *visit) askToDiscard(id string) {
 }
 
 const batchGone = "That batch is no longer among those that were given up. Someone may have sent it again or discarded it."
-
-func (v *visit) findBatch(output, id string) (jobs.FailedBatch, error) {
-	const atOnce = 1000
-	for offset := 0; ; offset += atOnce {
-		found, err := v.node.FailedBatches(v.r.Context(), output, offset, atOnce)
-		if err != nil {
-			return jobs.FailedBatch{}, err
-		}
-		for _, b := range found {
-			if b.ID == id {
-				return b, nil
-			}
-		}
-		if len(found) < atOnce {
-			return jobs.FailedBatch{}, jobs.ErrNotFound
-		}
-	}
-}

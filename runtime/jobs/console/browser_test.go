@@ -50,10 +50,10 @@ func TestBrowserChangesABackoffAndTheNextParkFollowsIt(t *testing.T) {
 	contains(t, "the card", b.text("#input-logs"), "Saved.", "Differs from the configuration file, which says 600 s")
 
 	b.follow(`#input-logs [value="run"]`)
-	// The second wait is twice the first, and the page shows it without a reload.
-	b.waitForText("#input-logs .facts", "in 7 min")
+	b.waitForText("#input-logs .facts", "3 of 11")
 	in := r.status().Inputs[1]
-	equal(t, "the park in seconds", in.NextRun.Sub(in.Recent[1].Ended).Seconds(), 420)
+	equal(t, "the second park, which is twice the back-off", in.NextRun.Sub(in.Recent[1].Ended).Seconds(), 420)
+	contains(t, "the card", b.text("#input-logs .facts"), shown(in.NextRun))
 }
 
 func TestBrowserSendsAFailedBatchAgain(t *testing.T) {
@@ -172,12 +172,15 @@ func TestBrowserSaysWhenItHasLostContactOrTheStore(t *testing.T) {
 	}))
 	b := r.browseSignedIn("?page=inputs")
 	b.fill(backoffField, "12")
-	for _, c := range []struct {
+	// The first of these is found by the script's own timer.
+	for i, c := range []struct {
 		status int64
 		want   string
 	}{{-1, "Lost contact"}, {http.StatusUnauthorized, "You are signed out"}, {http.StatusBadGateway, "Lost contact"}} {
 		status.Store(c.status)
-		b.eval(`document.dispatchEvent(new Event("visibilitychange"))`)
+		if i > 0 {
+			b.eval(`document.dispatchEvent(new Event("visibilitychange"))`)
+		}
 		b.waitForText("#contact", c.want)
 		contains(t, "the warning", b.text("#contact"), " s old, from ", "CET")
 		equal(t, "the old verdict is shown", b.eval(element("#verdict")+".checkVisibility()"), "false")

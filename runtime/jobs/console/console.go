@@ -24,9 +24,6 @@ type Option func(*console)
 // WithTitle names the connector on each page. The default is "Connector".
 func WithTitle(title string) Option { return func(c *console) { c.title = title } }
 
-// WithLogger sets where changes and sign-ins are logged. The default is [slog.Default].
-func WithLogger(log *slog.Logger) Option { return func(c *console) { c.log = log } }
-
 // WithTimeZone sets the zone in which times are shown. The default is [time.Local].
 func WithTimeZone(zone *time.Location) Option { return func(c *console) { c.zone = zone } }
 
@@ -43,7 +40,8 @@ type console struct {
 }
 
 // New returns the console of a node, to be mounted under any path. The node need not
-// be running. It is an error if node or authenticate is nil.
+// be running, and its logger gets each change and sign-in. It is an error if node or
+// authenticate is nil.
 func New(node *jobs.Node, authenticate Authenticator, options ...Option) (http.Handler, error) {
 	if node == nil {
 		return nil, errors.New("console: the node is nil; get one from jobs.Open")
@@ -51,13 +49,13 @@ func New(node *jobs.Node, authenticate Authenticator, options ...Option) (http.H
 	if authenticate == nil {
 		return nil, errors.New("console: it cannot be served without an authentication function; console.Password returns one")
 	}
-	c := &console{node: node, authenticate: authenticate}
+	c := &console{node: node, authenticate: authenticate, log: node.Logger()}
 	for _, option := range options {
 		if option != nil {
 			option(c)
 		}
 	}
-	c.title, c.log, c.zone = cmp.Or(c.title, "Connector"), cmp.Or(c.log, slog.Default()), cmp.Or(c.zone, time.Local)
+	c.title, c.zone = cmp.Or(c.title, "Connector"), cmp.Or(c.zone, time.Local)
 	return c, nil
 }
 

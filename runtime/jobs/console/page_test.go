@@ -13,7 +13,7 @@ func TestTroubleComesFirstAndGoesWhenItIsMended(t *testing.T) {
 	r.runIntoTrouble("out of order")
 	v.get("").says("Needs attention: output archive gave up 12 batches, input logs is parked",
 		"Outputs archive Gave up", "Given up 12 batches 12 records", "0 of 12 succeeded",
-		"Inputs logs Parked", "Next retry in 10 min", "CET", "Attempt 2 of 11", "Last error", "out of order", "samples Idle",
+		"Inputs logs Parked", "Next retry in ", " min "+shown(r.status().Inputs[1].NextRun), "Attempt 2 of 11", "Last error", "out of order", "samples Idle",
 		"Sources As this node", "historian Not used yet")
 
 	r.fault.Store(nil)

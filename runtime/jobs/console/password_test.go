@@ -2,7 +2,6 @@ package console_test
 
 import (
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -11,27 +10,18 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/jobs/console"
 )
 
 // A lobby is a console that is called without a network, and asked for nothing in its store.
-type lobby struct {
-	http.Handler
-	log *syncText
-}
+type lobby struct{ http.Handler }
 
-func newLobby(t *testing.T, password string) lobby {
+func (r *rig) lobby(password string) lobby {
 	authenticate, err := console.Password(password)
-	if err != nil {
-		t.Fatal(err)
-	}
-	log := new(syncText)
-	handler, err := console.New(new(jobs.Node), authenticate, console.WithLogger(slog.New(slog.NewTextHandler(log, nil))))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return lobby{handler, log}
+	r.check(err)
+	handler, err := console.New(r.node, authenticate)
+	r.check(err)
+	return lobby{handler}
 }
 
 func (l lobby) signIn(from, name, password, origin string) *httptest.ResponseRecorder {
@@ -66,9 +56,9 @@ func TestAShortPasswordIsRefused(t *testing.T) {
 }
 
 func TestGuessingIsSlowedAndLocksOutNoOneWhoIsSignedIn(t *testing.T) {
-	t.Parallel()
+	r := newRig(t)
 	synctest.Test(t, func(t *testing.T) {
-		l := newLobby(t, password)
+		l := r.lobby(password)
 		operator := l.signIn(here, "Ada", password, "")
 		for port := range 5 {
 			equal(t, "a wrong password", l.try(fmt.Sprint("127.0.0.1:", port), "guess"), http.StatusUnauthorized)
@@ -90,19 +80,19 @@ func TestGuessingIsSlowedAndLocksOutNoOneWhoIsSignedIn(t *testing.T) {
 		}
 		equal(t, "guesses checked from many addresses", checked, 50)
 		equal(t, "the operator is still admitted", l.admits(operator), true)
-		equal(t, "wrong passwords logged", strings.Count(l.log.String(), `msg="console: wrong password"`), 55)
-		equal(t, "a password in the log", strings.Contains(l.log.String(), "guess") || strings.Contains(l.log.String(), password), false)
+		equal(t, "wrong passwords logged", strings.Count(r.log.String(), `msg="console: wrong password"`), 55)
+		equal(t, "a password in the log", strings.Contains(r.log.String(), "guess") || strings.Contains(r.log.String(), password), false)
 	})
 }
 
 func TestASignInHoldsOnEveryNodeUntilItEndsOrThePasswordChanges(t *testing.T) {
-	t.Parallel()
+	r := newRig(t)
 	synctest.Test(t, func(t *testing.T) {
-		first, second := newLobby(t, password), newLobby(t, password)
+		first, second := r.lobby(password), r.lobby(password)
 		signIn := first.signIn(here, "Ada", password, "https://plant.example")
 		equal(t, "where it leads", signIn.Header().Get("Location"), "?page=inputs")
 		contains(t, "the cookie", signIn.Header().Get("Set-Cookie"), "HttpOnly", "Secure", "SameSite=Lax")
-		equal(t, "admitted under another password", newLobby(t, password+"2").admits(signIn), false)
+		equal(t, "admitted under another password", r.lobby(password+"2").admits(signIn), false)
 		time.Sleep(12*time.Hour - time.Second)
 		equal(t, "admitted by another node", second.admits(signIn), true)
 		time.Sleep(time.Second)

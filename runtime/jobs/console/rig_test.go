@@ -57,6 +57,11 @@ var afterTests = func() {}
 // sharedPassword saves deriving its key for each test. Those of guessing have their own.
 var sharedPassword = sync.OnceValues(func() (console.Authenticator, error) { return console.Password(password) })
 
+var zone = time.FixedZone("CET", 3600)
+
+// shown returns a time as a page gives it.
+func shown(t time.Time) string { return t.In(zone).Format("2 Jan 2006 15:04:05") + " CET" }
+
 // A rig is a node with its console on loopback.
 type rig struct {
 	*testing.T
@@ -90,14 +95,13 @@ func openRig(t *testing.T, store jobs.Store) *rig {
 	cfg, err := jobs.ParseConfig([]byte(configuration))
 	r.check(err)
 	cfg.Store = store
-	log := slog.New(slog.NewTextHandler(&r.log, nil))
-	r.node, err = jobs.Open(t.Context(), cfg, r.connector(log))
+	r.node, err = jobs.Open(t.Context(), cfg, r.connector())
 	r.check(err)
 	t.Cleanup(func() { r.check(r.node.Close()) })
 
 	authenticate, err := sharedPassword()
 	r.check(err)
-	r.handler, err = console.New(r.node, authenticate, console.WithLogger(log), console.WithTitle("North plant"), console.WithTimeZone(time.FixedZone("CET", 3600)))
+	r.handler, err = console.New(r.node, authenticate, console.WithTitle("North plant"), console.WithTimeZone(zone))
 	r.check(err)
 	mux := http.NewServeMux()
 	mux.Handle("/console/", r.handler)
@@ -105,7 +109,7 @@ func openRig(t *testing.T, store jobs.Store) *rig {
 	return r
 }
 
-func (r *rig) connector(log *slog.Logger) jobs.Connector {
+func (r *rig) connector() jobs.Connector {
 	fail := func() error {
 		if text := r.fault.Load(); text != nil {
 			return errors.New(*text)
@@ -130,7 +134,7 @@ func (r *rig) connector(log *slog.Logger) jobs.Connector {
 	return jobs.Connector{
 		Inputs:  []jobs.Input{samples, logs},
 		Outputs: []jobs.Output{{Name: "archive", Send: archive}, {Name: longName, Send: func(context.Context, jobs.Batch) error { return fail() }}},
-		Sources: map[string]*source.Source{"historian": r.client.Source()}, Logger: log,
+		Sources: map[string]*source.Source{"historian": r.client.Source()}, Logger: slog.New(slog.NewTextHandler(&r.log, nil)),
 	}
 }
 
