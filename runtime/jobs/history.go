@@ -2,6 +2,8 @@ package jobs
 
 import (
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/internal/scrub"
 )
 
 // An Attempt is one try at collecting, or at sending a batch, that has ended.
@@ -57,12 +59,12 @@ func (t *tx) history(f *flow) (attempts []Attempt) {
 	return attempts
 }
 
-// errorText returns a message that is short enough to keep.
+// errorText returns a message that is short enough to keep, and fit to log and show.
 func errorText(err error) string {
 	const longest = 4000
 	text := err.Error()
 	if len(text) > longest {
 		text = text[:longest] + "…"
 	}
-	return storable(text)
+	return scrub.Text(storable(text))
 }

@@ -38,7 +38,7 @@ func (n *Node) SendNow(ctx context.Context, output string) error {
 
 func (f *flow) unpark(t *tx) (found bool) {
 	for _, k := range t.tasks(`flow = $1 AND state = 'parked'`, f.id) {
-		k.state, k.due, found = "waiting", 0, true
+		k.state, k.due, found = "waiting", t.now, true
 		t.requeue(f, k)
 	}
 	return found

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"testing"
 	"time"
 
@@ -87,6 +88,15 @@ func TestClientErrorsAreNotRetried(t *testing.T) {
 			equal(t, "attempts", len(r.start(input("%s", c.settings), failing(c.err)).waitFor(c.want, 1).Recent), 1)
 		})
 	}
+}
+
+func TestCredentialsInAnErrorReachNeitherTheLogNorTheStore(t *testing.T) {
+	r := newRig(t)
+	err := &url.Error{Op: "Get", URL: "https://me:SECRET@logs.test/a?key=SECRET", Err: errDown}
+	s := r.start(input(`"MaxRetries": 1, "BackoffSeconds": 0.01`), failing(err)).waitFor(jobs.StateFailed, 2)
+	equal(t, "stored", s.LastError, `Get "https://[hidden]@logs.test/a?[hidden]": the source is down`)
+	r.eventually("it is logged", func() bool { return r.logged("given up", "logs.test") })
+	equal(t, "leaks", r.logged("SECRET"), false)
 }
 
 func TestCallbackThatPanicsStopsNothing(t *testing.T) {

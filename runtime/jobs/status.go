@@ -33,7 +33,7 @@ const (
 	StateParked State = "parked"
 	// StateRunning means that a node is at work on it.
 	StateRunning State = "running"
-	// StateWaiting means that a job is due, and no node has taken it yet.
+	// StateWaiting means that a job is due, and no node has taken it or its node is lost.
 	StateWaiting State = "waiting"
 	// StateIdle means that there is nothing to do.
 	StateIdle State = "idle"
@@ -45,6 +45,8 @@ type Activity struct {
 	State State
 	// Running, Parked and Waiting count jobs. A split input can have several.
 	Running, Parked, Waiting int
+	// WaitingSince is when the oldest of those that wait came due, or zero.
+	WaitingSince time.Time
 	// Attempt is the number of the one that is running or comes next, the highest among
 	// several jobs, and 0 with none. MaxAttempts is what the settings in force allow.
 	Attempt, MaxAttempts int
@@ -126,15 +128,15 @@ func (f *flow) activity(t *tx) Activity {
 	}
 	for _, k := range t.tasks(`flow = $1 AND `+unfinished, f.id) {
 		a.Attempt = max(a.Attempt, k.failures+1)
-		switch k.state {
-		case "running":
-			a.Running++
-		case "waiting":
-			a.Waiting++
+		switch {
+		case k.state == "parked":
+			a.Parked, a.NextRun = a.Parked+1, earlier(a.NextRun, k.due)
+		case k.state == "waiting":
+			a.Waiting, a.WaitingSince = a.Waiting+1, earlier(a.WaitingSince, k.due)
+		case k.lease < t.now:
+			a.Waiting, a.WaitingSince = a.Waiting+1, earlier(a.WaitingSince, k.lease)
 		default:
-			if a.Parked++; a.NextRun.IsZero() || k.due.time().Before(a.NextRun) {
-				a.NextRun = k.due.time()
-			}
+			a.Running++
 		}
 	}
 	switch {
@@ -144,6 +146,14 @@ func (f *flow) activity(t *tx) Activity {
 		a.State = StateRunning
 	case a.Waiting > 0:
 		a.State = StateWaiting
+	}
+	return a
+}
+
+// earlier takes the zero time for none.
+func earlier(a time.Time, b stamp) time.Time {
+	if a.IsZero() || b.time().Before(a) {
+		return b.time()
 	}
 	return a
 }

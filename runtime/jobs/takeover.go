@@ -24,7 +24,7 @@ func (n *Node) takeOver(ctx context.Context) error {
 			f := n.workers[k.flow].base()
 			// A lost node is not the source's failure, and uses up no retry.
 			if k.state == "running" {
-				k.state = "waiting"
+				k.state, k.due = "waiting", k.lease
 				t.record(f, k, Lost, 0, "node "+k.node+" went silent, so the job was taken over")
 				t.afterCommit(func() { f.log.Warn("taking over the job of a lost node", "node", k.node) })
 			}

@@ -47,6 +47,7 @@ func TestAttemptThatWasTakenOverChangesNothingAndUsedNoRetry(t *testing.T) {
 			n := r.startFrozen(settings, in)
 			r.eventually("a batch is staged", func() bool { return n.count("sturdy_batch") == 1 })
 			n.expire()
+			equal(t, "until another node comes", fmt.Sprint(n.in().State, " ", n.in().WaitingSince.UnixMilli()), "waiting 1")
 			r.start(settings, in)
 			r.eventually("the job runs again", func() bool { return attempts.Load() == 2 })
 

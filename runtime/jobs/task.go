@@ -19,6 +19,7 @@ type task struct {
 	job      int64
 	node     string
 	started  stamp
+	lease    stamp
 }
 
 // unfinished is a condition on the tasks that have a job.
@@ -29,9 +30,9 @@ var errStale = errors.New("the task has been taken over")
 
 // tasks returns those that meet a condition.
 func (t *tx) tasks(condition string, args ...any) (tasks []task) {
-	for r := range t.rows(`SELECT id, flow, state, range_from, range_to, failures, due, job, node, started FROM sturdy_task WHERE `+condition, args...) {
+	for r := range t.rows(`SELECT id, flow, state, range_from, range_to, failures, due, job, node, started, lease FROM sturdy_task WHERE `+condition, args...) {
 		var k task
-		if r.into(&k.id, &k.flow, &k.state, &k.from, &k.to, &k.failures, &k.due, &k.job, &k.node, &k.started) {
+		if r.into(&k.id, &k.flow, &k.state, &k.from, &k.to, &k.failures, &k.due, &k.job, &k.node, &k.started, &k.lease) {
 			tasks = append(tasks, k)
 		}
 	}
@@ -51,8 +52,8 @@ func (taskArgs) Kind() string { return "sturdy_task" }
 
 func (t *tx) addTask(f *flow, from, to stamp) {
 	id := randomText()
-	t.exec(`INSERT INTO sturdy_task (id, flow, state, range_from, range_to, job) VALUES ($1, $2, 'waiting', $3, $4, $5)`,
-		id, f.id, from, to, t.addJob(f, id))
+	t.exec(`INSERT INTO sturdy_task (id, flow, state, range_from, range_to, due, job) VALUES ($1, $2, 'waiting', $3, $4, $5, $6)`,
+		id, f.id, from, to, t.now, t.addJob(f, id))
 }
 
 // requeue gives a task a new job, and takes it from any attempt that holds it.
@@ -84,7 +85,7 @@ func (t *tx) release(id string, failures int, due stamp) {
 	if due > t.now {
 		state = "parked"
 	}
-	t.exec(`UPDATE sturdy_task SET state = $2, failures = $3, due = $4, token = '' WHERE id = $1`, id, state, failures, due)
+	t.exec(`UPDATE sturdy_task SET state = $2, failures = $3, due = $4, token = '' WHERE id = $1`, id, state, failures, max(due, t.now))
 }
 
 // randomText returns 80 random bits.

@@ -152,7 +152,7 @@ func (f *flow) report(ctx context.Context, e Exhausted) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callbackTimeout)
 		defer cancel()
 		if err := guard(ctx, func() error { notify(ctx, e); return nil }); err != nil {
-			log.Error("OnExhausted failed", "error", err)
+			log.Error("OnExhausted failed", "error", errorText(err))
 		}
 	}
 }

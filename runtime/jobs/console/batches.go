@@ -28,7 +28,7 @@ type batchRow struct {
 }
 
 func rowOf(b jobs.FailedBatch, c clock) batchRow {
-	return batchRow{ID: b.ID, Input: b.Input, Records: records(int64(b.Records)), Attempts: count(b.Attempts, "attempt", "attempts"), Error: redact(b.Error), At: c.at(b.FailedAt)}
+	return batchRow{ID: b.ID, Input: b.Input, Records: records(int64(b.Records)), Attempts: count(b.Attempts, "attempt", "attempts"), Error: errorText(b.Error), At: c.at(b.FailedAt)}
 }
 
 // failedBatches returns nil if there are none.

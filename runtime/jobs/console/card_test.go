@@ -37,6 +37,7 @@ func TestTheVerdictIsNotAllIsWellWhileSomethingIsStuck(t *testing.T) {
 		want string
 	}{
 		{input(jobs.Activity{State: jobs.StateIdle, NextRun: past}), "Needs attention: input logs is overdue"},
+		{input(jobs.Activity{State: jobs.StateWaiting, Waiting: 1, WaitingSince: past}), "Needs attention: input logs is overdue"},
 		{input(jobs.Activity{State: jobs.StateParked, Parked: 1, NextRun: past}), "Needs attention: input logs is overdue"},
 		{input(jobs.Activity{State: jobs.StateFailed}), "Needs attention: input logs gave up"},
 		{input(jobs.Activity{State: jobs.StateRunning, Running: 1, Attempt: 2}), "Delayed: input logs is retrying"},

@@ -7,9 +7,9 @@ import (
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
-// flowCard has what inputs and outputs show alike. clean makes an error fit to show.
-func flowCard(kind string, a jobs.Activity, c clock, clean func(string) errorText) *card {
-	k := &card{Of: subjectOf(kind, a.Name), Name: a.Name, History: historyOf(a.Recent, c, clean)}
+// flowCard has what inputs and outputs show alike. position is kept out of its errors.
+func flowCard(kind string, a jobs.Activity, c clock, position string) *card {
+	k := &card{Of: subjectOf(kind, a.Name), Name: a.Name, History: historyOf(a.Recent, c, position)}
 	switch {
 	case isOverdue(a, c.now):
 		k.condition = condition{failed, "Overdue", "Its time has passed and no node has taken it up. Check that the connector is running.", "is overdue"}
@@ -27,7 +27,7 @@ func flowCard(kind string, a jobs.Activity, c clock, clean func(string) errorTex
 		k.condition = condition{Level: fine, State: "Idle"}
 	}
 	if a.LastError != "" {
-		k.LastError = &failure{c.at(a.LastErrorAt), clean(a.LastError), k.Level < troubled}
+		k.LastError = &failure{c.at(a.LastErrorAt), withoutPosition(a.LastError, position), k.Level < troubled}
 	}
 	return k
 }
@@ -37,7 +37,11 @@ func flowCard(kind string, a jobs.Activity, c clock, clean func(string) errorTex
 func isOverdue(a jobs.Activity, now time.Time) bool {
 	late := now.Add(-time.Minute)
 	justEnded := len(a.Recent) > 0 && a.Recent[len(a.Recent)-1].Ended.After(late)
-	return a.Running+a.Waiting == 0 && !a.NextRun.IsZero() && a.NextRun.Before(late) && !justEnded
+	due := a.NextRun
+	if a.Waiting > 0 {
+		due = a.WaitingSince
+	}
+	return a.Running == 0 && !due.IsZero() && due.Before(late) && !justEnded
 }
 
 func attemptFact(a jobs.Activity) fact {
@@ -53,7 +57,7 @@ func attemptFact(a jobs.Activity) fact {
 }
 
 func inputCard(in jobs.InputStatus, c clock) *card {
-	clean := redact
+	var position string
 	checkpoint, lag := fact{Label: "Checkpoint", Text: "Keeps none"}, fact{Label: "Lag", Text: "Not known yet"}
 	switch in.CheckpointKind {
 	case "time":
@@ -66,13 +70,13 @@ func inputCard(in jobs.InputStatus, c clock) *card {
 		if checkpoint.Text = "None yet"; in.Checkpoint != "" {
 			checkpoint.Text, checkpoint.Note = "A paging position", "Not shown"
 		}
-		clean = func(text string) errorText { return redact(withoutPosition(text, in.Checkpoint)) }
+		position = in.Checkpoint
 	}
 	if checkpoint.At != nil || !in.LastSuccess.IsZero() {
 		lag.Text = rough(in.Lag.Round(time.Second))
 	}
 
-	k := flowCard(inputKind, in.Activity, c, clean)
+	k := flowCard(inputKind, in.Activity, c, position)
 	if k.Level == failed && k.clause == "" {
 		k.Meaning, k.clause = "A run failed and has no retries left. The next run tries again.", "gave up"
 	}
@@ -97,7 +101,7 @@ func scheduleOf(schedule string) string {
 }
 
 func outputCard(out jobs.OutputStatus, c clock) *card {
-	k := flowCard(outputKind, out.Activity, c, redact)
+	k := flowCard(outputKind, out.Activity, c, "")
 	if k.Level == failed && k.clause == "" {
 		k.Meaning = "Batches that it could not send are kept. They wait for you to send them again."
 		k.clause = "gave up " + batches(out.Failed.Batches)

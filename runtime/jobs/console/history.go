@@ -30,7 +30,7 @@ var outcomes = map[jobs.Outcome]struct{ style, words string }{
 	jobs.Lost:      {"lost", "Its node was lost"},
 }
 
-func historyOf(attempts []jobs.Attempt, c clock, clean func(string) errorText) *history {
+func historyOf(attempts []jobs.Attempt, c clock, position string) *history {
 	if len(attempts) == 0 {
 		return nil
 	}
@@ -44,7 +44,7 @@ func historyOf(attempts []jobs.Attempt, c clock, clean func(string) errorText) *
 		}
 		outcome := outcomes[a.Outcome]
 		key := fmt.Sprint(a.Started.UnixMilli(), "-", a.Ended.UnixMilli())
-		h.Strip = append(h.Strip, run{key, outcome.style, outcome.words, c.at(a.Started), detail, clean(a.Error)})
+		h.Strip = append(h.Strip, run{key, outcome.style, outcome.words, c.at(a.Started), detail, withoutPosition(a.Error, position)})
 	}
 	h.List = slices.Clone(h.Strip)
 	slices.Reverse(h.List)

@@ -1,12 +1,14 @@
-package console
+// Package scrub takes credentials out of the text of an error whose origin is unknown.
+// It imports no other package of this module.
+package scrub
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 )
 
-const hidden = "[hidden]"
+// Hidden stands for what was taken out.
+const Hidden = "[hidden]"
 
 var (
 	// A URL in quotes, as net/http's errors have it, reaches to the closing quote, since it
@@ -18,28 +20,11 @@ var (
 	credentialInText = regexp.MustCompile(`(?i)(invalid port |invalid URL escape )"(?:[^"\\]|\\.)*"|(failed to connect to )` + "`[^`]*`" + `|(password=)(?:'[^']*'|\S+)`)
 )
 
-// An errorText has been through redact.
-type errorText string
-
-// Start returns the first lines of a text that would crowd out the rest of its card,
-// such as a panic with its stack, and otherwise "".
-func (e errorText) Start() string {
-	const longest, lines = 300, 3
-	start := fmt.Sprintf("%.*s", longest, e)
-	if parts := strings.SplitN(start, "\n", lines+1); len(parts) > lines {
-		start = strings.Join(parts[:lines], "\n")
-	}
-	if start == string(e) {
-		return ""
-	}
-	return start + "…"
-}
-
-// redact returns an error's text without the userinfo, query and fragment of any URL
+// Text returns an error's text without the userinfo, query and fragment of any URL
 // in it, and with nothing of a PostgreSQL one. A generated client's errors have none of
 // these, but a connector's own function may return anything.
-func redact(text string) errorText {
-	return errorText(credentialInText.ReplaceAllString(urlInText.ReplaceAllStringFunc(text, redactURL), "$1$2$3"+hidden))
+func Text(text string) string {
+	return credentialInText.ReplaceAllString(urlInText.ReplaceAllStringFunc(text, redactURL), "$1$2$3"+Hidden)
 }
 
 // redactURL does not parse, since a URL that is in an error is often one that does not.
@@ -53,24 +38,13 @@ func redactURL(text string) string {
 		query >= 0 && query < at,
 		// The store cuts a long error, and may have done so before the "@".
 		hasScheme && strings.HasSuffix(rest, "…") && at < 0 && query < 0:
-		return start + hidden
+		return start + Hidden
 	case query >= 0:
-		rest = rest[:query+1] + hidden
+		rest = rest[:query+1] + Hidden
 	}
 	// Without a scheme or a colon, it is a mail address or a module's version.
 	if at >= 0 && (hasScheme || strings.Contains(rest[:at], ":")) {
-		rest = hidden + rest[at:]
+		rest = Hidden + rest[at:]
 	}
 	return start + rest
-}
-
-// shortestPosition keeps a position such as "2" from being struck out of every number.
-const shortestPosition = 6
-
-// withoutPosition is for a function that quotes the paging position at which it failed.
-func withoutPosition(text, position string) string {
-	if len(position) < shortestPosition {
-		return text
-	}
-	return strings.ReplaceAll(text, position, hidden)
 }

@@ -1,4 +1,4 @@
-package console
+package scrub
 
 import (
 	"errors"
@@ -22,7 +22,7 @@ func TestErrorsLoseTheSecretPartsOfURLs(t *testing.T) {
 		"failed to connect to `user=ada database=jobs`: refused":       `failed to connect to [hidden]: refused`,
 		`host=db password='a b' sslmode=require`:                       `host=db password=[hidden] sslmode=require`,
 	} {
-		if got := string(redact(text)); got != want {
+		if got := Text(text); got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
 		}
 	}
@@ -34,16 +34,8 @@ func TestErrorsWithoutSecretsStayAsTheyAre(t *testing.T) {
 		`Get "https://km.example:8443/tags": EOF`, `unknown key; did you mean "Jobs"? Ask ops@plant.example`,
 		"panic: oops\n\t/go/pkg/mod/x@v1.2.3/file.go:12 +0x1d",
 	} {
-		if got := string(redact(text)); got != text {
+		if got := Text(text); got != text {
 			t.Errorf("%s\nbecame %s", text, got)
-		}
-	}
-}
-
-func TestALongErrorIsShownByItsStart(t *testing.T) {
-	for text, want := range map[string]string{"short": "", "a\nb\nc\nd": "a\nb\nc…", strings.Repeat("å", 301): strings.Repeat("å", 300) + "…"} {
-		if got := errorText(text).Start(); got != want {
-			t.Errorf("%q starts with %q, want %q", text, got, want)
 		}
 	}
 }
@@ -57,7 +49,7 @@ func FuzzNoErrorOfNetHTTPShowsUserinfoOrQuery(f *testing.F) {
 			return
 		}
 		err := &url.Error{Op: "Get", URL: "https://" + mark + ":" + password + mark + "@km.example" + path + "?" + mark + query + mark, Err: errors.New("EOF")}
-		if got := string(redact(err.Error())); strings.Contains(got, mark) {
+		if got := Text(err.Error()); strings.Contains(got, mark) {
 			t.Errorf("%v\nbecame %s", err, got)
 		}
 	})
