@@ -70,8 +70,8 @@ bench:
 	cd bench && go run ./speed -from $(abspath $(CORPUS))
 
 bench-jobs:
-	go test ./runtime/jobs -run '^$$' -bench Records -benchtime 1x
-	go test -count=1 -v -tags postgres ./runtime/jobs -run OnPostgres -args -- -test.run='^$$' -test.bench=Records -test.benchtime=1x
+	go test ./runtime/jobs -run '^$$' -bench Move -benchtime 1x
+	go test -count=1 -v -tags postgres ./runtime/jobs -run OnPostgres -args -- -test.run='^$$' -test.bench=Move -test.benchtime=1x
 
 bench-faults:
 	cd bench && go test -count=1 -v ./faults

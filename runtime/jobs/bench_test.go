@@ -2,85 +2,130 @@ package jobs_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
-	"runtime"
-	"runtime/metrics"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/riverqueue/river"
 
 	"github.com/sturdy/sturdy/generated/messagelogs"
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
-// BenchmarkRecords moves one result of message logs from an input, through the store,
-// to an output that counts them. It reports the peak of the memory that Go holds, and
-// on Linux that of the process, which includes SQLite's.
-func BenchmarkRecords(b *testing.B) {
-	for _, records := range []int{100_000, 1_000_000} {
-		b.Run(fmt.Sprint(records), func(b *testing.B) {
-			runtime.GC()
-			var peak uint64
+func messageLog(i int) messagelogs.MessageLog {
+	at := time.UnixMilli(1767225600000 + int64(i)*37).UTC()
+	return messagelogs.MessageLog{
+		MessageGUID: new(fmt.Sprintf("AGd%025x", uint64(i)*2654435761)), CorrelationID: new(fmt.Sprintf("AGc%025x", i/3)),
+		IntegrationFlowName: new("Replicate_Orders"), Status: new(messagelogs.MessageLogStatusCompleted),
+		LogStart: &at, LogEnd: new(at.Add(time.Second)), PayloadSize: new(int64(i % 9973)),
+	}
+}
+
+// BenchmarkMove takes message logs from an input, through the store, to an output that
+// counts them. On Linux it reports the peak memory of the process so far.
+func BenchmarkMove(b *testing.B) {
+	for _, c := range []struct {
+		name           string
+		records, tasks int
+		move           func(b *testing.B, records, tasks int)
+	}{
+		{"100,000 records", 100_000, 1, move},
+		{"1,000,000 records", 1_000_000, 1, move},
+		{"1,000 tasks of 10 records", 10_000, 1000, move},
+		{"1,000,000 records on River alone", 1_000_000, 1, moveOnRiver},
+	} {
+		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				peak = max(peak, move(b, records))
+				c.move(b, c.records, c.tasks)
 			}
-			b.ReportMetric(float64(records*b.N)/b.Elapsed().Seconds(), "records/s")
-			b.ReportMetric(float64(peak)/1e6, "peak-Go-MB")
-			if resident, ok := peakResident(); ok {
-				b.ReportMetric(resident/1e6, "peak-RSS-MB")
+			b.ReportMetric(float64(c.records*b.N)/b.Elapsed().Seconds(), "records/s")
+			status, _ := os.ReadFile("/proc/self/status")
+			_, rest, _ := strings.Cut(string(status), "VmHWM:")
+			var peak float64
+			if _, err := fmt.Sscan(rest, &peak); err == nil {
+				b.ReportMetric(peak*1024/1e6, "peak-MB")
 			}
 		})
 	}
 }
 
-func move(b *testing.B, records int) (peak uint64) {
-	in := jobs.NewInput("logs", never, func(_ context.Context, emit jobs.Emit[messagelogs.MessageLog]) error {
-		for i := range records {
-			at := time.UnixMilli(1767225600000 + int64(i)*37).UTC()
-			err := emit(messagelogs.MessageLog{
-				MessageGUID: new(fmt.Sprintf("AGd%025x", i*2654435761)), CorrelationID: new(fmt.Sprintf("AGc%025x", i/3)), IntegrationFlowName: new("Replicate_Orders"),
-				Status: new(messagelogs.MessageLogStatusCompleted), LogStart: &at, LogEnd: new(at.Add(time.Second)), PayloadSize: new(int64(i % 9973)),
-			})
-			if err != nil {
+// countdown returns a context that ends when count has been told of all the records.
+func countdown(b *testing.B, records int) (_ context.Context, count func(int)) {
+	ctx, done := context.WithCancel(b.Context())
+	var counted atomic.Int64
+	b.Cleanup(func() { equal(b, "records", counted.Load(), int64(records)) })
+	return ctx, func(n int) {
+		if counted.Add(int64(n)) >= int64(records) {
+			done()
+		}
+	}
+}
+
+func move(b *testing.B, records, tasks int) {
+	const taskSeconds = 3600
+	start := time.Now().Unix() - int64(tasks)*taskSeconds
+	in := jobs.TimeInput("logs", never, func(_ context.Context, from, _ time.Time, emit jobs.Emit[messagelogs.MessageLog]) error {
+		first := int(from.Unix()-start) / taskSeconds * (records / tasks)
+		for i := range records / tasks {
+			if err := emit(messageLog(first + i)); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	ctx, done := context.WithCancel(b.Context())
-	defer done()
-	left := records
+	in.Settings.StartTime, in.Settings.SplitSeconds = text(start), new(taskSeconds)
+	ctx, count := countdown(b, records)
 	out := jobs.Output{Name: "count", Send: func(_ context.Context, batch jobs.Batch) error {
-		if left -= batch.Len(); left <= 0 {
-			done()
-		}
+		count(batch.Len())
 		return nil
 	}}
+	r := &rig{TB: b}
 	n, err := jobs.Open(ctx, jobs.Config{Store: newStore(b)}, jobs.Connector{Inputs: []jobs.Input{in}, Outputs: []jobs.Output{out}})
-	if err != nil {
-		b.Fatal(err)
-	}
+	r.check(err)
 	defer n.Close()
-	ended := make(chan error)
-	go func() { ended <- n.Run(ctx) }()
-	for held := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}; ; {
-		metrics.Read(held)
-		peak = max(peak, held[0].Value.Uint64()-held[1].Value.Uint64())
-		select {
-		case err := <-ended:
-			if err != nil || left != 0 {
-				b.Fatalf("%d records are missing, and the error is %v", left, err)
-			}
-			return peak
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
+	r.check(n.Run(ctx))
 }
 
-func peakResident() (bytes float64, ok bool) {
-	status, _ := os.ReadFile("/proc/self/status")
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	_, err := fmt.Sscan(rest, &bytes)
-	return bytes * 1024, err == nil
+// A riverBatch holds its records as text, which the stores take far quicker than as JSON.
+type riverBatch struct{ Lines string }
+
+func (riverBatch) Kind() string { return "batch" }
+
+// moveOnRiver is what a connector would do without this package: one transaction that
+// inserts a job for each 1,000 records, and one worker.
+func moveOnRiver(b *testing.B, records, _ int) {
+	r := &rig{TB: b, store: newStore(b), takeover: 20}
+	n, err := r.tryOpen(``, counting())
+	r.check(err)
+	defer n.Close()
+	ctx, count := countdown(b, records)
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(func(_ context.Context, job *river.Job[riverBatch]) error {
+		count(strings.Count(job.Args.Lines, "\n"))
+		return nil
+	}))
+	client, err := river.NewClient(jobs.Driver(n), &river.Config{
+		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1}}, FetchCooldown: time.Millisecond,
+	})
+	r.check(err)
+	tx, err := jobs.DB(n).Begin()
+	r.check(err)
+	for first := 0; first < records; first += 1000 {
+		var lines strings.Builder
+		encoder := json.NewEncoder(&lines)
+		for i := range 1000 {
+			if err := encoder.Encode(messageLog(first + i)); err != nil {
+				b.Fatal(err)
+			}
+		}
+		_, err := client.InsertTx(ctx, tx, riverBatch{lines.String()}, nil)
+		r.check(err)
+	}
+	r.check(tx.Commit())
+	r.check(client.Start(ctx))
+	<-client.Stopped()
 }

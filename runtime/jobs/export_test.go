@@ -4,10 +4,15 @@ import (
 	"context"
 	"database/sql"
 	"time"
+
+	"github.com/riverqueue/river/riverdriver"
 )
 
 // DB lets a test look at the tables, and do to them what a fault would.
 func DB(n *Node) *sql.DB { return n.store.db }
+
+// Driver lets a benchmark use River alone on the same store.
+func Driver(n *Node) riverdriver.Driver[*sql.Tx] { return n.store.driver }
 
 // Migrations are this release's.
 var Migrations = migrations
