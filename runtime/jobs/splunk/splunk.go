@@ -1,0 +1,99 @@
+// Package splunk is an output that sends batches to Splunk's HTTP Event Collector.
+//
+// Each record becomes one event, as it is. Delivery is at least once, so every event has
+// the indexed fields batch_id and batch_index, which together tell a repeat from a new
+// record. If the token has indexer acknowledgement, a batch counts as sent only once
+// Splunk has indexed it.
+//
+// It imports jobs, source and wire, and the client in generated/splunkhec.
+package splunk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/sturdy/sturdy/generated/splunkhec"
+	"github.com/sturdy/sturdy/runtime/jobs"
+	"github.com/sturdy/sturdy/runtime/source"
+)
+
+// A Client sends to one collector with one token. It is safe for concurrent use, and
+// prints without the token.
+type Client struct {
+	hec *splunkhec.Client
+	cfg Config
+	// hide takes the token out of a text. Inside a function, no verb can print it.
+	hide func(string) string
+	// idle is a channel on which every request has been acknowledged, or nil.
+	idle atomic.Pointer[channel]
+}
+
+// New checks the configuration and the form of the token. It sends no request, so that
+// a connector can start and collect while Splunk is down.
+func New(cfg Config, token string, opts ...source.Option) (*Client, error) {
+	if err := errors.Join(cfg.check(), checkToken(token)); err != nil {
+		return nil, fmt.Errorf("splunk: %w", err)
+	}
+	hec, err := splunkhec.New(cfg.Connection, append(slices.Clip(opts), splunkhec.WithAPIKey("Splunk "+token))...)
+	if err != nil {
+		return nil, fmt.Errorf("splunk: %w", err)
+	}
+	hide := func(text string) string { return strings.ReplaceAll(text, token, "[hidden]") }
+	return &Client{hec: hec, cfg: cfg.withDefaults(), hide: hide}, nil
+}
+
+// Output returns the client as an output of a connector.
+func (c *Client) Output(name string) jobs.Output { return jobs.Output{Name: name, Send: c.send} }
+
+// Source returns the collector's limits and breaker, for [jobs.Connector.Sources].
+func (c *Client) Source() *source.Source { return c.hec.Source() }
+
+// Close releases the client's connections. Call it after the node has stopped.
+func (c *Client) Close() error { return c.hec.Close() }
+
+func (c *Client) send(ctx context.Context, batch jobs.Batch) error {
+	// A record that cannot be sent is found before any of its batch has left.
+	requests, err := c.cfg.requests(batch)
+	if err != nil {
+		return jobs.Permanent(err)
+	}
+	ch := c.idle.Swap(nil)
+	if ch == nil {
+		ch = newChannel()
+	}
+	for _, r := range requests {
+		reply, err := c.hec.SendEvents(ctx, &splunkhec.SendEventsParams{Channel: ch.id, Body: r.events})
+		if err != nil {
+			return c.explain(err, batch.ID, r)
+		}
+		if err := ch.expect(reply); err != nil {
+			return err
+		}
+	}
+	if err := ch.wait(ctx, c.hec, c.cfg.ackTimeout()); err != nil {
+		return fmt.Errorf("batch %s was received, but is not known to be indexed: %w", batch.ID, err)
+	}
+	c.idle.Store(ch)
+	return nil
+}
+
+// explain adds to the refusal of a request what an operator needs to mend it.
+func (c *Client) explain(err error, batch string, r request) error {
+	if e, ok := errors.AsType[*source.Error](err); ok && e.StatusCode == http.StatusRequestEntityTooLarge {
+		return fmt.Errorf("a request of %d bytes is too large for the collector; set MaxRequestBytes to its limit: %w", r.size, err)
+	}
+	reply, _ := source.ErrorBody[splunkhec.Reply](err)
+	// Only the error of a status quotes the answer.
+	if errors.Is(err, source.ErrReported) && reply.Text != nil {
+		err = fmt.Errorf("%w: %.200q", err, c.hide(*reply.Text))
+	}
+	if reply.InvalidEventNumber != nil {
+		return recordError(batch, r.first+int(*reply.InvalidEventNumber), err)
+	}
+	return err
+}

@@ -1,0 +1,2 @@
+spec: openapi.yaml
+out: ../../generated/splunkhec
