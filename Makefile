@@ -14,11 +14,14 @@ RACE  = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 RACED = $(filter-out $(shell go list ./runtime/jobs/...),$(shell go list ./runtime/... ./examples/connector ./examples/demo ./golden))
 TAGS  = real,corpus,install,postgres,chaos,browser
 
-.PHONY: demo test golden lint test-install test-real test-postgres test-browser test-corpus corpus oracles soak fuzz bench bench-faults bench-jobs dist
+.PHONY: demo demo-jobs test golden lint test-install test-real test-postgres test-browser test-corpus corpus oracles chaos soak fuzz bench bench-faults bench-jobs dist
 
 demo:
 	@go tool sturdy generate --config specs/abb-km/sturdy.yaml
 	@go run ./examples/demo
+
+demo-jobs:
+	@go run ./examples/demojobs
 
 test:
 	@CGO_ENABLED=0 go test $(filter-out $(RACED),$(shell go list ./...))
@@ -57,6 +60,9 @@ corpus:
 
 oracles:
 	go run ./internal/oracle/run -from $(CORPUS) plant public/4
+
+chaos:
+	go test -count=1 -v -tags chaos ./internal/chaos $(if $(SEED),-seed $(SEED))
 
 soak:
 	go test $(RACE) -count=1 -timeout 30m -v ./runtime/resilience -run TestSoak -soak 50000

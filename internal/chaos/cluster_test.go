@@ -1,0 +1,183 @@
+//go:build chaos && unix
+
+package chaos
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/sturdy/sturdy/examples/logconnector"
+)
+
+// A cluster is the processes of one connector.
+type cluster struct {
+	*journal
+	t                   *testing.T
+	program, dir, store string
+	size                int
+	ends                *ends
+
+	started int
+	killed  []int    // process ids
+	nodes   sync.Map // the living, by name
+}
+
+// A node is one process. It gives its name as its user and as its token.
+type node struct {
+	name string
+	cmd  *exec.Cmd
+	// ended is closed after its log has been read to the end.
+	ended chan struct{}
+}
+
+func (n *node) pid() int { return n.cmd.Process.Pid }
+
+func newCluster(t *testing.T, program string, size int, store string, e *ends) *cluster {
+	return &cluster{journal: newJournal(t), t: t, program: program, dir: t.TempDir(), store: store, size: size, ends: e}
+}
+
+func (c *cluster) folder() string     { return filepath.Join(c.dir, "files") }
+func (c *cluster) configFile() string { return filepath.Join(c.dir, "connector.json") }
+
+// configure makes every wait short. An input soon gives up, to leave the rest to its next run.
+func (c *cluster) configure(takeoverSeconds *float64) {
+	takeover := "null"
+	if takeoverSeconds != nil {
+		takeover = fmt.Sprint(*takeoverSeconds)
+	}
+	check(c.t, os.WriteFile(c.configFile(), fmt.Appendf(nil, `{
+		"Source": {"BaseUrl": %q, "VForge": {"Http": {"CircuitBreakerRestMs": 200}}},
+		"Folder": %q,
+		"Splunk": {
+			"Connection": {"BaseUrl": %q, "VForge": {"Http": {"MaxRetries": 1, "BackoffMaxMs": 5, "CircuitBreakerRestMs": 200}}},
+			"MaxRequestBytes": %d, "AckTimeoutSeconds": 0.02
+		},
+		"Jobs": {
+			"Store": %q, "TakeoverSeconds": %s,
+			"Http": {"MaxRetries": 1, "RetryIntervalMs": 5},
+			"Inputs": {"logs": {
+				"Schedule": "200ms", "StartTime": %q, "SettleSeconds": %v, "SplitSeconds": 1, "BatchRecords": %d,
+				"Concurrency": 2, "MaxRetries": 2, "BackoffSeconds": 0.1
+			}},
+			"Outputs": {"splunk": {"MaxRetries": 10000, "BackoffSeconds": 0.02}}
+		}}`, c.ends.serviceURL, c.folder(), c.ends.splunkURL, requestBytes, c.store, takeover,
+		c.ends.service.Start.Format(time.RFC3339), settling.Seconds(), batchRecords), 0o600))
+}
+
+// start starts every node, all at once. Nil stands for the default TakeoverSeconds.
+func (c *cluster) start(takeoverSeconds *float64) {
+	c.configure(takeoverSeconds)
+	c.add(c.size)
+}
+
+// add returns once so many new nodes are running.
+func (c *cluster) add(nodes int) {
+	since := c.mark()
+	var added []*node
+	for range nodes {
+		added = append(added, c.launch())
+	}
+	for _, n := range added {
+		c.await(since, entry{Msg: runningMsg, by: n.pid()})
+	}
+}
+
+func (c *cluster) launch() *node {
+	c.started++
+	n := &node{name: fmt.Sprintf("node-%d", c.started), ended: make(chan struct{})}
+	n.cmd = exec.CommandContext(c.t.Context(), c.program, "-config", c.configFile())
+	n.cmd.Env = []string{"LOGS_USER=" + n.name, "LOGS_PASSWORD=password", "SPLUNK_TOKEN=" + n.name}
+	log, err := n.cmd.StderrPipe()
+	check(c.t, err)
+	c.nodes.Store(n.name, n)
+	check(c.t, n.cmd.Start())
+	go func() {
+		defer close(n.ended)
+		c.read(n.pid(), log)
+		err := n.cmd.Wait()
+		if c.find(n.name) != nil && c.t.Context().Err() == nil {
+			c.t.Errorf("%s ended by itself: %v", n.name, err)
+		}
+	}()
+	c.t.Cleanup(func() { <-n.ended })
+	return n
+}
+
+// find returns nil for a node that was killed or stopped.
+func (c *cluster) find(name string) *node {
+	if n, living := c.nodes.Load(name); living {
+		return n.(*node)
+	}
+	return nil
+}
+
+func (c *cluster) signal(n *node, s syscall.Signal) { check(c.t, n.cmd.Process.Signal(s)) }
+
+// replace kills a node, calls dead, and starts another as a supervisor would.
+func (c *cluster) replace(n *node, dead func()) {
+	c.nodes.Delete(n.name)
+	c.signal(n, syscall.SIGKILL)
+	<-n.ended
+	c.killed = append(c.killed, n.pid())
+	dead()
+	c.add(1)
+}
+
+// killedAtWork counts the killed nodes that had a job which was then taken over.
+func (c *cluster) killedAtWork() (nodes int) {
+	for _, pid := range c.killed {
+		nodes += min(c.count(0, entry{Msg: takeoverMsg, lost: pid}), 1)
+	}
+	return nodes
+}
+
+// stop asks every node to stop, and wants each to do so cleanly.
+func (c *cluster) stop() {
+	var nodes []*node
+	for name, n := range c.nodes.Range {
+		c.nodes.Delete(name)
+		c.signal(n.(*node), syscall.SIGTERM)
+		nodes = append(nodes, n.(*node))
+	}
+	for _, n := range nodes {
+		select {
+		case <-n.ended:
+			if !n.cmd.ProcessState.Success() {
+				c.t.Errorf("%s answered SIGTERM with %v", n.name, n.cmd.ProcessState)
+			}
+		case <-time.After(patience):
+			c.t.Fatalf("%s ignores SIGTERM", n.name)
+		}
+	}
+}
+
+// awaitDelivery returns when the connector claims to have delivered all from before a
+// time. If it never does, the comparison still says what is missing.
+func (c *cluster) awaitDelivery(end time.Time) {
+	cfg, err := logconnector.LoadConfig(c.configFile())
+	check(c.t, err)
+	cfg.User, cfg.Password, cfg.SplunkToken = "observer", "password", "observer"
+	observer, err := logconnector.Open(c.t.Context(), cfg, slog.New(slog.DiscardHandler), func(string) {})
+	check(c.t, err)
+	defer observer.Close()
+	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+		s, err := observer.Status(c.t.Context())
+		check(c.t, err)
+		checkpoint, err := time.Parse(time.RFC3339, s.Inputs[0].Checkpoint)
+		check(c.t, err)
+		if !checkpoint.Before(end) && s.Outputs[0].Pending.Batches+s.Outputs[1].Pending.Batches == 0 {
+			return
+		}
+		if time.Now().After(deadline) {
+			c.t.Errorf("the connector has not caught up in %v: %+v", patience, s)
+			return
+		}
+	}
+}

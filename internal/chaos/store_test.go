@@ -1,0 +1,78 @@
+//go:build chaos && unix
+
+package chaos
+
+import (
+	"database/sql"
+	"fmt"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/sturdy/sturdy/internal/servers"
+)
+
+// A store is the connector's database, as seen from outside.
+type store struct {
+	t *testing.T
+	// location is the setting Store.
+	name, location string
+	driver, dsn    string
+	// locking begins a transaction that keeps the nodes from deciding anything.
+	locking string
+	// interrupt takes the store away from the nodes.
+	interrupt func() (restore func())
+}
+
+// newSQLite has no server to restart. What stands for that is another process, such as a
+// backup or an operator's shell, that holds the write lock for longer than the takeover time.
+func newSQLite(t *testing.T) *store {
+	path := filepath.Join(t.TempDir(), "jobs.db")
+	s := &store{t: t, name: "sqlite", location: path, driver: "sqlite", dsn: path + "?_pragma=busy_timeout(60000)", locking: `BEGIN IMMEDIATE`}
+	s.interrupt = s.lock
+	return s
+}
+
+func newPostgres(t *testing.T) *store {
+	server := servers.StartPostgres(t)
+	url := servers.NewSchema(t, server.URL)
+	return &store{
+		t: t, name: "postgres", location: url, driver: "pgx", dsn: url, locking: `BEGIN; SELECT FROM sturdy_store FOR UPDATE`,
+		interrupt: func() func() {
+			server.Crash()
+			return server.Start
+		},
+	}
+}
+
+// connect is called for each look. A connection that stayed open would spare the
+// successor of a killed node the recovery of a SQLite file.
+func (s *store) connect() *sql.DB {
+	db, err := sql.Open(s.driver, s.dsn)
+	check(s.t, err)
+	db.SetMaxOpenConns(1)
+	return db
+}
+
+func (s *store) lock() (unlock func()) {
+	db := s.connect()
+	conn, err := db.Conn(s.t.Context())
+	check(s.t, err)
+	_, err = conn.ExecContext(s.t.Context(), s.locking)
+	check(s.t, err)
+	return func() {
+		defer db.Close()
+		defer conn.Close()
+		_, err := conn.ExecContext(s.t.Context(), `ROLLBACK`)
+		check(s.t, err)
+	}
+}
+
+// staged returns the number of batches that a process has staged for the range that starts at from.
+func (s *store) staged(pid int, from time.Time) (batches int) {
+	db := s.connect()
+	defer db.Close()
+	check(s.t, db.QueryRow(`SELECT count(*) FROM sturdy_batch b JOIN sturdy_task t ON t.token = b.token WHERE t.node LIKE $1 AND t.range_from = $2`,
+		fmt.Sprintf("%%/%d", pid), from.UnixMilli()).Scan(&batches))
+	return batches
+}
