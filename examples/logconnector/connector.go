@@ -15,6 +15,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/jobs/jsonl"
 	"github.com/sturdy/sturdy/runtime/jobs/splunk"
 	"github.com/sturdy/sturdy/runtime/source"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // A Connector is one node, with the clients that it calls.
@@ -62,8 +63,7 @@ func (c *Connector) Close() error {
 // collect needs no retry, checkpoint or clean-up of its own: after an error, what it
 // has emitted is dropped, and it is called again with the same range.
 func (c *Connector) collect(ctx context.Context, from, to time.Time, emit jobs.Emit[messagelogs.MessageLog]) error {
-	const layout = "2006-01-02T15:04:05.999"
-	filter := fmt.Sprintf("LogEnd ge datetime'%s' and LogEnd lt datetime'%s'", from.Format(layout), to.Format(layout))
+	filter := "LogEnd ge " + wire.ODataDateTime(from) + " and LogEnd lt " + wire.ODataDateTime(to)
 	for log, err := range c.logs.GetMessageLogsAll(ctx, &messagelogs.GetMessageLogsParams{Filter: &filter}) {
 		if err != nil {
 			return err

@@ -67,11 +67,14 @@ func (t *trial) run() {
 		t.step("frozen commit", t.freezeWhileCommitting)
 	}
 	t.step("store outage", t.storeOutage)
+	t.step("catching up", func() { t.cluster.awaitDelivery(time.Now().Add(-2 * settling)) })
 	t.cluster.stop()
 
+	// By default a node looks for parked jobs once a second, and each fault would cost that.
+	t.ends.calm.Store(true)
 	t.cluster.start(nil)
-	end := time.Now().Truncate(time.Second)
-	t.step("default takeover", t.killWithDefaultTakeover)
+	var end time.Time
+	t.step("default takeover", func() { end = t.killWithDefaultTakeover() })
 	t.step("catching up", func() { t.cluster.awaitDelivery(end) })
 	t.cluster.stop()
 	t.judge(end)
@@ -153,7 +156,7 @@ func (t *trial) outputOutage() {
 // freezeWhileReading lets a node wake up with the last page of a result before it.
 func (t *trial) freezeWhileReading() {
 	t.freeze(func(n *node, c *catch) {
-		t.cluster.signal(n, syscall.SIGSTOP)
+		t.cluster.freeze(n)
 		c.release()
 	})
 }
@@ -165,7 +168,7 @@ func (t *trial) freezeWhileCommitting() {
 		unlock := t.store.lock()
 		c.release()
 		time.Sleep(shortTakeover / 3)
-		t.cluster.signal(n, syscall.SIGSTOP)
+		t.cluster.freeze(n)
 		unlock()
 	})
 }
@@ -203,7 +206,8 @@ func (t *trial) storeOutage() {
 	c.release()
 }
 
-func (t *trial) killWithDefaultTakeover() {
+// killWithDefaultTakeover returns the end of the range whose job it kills.
+func (t *trial) killWithDefaultTakeover() time.Time {
 	n, c := t.catchReading(false)
 	t.staged++
 	again := t.ends.trap(func(r request) bool { return r.page != nil && r.caller != n.name && r.page.From.Equal(c.page.From) })
@@ -215,6 +219,7 @@ func (t *trial) killWithDefaultTakeover() {
 	if took > longestTakeover {
 		t.Errorf("the takeover took %v, and the limit is %v", took, longestTakeover)
 	}
+	return c.page.To
 }
 
 func (t *trial) judge(end time.Time) {

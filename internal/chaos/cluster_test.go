@@ -3,6 +3,7 @@
 package chaos
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -119,6 +120,16 @@ func (c *cluster) find(name string) *node {
 }
 
 func (c *cluster) signal(n *node, s syscall.Signal) { check(c.t, n.cmd.Process.Signal(s)) }
+
+// freeze returns once the node has stopped, which on a busy machine is well after the signal.
+func (c *cluster) freeze(n *node) {
+	c.signal(n, syscall.SIGSTOP)
+	var err error = syscall.EINTR
+	for errors.Is(err, syscall.EINTR) {
+		_, err = syscall.Wait4(n.pid(), nil, syscall.WUNTRACED, nil)
+	}
+	check(c.t, err)
+}
 
 // replace kills a node, calls dead, and starts another as a supervisor would.
 func (c *cluster) replace(n *node, dead func()) {

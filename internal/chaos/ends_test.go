@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	// A second of logs is one job: four pages, and five batches of two requests each.
+	// A second of logs is one job: three pages, and three batches of two requests each.
 	logInterval  = 5 * time.Millisecond
-	pageSize     = 50
-	batchRecords = 40
-	requestBytes = 10_000
+	pageSize     = 80
+	batchRecords = 70
+	requestBytes = 15_000
 
 	settling = 2 * time.Second
 	lateness = settling * 9 / 10
@@ -34,8 +34,10 @@ type ends struct {
 	serviceURL, splunkURL string
 
 	sourceDown, splunkDown atomic.Bool
-	faults                 atomic.Int64
-	armed                  atomic.Pointer[trap]
+	// calm ends the random faults.
+	calm   atomic.Bool
+	faults atomic.Int64
+	armed  atomic.Pointer[trap]
 
 	mu     sync.Mutex
 	random *rand.Rand
@@ -52,16 +54,16 @@ type request struct {
 func newEnds(t *testing.T, random *rand.Rand) *ends {
 	e := &ends{t: t, random: random}
 	e.service = &logsim.Service{
-		Start: time.Now().Add(-leastRecords * logInterval).Truncate(time.Second), Interval: logInterval, Late: lateness, PageSize: pageSize,
+		Start: time.Now().Add(-leastRecords*logInterval - 2*settling).Truncate(time.Second), Interval: logInterval, Late: lateness, PageSize: pageSize,
 		Trouble: func(p logsim.Page) logsim.Fault {
 			time.Sleep(latency)
-			return e.fault(request{p.User, &p}, &e.sourceDown, 0.1, logsim.Down, logsim.Fault{Reset: true}, logsim.Fault{CutBody: true})
+			return e.fault(request{p.User, &p}, &e.sourceDown, 0.15, logsim.Down, logsim.Fault{Reset: true}, logsim.Fault{CutBody: true})
 		},
 	}
 	e.splunk = &logsim.Collector{
 		Acknowledge: true, MaxBytes: requestBytes,
 		Trouble: func(p logsim.Post) logsim.Fault {
-			return e.fault(request{caller: p.Token}, &e.splunkDown, 0.04,
+			return e.fault(request{caller: p.Token}, &e.splunkDown, 0.06,
 				logsim.Busy, logsim.Fault{Reset: true}, logsim.Fault{CutBody: true}, logsim.Fault{LoseAnswer: true}, logsim.Fault{Forget: true})
 		},
 	}
@@ -79,11 +81,12 @@ func (e *ends) fault(r request, down *atomic.Bool, share float64, faults ...logs
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	var fault logsim.Fault
-	if down.Load() {
+	switch {
+	case down.Load():
 		fault = faults[0]
-	} else if !caught && e.random.Float64() < share {
+	case !caught && !e.calm.Load() && e.random.Float64() < share:
 		fault = faults[e.random.IntN(len(faults))]
-	} else {
+	default:
 		return fault
 	}
 	e.faults.Add(1)
