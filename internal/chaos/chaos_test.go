@@ -100,21 +100,21 @@ func (t *trial) killStorm() {
 
 func (t *trial) pause(most time.Duration) { time.Sleep(time.Duration(t.random.Int64N(int64(most)))) }
 
-// catchReading holds a request for a page, of an attempt that has staged batches.
-func (t *trial) catchReading(last bool) (*node, *catch) {
+// catchReading holds the request for the last page of an attempt that has staged batches.
+func (t *trial) catchReading() (*node, *catch) {
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
-		c := t.ends.catch(func(r request) bool { return r.page != nil && !r.page.First && r.page.Last == last })
+		c := t.ends.catch(func(r request) bool { return r.page != nil && !r.page.First && r.page.Last })
 		if n := t.cluster.find(c.caller); n != nil && t.store.staged(n.pid(), c.page.From) > 0 {
 			return n, c
 		}
 		c.release()
 	}
-	t.Fatal("no attempt had staged a batch when it asked for a later page")
+	t.Fatal("no attempt had staged a batch when it asked for its last page")
 	return nil, nil
 }
 
 func (t *trial) killWhileReading() {
-	n, c := t.catchReading(false)
+	n, c := t.catchReading()
 	t.staged++
 	t.cluster.replace(n, c.release)
 }
@@ -127,7 +127,7 @@ func (t *trial) killWhileSending() {
 
 // killAroundCommit lands just before, in or just after the publishing of a result.
 func (t *trial) killAroundCommit() {
-	n, c := t.catchReading(true)
+	n, c := t.catchReading()
 	c.release()
 	t.pause(10 * time.Millisecond)
 	t.cluster.replace(n, func() {})
@@ -135,7 +135,7 @@ func (t *trial) killAroundCommit() {
 
 // sourceOutage begins in the middle of a result, and outlasts the input's retries.
 func (t *trial) sourceOutage() {
-	_, c := t.catchReading(false)
+	_, c := t.catchReading()
 	t.staged++
 	parked, givenUp := t.cluster.expect(entry{Msg: parkedMsg, Input: "logs"}), t.cluster.expect(entry{Msg: givenUpMsg, Input: "logs"})
 	t.ends.sourceDown.Store(true)
@@ -177,7 +177,7 @@ func (t *trial) freezeWhileCommitting() {
 // could do the most harm. A lone node has no other, and only oversleeps.
 func (t *trial) freeze(stop func(*node, *catch)) {
 	since := t.cluster.mark()
-	n, c := t.catchReading(true)
+	n, c := t.catchReading()
 	if t.cluster.size == 1 {
 		stop(n, c)
 		time.Sleep(2 * shortTakeover)
@@ -196,19 +196,19 @@ func (t *trial) freeze(stop func(*node, *catch)) {
 }
 
 func (t *trial) storeOutage() {
-	_, c := t.catchReading(false)
+	_, c := t.catchReading()
 	restore := t.store.interrupt()
 	c.release()
 	time.Sleep(2 * shortTakeover)
 	restore()
 	// The same processes must find their way back.
-	_, c = t.catchReading(true)
+	_, c = t.catchReading()
 	c.release()
 }
 
 // killWithDefaultTakeover returns the end of the range whose job it kills.
 func (t *trial) killWithDefaultTakeover() time.Time {
-	n, c := t.catchReading(false)
+	n, c := t.catchReading()
 	t.staged++
 	again := t.ends.trap(func(r request) bool { return r.page != nil && r.caller != n.name && r.page.From.Equal(c.page.From) })
 	killed := time.Now()

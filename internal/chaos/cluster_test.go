@@ -9,12 +9,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/sturdy/sturdy/examples/logconnector"
+	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
 // A cluster is the processes of one connector.
@@ -178,17 +180,23 @@ func (c *cluster) awaitDelivery(end time.Time) {
 	observer, err := logconnector.Open(c.t.Context(), cfg, slog.New(slog.DiscardHandler), func(string) {})
 	check(c.t, err)
 	defer observer.Close()
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
-		s, err := observer.Status(c.t.Context())
-		check(c.t, err)
+	// New batches keep coming, so an output is done when its oldest is newer than the time
+	// at which all that is wanted had been published.
+	var published time.Time
+	var s jobs.Status
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		if s, err = observer.Status(c.t.Context()); err != nil {
+			continue
+		}
 		checkpoint, err := time.Parse(time.RFC3339, s.Inputs[0].Checkpoint)
 		check(c.t, err)
-		if !checkpoint.Before(end) && s.Outputs[0].Pending.Batches+s.Outputs[1].Pending.Batches == 0 {
-			return
+		if published.IsZero() && !checkpoint.Before(end) {
+			published = s.Now
 		}
-		if time.Now().After(deadline) {
-			c.t.Errorf("the connector has not caught up in %v: %+v", patience, s)
+		behind := func(out jobs.OutputStatus) bool { return !s.Now.Add(-out.Lag).After(published) }
+		if !published.IsZero() && !slices.ContainsFunc(s.Outputs, behind) {
 			return
 		}
 	}
+	c.t.Errorf("the connector has not caught up in %v: %v, %+v", patience, err, s)
 }

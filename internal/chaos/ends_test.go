@@ -14,11 +14,12 @@ import (
 )
 
 const (
-	// A second of logs is one job: three pages, and three batches of two requests each.
-	logInterval  = 5 * time.Millisecond
-	pageSize     = 80
-	batchRecords = 70
-	requestBytes = 15_000
+	// A second of logs is one job: two pages, and two batches of two requests each. More
+	// batches would come faster than a busy machine sends them.
+	logInterval  = 2 * time.Millisecond
+	pageSize     = 250
+	batchRecords = pageSize
+	requestBytes = 60_000
 
 	settling = 2 * time.Second
 	lateness = settling * 9 / 10
@@ -57,13 +58,13 @@ func newEnds(t *testing.T, random *rand.Rand) *ends {
 		Start: time.Now().Add(-leastRecords*logInterval - 2*settling).Truncate(time.Second), Interval: logInterval, Late: lateness, PageSize: pageSize,
 		Trouble: func(p logsim.Page) logsim.Fault {
 			time.Sleep(latency)
-			return e.fault(request{p.User, &p}, &e.sourceDown, 0.15, logsim.Down, logsim.Fault{Reset: true}, logsim.Fault{CutBody: true})
+			return e.fault(request{p.User, &p}, &e.sourceDown, 0.2, logsim.Down, logsim.Fault{Reset: true}, logsim.Fault{CutBody: true})
 		},
 	}
 	e.splunk = &logsim.Collector{
 		Acknowledge: true, MaxBytes: requestBytes,
 		Trouble: func(p logsim.Post) logsim.Fault {
-			return e.fault(request{caller: p.Token}, &e.splunkDown, 0.06,
+			return e.fault(request{caller: p.Token}, &e.splunkDown, 0.1,
 				logsim.Busy, logsim.Fault{Reset: true}, logsim.Fault{CutBody: true}, logsim.Fault{LoseAnswer: true}, logsim.Fault{Forget: true})
 		},
 	}
