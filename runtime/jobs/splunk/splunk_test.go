@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -77,13 +78,40 @@ func (r *rig) giveUp(records ...string) jobs.Exhausted {
 	ctx, stop := context.WithTimeout(r.Context(), time.Minute)
 	defer stop()
 	var report jobs.Exhausted
-	node, err := jobs.Open(ctx, jobs.Config{Store: jobs.Store(filepath.Join(r.TempDir(), "jobs.db")), TakeoverSeconds: new(5.0)}, jobs.Connector{
+	node, err := jobs.Open(ctx, jobs.Config{Store: r.newStore(), TakeoverSeconds: new(5.0)}, jobs.Connector{
 		Inputs: []jobs.Input{in}, Outputs: []jobs.Output{out}, Logger: slog.New(slog.DiscardHandler),
 		OnExhausted: func(_ context.Context, e jobs.Exhausted) { report = e; stop() },
 	})
 	r.check(err)
 	r.check(errors.Join(node.Run(ctx), node.Close()))
 	return report
+}
+
+// emptyStore is migrated once, which takes a second under the race detector.
+var emptyStore = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "sturdy-splunk")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "jobs.db")
+	idle := jobs.Output{Name: "splunk", Send: func(context.Context, jobs.Batch) error { return nil }}
+	node, err := jobs.Open(context.Background(), jobs.Config{Store: jobs.Store(path)}, jobs.Connector{Outputs: []jobs.Output{idle}})
+	if err == nil {
+		err = node.Close()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+})
+
+func (r *rig) newStore() jobs.Store {
+	data, err := emptyStore()
+	r.check(err)
+	path := filepath.Join(r.TempDir(), "jobs.db")
+	r.check(os.WriteFile(path, data, 0o600))
+	return jobs.Store(path)
 }
 
 func (r *rig) requests() []logsim.Post {
