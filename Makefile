@@ -21,7 +21,7 @@ demo:
 	@go run ./examples/demo
 
 demo-jobs:
-	@go run ./examples/demojobs
+	@go run ./examples/demojobs $(if $(ONCE),-once)
 
 test:
 	@CGO_ENABLED=0 go test $(filter-out $(RACED),$(shell go list ./...))

@@ -66,7 +66,13 @@ func run(ctx context.Context, out io.Writer, opts options) (err error) {
 	}
 	defer func() { err = errors.Join(err, d.connector.Close()) }()
 
-	fmt.Fprintf(out, "Collecting message logs from %s\n  to Splunk at %s\n  and to files in %s\n\n", service.URL, splunk.URL, d.folder)
+	directions, stopConsole, err := d.serveConsole()
+	if err != nil {
+		return err
+	}
+	defer stopConsole()
+
+	fmt.Fprintf(out, "Collecting message logs from %s\n  to Splunk at %s\n  and to files in %s\n\n%s\n", service.URL, splunk.URL, d.folder, directions)
 	ctx, stop := context.WithCancel(ctx)
 	ended := make(chan error)
 	go func() {
@@ -75,8 +81,9 @@ func run(ctx context.Context, out io.Writer, opts options) (err error) {
 		ended <- err
 	}()
 	if err = d.play(ctx); err == nil && opts.stay {
-		d.print("\nThe connector keeps running. Press Ctrl-C to stop it.\n")
-		<-ctx.Done()
+		d.silent.Store(true)
+		d.print("\nThe connector keeps running, and each end goes down once a minute. Press Ctrl-C to stop it.\n\n" + directions)
+		d.keepTroubling(ctx)
 	}
 	stop()
 	return errors.Join(err, <-ended)

@@ -2,7 +2,7 @@
 // service and a simulated Splunk, each of which goes down for a while. It shows what
 // the jobs do about that, and fails unless both outputs get every log.
 //
-// On a terminal, or with -stay, the connector then goes on until Ctrl-C.
+// Unless -once is given, it then goes on until Ctrl-C, for the operator's page to be tried.
 package main
 
 import (
@@ -12,15 +12,13 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-
-	"github.com/mattn/go-isatty"
 )
 
 func main() {
-	stay := flag.Bool("stay", isatty.IsTerminal(os.Stdin.Fd()), "keep running after the comparison, until Ctrl-C")
+	once := flag.Bool("once", false, "stop after the comparison")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, os.Stdout, options{stay: *stay, pace: 1})
+	err := run(ctx, os.Stdout, options{stay: !*once, pace: 1})
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "demojobs:", err)

@@ -7,12 +7,15 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // A narrator prints what happens, a line for each event.
 type narrator struct {
 	began time.Time
+	// silent ends the story, so that the last lines stay on the screen.
+	silent atomic.Bool
 
 	mu  sync.Mutex
 	out io.Writer
@@ -25,6 +28,9 @@ func (n *narrator) print(text string) {
 }
 
 func (n *narrator) say(who, format string, args ...any) {
+	if n.silent.Load() {
+		return
+	}
 	n.print(fmt.Sprintf("%5.1fs  %-9s %s\n", time.Since(n.began).Seconds(), who, fmt.Sprintf(format, args...)))
 }
 

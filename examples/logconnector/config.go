@@ -7,6 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/jobs/splunk"
 	"github.com/sturdy/sturdy/runtime/source"
@@ -27,7 +30,7 @@ type Config struct {
 // LOGS_USER, LOGS_PASSWORD and SPLUNK_TOKEN. A relative Folder or Store is beside the file.
 func LoadConfig(path string) (Config, error) {
 	cfg := Config{User: os.Getenv("LOGS_USER"), Password: os.Getenv("LOGS_PASSWORD"), SplunkToken: os.Getenv("SPLUNK_TOKEN")}
-	// The runtime reads its own part, and says most about what is wrong there.
+	// Read by the runtime, a relative Store is beside the file.
 	settings, err := jobs.LoadConfig(path)
 	if err != nil {
 		return Config{}, err
@@ -36,7 +39,7 @@ func LoadConfig(path string) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	file := json.NewDecoder(bytes.NewReader(data))
+	file := json.NewDecoder(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 	file.DisallowUnknownFields()
 	if err := file.Decode(&cfg); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)

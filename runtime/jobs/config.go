@@ -40,9 +40,7 @@ type Config struct {
 // keys it leaves alone. Keys match in any letter case, and null is unset. A misspelt
 // key or a value that cannot be honoured is an error that names the key.
 func ParseConfig(data []byte) (Config, error) {
-	var c Config
-	fields := keys.FieldsOf(&c)
-	err := keys.Read(data, func(r *keys.Reader, raw json.RawMessage) {
+	return parse(data, func(r *keys.Reader, fields *keys.Fields, raw json.RawMessage) {
 		r.Members("", raw, func(key, path string, value json.RawMessage) {
 			if keys.Match(key, []string{blockKey}) != "" {
 				r.Block(fields, path, value)
@@ -53,6 +51,21 @@ func ParseConfig(data []byte) (Config, error) {
 			}
 		})
 	})
+}
+
+// UnmarshalJSON reads the object "Jobs" itself by the rules of [ParseConfig], for a
+// connector that holds a Config in a named field of its own configuration.
+func (c *Config) UnmarshalJSON(data []byte) error {
+	parsed, err := parse(data, func(r *keys.Reader, fields *keys.Fields, raw json.RawMessage) { r.Block(fields, blockKey, raw) })
+	if err == nil && string(data) != "null" {
+		*c = parsed
+	}
+	return err
+}
+
+func parse(data []byte, read func(*keys.Reader, *keys.Fields, json.RawMessage)) (Config, error) {
+	var c Config
+	err := keys.Read(data, func(r *keys.Reader, raw json.RawMessage) { read(r, keys.FieldsOf(&c), raw) })
 	if err := errors.Join(err, c.check()); err != nil {
 		return Config{}, err
 	}

@@ -2,6 +2,7 @@ package jobs_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -58,6 +59,17 @@ func TestBadSettingFailsWithItsKey(t *testing.T) {
 		wantText(t, err, want)
 		equal(t, "leaks", strings.Contains(fmt.Sprint(err), "SECRET"), false)
 	}
+}
+
+func TestConfigInsideAConnectorsOwnIsReadByTheSameRules(t *testing.T) {
+	var own struct{ Jobs jobs.Config }
+	wantText(t, json.Unmarshal([]byte(`{"Jobs": {"Inputs": {"in": {"MaxRetrys": 1}}}}`), &own), "Jobs.Inputs.in.MaxRetrys: unknown setting")
+	equal(t, "error", json.Unmarshal([]byte(`{"Jobs": {"Inputs": {"IN": {"MaxRetries": 1}}}}`), &own), nil)
+	written, err := json.Marshal(own)
+	equal(t, "error", err, nil)
+	again, err := jobs.ParseConfig(written)
+	equal(t, "error", err, nil)
+	equal(t, "retries", *again.Inputs["in"].MaxRetries, 1)
 }
 
 func FuzzAnyBytesGiveAConfigOrAnError(f *testing.F) {
