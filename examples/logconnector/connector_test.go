@@ -60,3 +60,9 @@ func TestABadSettingFailsAtStartWithItsName(t *testing.T) {
 		}
 	}
 }
+
+func TestAConfigurationWithAByteOrderMarkOpens(t *testing.T) {
+	if _, err := open(t, "{\n  \"Source\"", "\uFEFF{\r\n  \"Source\""); err != nil {
+		t.Error(err)
+	}
+}
