@@ -17,7 +17,7 @@ TAGS  = real,corpus,install,postgres,chaos,browser
 .PHONY: demo demo-jobs test golden lint test-install test-real test-postgres test-browser test-corpus corpus oracles chaos soak fuzz bench bench-faults bench-jobs dist
 
 demo:
-	@go tool sturdy generate --config specs/abb-km/sturdy.yaml
+	@go run ./cmd/sturdy generate --config specs/abb-km/sturdy.yaml
 	@go run ./examples/demo
 
 demo-jobs:
