@@ -162,3 +162,22 @@ func TestCatchingUpSkipsNothingWhateverFailsAndHoweverItIsSplit(t *testing.T) {
 	equal(t, "caught up", s.Lag < time.Minute+patience, true)
 	equal(t, "attempts kept", len(s.Recent), 30)
 }
+
+func TestClosingAGapDoesNotCollectAgainWhatLayBeyondIt(t *testing.T) {
+	r := newRig(t)
+	start := time.Now().Unix() - 60 - 2500
+	n := r.start(input(`"StartTime": %q, "SplitSeconds": 1000, "Retry": false`, text(start)), spans(func(_ context.Context, s span) error {
+		if s.From == start {
+			return errDown
+		}
+		return nil
+	}))
+	n.waitFor(jobs.StateFailed, 3)
+	n.stop()
+
+	// Unsplit, the run has only the gap's task when the checkpoint leaps over the rest.
+	n = r.start(``, spans(succeed))
+	n.runNow()
+	n.waitFor(jobs.StateIdle, 4)
+	n.wantUnbroken(start)
+}
