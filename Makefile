@@ -70,7 +70,7 @@ soak:
 fuzz:
 	go test -list '^Fuzz' ./generator/... ./runtime/... \
 		| awk '/^Fuzz/ { names[++n] = $$1 } /^ok/ { while (n) print $$2, names[n--] }' \
-		| while read package name; do go test $$package -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit 1; done
+		| while read package name; do go test $$package -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x || exit 1; done
 
 bench:
 	cd bench && go run ./speed -from $(abspath $(CORPUS))
