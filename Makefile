@@ -21,7 +21,8 @@ demo:
 	@go run ./examples/demo
 
 demo-jobs:
-	@go run ./examples/demojobs $(if $(ONCE),-once)
+	@go build -o .cache/ ./examples/demojobs
+	@exec .cache/demojobs $(if $(ONCE),-once)
 
 test:
 	@CGO_ENABLED=0 go test $(filter-out $(RACED),$(shell go list ./...))

@@ -62,7 +62,10 @@ func start(cfg Config, report *diag.List) *Starter {
 			titleWords := strings.Fields(client.Title)
 			cfg.Out = naming.Package(strings.Join(titleWords[:min(2, len(titleWords))], " "))
 		}
-		cfg.Out = cmp.Or(cfg.Out, "api")
+		// The go command gives the last two a meaning of their own.
+		if cfg.Out == "" || cfg.Out == "vendor" || cfg.Out == "testdata" {
+			cfg.Out += "api"
+		}
 	}
 	s := &Starter{Config: cfg}
 	s.Spec, s.Out = filepath.ToSlash(cfg.Spec), filepath.ToSlash(cfg.Out)

@@ -43,6 +43,7 @@ func Open(ctx context.Context, cfg Config, log *slog.Logger, alert func(string))
 	}
 	c := &Connector{logs: logs, hec: hec}
 	c.Node, err = jobs.Open(ctx, cfg.Jobs, jobs.Connector{
+		Name:        "message-logs",
 		Inputs:      []jobs.Input{jobs.TimeInput("logs", "5m", c.collect)},
 		Outputs:     []jobs.Output{files, hec.Output("splunk")},
 		Sources:     map[string]*source.Source{"logs": logs.Source(), "splunk": hec.Source()},

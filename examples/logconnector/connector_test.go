@@ -41,7 +41,7 @@ func TestTheSampleConfigurationOpensAndKeepsItsFilesBesideIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"jobs.db", "message-logs"} {
+	for _, name := range []string{"connector.jobs.db", "message-logs"} {
 		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
 			t.Error(err)
 		}

@@ -32,6 +32,8 @@ type attempt struct {
 // errStopped ends an attempt whose node is stopping.
 var errStopped = errors.New("the node is stopping")
 
+var errStalled = errors.New("timed out")
+
 // heartbeat is how often an attempt shows that it is alive.
 func (n *Node) heartbeat() time.Duration { return n.lease / 4 }
 
@@ -46,8 +48,11 @@ func (a *attempt) perform(ctx context.Context, w worker) error {
 	err := w.run(running, a)
 	// A function may take the end of its context for the end of its work, and return
 	// nil with only a part of it done.
-	if running.Err() != nil {
-		err = context.Cause(running)
+	switch cause := context.Cause(running); {
+	case errors.Is(cause, errStalled) && err != nil && !errors.Is(err, cause):
+		err = fmt.Errorf("%w: %w", cause, err) // which may say why, and until when
+	case cause != nil:
+		err = cause
 	}
 	end(nil)
 	watchers.Wait()
@@ -73,7 +78,7 @@ func (a *attempt) watchProgress(ctx context.Context, timeout time.Duration) erro
 		if now := a.progress.Load(); now != seen {
 			seen, still = now, 0
 		} else if still++; still == looks {
-			return fmt.Errorf("no progress for %v (TimeoutSeconds)", timeout)
+			return fmt.Errorf("%w: no progress for %v (TimeoutSeconds)", errStalled, timeout)
 		}
 	}
 	return nil

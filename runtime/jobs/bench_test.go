@@ -84,7 +84,7 @@ func move(b *testing.B, records, tasks int) {
 		return nil
 	}}
 	r := &rig{TB: b}
-	n, err := jobs.Open(ctx, jobs.Config{Store: newStore(b)}, jobs.Connector{Inputs: []jobs.Input{in}, Outputs: []jobs.Output{out}})
+	n, err := jobs.Open(ctx, jobs.Config{Store: newStore(b)}, jobs.Connector{Name: "test", Inputs: []jobs.Input{in}, Outputs: []jobs.Output{out}})
 	r.check(err)
 	defer n.Close()
 	r.check(n.Run(ctx))

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"time"
 
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
@@ -18,29 +16,6 @@ type collector struct {
 	settings InputSettings
 	schedule schedule
 	outputs  []*sender
-}
-
-func (c *collector) register(t *tx) error {
-	first := stampOf(c.schedule.first(t.now.time()))
-	t.exec(`INSERT INTO sturdy_flow (flow, kind, checkpoint) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, c.id, c.kind, c.firstCheckpoint(t.now))
-	t.exec(`UPDATE sturdy_flow SET schedule = $2, next_run = $3 WHERE flow = $1 AND schedule <> $2`, c.id, c.settings.Schedule, first)
-	var stored kind
-	if t.row(`SELECT kind FROM sturdy_flow WHERE flow = $1`, c.id).into(&stored) && stored != c.kind {
-		return fmt.Errorf("input %s: its checkpoint is of the kind %q in the store and %q in the code; give the input a new name to start afresh", c.name, stored, c.kind)
-	}
-	return nil
-}
-
-func (c *collector) firstCheckpoint(now stamp) string {
-	switch start, err := time.Parse(time.RFC3339, c.settings.StartTime); {
-	case c.kind == byNumber:
-		return strconv.FormatInt(*c.settings.StartNumber, 10)
-	case c.kind != byTime:
-		return ""
-	case err == nil:
-		return stampOf(start).checkpoint()
-	}
-	return c.settled(now).checkpoint()
 }
 
 func (c *collector) begin(t *tx, a *attempt) bool {

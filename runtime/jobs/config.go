@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,12 +21,13 @@ const blockKey = "Jobs"
 // valid, and what it leaves unset takes the value in the code, then the default.
 //
 //	{"Jobs": {
-//	  "Store": "jobs.db",
+//	  "Store": "logs.jobs.db",
 //	  "Inputs": {"logs": {"Schedule": "5m", "MaxRetries": 8, "BackoffSeconds": 30}},
 //	  "Outputs": {"splunk": {"BackoffSeconds": 60}}
 //	}}
 type Config struct {
-	// Store is the path of a SQLite file, "jobs.db" by default, or a PostgreSQL URL.
+	// Store is the path of a SQLite file, or a PostgreSQL URL. Unless [LoadConfig] has
+	// chosen one, the default is the connector's name and ".jobs.db".
 	Store Store
 	// TakeoverSeconds is how long a node may be silent before its work goes to another.
 	TakeoverSeconds *float64 `range:"1,3600"`
@@ -41,15 +43,30 @@ type Config struct {
 // key or a value that cannot be honoured is an error that names the key.
 func ParseConfig(data []byte) (Config, error) {
 	return parse(data, func(r *keys.Reader, fields *keys.Fields, raw json.RawMessage) {
+		var found bool
+		var strays []string
 		r.Members("", raw, func(key, path string, value json.RawMessage) {
-			if keys.Match(key, []string{blockKey}) != "" {
+			switch first, _, dotted := strings.Cut(key, "."); {
+			case strings.EqualFold(key, blockKey):
+				found = true
 				r.Block(fields, path, value)
-			} else if keys.NearMiss(key, []string{blockKey}, 0) != "" && value[0] == '{' {
+			case keys.NearMiss(key, []string{blockKey}, 0) != "" && value[0] == '{':
 				r.Fail(path, "unknown key; did you mean %q?", blockKey)
-			} else if first, _, dotted := strings.Cut(key, "."); dotted && strings.EqualFold(first, blockKey) {
+			case dotted && strings.EqualFold(first, blockKey):
 				r.Fail(path, "this setting belongs inside the object %q", blockKey)
+			case keys.Match(key, fields.Keys) != "":
+				strays = append(strays, path)
+			case value[0] == '{':
+				r.Members(path, value, func(key, path string, _ json.RawMessage) {
+					if strings.EqualFold(key, blockKey) {
+						strays = append(strays, path)
+					}
+				})
 			}
 		})
+		if !found && strays != nil {
+			r.Fail(strings.Join(strays, ", "), `the settings of jobs belong in an object %[1]q at the top of the file; if this is something else, add "%[1]s": {}`, blockKey)
+		}
 	})
 }
 
@@ -72,15 +89,17 @@ func parse(data []byte, read func(*keys.Reader, *keys.Fields, json.RawMessage)) 
 	return c, nil
 }
 
-// LoadConfig is [ParseConfig] for a file. A SQLite store with a relative path, the
-// default one too, is in the file's folder.
+// LoadConfig is [ParseConfig] for a file. A SQLite store with a relative path is in the
+// file's folder. The default for north.json is north.jobs.db, so that two configurations
+// in one folder do not share their checkpoints.
 func LoadConfig(path string) (Config, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return Config{}, err
 	}
 	c, err := ParseConfig(data)
-	if file := c.Store.path(); err == nil && !c.Store.isPostgres() && !filepath.IsAbs(file) {
+	file := cmp.Or(string(c.Store), strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))+storeSuffix)
+	if err == nil && !c.Store.isPostgres() && !filepath.IsAbs(file) {
 		file, err = filepath.Abs(filepath.Join(filepath.Dir(path), file))
 		c.Store = Store(file)
 	}

@@ -48,9 +48,10 @@ var badSettings = map[string]string{
 	`"Store": ":memory:"`:                                              `Jobs.Store: want the path of a file, or a URL`,
 	`"Store": "postgres://me:SECRET/x@db/jobs"`:                        `Jobs.Store: not a valid URL`,
 	`"Store": "postgres://me:123/SECRET@db/jobs"`:                      `Jobs.Store: not a valid URL`,
-	`}, "Job": {`:       `Job: unknown key; did you mean "Jobs"?`,
-	`}, "Jobs.Http": {`: `Jobs.Http: this setting belongs inside the object "Jobs"`,
-	"\n,":               `line 2, column 1: not valid JSON`,
+	`"Store": "C:\temp\new.db"`:                                        `Jobs.Store: it holds a control character`,
+	`}, "Job": {`:                                                      `Job: unknown key; did you mean "Jobs"?`,
+	`}, "Jobs.Http": {`:                                                `Jobs.Http: this setting belongs inside the object "Jobs"`,
+	"\n,":                                                              `line 2, column 1: not valid JSON`,
 }
 
 func TestBadSettingFailsWithItsKey(t *testing.T) {
@@ -58,6 +59,15 @@ func TestBadSettingFailsWithItsKey(t *testing.T) {
 		_, err := jobs.ParseConfig([]byte(`{"Jobs": {` + settings + `}}`))
 		wantText(t, err, want)
 		equal(t, "leaks", strings.Contains(fmt.Sprint(err), "SECRET"), false)
+	}
+}
+
+func TestSettingsOutsideTheirObjectAreNotIgnored(t *testing.T) {
+	for file, want := range map[string]string{`{"store": "x.db", "Inputs": {}}`: "store, Inputs: ", `{"VForge": {"Jobs": {}}}`: "VForge.Jobs: "} {
+		_, err := jobs.ParseConfig([]byte(file))
+		wantText(t, err, want, `belong in an object "Jobs" at the top`)
+		_, err = jobs.ParseConfig([]byte(`{"Jobs": {}, ` + file[1:]))
+		equal(t, "error beside the object", err, nil)
 	}
 }
 
@@ -91,7 +101,7 @@ func TestFileAsPeopleSaveItGivesTheSameConfig(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	path := filepath.Join(t.TempDir(), "connector.json")
 	want := jobs.Config{
-		Store:  jobs.Store(filepath.Join(filepath.Dir(path), "jobs.db")),
+		Store:  jobs.Store(filepath.Join(filepath.Dir(path), "connector.jobs.db")),
 		Inputs: map[string]jobs.InputSettings{"in": {RetrySettings: jobs.RetrySettings{Retry: new(false), MaxRetries: new(0)}}},
 	}
 	for _, text := range []string{clean, "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"), utf16, strings.NewReplacer("Jobs", "JOBS", `"in"`, `"In"`, "MaxR", "maxr").Replace(clean)} {
@@ -126,6 +136,8 @@ func TestBadDeclarationFailsBeforeTheStoreIsTouched(t *testing.T) {
 		`input in: there is no output "snk"; did you mean "sink"?`:                      fails(``, with(func(in *jobs.Input) { in.Outputs = []string{"snk"} })),
 		`input in has no output`:                                                        fails(``, with(func(in *jobs.Input) { in.Outputs = []string{} })),
 		`input in has no function`:                                                      fails(``, jobs.NewInput[int]("in", never, nil)),
+		`the type []uint8 would be sent as base64`:                                      fails(``, jobs.NewInput("in", never, func(context.Context, jobs.Emit[[]byte]) error { return nil })),
+		`would be sent as {}`:                                                           fails(``, jobs.NewInput("in", never, func(context.Context, jobs.Emit[*struct{ id int }]) error { return nil })),
 		`output sink is declared twice`:                                                 fails(``, counting(), r.sink(), r.sink()),
 		`output mute has no Send function`:                                              fails(``, counting(), jobs.Output{Name: "mute"}),
 	} {
@@ -159,7 +171,7 @@ func TestStorePasswordIsNeverShown(t *testing.T) {
 		var shown strings.Builder
 		slog.New(slog.NewJSONHandler(&shown, nil)).Info("", "config", cfg, "store", url)
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
-		_, err := jobs.Open(ctx, cfg, jobs.Connector{Outputs: []jobs.Output{(&rig{}).sink()}})
+		_, err := jobs.Open(ctx, cfg, jobs.Connector{Name: "test", Outputs: []jobs.Output{(&rig{}).sink()}})
 		cancel()
 		wantText(t, err, "Jobs.Store: ", want)
 		fmt.Fprintf(&shown, "%v %+v %#v %s %q %v", cfg, cfg, cfg, url, url, err)

@@ -18,6 +18,9 @@ import (
 // A Connector declares what is collected and where it goes. All the nodes of a
 // cluster declare the same.
 type Connector struct {
+	// Name is required, and follows the rule of [Input.Name]. A store belongs to the name
+	// that first opens it, so that two connectors cannot take each other's records.
+	Name    string
 	Inputs  []Input
 	Outputs []Output
 	// Sources are those whose limits and breakers [Node.Status] reports, by any name.
@@ -48,7 +51,7 @@ const longestName = 50
 
 // declare checks the connector against the configuration, and gives n its flows.
 func (n *Node) declare(cfg Config, c Connector) error {
-	errs := []error{cfg.check()}
+	errs := []error{cfg.check(), checkName("Connector.Name", c.Name, nil)}
 	var inputs, outputs []string
 	for _, out := range c.Outputs {
 		errs = append(errs, checkName("output", out.Name, outputs), out.Settings.check("the code's output "+out.Name+": "))
@@ -118,6 +121,9 @@ func (in Input) check(configured InputSettings, outputs []string) error {
 		return fmt.Errorf("input %s has no function; make it with NewInput, TimeInput, NumberInput or PositionInput", in.Name)
 	}
 	errs := []error{in.Settings.check("the code's input " + in.Name + ": ")}
+	if problem := checkRecordType(in.record); problem != "" {
+		errs = append(errs, fmt.Errorf("input %s: a record of the type %s %s", in.Name, in.record, problem))
+	}
 	if len(outputs) == 0 || in.Outputs != nil && len(in.Outputs) == 0 {
 		errs = append(errs, fmt.Errorf("input %s has no output, so its records would be lost", in.Name))
 	}

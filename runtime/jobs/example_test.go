@@ -37,7 +37,7 @@ func Example() {
 	dir, _ := os.MkdirTemp("", "jobs")
 	defer os.RemoveAll(dir)
 	cfg := jobs.Config{Store: jobs.Store(filepath.Join(dir, "jobs.db"))}
-	node, err := jobs.Open(ctx, cfg, jobs.Connector{Inputs: []jobs.Input{readings}, Outputs: []jobs.Output{screen}})
+	node, err := jobs.Open(ctx, cfg, jobs.Connector{Name: "plant", Inputs: []jobs.Input{readings}, Outputs: []jobs.Output{screen}})
 	if err != nil {
 		log.Print(err)
 		return

@@ -2,8 +2,12 @@ package jobs
 
 import (
 	"context"
+	"encoding"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"strconv"
 	"time"
 
@@ -29,6 +33,7 @@ type Input struct {
 	Settings InputSettings
 
 	kind    kind
+	record  reflect.Type
 	collect collectFunc
 }
 
@@ -47,13 +52,29 @@ type collectFunc func(ctx context.Context, a *attempt, s *stage) (checkpoint str
 
 // newInput binds the type of the records. collect is not called if missing is set.
 func newInput[T any](name, schedule string, k kind, missing bool, collect func(context.Context, *attempt, Emit[T]) (string, error)) Input {
-	in := Input{Name: name, Settings: InputSettings{Schedule: schedule}, kind: k}
+	in := Input{Name: name, Settings: InputSettings{Schedule: schedule}, kind: k, record: reflect.TypeFor[T]()}
 	if !missing {
 		in.collect = func(ctx context.Context, a *attempt, s *stage) (string, error) {
 			return collect(ctx, a, func(record T) error { return s.add(&record) })
 		}
 	}
 	return in
+}
+
+// checkRecordType finds the types that encoding/json writes without an error, and without
+// what their user meant to send.
+func checkRecordType(t reflect.Type) (problem string) {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	switch p := reflect.PointerTo(t); {
+	case p.Implements(reflect.TypeFor[json.Marshaler]()), p.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+		return "would be sent as base64; emit a json.RawMessage for JSON, a string for text, or a struct that holds the bytes"
+	case t.Kind() == reflect.Struct && !slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported):
+		return "would be sent as {}, since it has no exported field"
+	}
+	return ""
 }
 
 // NewInput returns an input without a checkpoint, such as one that reads a whole list

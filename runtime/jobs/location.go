@@ -1,11 +1,11 @@
 package jobs
 
 import (
-	"cmp"
 	"fmt"
 	"log/slog"
 	"net/url"
 	"strings"
+	"unicode"
 )
 
 // A Store is where jobs are kept: the path of a SQLite file, or a URL such as
@@ -17,7 +17,8 @@ func (s Store) isPostgres() bool {
 	return found && (scheme == "postgres" || scheme == "postgresql")
 }
 
-func (s Store) path() string { return cmp.Or(string(s), "jobs.db") }
+// storeSuffix ends the name of a default store.
+const storeSuffix = ".jobs.db"
 
 // check refuses what was meant as something else than a path. Taken for one, it would
 // give each node of a cluster a file of its own, with a password in its name.
@@ -26,6 +27,8 @@ func (s Store) check() (problem string) {
 	scheme, _, hasScheme := strings.Cut(text, ":")
 	isDrive := len(scheme) == 1 || strings.HasPrefix(scheme, `\\`)
 	switch {
+	case strings.ContainsFunc(text, unicode.IsControl):
+		return `it holds a control character; in JSON, write a backslash as \\`
 	case s.isPostgres():
 		if u, err := url.Parse(string(s)); err != nil || u.Fragment != "" || strings.Contains(u.Path, "@") {
 			return `not a valid URL; in a password, write a character such as "/", "?", "#" or "%" as %2F, %3F, %23 or %25`
@@ -44,7 +47,7 @@ func (s Store) String() string {
 		return "(hidden)"
 	}
 	if !s.isPostgres() {
-		return s.path()
+		return string(s)
 	}
 	u, _ := url.Parse(string(s)) // checked above
 	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()

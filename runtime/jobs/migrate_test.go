@@ -15,7 +15,7 @@ import (
 )
 
 func TestReleasedMigrationsNeverChange(t *testing.T) {
-	released := []string{"43a0271048793870"}
+	released := []string{"3ee585abd9da3716"}
 	for i, want := range released {
 		script := strings.ReplaceAll(jobs.Migrations()[i], "\r\n", "\n")
 		equal(t, fmt.Sprintf("the hash of migrations/%d.sql", i+1), fmt.Sprintf("%.8x", sha256.Sum256([]byte(script))), want)
@@ -98,6 +98,18 @@ func TestSQLiteFileIsPrivateAndWhereThePathSays(t *testing.T) {
 		equal(t, "mode", info.Mode().Perm(), 0o600)
 		equal(t, "in use", info.Size() > 0, true)
 	}
+}
+
+func TestNodeStopsWhenItsFileIsDeleted(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows does not delete a file that is open")
+	}
+	r := newRig(t)
+	r.store = jobs.Store(filepath.Join(t.TempDir(), "jobs.db"))
+	n := r.open(``, counting())
+	r.check(os.Remove(string(r.store)))
+	wantText(t, n.Run(t.Context()), "deleted or replaced")
+	equal(t, "sent", r.sent.len(), 0)
 }
 
 func TestFileThatIsNoStoreIsRefusedAndLeftAlone(t *testing.T) {

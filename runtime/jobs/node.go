@@ -30,6 +30,7 @@ type Node struct {
 	inputs    []*collector
 	outputs   []*sender
 	workers   map[string]worker // by flow
+	routes    string
 
 	// lease is how long an attempt may be silent before it counts as lost.
 	lease time.Duration
@@ -37,9 +38,10 @@ type Node struct {
 	http  HTTPSettings
 	calls atomic.Pointer[resilience.CallDefaults]
 
-	ran      atomic.Bool
-	stopping chan struct{}
-	untidy   chan struct{}
+	failure       atomic.Pointer[storeFailure]
+	ran, outdated atomic.Bool
+	stopping      chan struct{}
+	untidy        chan struct{}
 }
 
 // stopGrace is how long running attempts get to finish when a node stops.
@@ -57,7 +59,9 @@ func Open(ctx context.Context, cfg Config, c Connector) (*Node, error) {
 	if err := n.declare(cfg, c); err != nil {
 		return nil, err
 	}
+	n.routes = describeRoutes(n.inputs)
 	n.lease = seconds(*cmp.Or(cfg.TakeoverSeconds, new(float64(defaultTakeoverSeconds))))
+	cfg.Store = cmp.Or(cfg.Store, Store(c.Name+storeSuffix))
 	var err error
 	if n.store, err = openStore(ctx, cfg.Store, n.lease, migrations()); err != nil {
 		return nil, fmt.Errorf("%s.Store: %s: %w", blockKey, cfg.Store, err)
@@ -77,8 +81,11 @@ func (n *Node) poll() time.Duration { return min(n.lease/20, time.Second) }
 func (n *Node) riverConfig() *river.Config {
 	// A queue for each flow keeps one that is slow from holding another's workers.
 	queues := map[string]river.QueueConfig{}
+	// New jobs are announced, so polling only finds those whose wait is over. Each queue
+	// polls for itself, and many inputs would keep the store busy with that.
+	inputPoll := n.poll() * time.Duration(min(1+len(n.inputs)/20, 10))
 	for _, in := range n.inputs {
-		n.workers[in.id], queues[in.id] = in, river.QueueConfig{MaxWorkers: *in.settings.Concurrency}
+		n.workers[in.id], queues[in.id] = in, river.QueueConfig{MaxWorkers: *in.settings.Concurrency, FetchPollInterval: inputPoll}
 	}
 	for _, out := range n.outputs {
 		n.workers[out.id], queues[out.id] = out, river.QueueConfig{MaxWorkers: 1}
@@ -104,39 +111,20 @@ func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
 	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
 }
 
-// register makes the store know this node's flows.
-func (n *Node) register(t *tx) error {
-	var errs []error
-	for _, in := range n.inputs {
-		errs = append(errs, in.register(t))
-	}
-	for _, out := range n.outputs {
-		t.exec(`INSERT INTO sturdy_flow (flow) VALUES ($1) ON CONFLICT DO NOTHING`, out.id)
-	}
-	for r := range t.rows(`SELECT flow, count(*) FROM sturdy_delivery GROUP BY flow`) {
-		var id string
-		var batches int
-		if r.into(&id, &batches) && n.workers[id] == nil {
-			t.afterCommit(func() {
-				n.log.Warn("the store keeps batches for an output that is not declared", "output", nameOf(id), "batches", batches)
-			})
-		}
-	}
-	n.loadCallDefaults(t)
-	return errors.Join(errs...)
-}
-
 // Run collects and sends until ctx ends, and then returns nil. Attempts that are still
 // running 5 seconds later are cancelled and handed back, without using up a retry.
 //
 // It outlasts a store that cannot be reached, and logs that. It returns an error if
-// it cannot start, or if a later release has migrated the store. A Node runs once.
+// it cannot start, if a later release has migrated the store, or if the store's file is
+// deleted. A Node runs once.
 func (n *Node) Run(ctx context.Context) error {
 	if n.ran.Swap(true) {
 		return errors.New("the node has already run; open another")
 	}
-	running, stop := context.WithCancelCause(ctx)
+	// River takes a deadline that has passed for a failure, and a cancellation for a stop.
+	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
+	defer context.AfterFunc(ctx, func() { stop(nil) })()
 	context.AfterFunc(running, func() { close(n.stopping) })
 	if err := n.river.Start(running); err != nil {
 		if ctx.Err() != nil {
@@ -158,39 +146,30 @@ func (n *Node) Run(ctx context.Context) error {
 // watch starts the runs that are due and takes over lost work. Every node does both, so
 // neither waits for a leader to be elected.
 func (n *Node) watch(ctx context.Context) error {
-	var troubled time.Time
+	pause := n.poll()
+	for _, in := range n.inputs {
+		if in.schedule.every > 0 {
+			pause = min(pause, in.schedule.every/4)
+		}
+	}
+	var failed time.Time
 	for ctx.Err() == nil {
 		err := n.startDue(ctx)
 		// No one could give a sign of life while the store was away. They get time for that.
-		if err == nil && time.Since(troubled) > n.lease/2 {
+		if err == nil && time.Since(failed) > n.lease/2 {
 			err = n.takeOver(ctx)
 		}
-		if _, newer := errors.AsType[*formatError](err); newer {
+		if isFatal(err) {
 			return err
 		}
 		if err != nil && ctx.Err() == nil {
-			troubled = time.Now()
-			n.log.Error("the store failed; trying again", "error", err)
+			failed = time.Now()
+			n.noteFailure(err)
 			sleep(ctx, n.heartbeat())
 		}
-		sleep(ctx, n.poll())
+		sleep(ctx, pause)
 	}
 	return nil
-}
-
-// persist repeats a step on the store until it works, ctx ends, or it proves pointless.
-// A step is never cut short by ctx, so one that records the end of an attempt gets its try.
-func (n *Node) persist(ctx context.Context, step func(context.Context) error) error {
-	for wait := n.poll(); ; wait = min(2*wait, n.heartbeat()) {
-		err := step(context.WithoutCancel(ctx))
-		if _, newer := errors.AsType[*formatError](err); newer || err == nil || errors.Is(err, errStale) {
-			return err
-		}
-		n.log.Error("the store failed; trying again", "error", err)
-		if !sleep(ctx, wait) {
-			return fmt.Errorf("the store failed: %w", err)
-		}
-	}
 }
 
 // sleep returns false if ctx ends first.

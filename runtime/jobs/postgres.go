@@ -64,6 +64,10 @@ func underAdvisoryLock(ctx context.Context, db *sql.DB, do func() error) error {
 		return err
 	}
 	defer holder.Rollback() //nolint:errcheck // that only releases the lock
+	var schema sql.NullString
+	if err := holder.QueryRowContext(ctx, `SELECT current_schema()`).Scan(&schema); err != nil || !schema.Valid {
+		return cmp.Or(err, errors.New("no schema of the search_path exists, or this account may not use it; create it first"))
+	}
 	_, err = holder.ExecContext(ctx, fmt.Sprintf(`SET LOCAL idle_in_transaction_session_timeout = %d;
 		SELECT pg_advisory_xact_lock(hashtext('sturdy'), hashtext(current_schema()))`, storeTimeout.Milliseconds()))
 	if err != nil {

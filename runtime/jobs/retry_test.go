@@ -67,6 +67,16 @@ func TestJobIsNeverParkedForLessThanRetryAt(t *testing.T) {
 	equal(t, "the next run waits", nearly(n.waitFor(jobs.StateFailed, 2).NextRun), true)
 }
 
+func TestTimeoutKeepsWhatTheSourceAskedFor(t *testing.T) {
+	r := newRig(t)
+	s := r.start(input(`"TimeoutSeconds": 0.2`), jobs.NewInput("in", never, func(ctx context.Context, _ jobs.Emit[int64]) error {
+		<-ctx.Done()
+		return &source.Error{StatusCode: 429, RetryAt: time.Now().Add(time.Hour), Err: ctx.Err()}
+	})).waitFor(jobs.StateParked, 1)
+	wantText(t, errors.New(s.LastError), "TimeoutSeconds", "429")
+	equal(t, "waits", parkedFor(s.Activity) > time.Hour-patience, true)
+}
+
 func TestClientErrorsAreNotRetried(t *testing.T) {
 	for name, c := range map[string]struct {
 		settings string

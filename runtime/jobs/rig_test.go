@@ -117,6 +117,7 @@ func (r *rig) tryOpen(settings string, in jobs.Input, outputs ...jobs.Output) (*
 		outputs = []jobs.Output{r.sink()}
 	}
 	return jobs.Open(r.Context(), cfg, jobs.Connector{
+		Name:   "test",
 		Inputs: []jobs.Input{in}, Outputs: outputs, Logger: slog.New(slog.NewTextHandler(r, nil)),
 		OnExhausted: func(_ context.Context, e jobs.Exhausted) {
 			if r.exhausted.add(e); r.onExhausted != nil {

@@ -10,6 +10,7 @@ func (n *Node) startDue(ctx context.Context) error {
 	var due []*collector
 	err := n.store.view(ctx, func(t *tx) error {
 		n.loadCallDefaults(t)
+		n.checkRoutes(t)
 		for r := range t.rows(`SELECT flow FROM sturdy_flow f WHERE next_run BETWEEN 1 AND $1
 			AND (kind = $2 OR NOT EXISTS (SELECT 1 FROM sturdy_task WHERE flow = f.flow AND `+unfinished+`))`, t.now, noCheckpoint) {
 			var id string

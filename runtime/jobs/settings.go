@@ -49,7 +49,8 @@ type InputSettings struct {
 	Concurrency *int `range:"1,100"`
 
 	// StartTime is the first checkpoint of a [TimeInput], such as "2026-01-31T00:00:00Z".
-	// By default it is when the store first saw the input, less the settling time.
+	// By default it is when the store first saw the input, less the settling time. If it is
+	// later set earlier, the difference is collected.
 	StartTime string
 	// SettleSeconds is how long before now a time range ends. The default is 60.
 	SettleSeconds *float64 `range:"0,31536000"`
@@ -76,7 +77,7 @@ func inputDefaults() InputSettings {
 	return InputSettings{
 		RetrySettings:  RetrySettings{Retry: new(true), MaxRetries: new(10), BackoffSeconds: new(30.0), MaxBackoffSeconds: new(900.0)},
 		TimeoutSeconds: new(1800.0), BatchRecords: new(1000), Concurrency: new(4),
-		SettleSeconds: new(60.0), SplitSeconds: new(0), StartNumber: new(int64(0)),
+		SettleSeconds: new(60.0), SplitSeconds: new(0),
 	}
 }
 

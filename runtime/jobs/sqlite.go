@@ -27,7 +27,11 @@ func openSQLite(path string) (*store, error) {
 		file.Close()
 	} else if !errors.Is(err, fs.ErrExist) {
 		return nil, err
-	} else if info, err := os.Stat(path); err == nil && info.IsDir() {
+	}
+	opened, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	} else if opened.IsDir() {
 		return nil, errors.New("this is a folder; name a file in it")
 	}
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
@@ -46,6 +50,10 @@ func openSQLite(path string) (*store, error) {
 		db: db, driver: riversqlite.New(db), close: db.Close,
 		clock: `CAST(round(unixepoch('subsec') * 1000) AS INTEGER)`,
 		alone: untilAlone,
+		gone: func() bool {
+			now, err := os.Stat(path)
+			return errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(opened, now)
+		},
 	}, nil
 }
 

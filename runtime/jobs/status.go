@@ -14,11 +14,15 @@ import (
 // order of their declaration and are the cluster's. Sources are this node's.
 type Status struct {
 	// Now is the time by the store's clock, as all times of inputs and outputs are.
-	Now     time.Time
-	Node    string
-	Inputs  []InputStatus
-	Outputs []OutputStatus
-	Sources []SourceStatus
+	Now time.Time
+	// Node says which process this is.
+	Node string
+	// StoreError is set while this node's work is held up by a store that fails, as one
+	// with a full disk does although it can be read.
+	StoreError string
+	Inputs     []InputStatus
+	Outputs    []OutputStatus
+	Sources    []SourceStatus
 }
 
 // A State sums up an input or an output. Where several hold, it is the first in this list.
@@ -97,7 +101,7 @@ type SourceStatus struct {
 // Status returns the present state of the connector. If the store cannot be read, the
 // error comes with the state of the sources.
 func (n *Node) Status(ctx context.Context) (Status, error) {
-	s := Status{Node: n.name}
+	s := Status{Node: n.name, StoreError: n.recentFailure()}
 	for _, name := range slices.Sorted(maps.Keys(n.connector.Sources)) {
 		source := n.connector.Sources[name]
 		s.Sources = append(s.Sources, SourceStatus{name, source.Snapshot(), source.RecentFailures()})

@@ -26,6 +26,8 @@ type store struct {
 	// alone runs a function while no other node does.
 	alone func(context.Context, func() error) error
 	close func() error
+	// gone, if set, reports whether what is written would be lost with the process.
+	gone func() bool
 
 	// turn lets one update at a time wait for the lock, so that the other connections
 	// stay free for heartbeats.
@@ -40,7 +42,7 @@ func openStore(ctx context.Context, where Store, lease time.Duration, scripts []
 	if where.isPostgres() {
 		s, err = openPostgres(ctx, where, lease)
 	} else {
-		s, err = openSQLite(where.path())
+		s, err = openSQLite(string(where))
 	}
 	if err != nil {
 		return nil, err
@@ -116,6 +118,9 @@ func (s *store) view(ctx context.Context, read func(*tx) error) error {
 }
 
 func (s *store) transact(ctx context.Context, options *sql.TxOptions, lock string, do func(*tx) error) (*tx, error) {
+	if s.gone != nil && s.gone() {
+		return nil, errStoreGone
+	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	begun, err := s.db.BeginTx(ctx, options)

@@ -181,7 +181,9 @@ func TestJobWaitsForAStoreThatFails(t *testing.T) {
 	n.exec(`ALTER TABLE sturdy_batch RENAME TO gone`)
 	broken.open()
 	r.eventually("it says so", func() bool { return r.logged("level=ERROR", "the store failed; trying again", "sturdy_batch") })
+	wantText(t, errors.New(n.status().StoreError), "sturdy_batch")
 	n.exec(`ALTER TABLE gone RENAME TO sturdy_batch`)
+	r.eventually("the status is clear again", func() bool { return n.status().StoreError == "" })
 	r.waitForNumbers(1, 2)
 	equal(t, "attempts", fmt.Sprint(outcomes(n.in().Activity)), "[succeeded]")
 }

@@ -17,13 +17,21 @@ func (c *collector) settled(now stamp) stamp {
 	return stampOf(now.time().Add(-seconds(*c.settings.SettleSeconds)).Truncate(time.Second))
 }
 
-func (c *collector) startRange(t *tx, checkpoint string) error {
-	from, err := time.Parse(time.RFC3339, checkpoint)
+func (c *collector) parseCheckpoint(text string) (stamp, error) {
+	parsed, err := time.Parse(time.RFC3339, text)
 	if err != nil {
-		return fmt.Errorf("input %s: the stored checkpoint is damaged: %w", c.name, err)
+		return 0, fmt.Errorf("input %s: the stored checkpoint is damaged: %w", c.name, err)
+	}
+	return stampOf(parsed), nil
+}
+
+func (c *collector) startRange(t *tx, checkpoint string) error {
+	from, err := c.parseCheckpoint(checkpoint)
+	if err != nil {
+		return err
 	}
 	t.exec(`UPDATE sturdy_flow SET checkpoint = $2, planned = $3, target = $4 WHERE flow = $1`,
-		c.id, stampOf(from).checkpoint(), stampOf(from), c.settled(t.now))
+		c.id, from.checkpoint(), from, c.settled(t.now))
 	c.cut(t)
 	return nil
 }

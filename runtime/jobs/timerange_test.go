@@ -67,7 +67,7 @@ func TestRangesAdjoinAndEndAMinuteBeforeNow(t *testing.T) {
 	n.stop()
 
 	time.Sleep(time.Second)
-	n = r.start(input(`"StartTime": "2001-01-01T00:00:00Z"`), spans(succeed))
+	n = r.start(``, spans(succeed))
 	n.runNow()
 	n.waitFor(jobs.StateIdle, 2)
 	equal(t, "ranges", len(n.wantUnbroken(start)), 2)
@@ -82,13 +82,6 @@ func TestWithoutAStartTimeNothingIsSkippedSinceTheFirstStart(t *testing.T) {
 	time.Sleep(2 * time.Second)
 	n.start().waitFor(jobs.StateIdle, 1)
 	equal(t, "covers the time without a node", n.wantUnbroken(start.Unix())[0].To >= start.Unix()+2, true)
-}
-
-func TestStartTimeInTheFutureGivesNoRange(t *testing.T) {
-	r := newRig(t)
-	n := r.start(input(`"StartTime": "2999-01-01T00:00:00Z"`), spans(succeed))
-	r.eventually("the run is over", func() bool { return time.Until(n.in().NextRun) > time.Hour })
-	equal(t, "tasks and attempts", n.count("sturdy_task")+len(n.in().Recent), 0)
 }
 
 func TestOnlyTheFailedTaskIsRetriedAndTheCheckpointWaitsForIt(t *testing.T) {

@@ -13,7 +13,7 @@ const Hidden = "[hidden]"
 var (
 	// A URL in quotes, as net/http's errors have it, reaches to the closing quote, since it
 	// may hold spaces. Any other reaches to the next space. Either may lack its scheme.
-	urlInText = regexp.MustCompile(`"[^\s"]*(?:://|\?[^\s"])(?:[^"\\]|\\.)*|[^\s"]*(?:://|\?[^\s"]|@)\S*`)
+	urlInText = regexp.MustCompile(`"[^\s"]*(?:://|\?[^\s"])(?:[^"\\]|\\.)*|[^\s"]*(?:://|\?[^\s",})]|@)\S*`)
 	urlStart  = regexp.MustCompile(`^[^?#@]*?://|^"`)
 	// net/url quotes the part of a password that it could not parse, pgx the account in
 	// the store's URL, and other drivers their whole list of settings.

@@ -32,6 +32,7 @@ func TestErrorsWithoutSecretsStayAsTheyAre(t *testing.T) {
 	for _, text := range []string{
 		`abbkm.ListSamples: GET /tags/{tag}/samples: 503 Service Unavailable after 4 attempts in 6.2s`,
 		`Get "https://km.example:8443/tags": EOF`, `unknown key; did you mean "Jobs"? Ask ops@plant.example`,
+		"panic({0xef9ce0?, 0x1a40c70?})\nmain.f(0x0?)",
 		"panic: oops\n\t/go/pkg/mod/x@v1.2.3/file.go:12 +0x1d",
 	} {
 		if got := Text(text); got != text {

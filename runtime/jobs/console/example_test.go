@@ -24,6 +24,7 @@ func Example() {
 	must(err)
 	defer os.RemoveAll(dir)
 	node, err := jobs.Open(context.Background(), jobs.Config{Store: jobs.Store(filepath.Join(dir, "jobs.db"))}, jobs.Connector{
+		Name:    "plant",
 		Inputs:  []jobs.Input{jobs.NewInput("ticks", "5m", func(_ context.Context, emit jobs.Emit[int]) error { return emit(1) })},
 		Outputs: []jobs.Output{{Name: "nowhere", Send: func(context.Context, jobs.Batch) error { return nil }}},
 	})

@@ -115,7 +115,9 @@ func (v *visit) fill(p *page, f feedback) error {
 		}
 	}
 	p.HTTP = &card{Of: httpKind}
-	p.Verdict = verdictOn(slices.Concat(p.Inputs, p.Outputs, p.Sources))
+	if p.Verdict = verdictOn(slices.Concat(p.Inputs, p.Outputs, p.Sources)); status.StoreError != "" {
+		p.Verdict = failingStoreVerdict
+	}
 
 	var settings jobs.Settings
 	if p.Page == overviewPage {

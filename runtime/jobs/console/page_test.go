@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"database/sql"
 	"net/http"
 	"net/url"
 	"strings"
@@ -81,6 +82,19 @@ func TestAStoreThatCannotBeReadIsSaidLoudly(t *testing.T) {
 	v.saveLogs("0", "yes", "1", "1").is(http.StatusServiceUnavailable).says("Nothing was changed")
 	v.post("", "do=run&of=input-logs").is(http.StatusServiceUnavailable).says("may not have been made")
 	equal(t, "log lines about the outage", strings.Count(r.log.String(), `the store cannot be read" error="sql: database is closed"`), 1)
+}
+
+func TestAStoreThatCanBeReadButNotWrittenIsSaidLoudly(t *testing.T) {
+	r := newRig(t)
+	db, err := sql.Open("sqlite", string(r.store))
+	r.check(err)
+	defer db.Close()
+	_, err = db.Exec(`CREATE TRIGGER disk_full BEFORE UPDATE ON sturdy_flow BEGIN SELECT RAISE(FAIL, 'SECRET'); END`)
+	r.check(err)
+	r.run()
+	v := r.operator("Ada")
+	r.eventually("the page says so", func() bool { return strings.Contains(v.get("").text(), "The job store is failing") })
+	v.get("").says("Inputs").lacks("SECRET")
 }
 
 func TestSigningOutEndsTheSignIn(t *testing.T) {

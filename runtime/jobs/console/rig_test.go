@@ -132,6 +132,7 @@ func (r *rig) connector() jobs.Connector {
 		return err
 	}
 	return jobs.Connector{
+		Name:    "test",
 		Inputs:  []jobs.Input{samples, logs},
 		Outputs: []jobs.Output{{Name: "archive", Send: archive}, {Name: longName, Send: func(context.Context, jobs.Batch) error { return fail() }}},
 		Sources: map[string]*source.Source{"historian": r.client.Source()}, Logger: slog.New(slog.NewTextHandler(&r.log, nil)),

@@ -17,7 +17,11 @@ type trouble struct {
 
 const troublesNamed = 3
 
-var storeVerdict = verdict{Level: failed, Headline: "The job store cannot be read."}
+var (
+	storeVerdict        = verdict{Level: failed, Headline: "The job store cannot be read."}
+	failingStoreVerdict = verdict{Level: failed, Headline: "The job store is failing.",
+		Rest: "Work is held up until it is mended. Its disk may be full; the connector's log has the reason."}
+)
 
 func verdictOn(cards []*card) verdict {
 	v := verdict{Level: fine, Headline: "All is well.", Rest: "Nothing is parked or given up."}

@@ -3,9 +3,11 @@
 
 -- One row. Every transaction that decides something locks it first.
 CREATE TABLE sturdy_store (
-    version INTEGER NOT NULL
+    version   INTEGER NOT NULL,
+    connector TEXT NOT NULL DEFAULT '', -- the name of the one that it belongs to
+    routes    TEXT NOT NULL DEFAULT ''  -- the inputs and their outputs, as the latest node declared them
 );
-INSERT INTO sturdy_store VALUES (0);
+INSERT INTO sturdy_store (version) VALUES (0);
 
 CREATE TABLE sturdy_flow (
     flow          TEXT PRIMARY KEY,
@@ -15,6 +17,7 @@ CREATE TABLE sturdy_flow (
     last_error_at BIGINT NOT NULL DEFAULT 0,
     -- The rest is for inputs.
     kind          TEXT NOT NULL DEFAULT '',
+    start         TEXT NOT NULL DEFAULT '',   -- the first checkpoint
     checkpoint    TEXT NOT NULL DEFAULT '',
     schedule      TEXT NOT NULL DEFAULT '',
     next_run      BIGINT NOT NULL DEFAULT 0,

@@ -79,6 +79,7 @@ func (r *rig) giveUp(records ...string) jobs.Exhausted {
 	defer stop()
 	var report jobs.Exhausted
 	node, err := jobs.Open(ctx, jobs.Config{Store: r.newStore(), TakeoverSeconds: new(5.0)}, jobs.Connector{
+		Name:   "test",
 		Inputs: []jobs.Input{in}, Outputs: []jobs.Output{out}, Logger: slog.New(slog.DiscardHandler),
 		OnExhausted: func(_ context.Context, e jobs.Exhausted) { report = e; stop() },
 	})
@@ -96,7 +97,7 @@ var emptyStore = sync.OnceValues(func() ([]byte, error) {
 	defer os.RemoveAll(dir)
 	path := filepath.Join(dir, "jobs.db")
 	idle := jobs.Output{Name: "splunk", Send: func(context.Context, jobs.Batch) error { return nil }}
-	node, err := jobs.Open(context.Background(), jobs.Config{Store: jobs.Store(path)}, jobs.Connector{Outputs: []jobs.Output{idle}})
+	node, err := jobs.Open(context.Background(), jobs.Config{Store: jobs.Store(path)}, jobs.Connector{Name: "test", Outputs: []jobs.Output{idle}})
 	if err == nil {
 		err = node.Close()
 	}
