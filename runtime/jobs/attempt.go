@@ -32,6 +32,7 @@ type attempt struct {
 // errStopped ends an attempt whose node is stopping.
 var errStopped = errors.New("the node is stopping")
 
+// errStalled ends one that has passed TimeoutSeconds.
 var errStalled = errors.New("timed out")
 
 // heartbeat is how often an attempt shows that it is alive.
