@@ -15,9 +15,9 @@ type attempt struct {
 	task
 	// token is in the task's row for as long as this attempt holds it.
 	token string
-	// progress changes with each record that is emitted.
-	progress atomic.Int64
-	records  int64
+	// emitted counts an input's records while it runs, and records those published or sent.
+	emitted atomic.Int64
+	records int64
 	// asked is the wait until the error's RetryAt. It is measured by this node's clock
 	// before the store's is read, so that the two together never fall short.
 	asked time.Duration
@@ -76,7 +76,7 @@ func (a *attempt) keepAlive(ctx context.Context, n *Node) error {
 func (a *attempt) watchProgress(ctx context.Context, timeout time.Duration) error {
 	const looks = 10
 	for seen, still := int64(0), 0; sleep(ctx, timeout/looks); {
-		if now := a.progress.Load(); now != seen {
+		if now := a.emitted.Load(); now != seen {
 			seen, still = now, 0
 		} else if still++; still == looks {
 			return fmt.Errorf("%w: no progress for %v (TimeoutSeconds)", errStalled, timeout)

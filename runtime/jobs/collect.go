@@ -74,7 +74,7 @@ func (c *collector) swapCheckpoint(t *tx, from, to string) bool {
 
 // giveUp leaves the checkpoint where it is, so the next run covers what this one missed.
 func (c *collector) giveUp(t *tx, a *attempt, _ string, notBefore stamp) Exhausted {
-	t.exec(`UPDATE sturdy_task SET state = 'failed', failures = failures + 1, token = '' WHERE id = $1`, a.id)
+	t.exec(`UPDATE sturdy_task SET state = 'failed', token = '' WHERE id = $1`, a.id)
 	var due stamp
 	t.row(`SELECT next_run FROM sturdy_flow WHERE flow = $1`, c.id).into(&due)
 	t.exec(`UPDATE sturdy_flow SET exhausted = $2, next_run = $3 WHERE flow = $1`, c.id, t.now, max(c.nextRun(due, t.now), notBefore))

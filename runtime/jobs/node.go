@@ -154,11 +154,8 @@ func (n *Node) watch(ctx context.Context) error {
 	}
 	var failed time.Time
 	for ctx.Err() == nil {
-		err := n.startDue(ctx)
 		// No one could give a sign of life while the store was away. They get time for that.
-		if err == nil && time.Since(failed) > n.lease/2 {
-			err = n.takeOver(ctx)
-		}
+		err := n.watchOnce(ctx, time.Since(failed) > n.lease/2)
 		if isFatal(err) {
 			return err
 		}
@@ -170,6 +167,25 @@ func (n *Node) watch(ctx context.Context) error {
 		sleep(ctx, pause)
 	}
 	return nil
+}
+
+// watchOnce looks without the store's lock, and takes that only if there is something to do.
+func (n *Node) watchOnce(ctx context.Context, mayTakeOver bool) error {
+	var due []*collector
+	var lost bool
+	err := n.store.view(ctx, func(t *tx) error {
+		n.loadCallDefaults(t)
+		n.checkRoutes(t)
+		due, lost = n.dueInputs(t), mayTakeOver && len(n.lostTasks(t)) > 0
+		return nil
+	})
+	for _, in := range due {
+		err = errors.Join(err, n.store.update(ctx, in.startRun))
+	}
+	if err == nil && lost {
+		err = n.store.update(ctx, n.takeOver)
+	}
+	return err
 }
 
 // sleep returns false if ctx ends first.

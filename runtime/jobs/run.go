@@ -1,30 +1,16 @@
 package jobs
 
-import (
-	"context"
-	"errors"
-)
-
-// startDue starts a run of each input whose time has come.
-func (n *Node) startDue(ctx context.Context) error {
-	var due []*collector
-	err := n.store.view(ctx, func(t *tx) error {
-		n.loadCallDefaults(t)
-		n.checkRoutes(t)
-		for r := range t.rows(`SELECT flow FROM sturdy_flow f WHERE next_run BETWEEN 1 AND $1
-			AND (kind = $2 OR NOT EXISTS (SELECT 1 FROM sturdy_task WHERE flow = f.flow AND `+unfinished+`))`, t.now, noCheckpoint) {
-			var id string
-			r.into(&id)
-			if in, declared := n.workers[id].(*collector); declared {
-				due = append(due, in)
-			}
+// dueInputs returns those whose time has come, and that no earlier run holds back.
+func (n *Node) dueInputs(t *tx) (due []*collector) {
+	for r := range t.rows(`SELECT flow FROM sturdy_flow f WHERE next_run BETWEEN 1 AND $1
+		AND (kind = $2 OR NOT EXISTS (SELECT 1 FROM sturdy_task WHERE flow = f.flow AND `+unfinished+`))`, t.now, noCheckpoint) {
+		var id string
+		r.into(&id)
+		if in, declared := n.workers[id].(*collector); declared {
+			due = append(due, in)
 		}
-		return nil
-	})
-	for _, in := range due {
-		err = errors.Join(err, n.store.update(ctx, in.startRun))
 	}
-	return err
+	return due
 }
 
 // startRun looks again, since another node may have been quicker.

@@ -27,7 +27,6 @@ type stage struct {
 	encoder  *json.Encoder
 	lines    bytes.Buffer
 	buffered int
-	records  int64
 	batches  int64
 	err      error
 }
@@ -52,20 +51,19 @@ func (s *stage) append(record any) error {
 	if s.ctx.Err() != nil {
 		return context.Cause(s.ctx)
 	}
-	before := s.lines.Len()
+	before, number := s.lines.Len(), s.a.emitted.Load()+1
 	if err := s.encoder.Encode(record); err != nil {
-		return Permanent(fmt.Errorf("record %d cannot be written as JSON: %w", s.records+1, err))
+		return Permanent(fmt.Errorf("record %d cannot be written as JSON: %w", number, err))
 	}
 	if size := s.lines.Len() - before; size > largestRecord {
-		return Permanent(fmt.Errorf("record %d has %d bytes, and the limit is %d MiB", s.records+1, size, largestRecord>>20))
+		return Permanent(fmt.Errorf("record %d has %d bytes, and the limit is %d MiB", number, size, largestRecord>>20))
 	}
 	if s.lines.Len() > batchBytes {
 		if err := s.flush(before); err != nil {
 			return err
 		}
 	}
-	s.records++
-	s.a.progress.Add(1)
+	s.a.emitted.Add(1)
 	if s.buffered++; s.buffered == *s.in.settings.BatchRecords {
 		return s.flush(s.lines.Len())
 	}
@@ -99,7 +97,7 @@ func (s *stage) finish(failure error) error {
 	} else if failure == nil {
 		failure = s.flush(s.lines.Len())
 	}
-	s.a.records, s.a.batches = s.records, s.batches
+	s.a.records, s.a.batches = s.a.emitted.Load(), s.batches
 	s.err = errors.New("emit was called after the function had returned")
 	return failure
 }

@@ -170,8 +170,8 @@ func (c *collector) status(t *tx) InputStatus {
 	if exhausted != 0 {
 		s.State = StateFailed
 	}
-	if reached, err := time.Parse(time.RFC3339, s.Checkpoint); c.kind == byTime && err == nil {
-		s.Lag = max(t.now.time().Sub(reached), 0)
+	if reached, err := c.parseCheckpoint(s.Checkpoint); c.kind == byTime && err == nil {
+		s.Lag = max(t.now.sub(reached), 0)
 	} else if !s.LastSuccess.IsZero() {
 		s.Lag = t.now.time().Sub(s.LastSuccess)
 	}

@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
 
@@ -10,29 +9,19 @@ import (
 )
 
 // takeOver gives a new job to each task whose node has been killed, frozen or cut off.
-func (n *Node) takeOver(ctx context.Context) error {
-	var found bool
-	err := n.store.view(ctx, func(t *tx) error {
-		found = len(n.lostTasks(t)) > 0
-		return nil
-	})
-	if err != nil || !found {
-		return err
-	}
-	return n.store.update(ctx, func(t *tx) error {
-		for _, k := range n.lostTasks(t) {
-			f := n.workers[k.flow].base()
-			// A lost node is not the source's failure, and uses up no retry.
-			if k.state == "running" {
-				k.state, k.due = "waiting", k.lease
-				t.record(f, k, Lost, 0, "node "+k.node+" went silent, so the job was taken over")
-				t.afterCommit(func() { f.log.Warn("taking over the job of a lost node", "node", k.node) })
-			}
-			t.requeue(f, k)
+func (n *Node) takeOver(t *tx) error {
+	for _, k := range n.lostTasks(t) {
+		f := n.workers[k.flow].base()
+		// A lost node is not the source's failure, and uses up no retry.
+		if k.state == "running" {
+			k.state, k.due = "waiting", k.lease
+			t.record(f, k, Lost, 0, "node "+k.node+" went silent, so the job was taken over")
+			t.afterCommit(func() { f.log.Warn("taking over the job of a lost node", "node", k.node) })
 		}
-		t.afterCommit(n.tidySoon)
-		return nil
-	})
+		t.requeue(f, k)
+	}
+	t.afterCommit(n.tidySoon)
+	return nil
 }
 
 // lostTasks returns the unfinished ones that no attempt holds and no job will come for.

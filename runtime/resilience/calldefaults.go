@@ -59,10 +59,13 @@ func (r *rules) retryingIn(ctx context.Context) *rules {
 	return &own
 }
 
-// connectingIn returns the limit on connecting for a call in ctx.
-func (r *rules) connectingIn(ctx context.Context) *timeout {
-	limit := &r.timeouts[connecting]
-	if d, _ := callDefaults(ctx); r.unset.connectTimeout && d.ConnectTimeout > 0 {
+// timeoutIn returns the limit on a phase for a call in ctx.
+func (r *rules) timeoutIn(ctx context.Context, p phase) *timeout {
+	limit := &r.timeouts[p]
+	if p != connecting || !r.unset.connectTimeout {
+		return limit
+	}
+	if d, _ := callDefaults(ctx); d.ConnectTimeout > 0 {
 		return &timeout{limit.what, limit.setting, min(d.ConnectTimeout, MaxDefaultConnectTimeout)}
 	}
 	return limit

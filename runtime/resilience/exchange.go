@@ -90,7 +90,7 @@ func (x *exchange) enter(p phase, now moment) {
 // progress is enter for the sending side, which may outlast the answer's headers
 // and has no say from then on.
 func (x *exchange) progress(p phase) {
-	x.t.watchdog.extend(&x.watch, &x.t.rules.timeouts[p], false, x.t.now())
+	x.t.watchdog.extend(&x.watch, x.t.rules.timeoutIn(x.caller, p), false, x.t.now())
 }
 
 func (x *exchange) send(body *requestBody) (*http.Response, error) {

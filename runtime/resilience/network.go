@@ -73,7 +73,7 @@ func (n *network) newTransport(s Settings, r *rules, config *tls.Config) *http.T
 		Proxy:                  func(req *http.Request) (*url.URL, error) { return proxy(req.URL) },
 		OnProxyConnectResponse: checkTunnel,
 		DialContext: func(ctx context.Context, kind, address string) (net.Conn, error) {
-			return n.dial(ctx, &net.Dialer{Timeout: r.connectingIn(ctx).after + abandon}, kind, address)
+			return n.dial(ctx, &net.Dialer{Timeout: r.timeoutIn(ctx, connecting).after + abandon}, kind, address)
 		},
 		TLSClientConfig:     config,
 		TLSHandshakeTimeout: handshake + abandon,

@@ -52,7 +52,7 @@ func sendOnce(transport http.RoundTripper, x *exchange) (*http.Response, error) 
 	s.trace = httptrace.ClientTrace{
 		GetConn: func(string) {
 			s.sought.Store(true)
-			x.t.watchdog.extend(&x.watch, x.t.rules.connectingIn(x.caller), false, x.t.now())
+			x.progress(connecting)
 		},
 		GotConn: func(httptrace.GotConnInfo) {
 			// HTTP/2 tries again on a connection that it has, without asking Proxy,

@@ -74,15 +74,24 @@ func checkRanges(values reflect.Value, report func(key, problem string)) {
 		if field.Anonymous {
 			checkRanges(values.Field(i), report)
 		}
-		low, high, bounded := strings.Cut(field.Tag.Get("range"), ",")
+		least, most, bounded := Range(field)
 		if !bounded {
 			continue
 		}
-		least, _ := strconv.ParseFloat(low, 64)
-		most, _ := strconv.ParseFloat(high, 64)
 		value := values.Field(i).Elem()
 		if n := value.Convert(reflect.TypeFor[float64]()).Float(); !(n >= least && n <= most) {
+			low, high := strconv.FormatFloat(least, 'f', -1, 64), strconv.FormatFloat(most, 'f', -1, 64)
 			report(keyOf(field), fmt.Sprintf("%v is out of range; use a number from %s to %s", value, low, high))
 		}
 	}
+}
+
+// Range returns the least and greatest value in a field's range tag, if it has one.
+func Range(field reflect.StructField) (least, most float64, bounded bool) {
+	low, high, bounded := strings.Cut(field.Tag.Get("range"), ",")
+	if bounded {
+		least, _ = strconv.ParseFloat(low, 64)
+		most, _ = strconv.ParseFloat(high, 64)
+	}
+	return least, most, bounded
 }
