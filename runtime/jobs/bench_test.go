@@ -13,6 +13,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/sturdy/sturdy/generated/messagelogs"
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
@@ -57,7 +58,7 @@ func BenchmarkMove(b *testing.B) {
 func countdown(b *testing.B, records int) (_ context.Context, count func(int)) {
 	ctx, done := context.WithCancel(b.Context())
 	var counted atomic.Int64
-	b.Cleanup(func() { equal(b, "records", counted.Load(), int64(records)) })
+	b.Cleanup(func() { expect.Equal(b, "records", counted.Load(), int64(records)) })
 	return ctx, func(n int) {
 		if counted.Add(int64(n)) >= int64(records) {
 			done()

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/paging"
 )
@@ -30,10 +31,10 @@ func TestWhatAFailedJobCollectedIsDiscarded(t *testing.T) {
 		return errors.Join(err, errDown)
 	}))
 	r.eventually("the result is in the store while the job runs", func() bool { return n.count("sturdy_batch") == 3 })
-	equal(t, "pending", n.out().Pending, jobs.Amount{})
+	expect.Equal(t, "pending", n.out().Pending, jobs.Amount{})
 	staged.open()
 	r.waitForNumbers(1, 2, 3, 4, 5)
-	equal(t, "batches", r.sent.len(), 3)
+	expect.Equal(t, "batches", r.sent.len(), 3)
 	r.eventually("the store is empty", func() bool { return n.count("sturdy_batch")+n.count("sturdy_task")+n.count("sturdy_delivery") == 0 })
 }
 
@@ -61,9 +62,9 @@ func TestNoWayOfFailingPublishesAPart(t *testing.T) {
 		if i > 0 {
 			n.runNow()
 		}
-		wantText(t, errors.New(n.waitFor(jobs.StateFailed, i+1).LastError), way.want)
+		expect.ErrorSays(t, errors.New(n.waitFor(jobs.StateFailed, i+1).LastError), way.want)
 	}
-	equal(t, "deliveries", n.count("sturdy_delivery")+r.sent.len(), 0)
+	expect.Equal(t, "deliveries", n.count("sturdy_delivery")+r.sent.len(), 0)
 }
 
 func TestJobThatKeepsEmittingOutlivesTimeoutAndTakeover(t *testing.T) {
@@ -79,7 +80,7 @@ func TestJobThatKeepsEmittingOutlivesTimeoutAndTakeover(t *testing.T) {
 		return nil
 	}))
 	s := n.waitFor(jobs.StateIdle, 1)
-	equal(t, "first attempt", fmt.Sprint(s.Recent[0].Outcome, " ", s.Recent[0].Records), "succeeded 40")
+	expect.Equal(t, "first attempt", fmt.Sprint(s.Recent[0].Outcome, " ", s.Recent[0].Records), "succeeded 40")
 }
 
 func TestRecordsArriveAsTheyWereEmitted(t *testing.T) {
@@ -98,13 +99,13 @@ func TestRecordsArriveAsTheyWereEmitted(t *testing.T) {
 		records, err := jobs.Records[record](b)
 		r.check(err)
 		for _, got := range records {
-			equal(t, "the record is the same", got.Text == texts[0], true)
+			expect.Equal(t, "the record is the same", got.Text == texts[0], true)
 			texts = texts[1:]
 		}
 		sizes = append(sizes, b.Len())
-		equal(t, "input", b.Input, "in")
+		expect.Equal(t, "input", b.Input, "in")
 	}
-	equal(t, "records in each batch, of at most a MiB unless alone", fmt.Sprint(sizes), "[3 1 1 1]")
+	expect.Equal(t, "records in each batch, of at most a MiB unless alone", fmt.Sprint(sizes), "[3 1 1 1]")
 }
 
 func TestEmitIsSafeForConcurrentUseAndOnlyDuringTheRun(t *testing.T) {
@@ -125,8 +126,8 @@ func TestEmitIsSafeForConcurrentUseAndOnlyDuringTheRun(t *testing.T) {
 	for _, number := range r.numbers() {
 		sum += number
 	}
-	equal(t, "sum", sum, 400*401/2)
-	wantText(t, (<-kept)(1), "after the function had returned")
+	expect.Equal(t, "sum", sum, 400*401/2)
+	expect.ErrorSays(t, (<-kept)(1), "after the function had returned")
 }
 
 func TestNextRunStartsFromTheLastCheckpointThatSucceeded(t *testing.T) {
@@ -144,12 +145,12 @@ func TestNextRunStartsFromTheLastCheckpointThatSucceeded(t *testing.T) {
 	n := r.start(settings, in)
 	n.waitFor(jobs.StateIdle, 1)
 	n.runNow()
-	equal(t, "checkpoint after the failure", n.waitFor(jobs.StateFailed, 2).Checkpoint, fmt.Sprint(start+1))
+	expect.Equal(t, "checkpoint after the failure", n.waitFor(jobs.StateFailed, 2).Checkpoint, fmt.Sprint(start+1))
 	n.stop()
 
 	n = r.start(settings, in)
 	n.runNow()
-	equal(t, "checkpoint", n.waitFor(jobs.StateIdle, 3).Checkpoint, fmt.Sprint(start+2))
+	expect.Equal(t, "checkpoint", n.waitFor(jobs.StateIdle, 3).Checkpoint, fmt.Sprint(start+2))
 	r.waitForNumbers(start+1, start+2)
 }
 
@@ -157,8 +158,8 @@ func TestNumberThatGoesBackIsRefused(t *testing.T) {
 	r := newRig(t)
 	n := r.start(input(`"StartNumber": 7`), jobs.NumberInput("in", never, func(context.Context, int64, jobs.Emit[int64]) (int64, error) { return 0, nil }))
 	s := n.waitFor(jobs.StateFailed, 1)
-	wantText(t, errors.New(s.LastError), "checkpoint 0, below the 7")
-	equal(t, "checkpoint", s.Checkpoint, "7")
+	expect.ErrorSays(t, errors.New(s.LastError), "checkpoint 0, below the 7")
+	expect.Equal(t, "checkpoint", s.Checkpoint, "7")
 }
 
 func TestPositionIsKeptWhenNoPageWasRead(t *testing.T) {
@@ -168,7 +169,7 @@ func TestPositionIsKeptWhenNoPageWasRead(t *testing.T) {
 		return map[int]paging.Position{1: "1.first", 3: "1.second"}[given.add(last)], nil
 	}))
 	r.eventually("it has run four times", func() bool { return given.len() >= 4 })
-	equal(t, "positions", fmt.Sprintf("%q", given.all()[:4]), `["" "1.first" "1.first" "1.second"]`)
+	expect.Equal(t, "positions", fmt.Sprintf("%q", given.all()[:4]), `["" "1.first" "1.first" "1.second"]`)
 }
 
 func TestCheckpointedInputStartsNoRunWhileOneIsRunningOrParked(t *testing.T) {
@@ -190,7 +191,7 @@ func TestCheckpointedInputStartsNoRunWhileOneIsRunningOrParked(t *testing.T) {
 	running.open()
 	n.waitFor(jobs.StateParked, 1)
 	time.Sleep(time.Second)
-	equal(t, "attempts", attempts.Load(), 1)
+	expect.Equal(t, "attempts", attempts.Load(), 1)
 	n.runNow()
 	r.eventually("the schedule goes on", func() bool { return attempts.Load() > 3 })
 }
@@ -204,7 +205,7 @@ func TestInputWithoutCheckpointRunsOnScheduleBesideAParkedJob(t *testing.T) {
 		}
 		return nil
 	}))
-	equal(t, "parked", n.waitFor(jobs.StateParked, 3).Parked, 1)
+	expect.Equal(t, "parked", n.waitFor(jobs.StateParked, 3).Parked, 1)
 }
 
 func TestSlowRunsDoNotPileUp(t *testing.T) {
@@ -217,7 +218,7 @@ func TestSlowRunsDoNotPileUp(t *testing.T) {
 	}))
 	r.eventually("a run waits", func() bool { s := n.in(); return s.Running == 1 && s.Waiting == 1 })
 	time.Sleep(time.Second)
-	equal(t, "tasks", n.count("sturdy_task"), 2)
+	expect.Equal(t, "tasks", n.count("sturdy_task"), 2)
 }
 
 func TestParkedRunsDoNotPileUp(t *testing.T) {
@@ -225,7 +226,7 @@ func TestParkedRunsDoNotPileUp(t *testing.T) {
 	n := r.start(input(`"Concurrency": 1, "Schedule": "100ms"`), failing(errDown))
 	n.waitFor(jobs.StateParked, 4)
 	time.Sleep(time.Second)
-	equal(t, "tasks", n.count("sturdy_task"), 4)
+	expect.Equal(t, "tasks", n.count("sturdy_task"), 4)
 }
 
 func TestScheduleSurvivesARestartAndFollowsAChange(t *testing.T) {
@@ -234,14 +235,14 @@ func TestScheduleSurvivesARestartAndFollowsAChange(t *testing.T) {
 	n := r.start(``, in)
 	next := n.waitFor(jobs.StateIdle, 1).NextRun
 	n.stop()
-	equal(t, "next run", r.open(``, in).in().NextRun, next)
+	expect.Equal(t, "next run", r.open(``, in).in().NextRun, next)
 	next = r.open(input(`"Schedule": "30 6 1 1 *"`), in).in().NextRun
-	equal(t, "next run by the cron line", next.Format("01-02 15:04 MST"), "01-01 06:30 UTC")
+	expect.Equal(t, "next run by the cron line", next.Format("01-02 15:04 MST"), "01-01 06:30 UTC")
 }
 
 func TestCheckpointOfAnotherKindIsRefused(t *testing.T) {
 	r := newRig(t)
 	r.open(``, jobs.NumberInput("in", never, func(context.Context, int64, jobs.Emit[int64]) (int64, error) { return 0, nil }))
 	_, err := r.tryOpen(``, jobs.TimeInput("in", never, func(context.Context, time.Time, time.Time, jobs.Emit[int64]) error { return nil }))
-	wantText(t, err, `input in`, `"number" in the store and "time" in the code`)
+	expect.ErrorSays(t, err, `input in`, `"number" in the store and "time" in the code`)
 }

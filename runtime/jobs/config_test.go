@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/source"
 )
@@ -57,29 +58,29 @@ var badSettings = map[string]string{
 func TestBadSettingFailsWithItsKey(t *testing.T) {
 	for settings, want := range badSettings {
 		_, err := jobs.ParseConfig([]byte(`{"Jobs": {` + settings + `}}`))
-		wantText(t, err, want)
-		equal(t, "leaks", strings.Contains(fmt.Sprint(err), "SECRET"), false)
+		expect.ErrorSays(t, err, want)
+		expect.Equal(t, "leaks", strings.Contains(fmt.Sprint(err), "SECRET"), false)
 	}
 }
 
 func TestSettingsOutsideTheirObjectAreNotIgnored(t *testing.T) {
 	for file, want := range map[string]string{`{"store": "x.db", "Inputs": {}}`: "store, Inputs: ", `{"VForge": {"Jobs": {}}}`: "VForge.Jobs: "} {
 		_, err := jobs.ParseConfig([]byte(file))
-		wantText(t, err, want, `belong in an object "Jobs" at the top`)
+		expect.ErrorSays(t, err, want, `belong in an object "Jobs" at the top`)
 		_, err = jobs.ParseConfig([]byte(`{"Jobs": {}, ` + file[1:]))
-		equal(t, "error beside the object", err, nil)
+		expect.Equal(t, "error beside the object", err, nil)
 	}
 }
 
 func TestConfigInsideAConnectorsOwnIsReadByTheSameRules(t *testing.T) {
 	var own struct{ Jobs jobs.Config }
-	wantText(t, json.Unmarshal([]byte(`{"Jobs": {"Inputs": {"in": {"MaxRetrys": 1}}}}`), &own), "Jobs.Inputs.in.MaxRetrys: unknown setting")
-	equal(t, "error", json.Unmarshal([]byte(`{"Jobs": {"Inputs": {"IN": {"MaxRetries": 1}}}}`), &own), nil)
+	expect.ErrorSays(t, json.Unmarshal([]byte(`{"Jobs": {"Inputs": {"in": {"MaxRetrys": 1}}}}`), &own), "Jobs.Inputs.in.MaxRetrys: unknown setting")
+	expect.Equal(t, "error", json.Unmarshal([]byte(`{"Jobs": {"Inputs": {"IN": {"MaxRetries": 1}}}}`), &own), nil)
 	written, err := json.Marshal(own)
-	equal(t, "error", err, nil)
+	expect.Equal(t, "error", err, nil)
 	again, err := jobs.ParseConfig(written)
-	equal(t, "error", err, nil)
-	equal(t, "retries", *again.Inputs["in"].MaxRetries, 1)
+	expect.Equal(t, "error", err, nil)
+	expect.Equal(t, "retries", *again.Inputs["in"].MaxRetries, 1)
 }
 
 func FuzzAnyBytesGiveAConfigOrAnError(f *testing.F) {
@@ -89,7 +90,7 @@ func FuzzAnyBytesGiveAConfigOrAnError(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		cfg, err := jobs.ParseConfig(data)
 		if err != nil {
-			equal(t, "config beside an error is zero", reflect.ValueOf(cfg).IsZero(), true)
+			expect.Equal(t, "config beside an error is zero", reflect.ValueOf(cfg).IsZero(), true)
 		} else if cfg.Store.String() == "(hidden)" && cfg.Store != "(hidden)" {
 			t.Errorf("the store %q was accepted", string(cfg.Store))
 		}
@@ -105,13 +106,13 @@ func TestFileAsPeopleSaveItGivesTheSameConfig(t *testing.T) {
 		Inputs: map[string]jobs.InputSettings{"in": {RetrySettings: jobs.RetrySettings{Retry: new(false), MaxRetries: new(0)}}},
 	}
 	for _, text := range []string{clean, "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"), utf16, strings.NewReplacer("Jobs", "JOBS", `"in"`, `"In"`, "MaxR", "maxr").Replace(clean)} {
-		equal(t, "error", os.WriteFile(path, []byte(text), 0o600), nil)
+		expect.Equal(t, "error", os.WriteFile(path, []byte(text), 0o600), nil)
 		got, err := jobs.LoadConfig(path)
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v and %v, want %+v", got, err, want)
 		}
 		_, err = source.LoadConfig(path)
-		equal(t, "error of the connection in the same file", err, nil)
+		expect.Equal(t, "error of the connection in the same file", err, nil)
 	}
 }
 
@@ -141,10 +142,10 @@ func TestBadDeclarationFailsBeforeTheStoreIsTouched(t *testing.T) {
 		`output sink is declared twice`:                                                 fails(``, counting(), r.sink(), r.sink()),
 		`output mute has no Send function`:                                              fails(``, counting(), jobs.Output{Name: "mute"}),
 	} {
-		wantText(t, err, want)
+		expect.ErrorSays(t, err, want)
 	}
 	_, err := os.Stat(string(r.store))
-	equal(t, "the store is missing", errors.Is(err, os.ErrNotExist), true)
+	expect.Equal(t, "the store is missing", errors.Is(err, os.ErrNotExist), true)
 }
 
 func TestConfigurationWinsOverTheCodeAndThatOverTheDefaults(t *testing.T) {
@@ -155,9 +156,9 @@ func TestConfigurationWinsOverTheCodeAndThatOverTheDefaults(t *testing.T) {
 	all, err := n.Settings(t.Context())
 	r.check(err)
 	s, h := all.Inputs["in"].Current, all.HTTP.Current
-	equal(t, "retries", fmt.Sprint(*s.Retry, *s.MaxRetries, *s.BackoffSeconds, *s.MaxBackoffSeconds), "true 7 20 20")
-	equal(t, "HTTP", fmt.Sprint(*h.ConnectTimeoutMs, *h.MaxRetries, *h.RetryIntervalMs), "10000 3 3000")
-	equal(t, "schedule", n.in().Schedule, "5m")
+	expect.Equal(t, "retries", fmt.Sprint(*s.Retry, *s.MaxRetries, *s.BackoffSeconds, *s.MaxBackoffSeconds), "true 7 20 20")
+	expect.Equal(t, "HTTP", fmt.Sprint(*h.ConnectTimeoutMs, *h.MaxRetries, *h.RetryIntervalMs), "10000 3 3000")
+	expect.Equal(t, "schedule", n.in().Schedule, "5m")
 }
 
 func TestStorePasswordIsNeverShown(t *testing.T) {
@@ -173,7 +174,7 @@ func TestStorePasswordIsNeverShown(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		_, err := jobs.Open(ctx, cfg, jobs.Connector{Name: "test", Outputs: []jobs.Output{(&rig{}).sink()}})
 		cancel()
-		wantText(t, err, "Jobs.Store: ", want)
+		expect.ErrorSays(t, err, "Jobs.Store: ", want)
 		fmt.Fprintf(&shown, "%v %+v %#v %s %q %v", cfg, cfg, cfg, url, url, err)
 		if strings.Contains(shown.String(), "SECRET") {
 			t.Errorf("shown: %s", &shown)

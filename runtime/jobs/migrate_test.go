@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
@@ -18,7 +19,7 @@ func TestReleasedMigrationsNeverChange(t *testing.T) {
 	released := []string{"3ee585abd9da3716"}
 	for i, want := range released {
 		script := strings.ReplaceAll(jobs.Migrations()[i], "\r\n", "\n")
-		equal(t, fmt.Sprintf("the hash of migrations/%d.sql", i+1), fmt.Sprintf("%.8x", sha256.Sum256([]byte(script))), want)
+		expect.Equal(t, fmt.Sprintf("the hash of migrations/%d.sql", i+1), fmt.Sprintf("%.8x", sha256.Sum256([]byte(script))), want)
 	}
 }
 
@@ -37,17 +38,17 @@ func TestStoreOfFormat1OpensWhole(t *testing.T) {
 	n := r.open(``, spans(succeed))
 	s := n.status()
 	in, out := s.Inputs[0], s.Outputs[0]
-	equal(t, "input", fmt.Sprintln(in.State, in.Checkpoint, in.Attempt, in.MaxAttempts, in.LastError, outcomes(in.Activity)),
+	expect.Equal(t, "input", fmt.Sprintln(in.State, in.Checkpoint, in.Attempt, in.MaxAttempts, in.LastError, outcomes(in.Activity)),
 		"parked 2026-01-01T01:00:00Z 3 7 the source is down [parked]\n")
-	equal(t, "output", fmt.Sprint(out.State, out.Pending, out.Failed), "failed{1 1} {1 1}")
+	expect.Equal(t, "output", fmt.Sprint(out.State, out.Pending, out.Failed), "failed{1 1} {1 1}")
 	settings, err := n.Settings(t.Context())
 	r.check(err)
-	equal(t, "saved", *settings.HTTP.Current.RetryIntervalMs, 250)
+	expect.Equal(t, "saved", *settings.HTTP.Current.RetryIntervalMs, 250)
 
 	_, err = n.ResendAll(t.Context(), "sink")
 	r.check(err)
 	n.start().waitFor(jobs.StateIdle, 2)
-	equal(t, "hours", len(n.wantUnbroken(midnight)), 3)
+	expect.Equal(t, "hours", len(n.wantUnbroken(midnight)), 3)
 }
 
 func TestMigrationIsWholeOrNotAtAllAndEarlierReleasesStop(t *testing.T) {
@@ -58,15 +59,15 @@ func TestMigrationIsWholeOrNotAtAllAndEarlierReleasesStop(t *testing.T) {
 	r.waitForNumbers(1, 2, 3)
 
 	later := append(jobs.Migrations(), `ALTER TABLE sturdy_flow ADD COLUMN note TEXT`)
-	wantText(t, jobs.Migrate(t.Context(), r.store, append(later, `not SQL`), `SELECT 1`), "which is left as it was")
-	equal(t, "checkpoint", n.in().Checkpoint, "3")
+	expect.ErrorSays(t, jobs.Migrate(t.Context(), r.store, append(later, `not SQL`), `SELECT 1`), "which is left as it was")
+	expect.Equal(t, "checkpoint", n.in().Checkpoint, "3")
 
 	r.check(jobs.Migrate(t.Context(), r.store, later, `SELECT note FROM sturdy_flow`))
 	refusal := fmt.Sprintf("the store has format version %d", len(later))
-	wantText(t, <-ended, refusal)
+	expect.ErrorSays(t, <-ended, refusal)
 	_, err := r.tryOpen(``, counting())
-	wantText(t, err, "Jobs.Store: ", refusal)
-	equal(t, "the checkpoint is kept", n.count(`sturdy_flow WHERE checkpoint = '3'`), 1)
+	expect.ErrorSays(t, err, "Jobs.Store: ", refusal)
+	expect.Equal(t, "the checkpoint is kept", n.count(`sturdy_flow WHERE checkpoint = '3'`), 1)
 }
 
 func TestNodesMayStartAtOnceOnAnEmptyStore(t *testing.T) {
@@ -78,7 +79,7 @@ func TestNodesMayStartAtOnceOnAnEmptyStore(t *testing.T) {
 			if err == nil {
 				err = n.Close()
 			}
-			equal(t, "error", err, nil)
+			expect.Equal(t, "error", err, nil)
 		})
 	}
 	all.Wait()
@@ -95,8 +96,8 @@ func TestSQLiteFileIsPrivateAndWhereThePathSays(t *testing.T) {
 	for _, suffix := range []string{"", "-wal"} {
 		info, err := os.Stat(path + suffix)
 		r.check(err)
-		equal(t, "mode", info.Mode().Perm(), 0o600)
-		equal(t, "in use", info.Size() > 0, true)
+		expect.Equal(t, "mode", info.Mode().Perm(), 0o600)
+		expect.Equal(t, "in use", info.Size() > 0, true)
 	}
 }
 
@@ -108,8 +109,8 @@ func TestNodeStopsWhenItsFileIsDeleted(t *testing.T) {
 	r.store = jobs.Store(filepath.Join(t.TempDir(), "jobs.db"))
 	n := r.open(``, counting())
 	r.check(os.Remove(string(r.store)))
-	wantText(t, n.Run(t.Context()), "deleted or replaced")
-	equal(t, "sent", r.sent.len(), 0)
+	expect.ErrorSays(t, n.Run(t.Context()), "deleted or replaced")
+	expect.Equal(t, "sent", r.sent.len(), 0)
 }
 
 func TestFileThatIsNoStoreIsRefusedAndLeftAlone(t *testing.T) {
@@ -119,9 +120,9 @@ func TestFileThatIsNoStoreIsRefusedAndLeftAlone(t *testing.T) {
 	for name, want := range map[string]string{"notes.txt": "not a database", ".": "is a folder", "missing/jobs.db": "jobs.db"} {
 		r.store = jobs.Store(filepath.Join(dir, name))
 		_, err := r.tryOpen(``, counting())
-		wantText(t, err, "Jobs.Store: ", want)
+		expect.ErrorSays(t, err, "Jobs.Store: ", want)
 	}
 	after, err := os.ReadFile(filepath.Join(dir, "notes.txt"))
 	r.check(err)
-	equal(t, "unchanged", bytes.Equal(after, notes), true)
+	expect.Equal(t, "unchanged", bytes.Equal(after, notes), true)
 }

@@ -4,16 +4,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
 func TestStoreBelongsToOneConnector(t *testing.T) {
 	r := newRig(t)
 	r.open(``, counting())
-	equal(t, "logged", r.logged("the store is new"), true)
+	expect.Equal(t, "logged", r.logged("the store is new"), true)
 	for name, want := range map[string]string{"other": "Jobs.Store: it belongs to the connector test, and this is other", "": `Connector.Name "": want a name`} {
 		_, err := jobs.Open(t.Context(), jobs.Config{Store: r.store}, jobs.Connector{Name: name, Outputs: []jobs.Output{r.sink()}})
-		wantText(t, err, want)
+		expect.ErrorSays(t, err, want)
 	}
 }
 
@@ -23,15 +24,15 @@ func TestNodesThatDisagreeSaySo(t *testing.T) {
 	renamed := counting()
 	renamed.Name = "other"
 	r.open(``, renamed)
-	equal(t, "the new node warns", r.logged("level=WARN", "not declared", "input=in", "jobs=1"), true)
+	expect.Equal(t, "the new node warns", r.logged("level=WARN", "not declared", "input=in", "jobs=1"), true)
 	r.eventually("the old node warns", func() bool { return r.logged("level=WARN", "another node declares", "here=in>sink there=other>sink") })
 }
 
 func TestStartTimeInTheFutureIsRefusedAndLeavesNoCheckpoint(t *testing.T) {
 	r := newRig(t)
 	_, err := r.tryOpen(input(`"StartTime": "2999-01-01T00:00:00Z"`), spans(succeed))
-	wantText(t, err, "Jobs.Inputs.in.StartTime: it lies in the future")
-	equal(t, "checkpoint", r.open(input(`"StartTime": "2001-01-01T00:00:00Z"`), spans(succeed)).in().Checkpoint, "2001-01-01T00:00:00Z")
+	expect.ErrorSays(t, err, "Jobs.Inputs.in.StartTime: it lies in the future")
+	expect.Equal(t, "checkpoint", r.open(input(`"StartTime": "2001-01-01T00:00:00Z"`), spans(succeed)).in().Checkpoint, "2001-01-01T00:00:00Z")
 }
 
 func TestEarlierStartTimeCollectsTheDifferenceOnceAndALaterOneSkipsNothing(t *testing.T) {
@@ -40,7 +41,7 @@ func TestEarlierStartTimeCollectsTheDifferenceOnceAndALaterOneSkipsNothing(t *te
 	r.open(``, spans(succeed))
 	earliest := now
 	for _, start := range []int64{now - 1000, now - 5000, now - 2000, now} {
-		equal(t, "warned early", r.logged("StartTime has no effect"), false)
+		expect.Equal(t, "warned early", r.logged("StartTime has no effect"), false)
 		n := r.open(input(`"StartTime": %q, "SplitSeconds": 700`, text(start)), spans(succeed))
 		n.runNow()
 		n.start().waitFor(jobs.StateIdle, 1)
@@ -48,7 +49,7 @@ func TestEarlierStartTimeCollectsTheDifferenceOnceAndALaterOneSkipsNothing(t *te
 		n.wantUnbroken(earliest)
 		n.stop()
 	}
-	equal(t, "warned", r.logged("level=WARN", "StartTime has no effect"), true)
+	expect.Equal(t, "warned", r.logged("level=WARN", "StartTime has no effect"), true)
 }
 
 func TestStartNumberCanBeCorrectedUntilARunHasSucceeded(t *testing.T) {
@@ -57,6 +58,6 @@ func TestStartNumberCanBeCorrectedUntilARunHasSucceeded(t *testing.T) {
 	n := r.start(input(`"StartNumber": 10`), counting())
 	r.waitForNumbers(11, 12, 13)
 	n.stop()
-	equal(t, "checkpoint", r.open(input(`"StartNumber": 5`), counting()).in().Checkpoint, "13")
-	equal(t, "warned", r.logged("level=WARN", "StartNumber has no effect"), true)
+	expect.Equal(t, "checkpoint", r.open(input(`"StartNumber": 5`), counting()).in().Checkpoint, "13")
+	expect.Equal(t, "warned", r.logged("level=WARN", "StartNumber has no effect"), true)
 }

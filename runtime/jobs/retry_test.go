@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/generated/abbkm"
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/sourcetest"
@@ -26,17 +27,17 @@ func TestParkingDoublesUpToTheCapUntilTheRetriesRunOut(t *testing.T) {
 	n := r.start(input(`"MaxRetries": 4, "BackoffSeconds": 100, "MaxBackoffSeconds": 500`), failing(errDown))
 	for i, want := range []float64{100, 200, 400, 500} {
 		s := n.waitFor(jobs.StateParked, i+1)
-		equal(t, "wait", parkedFor(s.Activity).Seconds(), want)
-		equal(t, "attempt", fmt.Sprint(s.Attempt, " of ", s.MaxAttempts), fmt.Sprint(i+2, " of 5"))
-		equal(t, "reports", r.exhausted.len(), 0)
+		expect.Equal(t, "wait", parkedFor(s.Activity).Seconds(), want)
+		expect.Equal(t, "attempt", fmt.Sprint(s.Attempt, " of ", s.MaxAttempts), fmt.Sprint(i+2, " of 5"))
+		expect.Equal(t, "reports", r.exhausted.len(), 0)
 		n.runNow()
 	}
 	s := n.waitFor(jobs.StateFailed, 5)
-	equal(t, "last error", s.LastError, errDown.Error())
-	equal(t, "outcome", s.Recent[4].Outcome, jobs.GaveUp)
+	expect.Equal(t, "last error", s.LastError, errDown.Error())
+	expect.Equal(t, "outcome", s.Recent[4].Outcome, jobs.GaveUp)
 	r.eventually("the callback is called", func() bool { return r.exhausted.len() > 0 })
-	equal(t, "report", r.exhausted.all()[0], jobs.Exhausted{Input: "in", Attempts: 5, Err: errDown})
-	equal(t, "logged", r.logged("level=ERROR", "given up", "input=in", "attempts=5", errDown.Error()), true)
+	expect.Equal(t, "report", r.exhausted.all()[0], jobs.Exhausted{Input: "in", Attempts: 5, Err: errDown})
+	expect.Equal(t, "logged", r.logged("level=ERROR", "given up", "input=in", "attempts=5", errDown.Error()), true)
 }
 
 // River holds a short wait in the queue, and leaves one over 5 s to its leader.
@@ -51,8 +52,8 @@ func TestParkedJobRunsByItselfAndNoSooner(t *testing.T) {
 	}))
 	s := n.waitFor(jobs.StateIdle, 3)
 	at := starts.all()
-	equal(t, "waited", at[1].Sub(at[0]) >= 2599*time.Millisecond && at[2].Sub(at[1]) >= 5199*time.Millisecond, true)
-	equal(t, "the last error stays", s.LastError, errDown.Error())
+	expect.Equal(t, "waited", at[1].Sub(at[0]) >= 2599*time.Millisecond && at[2].Sub(at[1]) >= 5199*time.Millisecond, true)
+	expect.Equal(t, "the last error stays", s.LastError, errDown.Error())
 }
 
 func TestJobIsNeverParkedForLessThanRetryAt(t *testing.T) {
@@ -62,9 +63,9 @@ func TestJobIsNeverParkedForLessThanRetryAt(t *testing.T) {
 	in := jobs.NewInput("in", "1h", func(context.Context, jobs.Emit[int64]) error { return err })
 	n := r.start(input(`"MaxRetries": 1, "BackoffSeconds": 1, "MaxBackoffSeconds": 2`), in)
 	nearly := func(next time.Time) bool { return !next.Before(at) && next.Before(at.Add(patience)) }
-	equal(t, "the retry waits", nearly(n.waitFor(jobs.StateParked, 1).NextRun), true)
+	expect.Equal(t, "the retry waits", nearly(n.waitFor(jobs.StateParked, 1).NextRun), true)
 	n.runNow()
-	equal(t, "the next run waits", nearly(n.waitFor(jobs.StateFailed, 2).NextRun), true)
+	expect.Equal(t, "the next run waits", nearly(n.waitFor(jobs.StateFailed, 2).NextRun), true)
 }
 
 func TestTimeoutKeepsWhatTheSourceAskedFor(t *testing.T) {
@@ -73,8 +74,8 @@ func TestTimeoutKeepsWhatTheSourceAskedFor(t *testing.T) {
 		<-ctx.Done()
 		return &source.Error{StatusCode: 429, RetryAt: time.Now().Add(time.Hour), Err: ctx.Err()}
 	})).waitFor(jobs.StateParked, 1)
-	wantText(t, errors.New(s.LastError), "TimeoutSeconds", "429")
-	equal(t, "waits", parkedFor(s.Activity) > time.Hour-patience, true)
+	expect.ErrorSays(t, errors.New(s.LastError), "TimeoutSeconds", "429")
+	expect.Equal(t, "waits", parkedFor(s.Activity) > time.Hour-patience, true)
 }
 
 func TestClientErrorsAreNotRetried(t *testing.T) {
@@ -95,7 +96,7 @@ func TestClientErrorsAreNotRetried(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			equal(t, "attempts", len(r.start(input("%s", c.settings), failing(c.err)).waitFor(c.want, 1).Recent), 1)
+			expect.Equal(t, "attempts", len(r.start(input("%s", c.settings), failing(c.err)).waitFor(c.want, 1).Recent), 1)
 		})
 	}
 }
@@ -104,9 +105,9 @@ func TestCredentialsInAnErrorReachNeitherTheLogNorTheStore(t *testing.T) {
 	r := newRig(t)
 	err := &url.Error{Op: "Get", URL: "https://me:SECRET@logs.test/a?key=SECRET", Err: errDown}
 	s := r.start(input(`"MaxRetries": 1, "BackoffSeconds": 0.01`), failing(err)).waitFor(jobs.StateFailed, 2)
-	equal(t, "stored", s.LastError, `Get "https://[hidden]@logs.test/a?[hidden]": the source is down`)
+	expect.Equal(t, "stored", s.LastError, `Get "https://[hidden]@logs.test/a?[hidden]": the source is down`)
 	r.eventually("it is logged", func() bool { return r.logged("given up", "logs.test") })
-	equal(t, "leaks", r.logged("SECRET"), false)
+	expect.Equal(t, "leaks", r.logged("SECRET"), false)
 }
 
 func TestCallbackThatPanicsStopsNothing(t *testing.T) {
@@ -122,7 +123,7 @@ func TestWaitsAreFiniteForAnyRetry(t *testing.T) {
 	s := jobs.RetrySettings{Retry: new(true), MaxRetries: new(1_000_000), BackoffSeconds: new(30.0), MaxBackoffSeconds: new(900.0)}
 	for retry, want := range map[int]float64{0: 0, 1: 30, 5: 480, 6: 900, 64: 900, 1_000_000: 900, 1_000_001: 0} {
 		wait, ok := s.Wait(retry)
-		equal(t, fmt.Sprint("retry ", retry), fmt.Sprint(wait.Seconds(), ok), fmt.Sprint(want, want > 0))
+		expect.Equal(t, fmt.Sprint("retry ", retry), fmt.Sprint(wait.Seconds(), ok), fmt.Sprint(want, want > 0))
 	}
 }
 
@@ -131,9 +132,9 @@ func brokenSource(t *testing.T, settings string) (attempts func(context.Context)
 	fake := sourcetest.NewLoopback(t)
 	fake.Inject(func(sourcetest.Request) sourcetest.Fault { return sourcetest.Fault{Status: 502} })
 	cfg, err := source.ParseConfig(fmt.Appendf(nil, `{"BaseUrl": %q, "VForge.Http": {"CircuitBreakerEnabled": false %s}}`, fake.Config().BaseURL, settings))
-	equal(t, "error", err, nil)
+	expect.Equal(t, "error", err, nil)
 	km, err := abbkm.New(cfg, fake.Option())
-	equal(t, "error", err, nil)
+	expect.Equal(t, "error", err, nil)
 	t.Cleanup(func() { km.Close() })
 	return func(ctx context.Context) int {
 		_, err := km.GetTag(ctx, &abbkm.GetTagParams{ID: "TT-101"})
@@ -148,9 +149,9 @@ func TestCallsRetryThreeTimesThreeSecondsApartBeforeTheJobDoes(t *testing.T) {
 	s := r.start(``, jobs.NewInput("in", never, func(ctx context.Context, _ jobs.Emit[int64]) error {
 		return fmt.Errorf("%d attempts", call(ctx))
 	})).waitFor(jobs.StateParked, 1)
-	equal(t, "error", s.LastError, "4 attempts")
-	equal(t, "took 9 s", s.Recent[0].Ended.Sub(s.Recent[0].Started) >= 9*time.Second, true)
-	equal(t, "wait", parkedFor(s.Activity), 30*time.Second)
+	expect.Equal(t, "error", s.LastError, "4 attempts")
+	expect.Equal(t, "took 9 s", s.Recent[0].Ended.Sub(s.Recent[0].Started) >= 9*time.Second, true)
+	expect.Equal(t, "wait", parkedFor(s.Activity), 30*time.Second)
 }
 
 func TestHTTPDefaultsChangeInARunningJobAndYieldToAConnection(t *testing.T) {
@@ -165,10 +166,10 @@ func TestHTTPDefaultsChangeInARunningJobAndYieldToAConnection(t *testing.T) {
 	const settings = `"Http": {"MaxRetries": 5, "RetryIntervalMs": 1}`
 	r.start(settings, in)
 	ctx := <-contexts
-	equal(t, "attempts by the default", plain(ctx), 6)
-	equal(t, "attempts by the connection", explicit(ctx), 3)
+	expect.Equal(t, "attempts by the default", plain(ctx), 6)
+	expect.Equal(t, "attempts by the connection", explicit(ctx), 3)
 
 	r.check(r.open(settings, in).SaveHTTP(ctx, 0, jobs.HTTPSettings{MaxRetries: new(0)}))
 	r.eventually("the running job follows what another node saved", func() bool { return plain(ctx) == 1 })
-	equal(t, "attempts by the connection", explicit(ctx), 3)
+	expect.Equal(t, "attempts by the connection", explicit(ctx), 3)
 }

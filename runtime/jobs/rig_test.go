@@ -213,22 +213,6 @@ func (r *rig) check(err error) {
 	}
 }
 
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func wantText(t testing.TB, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("error %q does not say %q", err, part)
-		}
-	}
-}
-
 // emitAll emits the numbers from first to last.
 func emitAll(emit jobs.Emit[int64], first, last int64) error {
 	for n := first; n <= last; n++ {

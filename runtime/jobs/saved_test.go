@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
@@ -17,33 +18,33 @@ func TestSavedSettingWinsOnEveryNodeUntilItIsReset(t *testing.T) {
 
 	r.check(r.open(settings, failing(nil)).SaveInput(t.Context(), "in", 0, jobs.RetrySettings{BackoffSeconds: new(700.0)}))
 	n.runNow()
-	equal(t, "wait, to which the cap gives way", parkedFor(n.waitFor(jobs.StateParked, 2).Activity), 700*time.Second)
+	expect.Equal(t, "wait, to which the cap gives way", parkedFor(n.waitFor(jobs.StateParked, 2).Activity), 700*time.Second)
 	all, err := n.Settings(t.Context())
 	r.check(err)
 	s := all.Inputs["in"]
-	equal(t, "configured, saved and current", [3]float64{*s.Configured.BackoffSeconds, *s.Saved.BackoffSeconds, *s.Current.BackoffSeconds}, [3]float64{100, 700, 700})
-	equal(t, "what was not saved", s.Saved.MaxRetries, nil)
+	expect.Equal(t, "configured, saved and current", [3]float64{*s.Configured.BackoffSeconds, *s.Saved.BackoffSeconds, *s.Current.BackoffSeconds}, [3]float64{100, 700, 700})
+	expect.Equal(t, "what was not saved", s.Saved.MaxRetries, nil)
 
 	r.check(n.SaveInput(t.Context(), "in", s.Revision, jobs.RetrySettings{}))
 	n.runNow()
-	equal(t, "wait", parkedFor(n.waitFor(jobs.StateParked, 3).Activity), 400*time.Second)
+	expect.Equal(t, "wait", parkedFor(n.waitFor(jobs.StateParked, 3).Activity), 400*time.Second)
 }
 
 func TestSaveRefusesAnOldRevisionAndABadValue(t *testing.T) {
 	r := newRig(t)
 	n := r.open(``, failing(nil))
 	r.check(n.SaveOutput(t.Context(), "sink", 0, jobs.RetrySettings{Retry: new(false)}))
-	equal(t, "old revision", n.SaveOutput(t.Context(), "sink", 0, jobs.RetrySettings{MaxRetries: new(1)}), jobs.ErrConflict)
+	expect.Equal(t, "old revision", n.SaveOutput(t.Context(), "sink", 0, jobs.RetrySettings{MaxRetries: new(1)}), jobs.ErrConflict)
 	for key, err := range map[string]error{
 		"BackoffSeconds":   n.SaveOutput(t.Context(), "sink", 1, jobs.RetrySettings{BackoffSeconds: new(math.NaN())}),
 		"MaxRetries":       n.SaveInput(t.Context(), "in", 0, jobs.RetrySettings{MaxRetries: new(-1)}),
 		"ConnectTimeoutMs": n.SaveHTTP(t.Context(), 0, jobs.HTTPSettings{ConnectTimeoutMs: new(0)}),
 	} {
 		bad, ok := errors.AsType[*jobs.SettingError](err)
-		equal(t, "refused under "+key, ok && bad.Key == key, true)
+		expect.Equal(t, "refused under "+key, ok && bad.Key == key, true)
 	}
 	all, err := n.Settings(t.Context())
 	r.check(err)
-	equal(t, "revisions", [3]int64{all.HTTP.Revision, all.Inputs["in"].Revision, all.Outputs["sink"].Revision}, [3]int64{0, 0, 1})
-	equal(t, "attempts allowed", n.out().MaxAttempts, 1)
+	expect.Equal(t, "revisions", [3]int64{all.HTTP.Revision, all.Inputs["in"].Revision, all.Outputs["sink"].Revision}, [3]int64{0, 0, 1})
+	expect.Equal(t, "attempts allowed", n.out().MaxAttempts, 1)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/source"
 )
@@ -68,25 +69,25 @@ func TestFailingOutputNeitherBlocksAnotherNorRepeatsTheCollection(t *testing.T) 
 	r.waitForNumbers(1, 2, 3, 4, 5, 6)
 	for attempts := 1; attempts <= 2; attempts++ {
 		s := n.waitForOutput(jobs.StateParked, attempts)
-		equal(t, "wait, which does not grow", parkedFor(s.Activity), 100*time.Second)
-		equal(t, "pending", s.Pending, jobs.Amount{Batches: 6, Records: 6})
-		equal(t, "lags", s.Lag > 0, true)
+		expect.Equal(t, "wait, which does not grow", parkedFor(s.Activity), 100*time.Second)
+		expect.Equal(t, "pending", s.Pending, jobs.Amount{Batches: 6, Records: 6})
+		expect.Equal(t, "lags", s.Lag > 0, true)
 		if attempts == 2 {
 			down.mend()
 		}
 		r.check(n.SendNow(t.Context(), "shaky"))
 	}
 	n.waitForOutput(jobs.StateIdle, 8)
-	equal(t, "order", down.order(), "11123456")
-	equal(t, "runs", len(n.in().Recent), 2)
+	expect.Equal(t, "order", down.order(), "11123456")
+	expect.Equal(t, "runs", len(n.in().Recent), 2)
 
 	ids := map[string]bool{}
 	for _, b := range down.seen.all() {
-		equal(t, "id, beside the other output's", b.ID, r.sent.all()[b.Lines[0]-'1'].ID)
-		equal(t, "id fits a file name", regexp.MustCompile(`^in-[-a-z0-9]+$`).MatchString(b.ID), true)
+		expect.Equal(t, "id, beside the other output's", b.ID, r.sent.all()[b.Lines[0]-'1'].ID)
+		expect.Equal(t, "id fits a file name", regexp.MustCompile(`^in-[-a-z0-9]+$`).MatchString(b.ID), true)
 		ids[b.ID] = true
 	}
-	equal(t, "ids", len(ids), 6)
+	expect.Equal(t, "ids", len(ids), 6)
 }
 
 func TestOutputThatHangsBlocksNoOtherAndTimesOut(t *testing.T) {
@@ -95,8 +96,8 @@ func TestOutputThatHangsBlocksNoOtherAndTimesOut(t *testing.T) {
 	n := r.start(`"Outputs": {"hung": {"TimeoutSeconds": 1}}`, counting(), hung, r.sink())
 	r.waitForNumbers(1, 2, 3)
 	s := n.waitForOutput(jobs.StateParked, 1)
-	wantText(t, errors.New(s.LastError), "TimeoutSeconds")
-	equal(t, "pending", s.Pending.Batches, 3)
+	expect.ErrorSays(t, errors.New(s.LastError), "TimeoutSeconds")
+	expect.Equal(t, "pending", s.Pending.Batches, 3)
 }
 
 func TestBatchThatRunsOutOfRetriesIsKeptReportedAndSentAgain(t *testing.T) {
@@ -110,11 +111,11 @@ func TestBatchThatRunsOutOfRetriesIsKeptReportedAndSentAgain(t *testing.T) {
 	const settings = `"Outputs": {"shaky": {"MaxRetries": 2, "BackoffSeconds": 0.01}}`
 	n := r.start(settings, counting(), picky.output())
 	s := n.waitForOutput(jobs.StateFailed, 5)
-	equal(t, "order", picky.order(), "12223")
-	equal(t, "failed", s.Failed, jobs.Amount{Batches: 1, Records: 1})
+	expect.Equal(t, "order", picky.order(), "12223")
+	expect.Equal(t, "failed", s.Failed, jobs.Amount{Batches: 1, Records: 1})
 	id := picky.seen.all()[1].ID
-	equal(t, "report", r.exhausted.all()[0], jobs.Exhausted{Input: "in", Output: "shaky", Batch: id, Attempts: 3, Err: errDown})
-	equal(t, "logged", r.logged("level=ERROR", "given up", "output=shaky", id), true)
+	expect.Equal(t, "report", r.exhausted.all()[0], jobs.Exhausted{Input: "in", Output: "shaky", Batch: id, Attempts: 3, Err: errDown})
+	expect.Equal(t, "logged", r.logged("level=ERROR", "given up", "output=shaky", id), true)
 	n.stop()
 
 	// River would purge a discarded job after a week. The batch does not rest on one.
@@ -123,16 +124,16 @@ func TestBatchThatRunsOutOfRetriesIsKeptReportedAndSentAgain(t *testing.T) {
 	r.eventually("only the failed batch is left", func() bool { return n.count("sturdy_batch") == 1 })
 	failed, err := n.FailedBatches(t.Context(), "shaky", 0, 10)
 	r.check(err)
-	equal(t, "listed", fmt.Sprint(failed), fmt.Sprint([]jobs.FailedBatch{
+	expect.Equal(t, "listed", fmt.Sprint(failed), fmt.Sprint([]jobs.FailedBatch{
 		{ID: id, Input: "in", Records: 1, Attempts: 3, FailedAt: failed[0].FailedAt, Error: errDown.Error()},
 	}))
 
 	picky.mend()
 	r.check(n.Resend(t.Context(), "shaky", id))
 	n.waitForOutput(jobs.StateIdle, 6)
-	equal(t, "order", picky.order(), "122232")
-	equal(t, "id", picky.seen.all()[5].ID, id)
-	equal(t, "a second time", errors.Is(n.Resend(t.Context(), "shaky", id), jobs.ErrNotFound), true)
+	expect.Equal(t, "order", picky.order(), "122232")
+	expect.Equal(t, "id", picky.seen.all()[5].ID, id)
+	expect.Equal(t, "a second time", errors.Is(n.Resend(t.Context(), "shaky", id), jobs.ErrNotFound), true)
 }
 
 func TestRefusedBatchesCanBeDiscardedOrAllSentAgain(t *testing.T) {
@@ -144,7 +145,7 @@ func TestRefusedBatchesCanBeDiscardedOrAllSentAgain(t *testing.T) {
 	r.check(err)
 	same, err := n.FailedBatch(t.Context(), "shaky", second[0].ID)
 	r.check(err)
-	equal(t, "found by its id", same, second[0])
+	expect.Equal(t, "found by its id", same, second[0])
 	r.check(n.Discard(t.Context(), "shaky", second[0].ID))
 	_, err = n.FailedBatch(t.Context(), "shaky", second[0].ID)
 	for _, err := range []error{
@@ -152,22 +153,22 @@ func TestRefusedBatchesCanBeDiscardedOrAllSentAgain(t *testing.T) {
 		n.Discard(t.Context(), "shaky", second[0].ID), n.Resend(t.Context(), "shaky", "\x00\xff"),
 		n.Resend(t.Context(), "other", second[0].ID), n.SendNow(t.Context(), "in"), n.RunNow(t.Context(), "shaky"),
 	} {
-		equal(t, "not found", errors.Is(err, jobs.ErrNotFound), true)
+		expect.Equal(t, "not found", errors.Is(err, jobs.ErrNotFound), true)
 	}
 	refusing.mend()
 	resent, err := n.ResendAll(t.Context(), "shaky")
 	r.check(err)
-	equal(t, "resent", resent, 2)
+	expect.Equal(t, "resent", resent, 2)
 	n.waitForOutput(jobs.StateIdle, 5)
-	equal(t, "order", refusing.order(), "12313")
+	expect.Equal(t, "order", refusing.order(), "12313")
 }
 
 func TestNextBatchWaitsForTheRetryAtOfOneThatWasGivenUp(t *testing.T) {
 	r := newRig(t)
 	busy := newShaky(func(jobs.Batch) error { return &source.Error{StatusCode: 429, RetryAt: time.Now().Add(time.Hour)} })
 	s := r.start(`"Outputs": {"shaky": {"Retry": false}}`, counting(), busy.output()).waitForOutput(jobs.StateFailed, 1)
-	equal(t, "failed and pending", fmt.Sprint(s.Failed.Batches, s.Pending.Batches), "1 2")
-	equal(t, "waits", parkedFor(s.Activity) > time.Hour-patience, true)
+	expect.Equal(t, "failed and pending", fmt.Sprint(s.Failed.Batches, s.Pending.Batches), "1 2")
+	expect.Equal(t, "waits", parkedFor(s.Activity) > time.Hour-patience, true)
 }
 
 func TestInputSendsOnlyToTheOutputsThatItNames(t *testing.T) {
@@ -176,7 +177,7 @@ func TestInputSendsOnlyToTheOutputsThatItNames(t *testing.T) {
 	in.Outputs = []string{"sink"}
 	n := r.start(``, in, other.output(), r.sink())
 	r.waitForNumbers(1, 2, 3)
-	equal(t, "batches for the other", n.out().Pending.Batches+int64(other.seen.len()), 0)
+	expect.Equal(t, "batches for the other", n.out().Pending.Batches+int64(other.seen.len()), 0)
 }
 
 func TestBatchesOfAnOutputThatIsNoLongerDeclaredAreKept(t *testing.T) {
@@ -187,7 +188,7 @@ func TestBatchesOfAnOutputThatIsNoLongerDeclaredAreKept(t *testing.T) {
 	n.stop()
 
 	n = r.start(``, counting())
-	equal(t, "logged", r.logged("level=WARN", "not declared", "output=shaky", "batches=3"), true)
+	expect.Equal(t, "logged", r.logged("level=WARN", "not declared", "output=shaky", "batches=3"), true)
 	n.runNow()
 	r.waitForNumbers(4, 5, 6)
 	n.stop()
@@ -196,5 +197,5 @@ func TestBatchesOfAnOutputThatIsNoLongerDeclaredAreKept(t *testing.T) {
 	n = r.start(``, counting(), down.output())
 	r.check(n.SendNow(t.Context(), "shaky"))
 	n.waitForOutput(jobs.StateIdle, 4)
-	equal(t, "order", down.order(), "1123")
+	expect.Equal(t, "order", down.order(), "1123")
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
@@ -47,20 +48,20 @@ func TestAttemptThatWasTakenOverChangesNothingAndUsedNoRetry(t *testing.T) {
 			n := r.startFrozen(settings, in)
 			r.eventually("a batch is staged", func() bool { return n.count("sturdy_batch") == 1 })
 			n.expire()
-			equal(t, "until another node comes", fmt.Sprint(n.in().State, " ", n.in().WaitingSince.UnixMilli()), "waiting 1")
+			expect.Equal(t, "until another node comes", fmt.Sprint(n.in().State, " ", n.in().WaitingSince.UnixMilli()), "waiting 1")
 			r.start(settings, in)
 			r.eventually("the job runs again", func() bool { return attempts.Load() == 2 })
 
 			frozen.open()
 			r.eventually("the first node has tried to finish", func() bool { return r.logged("no longer holds its task") })
 			s := n.in()
-			equal(t, "state and checkpoint", fmt.Sprint(s.State, " ", s.Checkpoint), "running 0")
+			expect.Equal(t, "state and checkpoint", fmt.Sprint(s.State, " ", s.Checkpoint), "running 0")
 			replacement.open()
 			s = n.waitFor(jobs.StateIdle, 2)
-			equal(t, "attempts", fmt.Sprint(outcomes(s.Activity), s.Recent[1].Number), "[lost succeeded] 1")
-			equal(t, "checkpoint", s.Checkpoint, "2")
+			expect.Equal(t, "attempts", fmt.Sprint(outcomes(s.Activity), s.Recent[1].Number), "[lost succeeded] 1")
+			expect.Equal(t, "checkpoint", s.Checkpoint, "2")
 			r.waitForNumbers(1, 2)
-			equal(t, "reports", r.exhausted.len(), 0)
+			expect.Equal(t, "reports", r.exhausted.len(), 0)
 			r.eventually("nothing is left of the lost attempt", func() bool {
 				return n.count("sturdy_batch")+n.count("river_job WHERE state = 'running'") == 0
 			})
@@ -78,9 +79,9 @@ func TestBatchOfALostNodeIsSentAgainWithTheSameID(t *testing.T) {
 	stuck.mend()
 	n.expire()
 	r.start(``, counting(), stuck.output())
-	equal(t, "attempts", fmt.Sprint(outcomes(n.waitForOutput(jobs.StateIdle, 4).Activity)), "[lost succeeded succeeded succeeded]")
-	equal(t, "order", stuck.order(), "1123")
-	equal(t, "id", stuck.seen.all()[1].ID, stuck.seen.all()[0].ID)
+	expect.Equal(t, "attempts", fmt.Sprint(outcomes(n.waitForOutput(jobs.StateIdle, 4).Activity)), "[lost succeeded succeeded succeeded]")
+	expect.Equal(t, "order", stuck.order(), "1123")
+	expect.Equal(t, "id", stuck.seen.all()[1].ID, stuck.seen.all()[0].ID)
 }
 
 func TestAttemptEndsWhenItsTaskIsTakenFromIt(t *testing.T) {
@@ -122,7 +123,7 @@ func TestResultIsNotPublishedIfTheStoreHasLostAPartOfIt(t *testing.T) {
 	n.exec(`DELETE FROM sturdy_batch`)
 	lost.open()
 	r.waitForNumbers(1, 2)
-	wantText(t, errors.New(n.in().LastError), "only 1 of the 2 batches")
+	expect.ErrorSays(t, errors.New(n.in().LastError), "only 1 of the 2 batches")
 }
 
 func TestParkedJobOfALostNodeKeepsItsTimeAndCount(t *testing.T) {
@@ -140,8 +141,8 @@ func TestParkedJobOfALostNodeKeepsItsTimeAndCount(t *testing.T) {
 			n.stop()
 			n.exec(fault)
 			s := r.start(settings, failing(nil)).waitFor(jobs.StateIdle, 2)
-			equal(t, "attempts", fmt.Sprint(outcomes(s.Activity), s.Recent[1].Number), "[parked succeeded] 2")
-			equal(t, "early", s.Recent[1].Started.Before(due), false)
+			expect.Equal(t, "attempts", fmt.Sprint(outcomes(s.Activity), s.Recent[1].Number), "[parked succeeded] 2")
+			expect.Equal(t, "early", s.Recent[1].Started.Before(due), false)
 		})
 	}
 }
@@ -163,8 +164,8 @@ func TestStoppingLetsAJobFinishOrHandsItBack(t *testing.T) {
 		r.eventually("the job runs", func() bool { return attempts.Load() > int64(i) })
 		n.stop()
 		s := n.in()
-		equal(t, "after the stop", fmt.Sprint(s.State, " ", outcomes(s.Activity)), want)
-		wantText(t, n.Run(t.Context()), "already run")
+		expect.Equal(t, "after the stop", fmt.Sprint(s.State, " ", outcomes(s.Activity)), want)
+		expect.ErrorSays(t, n.Run(t.Context()), "already run")
 	}
 	r.start(``, in)
 	r.waitForNumbers(2)
@@ -181,9 +182,9 @@ func TestJobWaitsForAStoreThatFails(t *testing.T) {
 	n.exec(`ALTER TABLE sturdy_batch RENAME TO gone`)
 	broken.open()
 	r.eventually("it says so", func() bool { return r.logged("level=ERROR", "the store failed; trying again", "sturdy_batch") })
-	wantText(t, errors.New(n.status().StoreError), "sturdy_batch")
+	expect.ErrorSays(t, errors.New(n.status().StoreError), "sturdy_batch")
 	n.exec(`ALTER TABLE gone RENAME TO sturdy_batch`)
 	r.eventually("the status is clear again", func() bool { return n.status().StoreError == "" })
 	r.waitForNumbers(1, 2)
-	equal(t, "attempts", fmt.Sprint(outcomes(n.in().Activity)), "[succeeded]")
+	expect.Equal(t, "attempts", fmt.Sprint(outcomes(n.in().Activity)), "[succeeded]")
 }

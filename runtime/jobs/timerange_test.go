@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
@@ -51,7 +52,7 @@ func (n *node) wantUnbroken(start int64) []span {
 		}
 		start = s.To
 	}
-	equal(n.r, "checkpoint", n.in().Checkpoint, text(start))
+	expect.Equal(n.r, "checkpoint", n.in().Checkpoint, text(start))
 	return all
 }
 
@@ -62,15 +63,15 @@ func TestRangesAdjoinAndEndAMinuteBeforeNow(t *testing.T) {
 	n := r.start(settings, spans(succeed))
 	s := n.waitFor(jobs.StateIdle, 1)
 	end := n.wantUnbroken(start)[0].To
-	equal(t, "ends a minute before the run", end >= start+3540 && end <= s.Recent[0].Started.Unix()-60, true)
-	equal(t, "lag", s.Lag >= time.Minute && s.Lag < time.Minute+patience, true)
+	expect.Equal(t, "ends a minute before the run", end >= start+3540 && end <= s.Recent[0].Started.Unix()-60, true)
+	expect.Equal(t, "lag", s.Lag >= time.Minute && s.Lag < time.Minute+patience, true)
 	n.stop()
 
 	time.Sleep(time.Second)
 	n = r.start(``, spans(succeed))
 	n.runNow()
 	n.waitFor(jobs.StateIdle, 2)
-	equal(t, "ranges", len(n.wantUnbroken(start)), 2)
+	expect.Equal(t, "ranges", len(n.wantUnbroken(start)), 2)
 }
 
 func TestWithoutAStartTimeNothingIsSkippedSinceTheFirstStart(t *testing.T) {
@@ -78,10 +79,10 @@ func TestWithoutAStartTimeNothingIsSkippedSinceTheFirstStart(t *testing.T) {
 	n := r.open(input(`"SettleSeconds": 0`), spans(succeed))
 	start, err := time.Parse(time.RFC3339, n.in().Checkpoint)
 	r.check(err)
-	equal(t, "starts now", time.Since(start).Abs() < patience, true)
+	expect.Equal(t, "starts now", time.Since(start).Abs() < patience, true)
 	time.Sleep(2 * time.Second)
 	n.start().waitFor(jobs.StateIdle, 1)
-	equal(t, "covers the time without a node", n.wantUnbroken(start.Unix())[0].To >= start.Unix()+2, true)
+	expect.Equal(t, "covers the time without a node", n.wantUnbroken(start.Unix())[0].To >= start.Unix()+2, true)
 }
 
 func TestOnlyTheFailedTaskIsRetriedAndTheCheckpointWaitsForIt(t *testing.T) {
@@ -95,19 +96,19 @@ func TestOnlyTheFailedTaskIsRetriedAndTheCheckpointWaitsForIt(t *testing.T) {
 		}
 		return nil
 	}))
-	equal(t, "checkpoint while parked", n.waitFor(jobs.StateParked, 10).Checkpoint, text(start+3000))
+	expect.Equal(t, "checkpoint while parked", n.waitFor(jobs.StateParked, 10).Checkpoint, text(start+3000))
 	n.runNow()
-	equal(t, "checkpoint when given up", n.waitFor(jobs.StateFailed, 11).Checkpoint, text(start+3000))
+	expect.Equal(t, "checkpoint when given up", n.waitFor(jobs.StateFailed, 11).Checkpoint, text(start+3000))
 	r.eventually("the callback is called", func() bool { return r.exhausted.len() > 0 })
-	equal(t, "reported", span{r.exhausted.all()[0].From.Unix(), r.exhausted.all()[0].To.Unix()}, span{start + 3000, start + 4000})
-	equal(t, "rows for the failed task and all that follow it", n.count("sturdy_task WHERE flow = 'input_in'"), 2)
+	expect.Equal(t, "reported", span{r.exhausted.all()[0].From.Unix(), r.exhausted.all()[0].To.Unix()}, span{start + 3000, start + 4000})
+	expect.Equal(t, "rows for the failed task and all that follow it", n.count("sturdy_task WHERE flow = 'input_in'"), 2)
 
 	mended.Store(true)
 	n.runNow()
 	n.waitFor(jobs.StateIdle, 12)
 	n.wantUnbroken(start)
 	again := slices.DeleteFunc(asked.all()[10:], func(from int64) bool { return from >= 9500 })
-	equal(t, "asked again", fmt.Sprint(again), "[3000 3000]")
+	expect.Equal(t, "asked again", fmt.Sprint(again), "[3000 3000]")
 }
 
 func TestSourceThatIsDownEndsARunAfterAFewTasks(t *testing.T) {
@@ -115,9 +116,9 @@ func TestSourceThatIsDownEndsARunAfterAFewTasks(t *testing.T) {
 	in := spans(func(context.Context, span) error { return errDown })
 	n := r.start(input(`"StartTime": "2001-01-01T00:00:00Z", "SplitSeconds": 1, "Concurrency": 2, "Retry": false`), in)
 	s := n.waitFor(jobs.StateFailed, 8)
-	equal(t, "tasks", n.count("sturdy_task"), 8)
-	equal(t, "unfinished", s.Running+s.Waiting+s.Parked, 0)
-	equal(t, "checkpoint", s.Checkpoint, "2001-01-01T00:00:00Z")
+	expect.Equal(t, "tasks", n.count("sturdy_task"), 8)
+	expect.Equal(t, "unfinished", s.Running+s.Waiting+s.Parked, 0)
+	expect.Equal(t, "checkpoint", s.Checkpoint, "2001-01-01T00:00:00Z")
 }
 
 func TestCatchingUpSkipsNothingWhateverFailsAndHoweverItIsSplit(t *testing.T) {
@@ -151,9 +152,9 @@ func TestCatchingUpSkipsNothingWhateverFailsAndHoweverItIsSplit(t *testing.T) {
 	}
 	n.wantUnbroken(start)
 	s := n.in()
-	equal(t, "state", s.State, jobs.StateIdle)
-	equal(t, "caught up", s.Lag < time.Minute+patience, true)
-	equal(t, "attempts kept", len(s.Recent), 30)
+	expect.Equal(t, "state", s.State, jobs.StateIdle)
+	expect.Equal(t, "caught up", s.Lag < time.Minute+patience, true)
+	expect.Equal(t, "attempts kept", len(s.Recent), 30)
 }
 
 func TestClosingAGapDoesNotCollectAgainWhatLayBeyondIt(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -42,9 +43,9 @@ func TestBreakerOpensAtHalfOfTheLastTwentyCalls(t *testing.T) {
 			time.Sleep(time.Second)
 			e := f.get()
 			wantEnd(t, e, 0, resilience.ErrCircuitOpen)
-			wantText(t, e.err, "500 Internal Server Error")
-			equal(t, "RetryAt", time.Until(e.RetryAt), 29*time.Second)
-			equal(t, "attempts", e.Attempts, 0)
+			expect.ErrorSays(t, e.err, "500 Internal Server Error")
+			expect.Equal(t, "RetryAt", time.Until(e.RetryAt), 29*time.Second)
+			expect.Equal(t, "attempts", e.Attempts, 0)
 			f.wantSeen(len(pattern))
 		})
 	}
@@ -85,8 +86,8 @@ func TestTwentyFailedAttemptsInARowStopPendingRetries(t *testing.T) {
 			wantEnd(t, e, e.Attempts*500, resilience.ErrCircuitOpen)
 			answered += e.Attempts
 		}
-		equal(t, "calls that kept their answer", answered, 20)
-		equal(t, "time", time.Since(f.start), 20*ms)
+		expect.Equal(t, "calls that kept their answer", answered, 20)
+		expect.Equal(t, "time", time.Since(f.start), 20*ms)
 		f.wantSeen(20)
 	})
 }
@@ -98,7 +99,7 @@ func TestCancellationsAreNotFailures(t *testing.T) {
 			wantEnd(t, f.getWithin(time.Second), 0, context.DeadlineExceeded)
 		}
 		f.wantSeen(40)
-		equal(t, "limit", f.Snapshot().Limit, 4)
+		expect.Equal(t, "limit", f.Snapshot().Limit, 4)
 	})
 }
 
@@ -132,11 +133,11 @@ func TestThreeProbesCloseTheBreaker(t *testing.T) {
 		time.Sleep(time.Nanosecond)
 		probes := []<-chan end{begin(f.get), begin(f.get), begin(f.get)}
 		wantEnd(t, f.get(), 0, resilience.ErrCircuitOpen)
-		equal(t, "state", f.Snapshot().Breaker, resilience.BreakerHalfOpen)
+		expect.Equal(t, "state", f.Snapshot().Breaker, resilience.BreakerHalfOpen)
 		for _, probe := range probes {
 			wantEnd(t, <-probe, 200)
 		}
-		equal(t, "state", f.Snapshot().Breaker, resilience.BreakerClosed)
+		expect.Equal(t, "state", f.Snapshot().Breaker, resilience.BreakerClosed)
 		f.wantSeen(13)
 		trip(f)
 		f.wantSeen(13 + 10) // the window starts empty
@@ -151,7 +152,7 @@ func TestFailedProbeIsOneAttemptAndRestsAgain(t *testing.T) {
 		time.Sleep(30 * time.Second)
 		e := f.get()
 		wantEnd(t, e, 500, resilience.ErrCircuitOpen)
-		equal(t, "RetryAt", time.Until(e.RetryAt), 30*time.Second)
+		expect.Equal(t, "RetryAt", time.Until(e.RetryAt), 30*time.Second)
 		f.wantSeen(before + 1)
 	})
 }
@@ -167,7 +168,7 @@ func TestCancelledProbeGivesUpItsPlace(t *testing.T) {
 		for range 3 {
 			wantEnd(t, f.get(), 200)
 		}
-		equal(t, "state", f.Snapshot().Breaker, resilience.BreakerClosed)
+		expect.Equal(t, "state", f.Snapshot().Breaker, resilience.BreakerClosed)
 	})
 }
 
@@ -179,8 +180,8 @@ func TestCallsWaitForTheBreakerWhenToldTo(t *testing.T) {
 
 		hurried := f.getWithin(10 * time.Second)
 		wantEnd(t, hurried, 0, resilience.ErrCircuitOpen)
-		equal(t, "wait", hurried.Elapsed, 0)
-		equal(t, "RetryAt", time.Until(hurried.RetryAt), 30*time.Second)
+		expect.Equal(t, "wait", hurried.Elapsed, 0)
+		expect.Equal(t, "RetryAt", time.Until(hurried.RetryAt), 30*time.Second)
 
 		for _, e := range together(5, f.get) {
 			wantEnd(t, e, 200)
@@ -239,7 +240,7 @@ func TestBreakerThatOpenedDuringAnAttemptDoesNotEndItsRetriesLater(t *testing.T)
 		slow := begin(f.get)
 		time.Sleep(time.Second)
 		f.get()
-		equal(t, "state", f.Snapshot().Breaker, resilience.BreakerOpen)
+		expect.Equal(t, "state", f.Snapshot().Breaker, resilience.BreakerOpen)
 		wantEnd(t, <-slow, 200)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -24,9 +25,9 @@ func TestAnnouncedLengthIsTrustedOnlyAsTheBodyBearsItOut(t *testing.T) {
 		body      string
 	}{{500 << 20, "cut"}, {huge, text}, {huge - 1, text[1:]}, {5, "small"}} {
 		result, err := get(c.announced, c.body)
-		equal(t, "error", err, nil)
-		equal(t, "whole body", string(result.Body) == c.body, true)
-		equal(t, "at most a byte to spare beyond 65 MiB", cap(result.Body) <= huge+1, true)
+		expect.Equal(t, "error", err, nil)
+		expect.Equal(t, "whole body", string(result.Body) == c.body, true)
+		expect.Equal(t, "at most a byte to spare beyond 65 MiB", cap(result.Body) <= huge+1, true)
 		result.Release()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -35,10 +36,10 @@ func TestCallDefaultsCanChangeWithinOneContext(t *testing.T) {
 		f := newFake(t, ``, always(reply{status: 502}))
 		d := resilience.CallDefaults{MaxRetries: 1}
 		ctx := withDefaults(t.Context(), &d)
-		equal(t, "attempts before", f.call(ctx, "/", resilience.Call{}).Attempts, 2)
+		expect.Equal(t, "attempts before", f.call(ctx, "/", resilience.Call{}).Attempts, 2)
 		d.MaxRetries = 0
-		equal(t, "attempts after", f.call(ctx, "/", resilience.Call{}).Attempts, 1)
-		equal(t, "attempts in another context", f.get().Attempts, 4)
+		expect.Equal(t, "attempts after", f.call(ctx, "/", resilience.Call{}).Attempts, 1)
+		expect.Equal(t, "attempts in another context", f.get().Attempts, 4)
 	})
 }
 
@@ -47,6 +48,6 @@ func TestCallDefaultsSetTheConnectTimeoutUnlessTheSettingsDo(t *testing.T) {
 	ctx := withDefaults(t.Context(), &resilience.CallDefaults{ConnectTimeout: 20 * ms})
 	for settings, want := range map[string]string{``: "within 20ms", `"ConnectTimeoutMs":40`: "within 40ms"} {
 		e := do(ctx, open(t, parse(t, settings)), "GET", "https://"+silent.Addr().String(), nil, resilience.Call{})
-		wantText(t, e.err, want)
+		expect.ErrorSays(t, e.err, want)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -24,7 +25,7 @@ func TestEventsAndCountersTellWhatHappened(t *testing.T) {
 		var events []string
 		observe := func(e resilience.Event) {
 			f.Snapshot() // no lock is held
-			equal(t, "context", e.Context.Value(traceKey{}), "trace")
+			expect.Equal(t, "context", e.Context.Value(traceKey{}), "trace")
 			events = append(events, fmt.Sprint(e.Kind, ": ", e.Operation, e.Attempt, e.StatusCode, e.Duration, e.Limit, e.Breaker))
 		}
 		f = newFake(t, `"MaxRetries":1, "BackoffMaxMs":200, "CircuitBreakerWindow":1`,
@@ -38,9 +39,9 @@ func TestEventsAndCountersTellWhatHappened(t *testing.T) {
 			"retrying: List1 429 200ms 0",
 			"circuit breaker changed: 0 0 0s 0open",
 			"request finished: List2 500 1ms 0")
-		equal(t, "counters", f.Snapshot().Counters,
+		expect.Equal(t, "counters", f.Snapshot().Counters,
 			resilience.Counters{Calls: 2, Requests: 2, Retries: 1, Strained: 1, Failed: 1, Rejected: 1, BreakerOpened: 1})
-		equal(t, "rest", time.Until(f.Snapshot().BreakerUntil), 30*time.Second)
+		expect.Equal(t, "rest", time.Until(f.Snapshot().BreakerUntil), 30*time.Second)
 	})
 }
 

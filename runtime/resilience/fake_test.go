@@ -260,13 +260,6 @@ func begin(call func() end) <-chan end {
 	return done
 }
 
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
 func equalSlices[T comparable](t testing.TB, what string, got []T, want ...T) {
 	t.Helper()
 	if !slices.Equal(got, want) {
@@ -283,15 +276,6 @@ func wantEnd(t testing.TB, e end, status int, errs ...error) {
 	for _, err := range errs {
 		if !errors.Is(e.err, err) {
 			t.Errorf("got error %v, want %v", e.err, err)
-		}
-	}
-}
-
-func wantText(t testing.TB, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("error %q does not say %q", err, part)
 		}
 	}
 }

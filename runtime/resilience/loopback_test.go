@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -64,7 +65,7 @@ func overEachProtocol(t *testing.T, settings string, handle func(int, http.Respo
 	for _, protocol := range []string{"HTTP/1.1", "HTTP/2.0"} {
 		t.Run(protocol, func(t *testing.T) {
 			l := newLoopback(t, func(n int, w http.ResponseWriter, r *http.Request) {
-				equal(t, "protocol", r.Proto, protocol)
+				expect.Equal(t, "protocol", r.Proto, protocol)
 				handle(n, w, r)
 			})
 			s := parse(t, settings)

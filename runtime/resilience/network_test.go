@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -66,12 +67,12 @@ func TestWireFaultRetriesAReadAndLeavesAWriteInDoubt(t *testing.T) {
 			}, func(t *testing.T, w wire) {
 				e := w.get("/")
 				wantEnd(t, e, 200)
-				equal(t, "body", string(e.Body), "whole")
-				equal(t, "attempts", e.Attempts, 2)
+				expect.Equal(t, "body", string(e.Body), "whole")
+				expect.Equal(t, "attempts", e.Attempts, 2)
 
 				e = w.send("POST", "/", strings.NewReader("order"))
-				equal(t, "the write is in doubt", errors.Is(e.err, resilience.ErrOutcomeUnknown), true)
-				equal(t, "requests", w.requests.Load(), 3)
+				expect.Equal(t, "the write is in doubt", errors.Is(e.err, resilience.ErrOutcomeUnknown), true)
+				expect.Equal(t, "requests", w.requests.Load(), 3)
 			})
 		})
 	}
@@ -110,8 +111,8 @@ func TestNetHTTPDoesNotResendOverIdleConnections(t *testing.T) {
 			l.Start()
 			w := wire{l, t, open(t, parse(t, quick+`, "MaxConcurrentRequests":8`), opts...)}
 			warmUp(w, 8)
-			equal(t, "attempts", w.get("/").Attempts, 4)
-			equal(t, "requests", w.requests.Load(), 8+4)
+			expect.Equal(t, "attempts", w.get("/").Attempts, 4)
+			expect.Equal(t, "requests", w.requests.Load(), 8+4)
 			eventually(t, "each attempt used up one connection", func() bool { return w.connected.Load() == 8-4 })
 
 			// net/http takes this header for a licence to repeat a write.
@@ -119,7 +120,7 @@ func TestNetHTTPDoesNotResendOverIdleConnections(t *testing.T) {
 			req.Header.Set("Idempotency-Key", "undeclared")
 			result, err := w.transport.Do(req, resilience.Call{})
 			wantEnd(t, end{result, err}, 0, resilience.ErrOutcomeUnknown)
-			equal(t, "requests", w.requests.Load(), 8+4+1)
+			expect.Equal(t, "requests", w.requests.Load(), 8+4+1)
 		})
 	}
 }
@@ -130,7 +131,7 @@ func TestStaleKeepAliveIsRetried(t *testing.T) {
 			wantEnd(t, w.get("/"), 200)
 			w.CloseClientConnections()
 		}
-		equal(t, "requests", w.requests.Load(), 20)
+		expect.Equal(t, "requests", w.requests.Load(), 20)
 	})
 }
 
@@ -151,7 +152,7 @@ func TestConnectionsSurviveAFailedCallAndEndWithClose(t *testing.T) {
 		dialed := w.dialed.Load()
 		wantEnd(t, w.get("/"), 500)
 		warmUp(w, 8)
-		equal(t, "connections made", w.dialed.Load(), dialed)
+		expect.Equal(t, "connections made", w.dialed.Load(), dialed)
 
 		wantEnd(t, do(t.Context(), w.transport, "GET", w.URL+"/stream", nil, streamCall), 200)
 		w.transport.Close()
@@ -174,7 +175,7 @@ func TestGzipBombIsRefused(t *testing.T) {
 		wantEnd(t, w.get("/"), 200, resilience.ErrTooLarge)
 		wantEnd(t, w.get("/declared"), 200, resilience.ErrTooLarge)
 		wantEnd(t, w.send("HEAD", "/declared", nil), 200)
-		equal(t, "requests", w.requests.Load(), 3)
+		expect.Equal(t, "requests", w.requests.Load(), 3)
 	})
 }
 
@@ -219,9 +220,9 @@ func TestWriteThatNeverConnectedIsRetried(t *testing.T) {
 	silent := listen(t) // accepts in the kernel, and never shakes hands
 	transport := open(t, parse(t, quick+`, "ConnectTimeoutMs":30`))
 	e := do(t.Context(), transport, "POST", "https://"+silent.Addr().String(), io.MultiReader(strings.NewReader("order")), resilience.Call{})
-	wantText(t, e.err, "ConnectTimeoutMs")
-	equal(t, "attempts", e.Attempts, 4)
-	equal(t, "in doubt", errors.Is(e.err, resilience.ErrOutcomeUnknown), false)
+	expect.ErrorSays(t, e.err, "ConnectTimeoutMs")
+	expect.Equal(t, "attempts", e.Attempts, 4)
+	expect.Equal(t, "in doubt", errors.Is(e.err, resilience.ErrOutcomeUnknown), false)
 }
 
 func TestRequestThatCannotBeSentIsNotRetried(t *testing.T) {
@@ -229,9 +230,9 @@ func TestRequestThatCannotBeSentIsNotRetried(t *testing.T) {
 	req, _ := http.NewRequest(http.MethodPost, "http://"+listen(t).Addr().String(), nil)
 	req.Header.Set("X-Api-Key", "SECRET\n")
 	result, err := transport.Do(req, resilience.Call{})
-	wantText(t, err, "X-Api-Key")
-	equal(t, "attempts", result.Attempts, 1)
-	equal(t, "leaks or is in doubt", strings.Contains(err.Error(), "SECRET") || errors.Is(err, resilience.ErrOutcomeUnknown), false)
+	expect.ErrorSays(t, err, "X-Api-Key")
+	expect.Equal(t, "attempts", result.Attempts, 1)
+	expect.Equal(t, "leaks or is in doubt", strings.Contains(err.Error(), "SECRET") || errors.Is(err, resilience.ErrOutcomeUnknown), false)
 }
 
 func useProxy(t *testing.T, handle func(int, http.ResponseWriter, *http.Request)) *loopback {
@@ -248,15 +249,15 @@ func useProxy(t *testing.T, handle func(int, http.ResponseWriter, *http.Request)
 func TestWrongProxyPasswordCostsOneAttempt(t *testing.T) {
 	proxy := useProxy(t, func(_ int, w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusProxyAuthRequired) })
 	e := do(t.Context(), open(t, resilience.Settings{}), "GET", "https://source.test", nil, resilience.Call{})
-	wantText(t, e.err, "proxy answered 407")
-	equal(t, "leaks", strings.Contains(everything(e.err), "SECRET"), false)
-	equal(t, "requests", proxy.requests.Load(), 1)
+	expect.ErrorSays(t, e.err, "proxy answered 407")
+	expect.Equal(t, "leaks", strings.Contains(everything(e.err), "SECRET"), false)
+	expect.Equal(t, "requests", proxy.requests.Load(), 1)
 }
 
 func TestProxyVariablesApply(t *testing.T) {
 	useProxy(t, func(_ int, w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.RequestURI) })
 	e := do(t.Context(), open(t, resilience.Settings{}), "GET", fakeURL+"/tags", nil, resilience.Call{})
-	equal(t, "what the proxy was asked for", string(e.Body), fakeURL+"/tags")
+	expect.Equal(t, "what the proxy was asked for", string(e.Body), fakeURL+"/tags")
 }
 
 func TestServerNeverSeesMoreThanTheCap(t *testing.T) {
@@ -271,7 +272,7 @@ func TestServerNeverSeesMoreThanTheCap(t *testing.T) {
 		meet()
 	}, func(t *testing.T, w wire) {
 		warmUp(w, 200)
-		equal(t, "requests", w.requests.Load(), 200)
+		expect.Equal(t, "requests", w.requests.Load(), 200)
 	})
 }
 
@@ -288,8 +289,8 @@ func TestWriteOnAConnectionThatClosedWhileIdleIsRetried(t *testing.T) {
 	}})
 	e := do(ctx, w.transport, "POST", l.URL, strings.NewReader("order"), resilience.Call{})
 	wantEnd(t, e, 200)
-	equal(t, "attempts", e.Attempts, 2)
-	equal(t, "requests", l.requests.Load(), 2)
+	expect.Equal(t, "attempts", e.Attempts, 2)
+	expect.Equal(t, "requests", l.requests.Load(), 2)
 }
 
 func TestBaseWithDefaultsKeepsHTTP2(t *testing.T) {
@@ -300,5 +301,5 @@ func TestBaseWithDefaultsKeepsHTTP2(t *testing.T) {
 	base.CloseIdleConnections() // makes it choose its protocols
 	base.TLSClientConfig.RootCAs = l.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
 	w := wire{l, t, open(t, resilience.Settings{}, resilience.WithBase(base))}
-	equal(t, "protocol", string(w.get("/").Body), "HTTP/2.0")
+	expect.Equal(t, "protocol", string(w.get("/").Body), "HTTP/2.0")
 }

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -30,7 +31,7 @@ func TestRetryAfterPausesOtherCallers(t *testing.T) {
 		bubble(t, name, func(t *testing.T) {
 			f := newFake(t, ``, script(first))
 			refused := begin(f.get)
-			equal(t, "pause", f.Snapshot().PausedUntil.Sub(f.start), 7*time.Second)
+			expect.Equal(t, "pause", f.Snapshot().PausedUntil.Sub(f.start), 7*time.Second)
 			wantEnd(t, f.get(), 200)
 			wantEnd(t, <-refused, 200)
 			equalSlices(t, "arrivals", f.times(), 0, 7*time.Second, 7*time.Second)
@@ -46,7 +47,7 @@ func TestRetryAfterThatAsksForNothingPausesNobody(t *testing.T) {
 		bubble(t, fmt.Sprint(i), func(t *testing.T) {
 			f := newFake(t, ``, script(first))
 			refused := begin(f.get)
-			equal(t, "the other call's wait", f.get().Elapsed, 0)
+			expect.Equal(t, "the other call's wait", f.get().Elapsed, 0)
 			if waited := (<-refused).Elapsed; waited < 200*ms || waited > 400*ms {
 				t.Errorf("the retry came after %v, not after a back-off", waited)
 			}
@@ -58,7 +59,7 @@ func TestBare429PausesOnceTheLimitCannotFall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(t, `"MaxConcurrentRequests":1, "BackoffMaxMs":200`, script(reply{status: 429}))
 		refused := begin(f.get)
-		equal(t, "the other call's wait", f.get().Elapsed, 200*ms)
+		expect.Equal(t, "the other call's wait", f.get().Elapsed, 200*ms)
 		<-refused
 	})
 }
@@ -86,10 +87,10 @@ func TestPauseStartsBeforeAStalledErrorBodyEnds(t *testing.T) {
 		})
 		refused := begin(f.get)
 		f.switchTo(script())
-		equal(t, "the other call's wait", f.get().Elapsed, 7*time.Second)
+		expect.Equal(t, "the other call's wait", f.get().Elapsed, 7*time.Second)
 		e := <-refused
 		wantEnd(t, e, 429)
-		equal(t, "the wait for the stalled body", e.Elapsed, 2*time.Second)
+		expect.Equal(t, "the wait for the stalled body", e.Elapsed, 2*time.Second)
 	})
 }
 
@@ -105,9 +106,9 @@ func TestPausePastTheDeadlineFailsAtOnce(t *testing.T) {
 		wantEnd(t, ends[1], 0, context.DeadlineExceeded)
 		wantEnd(t, ends[2], 0, context.DeadlineExceeded)
 		for _, e := range ends {
-			equal(t, "RetryAt", e.RetryAt.Sub(f.start), 61*time.Second)
+			expect.Equal(t, "RetryAt", e.RetryAt.Sub(f.start), 61*time.Second)
 		}
-		equal(t, "time", time.Since(f.start), time.Second)
+		expect.Equal(t, "time", time.Since(f.start), time.Second)
 		f.wantSeen(1)
 	})
 }
@@ -163,7 +164,7 @@ func TestQuotaHeadersPaceBeforeAnyRefusal(t *testing.T) {
 			refused := 0
 			f := newFake(t, `"MaxConcurrentRequests":8`, rationed(20, 100, &refused, headers))
 			together(100, f.get)
-			equal(t, "refusals", refused, 0)
+			expect.Equal(t, "refusals", refused, 0)
 			if took := time.Since(f.start); took > 43*time.Second {
 				t.Errorf("five windows took %v", took)
 			}
@@ -214,10 +215,10 @@ func TestRateCeilingCoversEveryRequestWithNoBurst(t *testing.T) {
 		<-checks
 		seen := f.seen()
 		for i := 1; i < len(seen); i++ {
-			equal(t, "gap", seen[i].at-seen[i-1].at, 400*ms)
+			expect.Equal(t, "gap", seen[i].at-seen[i-1].at, 400*ms)
 		}
-		equal(t, "requests", uint64(len(seen)), 30+f.Snapshot().Retries)
-		equal(t, "the request after a health check", seen[1].URL.Path, "/")
+		expect.Equal(t, "requests", uint64(len(seen)), 30+f.Snapshot().Retries)
+		expect.Equal(t, "the request after a health check", seen[1].URL.Path, "/")
 	})
 }
 
@@ -229,7 +230,7 @@ func TestRateQueuePastTheDeadlineIsNotJoined(t *testing.T) {
 		}
 		e := f.getWithin(3 * time.Second)
 		wantEnd(t, e, 0, context.DeadlineExceeded)
-		equal(t, "wait", e.Elapsed, 0)
+		expect.Equal(t, "wait", e.Elapsed, 0)
 		wantEnd(t, f.call(t.Context(), "/", resilience.Call{}), 200)
 	})
 }
@@ -247,7 +248,7 @@ func TestAnswerWithoutQuotaHeadersStillUsesTheQuota(t *testing.T) {
 func TestRetryAtComesFromTheQuotaWhenRetryAfterIsMissing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(t, noRetries, script(reply{status: 429, header: []string{"RateLimit", "remaining=0, reset=900"}}))
-		equal(t, "RetryAt", time.Until(f.get().RetryAt), 15*time.Minute)
+		expect.Equal(t, "RetryAt", time.Until(f.get().RetryAt), 15*time.Minute)
 	})
 }
 

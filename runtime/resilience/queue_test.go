@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -24,8 +25,8 @@ func TestCapHoldsUntilEachBodyIsRead(t *testing.T) {
 		for _, e := range together(40, f.get) {
 			wantEnd(t, e, 200)
 		}
-		equal(t, "peak", peak(f.seen()), 4)
-		equal(t, "time", time.Since(f.start), time.Second)
+		expect.Equal(t, "peak", peak(f.seen()), 4)
+		expect.Equal(t, "time", time.Since(f.start), time.Second)
 	})
 }
 
@@ -36,11 +37,11 @@ func TestQueueIsFirstComeFirstServed(t *testing.T) {
 		for i := range 30 {
 			last = begin(func() end { return f.call(t.Context(), fmt.Sprint("/", i), resilience.Call{}) })
 		}
-		equal(t, "queued", f.Snapshot().Queued, 29)
+		expect.Equal(t, "queued", f.Snapshot().Queued, 29)
 		<-last
 		f.wantSeen(30)
 		for i, a := range f.seen() {
-			equal(t, "path", a.URL.Path, fmt.Sprint("/", i))
+			expect.Equal(t, "path", a.URL.Path, fmt.Sprint("/", i))
 		}
 	})
 }
@@ -49,7 +50,7 @@ func TestNoSlotIsHeldDuringABackoff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(t, `"MaxConcurrentRequests":1`, script(reply{status: 500}))
 		first := begin(f.get)
-		equal(t, "the second call's wait", f.get().Elapsed, 0)
+		expect.Equal(t, "the second call's wait", f.get().Elapsed, 0)
 		wantEnd(t, <-first, 200)
 	})
 }
@@ -59,7 +60,7 @@ func TestCancelledWaiterLeavesTheQueue(t *testing.T) {
 		f := newFake(t, `"MaxConcurrentRequests":1`, always(reply{status: 200, after: time.Second}))
 		first := begin(f.get)
 		wantEnd(t, f.getWithin(10*ms), 0, context.DeadlineExceeded)
-		equal(t, "queued", f.Snapshot().Queued, 0)
+		expect.Equal(t, "queued", f.Snapshot().Queued, 0)
 		<-first
 		f.wantSeen(1)
 	})
@@ -81,8 +82,8 @@ func TestStreamHoldsItsSlotUntilItIsOver(t *testing.T) {
 			f.wantSeen(1)
 			finish(stream.Response.Body, cancel)
 			wantEnd(t, <-next, 200)
-			equal(t, "peak", peak(f.seen()), 1)
-			equal(t, "in flight", f.Snapshot().InFlight, 0)
+			expect.Equal(t, "peak", peak(f.seen()), 1)
+			expect.Equal(t, "in flight", f.Snapshot().InFlight, 0)
 		})
 	}
 }
@@ -92,10 +93,10 @@ func TestCallInsideAStreamLoopGetsThroughAtLimitOne(t *testing.T) {
 		f := newFake(t, `"MaxConcurrentRequests":2`, script(reply{status: 503}))
 		stream := f.call(t.Context(), "/", streamCall)
 		defer stream.Response.Body.Close()
-		equal(t, "limit", f.Snapshot().Limit, 1)
+		expect.Equal(t, "limit", f.Snapshot().Limit, 1)
 		e := f.get()
 		wantEnd(t, e, 200)
-		equal(t, "wait", e.Elapsed, 0)
+		expect.Equal(t, "wait", e.Elapsed, 0)
 	})
 }
 
@@ -106,8 +107,8 @@ func TestQueueBehindOpenStreamsFailsAndNamesThem(t *testing.T) {
 		time.Sleep(time.Hour)
 		e := f.get()
 		wantEnd(t, e, 0, resilience.ErrQueueStalled)
-		wantText(t, e.err, "Tail", "MaxConcurrentRequests")
-		equal(t, "wait", e.Elapsed, 10*time.Minute)
+		expect.ErrorSays(t, e.err, "Tail", "MaxConcurrentRequests")
+		expect.Equal(t, "wait", e.Elapsed, 10*time.Minute)
 	})
 }
 
@@ -126,8 +127,8 @@ func TestStreamThatIsNoSuccessIsBufferedAndRetried(t *testing.T) {
 		f := newFake(t, ``, script(reply{status: 500}, reply{status: 404}))
 		e := f.call(t.Context(), "/", streamCall)
 		wantEnd(t, e, 404)
-		equal(t, "body", string(e.Body), "Not Found")
-		equal(t, "in flight", f.Snapshot().InFlight, 0)
+		expect.Equal(t, "body", string(e.Body), "Not Found")
+		expect.Equal(t, "in flight", f.Snapshot().InFlight, 0)
 	})
 }
 
@@ -145,11 +146,11 @@ func TestStrainHalvesTheLimitOnceForRequestsSentTogether(t *testing.T) {
 		bubble(t, name, func(t *testing.T) {
 			f := newFake(t, `"MaxConcurrentRequests":16, "MaxRetries":0, "CircuitBreakerEnabled":false`, always(c.reply))
 			together(16, f.get)
-			equal(t, "limit", f.Snapshot().Limit, c.limit)
+			expect.Equal(t, "limit", f.Snapshot().Limit, c.limit)
 			// A 408 moves the limit neither way, and shows how many are let through.
 			f.switchTo(always(reply{status: 408, after: time.Minute / 3}))
 			together(32, f.get)
-			equal(t, "peak", peak(f.seen()[16:]), c.limit)
+			expect.Equal(t, "peak", peak(f.seen()[16:]), c.limit)
 		})
 	}
 }
@@ -158,11 +159,11 @@ func TestLimitFallsToOneAndComesBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(t, `"MaxConcurrentRequests":16, "MaxRetries":5`, always(reply{status: 429}))
 		f.get()
-		equal(t, "limit", f.Snapshot().Limit, 1)
+		expect.Equal(t, "limit", f.Snapshot().Limit, 1)
 		f.switchTo(always(reply{status: 200, after: 100 * ms}))
 		together(500, f.get)
-		equal(t, "early peak", peak(f.seen()[:12]), 1)
-		equal(t, "peak", peak(f.seen()), 16)
+		expect.Equal(t, "early peak", peak(f.seen()[:12]), 1)
+		expect.Equal(t, "peak", peak(f.seen()), 16)
 	})
 }
 
@@ -170,8 +171,8 @@ func TestHighCapIsApproachedNotJumpedTo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(t, `"MaxConcurrentRequests":100`, always(reply{status: 200, after: 100 * ms}))
 		together(1000, f.get)
-		equal(t, "time of the 33rd request", f.seen()[32].at, 100*ms)
-		equal(t, "peak", peak(f.seen()), 100)
+		expect.Equal(t, "time of the 33rd request", f.seen()[32].at, 100*ms)
+		expect.Equal(t, "peak", peak(f.seen()), 100)
 	})
 }
 
@@ -179,7 +180,7 @@ func TestLimitStaysAtTheCapWhenNotAdaptive(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(t, `"AdaptiveConcurrency":false, "MaxRetries":0, "CircuitBreakerEnabled":false`, always(reply{status: 503, after: ms}))
 		together(40, f.get)
-		equal(t, "peak", peak(f.seen()[20:]), 4)
+		expect.Equal(t, "peak", peak(f.seen()[20:]), 4)
 	})
 }
 
@@ -204,8 +205,8 @@ func TestHealthCheckIsOutsideQueuePauseAndBreaker(t *testing.T) {
 			f.switchTo(script())
 			e := f.call(t.Context(), "/", healthCall)
 			wantEnd(t, e, 200)
-			equal(t, "wait", e.Elapsed, 0)
-			equal(t, "breaker", f.Snapshot().Breaker, before.Breaker)
+			expect.Equal(t, "wait", e.Elapsed, 0)
+			expect.Equal(t, "breaker", f.Snapshot().Breaker, before.Breaker)
 		})
 	}
 }
@@ -216,14 +217,14 @@ func TestHealthChecksAreSingleShortAndChangeNothing(t *testing.T) {
 		check := func() end { return f.call(t.Context(), "/", healthCall) }
 		together(30, check)
 		f.wantSeen(30)
-		equal(t, "peak", peak(f.seen()), 1)
+		expect.Equal(t, "peak", peak(f.seen()), 1)
 
 		f.switchTo(always(reply{after: time.Hour}))
 		e := check()
 		wantEnd(t, e, 0, resilience.ErrTimeout)
-		equal(t, "elapsed", e.Elapsed, 5*time.Second)
-		equal(t, "limit", f.Snapshot().Limit, 4)
-		equal(t, "breaker", f.Snapshot().Breaker, resilience.BreakerClosed)
+		expect.Equal(t, "elapsed", e.Elapsed, 5*time.Second)
+		expect.Equal(t, "limit", f.Snapshot().Limit, 4)
+		expect.Equal(t, "breaker", f.Snapshot().Breaker, resilience.BreakerClosed)
 	})
 }
 
@@ -241,8 +242,8 @@ func TestCloseEndsEveryCall(t *testing.T) {
 		wantEnd(t, f.call(t.Context(), "/", healthCall), 0, resilience.ErrClosed)
 		_, err := io.ReadAll(stream.Response.Body)
 		wantEnd(t, end{err: err}, 0, resilience.ErrClosed)
-		equal(t, "time", time.Since(f.start), 0)
-		equal(t, "in flight", f.Snapshot().InFlight, 0)
+		expect.Equal(t, "time", time.Since(f.start), 0)
+		expect.Equal(t, "in flight", f.Snapshot().InFlight, 0)
 		f.wantSeen(3)
 	})
 }
@@ -252,8 +253,8 @@ func TestPanicBelowFreesTheSlot(t *testing.T) {
 		panic("broken base")
 	})))
 	defer func() {
-		equal(t, "panic", recover(), "broken base")
-		equal(t, "in flight", transport.Snapshot().InFlight, 0)
+		expect.Equal(t, "panic", recover(), "broken base")
+		expect.Equal(t, "in flight", transport.Snapshot().InFlight, 0)
 	}()
 	do(t.Context(), transport, "PUT", fakeURL, strings.NewReader("x"), resilience.Call{})
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -44,7 +45,7 @@ func TestRedirectNeverLosesOrDoublesAWrite(t *testing.T) {
 		bubble(t, c.trail, func(t *testing.T) {
 			f := newFake(t, ``, script(c.replies...))
 			wantEnd(t, do(t.Context(), f.Transport, "POST", fakeURL+"/a", strings.NewReader("order"), resilience.Call{}), c.status, c.errs...)
-			equal(t, "requests", f.trail(), c.trail)
+			expect.Equal(t, "requests", f.trail(), c.trail)
 		})
 	}
 }
@@ -64,7 +65,7 @@ func TestRedirectStaysOnTheSameSchemeHostAndPort(t *testing.T) {
 		f := newFake(t, ``, script(redirect(302, location)))
 		if e := f.get(); followed {
 			wantEnd(t, e, 200)
-			equal(t, "attempts", e.Attempts, 1)
+			expect.Equal(t, "attempts", e.Attempts, 1)
 		} else {
 			wantEnd(t, e, 302, resilience.ErrRedirect)
 			f.wantSeen(1)
@@ -74,7 +75,7 @@ func TestRedirectStaysOnTheSameSchemeHostAndPort(t *testing.T) {
 
 func TestRedirectLoopEnds(t *testing.T) {
 	f := newFake(t, ``, always(redirect(302, "/")))
-	wantText(t, f.get().err, "MaxRedirects")
+	expect.ErrorSays(t, f.get().err, "MaxRedirects")
 	f.wantSeen(11)
 }
 
@@ -96,7 +97,7 @@ func TestAllowedOriginGetsOnlyHarmlessHeaders(t *testing.T) {
 			"http://source.test/a?key=secret [Accept Authorization Cookie X-Api-Key x-odd]",
 			"http://source.test/b [Accept Authorization Cookie X-Api-Key x-odd]",
 			"https://files.test/c [Accept]", "https://files.test/c [Accept]")
-		equal(t, "the caller's request is unchanged", reflect.DeepEqual(req, before), true)
+		expect.Equal(t, "the caller's request is unchanged", reflect.DeepEqual(req, before), true)
 	})
 }
 
@@ -106,6 +107,6 @@ func TestHTTPClientIsNotLeftARedirectToFollow(t *testing.T) {
 	if err == nil {
 		response.Body.Close()
 	}
-	wantText(t, err, "302 Found", "http://other.test:80", "AllowedOrigins")
+	expect.ErrorSays(t, err, "302 Found", "http://other.test:80", "AllowedOrigins")
 	f.wantSeen(1)
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/net/http2"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -47,9 +48,9 @@ func TestHTTP2ResetIsNotResentBelowUs(t *testing.T) {
 	})
 	wantEnd(t, w.send("POST", "/", strings.NewReader("order")), 0, resilience.ErrOutcomeUnknown)
 	wantEnd(t, w.send("POST", "/", nil), 0, resilience.ErrOutcomeUnknown)
-	equal(t, "requests after two writes", w.requests.Load(), 2)
-	equal(t, "attempts", w.get("/").Attempts, 4)
-	equal(t, "requests after a read", w.requests.Load(), 2+4)
+	expect.Equal(t, "requests after two writes", w.requests.Load(), 2)
+	expect.Equal(t, "attempts", w.get("/").Attempts, 4)
+	expect.Equal(t, "requests after a read", w.requests.Load(), 2+4)
 }
 
 func TestHTTP2RequestThatWasDeclinedIsOursToRetry(t *testing.T) {
@@ -70,9 +71,9 @@ func TestHTTP2RequestThatWasDeclinedIsOursToRetry(t *testing.T) {
 			})
 			for _, e := range []end{w.get("/"), w.send("POST", "/", strings.NewReader("order"))} {
 				wantEnd(t, e, 200)
-				equal(t, "attempts", e.Attempts, 2)
+				expect.Equal(t, "attempts", e.Attempts, 2)
 			}
-			equal(t, "requests", w.requests.Load(), 4)
+			expect.Equal(t, "requests", w.requests.Load(), 4)
 		})
 	}
 }
@@ -83,7 +84,7 @@ func TestGoAwayAfterAWriteWasTakenLeavesItInDoubt(t *testing.T) {
 		return io.EOF
 	})
 	wantEnd(t, w.send("POST", "/", strings.NewReader("order")), 0, resilience.ErrOutcomeUnknown)
-	equal(t, "requests", w.requests.Load(), 1)
+	expect.Equal(t, "requests", w.requests.Load(), 1)
 }
 
 func TestDeadHTTP2ConnectionIsFoundByAPing(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -36,8 +37,8 @@ func TestOnlyTransientStatusesAreRetried(t *testing.T) {
 				f := newFake(t, ``, always(reply{status: status}))
 				e := f.get()
 				wantEnd(t, e, status)
-				equal(t, "body", string(e.Body), http.StatusText(status))
-				equal(t, "attempts", e.Attempts, requests)
+				expect.Equal(t, "body", string(e.Body), http.StatusText(status))
+				expect.Equal(t, "attempts", e.Attempts, requests)
 				f.wantSeen(requests)
 			})
 		}
@@ -49,7 +50,7 @@ func TestResetsTimeoutsAndCutBodiesAreRetried(t *testing.T) {
 		f := newFake(t, ``, script(reply{err: errReset}, reply{status: 200, after: time.Hour}, reply{status: 200, body: cutBody()}))
 		e := f.get()
 		wantEnd(t, e, 200)
-		equal(t, "body", string(e.Body), "OK")
+		expect.Equal(t, "body", string(e.Body), "OK")
 		f.wantSeen(4)
 	})
 }
@@ -59,7 +60,7 @@ func TestCutBodyIsNeverReturned(t *testing.T) {
 		f := newFake(t, ``, func(arrival) reply { return reply{status: 200, body: cutBody()} })
 		e := f.get()
 		wantEnd(t, e, 200, io.ErrUnexpectedEOF)
-		equal(t, "body", string(e.Body), "")
+		expect.Equal(t, "body", string(e.Body), "")
 	})
 }
 
@@ -68,7 +69,7 @@ func TestClientErrorWithCutBodyIsNotRetried(t *testing.T) {
 		f := newFake(t, ``, script(reply{status: 401, body: cutBody()}))
 		e := f.get()
 		wantEnd(t, e, 401)
-		equal(t, "truncated", e.Truncated, true)
+		expect.Equal(t, "truncated", e.Truncated, true)
 		f.wantSeen(1)
 	})
 }
@@ -100,7 +101,7 @@ func TestDelaysAreRandomGrowAndStayInBounds(t *testing.T) {
 func TestEqualBoundsGiveAFixedDelay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(t, `"BackoffBaseMs":3000, "BackoffMaxMs":3000`, always(reply{status: 503, after: 0}))
-		equal(t, "elapsed", f.get().Elapsed, 9*time.Second)
+		expect.Equal(t, "elapsed", f.get().Elapsed, 9*time.Second)
 		equalSlices(t, "arrivals", f.times(), 0, 3*time.Second, 6*time.Second, 9*time.Second)
 	})
 }
@@ -118,13 +119,13 @@ func TestWaitPastTheDeadlineIsNotStarted(t *testing.T) {
 	bubble(t, "answer", func(t *testing.T) {
 		e := newFake(t, fixed, always(reply{status: 502})).getWithin(5 * time.Second)
 		wantEnd(t, e, 502)
-		equal(t, "elapsed", e.Elapsed, 3*time.Second)
-		equal(t, "body", string(e.Body), "Bad Gateway")
+		expect.Equal(t, "elapsed", e.Elapsed, 3*time.Second)
+		expect.Equal(t, "body", string(e.Body), "Bad Gateway")
 	})
 	bubble(t, "error", func(t *testing.T) {
 		e := newFake(t, fixed, always(reply{err: errReset})).getWithin(time.Second)
 		wantEnd(t, e, 0, syscall.ECONNRESET)
-		equal(t, "elapsed", e.Elapsed, 0)
+		expect.Equal(t, "elapsed", e.Elapsed, 0)
 	})
 }
 
@@ -174,7 +175,7 @@ func TestWriteIsRepeatedOnlyWhenSafe(t *testing.T) {
 			wantEnd(t, e, c.status, c.errs...)
 			f.wantSeen(c.requests)
 			for _, a := range f.seen() {
-				equal(t, "body sent", a.body, "order")
+				expect.Equal(t, "body sent", a.body, "order")
 			}
 		})
 	}
@@ -203,7 +204,7 @@ func TestBodyWithOneLifeIsRepeatedOnlyIfUnread(t *testing.T) {
 		closes := 0
 		e := do(t.Context(), transport, "PUT", fakeURL, closer{strings.NewReader("file"), func() { closes++ }}, resilience.Call{})
 		synctest.Wait()
-		equal(t, "closes", closes, 1)
+		expect.Equal(t, "closes", closes, 1)
 		return e
 	}
 	bubble(t, "read", func(t *testing.T) {
@@ -223,7 +224,7 @@ func TestBodyWithOneLifeIsRepeatedOnlyIfUnread(t *testing.T) {
 				t.Error("the abandoned attempt can still read the body")
 			}
 			body, err := io.ReadAll(req.Body)
-			equal(t, "body sent", string(body), "file")
+			expect.Equal(t, "body sent", string(body), "file")
 			return &http.Response{StatusCode: http.StatusOK}, err
 		})))
 		wantEnd(t, put(t, transport), 200)
@@ -241,8 +242,8 @@ func TestFailingUploadIsNotHeldAgainstTheSource(t *testing.T) {
 		broken := errors.New("disk error")
 		e := do(t.Context(), f.Transport, "PUT", fakeURL, iotest.ErrReader(broken), resilience.Call{})
 		wantEnd(t, e, 0, broken)
-		equal(t, "attempts", e.Attempts, 1)
-		equal(t, "failures", f.Snapshot().Failed, 0)
+		expect.Equal(t, "attempts", e.Attempts, 1)
+		expect.Equal(t, "failures", f.Snapshot().Failed, 0)
 	})
 }
 
@@ -253,8 +254,8 @@ func TestBodyThatCannotBeReopenedEndsTheCall(t *testing.T) {
 		req := must(http.NewRequest(http.MethodPost, fakeURL, strings.NewReader("order")))
 		req.GetBody = func() (io.ReadCloser, error) { return nil, gone }
 		_, err := f.Do(req, resilience.Call{})
-		equal(t, "is the cause", errors.Is(err, gone), true)
-		equal(t, "in doubt", errors.Is(err, resilience.ErrOutcomeUnknown), false)
+		expect.Equal(t, "is the cause", errors.Is(err, gone), true)
+		expect.Equal(t, "in doubt", errors.Is(err, resilience.ErrOutcomeUnknown), false)
 		f.wantSeen(1)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -27,14 +28,14 @@ func (f *fake) fetch(method string, call resilience.Call) (string, error) {
 func TestRoundTripGivesBufferedAndStreamedBodies(t *testing.T) {
 	f := newFake(t, ``, script())
 	for _, call := range []resilience.Call{{}, streamCall} {
-		equal(t, "body", must(f.fetch("GET", call)), "OK")
+		expect.Equal(t, "body", must(f.fetch("GET", call)), "OK")
 	}
 }
 
 func TestRoundTripDoesNotPassOffACutErrorBodyAsWhole(t *testing.T) {
 	body, err := newFake(t, ``, script(reply{status: 404, body: cutBody()})).fetch("GET", resilience.Call{})
-	equal(t, "body", body, "half")
-	equal(t, "error", err, io.ErrUnexpectedEOF)
+	expect.Equal(t, "body", body, "half")
+	expect.Equal(t, "error", err, io.ErrUnexpectedEOF)
 }
 
 func TestRoundTripErrorKeepsWhatTheResultKnew(t *testing.T) {
@@ -47,6 +48,6 @@ func TestRoundTripErrorKeepsWhatTheResultKnew(t *testing.T) {
 		}
 		_, err = f.fetch("POST", resilience.Call{})
 		outer, _ := errors.AsType[*url.Error](err)
-		equal(t, "is a timeout", outer.Timeout(), true)
+		expect.Equal(t, "is a timeout", outer.Timeout(), true)
 	})
 }

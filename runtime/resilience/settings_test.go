@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -43,40 +44,40 @@ func TestBadSettingFailsWithItsKey(t *testing.T) {
 		`"Tls.File":"C:\certs"`:                   `write a backslash as \\`,
 	} {
 		_, err := resilience.ParseSettings([]byte("{" + text + "}"))
-		wantText(t, err, want)
+		expect.ErrorSays(t, err, want)
 	}
 }
 
 func TestEveryMistakeIsReportedAtOnce(t *testing.T) {
 	_, err := resilience.ParseSettings([]byte(`{"MaxRetry":1, "MaxRedirects":-1, "AdaptiveConcurrency":"no"}`))
-	wantText(t, err, "MaxRetry:", "MaxRedirects:", "AdaptiveConcurrency:")
+	expect.ErrorSays(t, err, "MaxRetry:", "MaxRedirects:", "AdaptiveConcurrency:")
 }
 
 func TestNewChecksSettingsWrittenInGo(t *testing.T) {
 	_, err := resilience.New(resilience.Settings{MaxRetries: new(-1), RequestsPerSecond: new(math.NaN())})
-	wantText(t, err, "MaxRetries", "RequestsPerSecond")
+	expect.ErrorSays(t, err, "MaxRetries", "RequestsPerSecond")
 	_, err = resilience.New(resilience.Settings{AdaptiveMinLimit: new(5)})
-	wantText(t, err, "AdaptiveMinLimit", "MaxConcurrentRequests")
+	expect.ErrorSays(t, err, "AdaptiveMinLimit", "MaxConcurrentRequests")
 }
 
 func TestZeroAndFalseAreValuesAndNullIsNot(t *testing.T) {
 	s := parse(t, `"maxretries":0, "ADAPTIVECONCURRENCY":false, "BackoffBaseMs":null, "Tls":null, "MaxPauseMs":6e4`).Or(resilience.Defaults())
-	equal(t, "MaxRetries", *s.MaxRetries, 0)
-	equal(t, "AdaptiveConcurrency", *s.AdaptiveConcurrency, false)
-	equal(t, "BackoffBaseMs", *s.BackoffBaseMs, 200)
-	equal(t, "MaxPauseMs", *s.MaxPauseMs, 60000)
-	equal(t, "Tls.Trust", s.TLS.Trust, "System")
+	expect.Equal(t, "MaxRetries", *s.MaxRetries, 0)
+	expect.Equal(t, "AdaptiveConcurrency", *s.AdaptiveConcurrency, false)
+	expect.Equal(t, "BackoffBaseMs", *s.BackoffBaseMs, 200)
+	expect.Equal(t, "MaxPauseMs", *s.MaxPauseMs, 60000)
+	expect.Equal(t, "Tls.Trust", s.TLS.Trust, "System")
 }
 
 func TestOrTakesTLSAsAWhole(t *testing.T) {
 	s := parse(t, `"Tls.Trust":"Any"`).Or(parse(t, `"Tls":{"Trust":"File", "File":"ca.pem"}`))
-	equal(t, "TLS", s.TLS, resilience.TLSSettings{Trust: "Any"})
+	expect.Equal(t, "TLS", s.TLS, resilience.TLSSettings{Trust: "Any"})
 }
 
 func TestDefaultGivesWayToAWrittenValue(t *testing.T) {
 	for settings, delay := range map[string]time.Duration{`"BackoffMaxMs":50`: 50 * ms, `"BackoffBaseMs":60000`: time.Minute} {
 		synctest.Test(t, func(t *testing.T) {
-			equal(t, settings, newFake(t, settings, script(reply{status: 500})).get().Elapsed, delay)
+			expect.Equal(t, settings, newFake(t, settings, script(reply{status: 500})).get().Elapsed, delay)
 		})
 	}
 }
@@ -87,7 +88,7 @@ func TestReferenceListsEverySettingWithItsDefault(t *testing.T) {
 	if err := json.Unmarshal(must(json.Marshal(resilience.Defaults())), &defaults); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "settings with a default", len(defaults), reflect.TypeFor[resilience.Settings]().NumField()-1)
+	expect.Equal(t, "settings with a default", len(defaults), reflect.TypeFor[resilience.Settings]().NumField()-1)
 	delete(defaults, "Tls")
 	for key, value := range defaults {
 		if row := fmt.Sprintf("| `%s` | %s |", key, value); !strings.Contains(page, row) {

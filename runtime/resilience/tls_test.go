@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -99,14 +100,14 @@ func TestTrustModes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := secured(t, &tls.Config{Certificates: []tls.Certificate{*c.server}}, c.trust)
 			e := w.send("POST", "/", nil)
-			equal(t, "handshakes", w.dialed.Load(), 1)
+			expect.Equal(t, "handshakes", w.dialed.Load(), 1)
 			if c.accepted {
 				wantEnd(t, e, 200)
 				return
 			}
-			wantText(t, e.err, "Tls.Trust", `"System"`, `"File"`, `"Any"`)
-			equal(t, "requests", w.requests.Load(), 0)
-			equal(t, "in doubt", errors.Is(e.err, resilience.ErrOutcomeUnknown), false)
+			expect.ErrorSays(t, e.err, "Tls.Trust", `"System"`, `"File"`, `"Any"`)
+			expect.Equal(t, "requests", w.requests.Load(), 0)
+			expect.Equal(t, "in doubt", errors.Is(e.err, resilience.ErrOutcomeUnknown), false)
 		})
 	}
 }
@@ -122,19 +123,19 @@ func TestClientCertificate(t *testing.T) {
 	locked := errors.New("the key store is locked")
 	e := secured(t, demanding, anyServer, supply(nil, locked)).get("/")
 	wantEnd(t, e, 0, locked)
-	equal(t, "attempts without a key", e.Attempts, 1)
+	expect.Equal(t, "attempts without a key", e.Attempts, 1)
 
 	e = secured(t, demanding, anyServer, supply(nil, nil)).get("/")
-	wantText(t, e.err, "remote error")
-	equal(t, "attempts after a rejection", e.Attempts, 1)
+	expect.ErrorSays(t, e.err, "remote error")
+	expect.Equal(t, "attempts after a rejection", e.Attempts, 1)
 }
 
 func TestHTTPSToAPlainPortIsNotRetried(t *testing.T) {
 	l := newLoopback(t, nil)
 	l.Start()
 	e := do(t.Context(), open(t, resilience.Settings{}), "GET", strings.Replace(l.URL, "http", "https", 1), nil, resilience.Call{})
-	wantText(t, e.err, "TLS")
-	equal(t, "attempts", e.Attempts, 1)
+	expect.ErrorSays(t, e.err, "TLS")
+	expect.Equal(t, "attempts", e.Attempts, 1)
 }
 
 func TestTrustThatCannotBeHonouredFailsInNew(t *testing.T) {
@@ -157,7 +158,7 @@ func TestTrustThatCannotBeHonouredFailsInNew(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := resilience.New(resilience.Settings{TLS: c.trust}, c.opts...)
-			wantText(t, err, c.want)
+			expect.ErrorSays(t, err, c.want)
 		})
 	}
 }

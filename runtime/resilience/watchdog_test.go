@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -33,8 +34,8 @@ func TestEachTimeoutRunsOutOnTimeAndNamesItsSetting(t *testing.T) {
 			f.switchTo(c.serve)
 			e := f.get()
 			wantEnd(t, e, c.status, resilience.ErrTimeout)
-			wantText(t, e.err, c.setting)
-			equal(t, "elapsed", e.Elapsed, c.after)
+			expect.ErrorSays(t, e.err, c.setting)
+			expect.Equal(t, "elapsed", e.Elapsed, c.after)
 		})
 	}
 }
@@ -45,13 +46,13 @@ func TestStreamIsTimedOnlyWhileTheSourceIsSilent(t *testing.T) {
 		body := f.call(t.Context(), "/", streamCall).Response.Body
 		time.Sleep(time.Hour)
 		data, err := io.ReadAll(body)
-		equal(t, "error", err, nil)
-		equal(t, "bytes", len(data), 100)
+		expect.Equal(t, "error", err, nil)
+		expect.Equal(t, "bytes", len(data), 100)
 
 		f.switchTo(dripping(31*time.Second, 1))
 		_, err = io.ReadAll(f.call(t.Context(), "/", streamCall).Response.Body)
 		wantEnd(t, end{err: err}, 0, resilience.ErrTimeout)
-		equal(t, "in flight", f.Snapshot().InFlight, 0)
+		expect.Equal(t, "in flight", f.Snapshot().InFlight, 0)
 	})
 }
 
@@ -59,7 +60,7 @@ func TestSlowUploadIsNotAHeaderTimeout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(t, ``, script())
 		wantEnd(t, do(t.Context(), f.Transport, "POST", fakeURL, &drip{t.Context(), time.Minute, 5}, resilience.Call{}), 200)
-		equal(t, "body sent", f.seen()[0].body, "xxxxx")
+		expect.Equal(t, "body sent", f.seen()[0].body, "xxxxx")
 	})
 }
 
@@ -68,7 +69,7 @@ func TestBodyOverTheLimitIsRefusedOnce(t *testing.T) {
 		f := newFake(t, `"MaxResponseBytes":100000`, always(reply{status: 200, body: strings.NewReader(strings.Repeat("x", size))}))
 		e := f.get()
 		wantEnd(t, e, 200, errs...)
-		equal(t, "whole body", len(e.Body) == size, errs == nil)
+		expect.Equal(t, "whole body", len(e.Body) == size, errs == nil)
 		f.wantSeen(1)
 		e.Release()
 		e.Release()

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
@@ -26,16 +27,16 @@ const (
 
 func TestBrowserSignsIn(t *testing.T) {
 	b := newRig(t).browse("?page=inputs")
-	equal(t, "the form is styled under its policy", b.eval("getComputedStyle("+element("form")+").display"), "grid")
+	expect.Equal(t, "the form is styled under its policy", b.eval("getComputedStyle("+element("form")+").display"), "grid")
 	b.signIn("Ada", "not the password")
 	contains(t, "the form", b.text("body"), "That is not the password")
 	b.signIn("Ada", password)
-	equal(t, "the page that was asked for", b.text("h1"), "Inputs")
+	expect.Equal(t, "the page that was asked for", b.text("h1"), "Inputs")
 	contains(t, "the header", b.text("header"), "Ada")
 
 	b.follow(".who button")
 	b.open("?page=outputs")
-	equal(t, "the page after signing out", b.text("h1"), "Sign in")
+	expect.Equal(t, "the page after signing out", b.text("h1"), "Sign in")
 }
 
 func TestBrowserChangesABackoffAndTheNextParkFollowsIt(t *testing.T) {
@@ -52,7 +53,7 @@ func TestBrowserChangesABackoffAndTheNextParkFollowsIt(t *testing.T) {
 	b.follow(`#input-logs [value="run"]`)
 	b.waitForText("#input-logs .facts", "3 of 11")
 	in := r.status().Inputs[1]
-	equal(t, "the second park, which is twice the back-off", in.NextRun.Sub(in.Recent[1].Ended).Seconds(), 420)
+	expect.Equal(t, "the second park, which is twice the back-off", in.NextRun.Sub(in.Recent[1].Ended).Seconds(), 420)
 	contains(t, "the card", b.text("#input-logs .facts"), shown(in.NextRun))
 }
 
@@ -65,7 +66,7 @@ func TestBrowserSendsAFailedBatchAgain(t *testing.T) {
 	b.follow(fmt.Sprintf(`[data-key=%q] button`, batch))
 	contains(t, "the card", b.text("#output-archive"), "back in line", "Send all again (11 batches)")
 	r.eventually("the batch arrives", func() bool { return r.archived.String() != "" })
-	equal(t, "what arrived", r.archived.String(), batch+"\n")
+	expect.Equal(t, "what arrived", r.archived.String(), batch+"\n")
 }
 
 func TestBrowserHasABadValueRefused(t *testing.T) {
@@ -78,8 +79,8 @@ func TestBrowserHasABadValueRefused(t *testing.T) {
 	b.click("h1")
 	b.refreshed()
 	contains(t, "beside the field", b.text(backoffField+"-about"), "use a point")
-	equal(t, "the form", b.eval(element("#input-logs-MaxRetries")+".value + ' ' + "+element(backoffField)+".value"), "4 1,5")
-	equal(t, "saved", r.saved(), "{}")
+	expect.Equal(t, "the form", b.eval(element("#input-logs-MaxRetries")+".value + ' ' + "+element(backoffField)+".value"), "4 1,5")
+	expect.Equal(t, "saved", r.saved(), "{}")
 }
 
 func TestBrowserWorksByKeyboardAloneAndWithoutScript(t *testing.T) {
@@ -109,18 +110,18 @@ func TestBrowserWorksByKeyboardAloneAndWithoutScript(t *testing.T) {
 	b.tabTo(backoffField)
 	b.write("45")
 	enter()
-	equal(t, "Enter saves, and does not press the reset before it", r.saved(), `{"MaxRetries":5,"BackoffSeconds":45}`)
+	expect.Equal(t, "Enter saves, and does not press the reset before it", r.saved(), `{"MaxRetries":5,"BackoffSeconds":45}`)
 	b.waitForFocus("#notice")
 	b.tabTo(`#input-logs [value="MaxRetries"]`)
 	enter()
-	equal(t, "after the reset", r.saved(), `{"BackoffSeconds":45}`)
+	expect.Equal(t, "after the reset", r.saved(), `{"BackoffSeconds":45}`)
 
 	b.open("?page=outputs")
 	b.tabTo("a.danger")
 	enter()
 	b.tabTo("button.danger")
 	enter()
-	equal(t, "batches kept", len(r.failedBatches()), published-1)
+	expect.Equal(t, "batches kept", len(r.failedBatches()), published-1)
 }
 
 func TestBrowserKeepsCurrentWithoutLosingWhatTheOperatorIsDoing(t *testing.T) {
@@ -141,17 +142,17 @@ func TestBrowserKeepsCurrentWithoutLosingWhatTheOperatorIsDoing(t *testing.T) {
 	r.check(r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(5)}))
 	r.check(r.node.SaveInput(t.Context(), "samples", 0, jobs.RetrySettings{MaxRetries: new(6)}))
 	failAgain(2)
-	equal(t, "pixels that the field moved in the window", b.eval("Math.trunc(Math.abs("+top+" - "+before+"))"), "0")
-	equal(t, "a form that was not touched", b.eval(element("#input-samples-MaxRetries")+".value"), "6")
+	expect.Equal(t, "pixels that the field moved in the window", b.eval("Math.trunc(Math.abs("+top+" - "+before+"))"), "0")
+	expect.Equal(t, "a form that was not touched", b.eval(element("#input-samples-MaxRetries")+".value"), "6")
 	b.write("3")
-	equal(t, "the field after typing on", b.eval(element(backoffField)+".value"), "123")
+	expect.Equal(t, "the field after typing on", b.eval(element(backoffField)+".value"), "123")
 
 	b.eval("getSelection().selectAllChildren(" + element("#input-logs details li") + ")")
 	selected := b.eval("getSelection()")
 	contains(t, "the selection in the open details", selected, "Attempt 2", outage)
 	failAgain(3)
-	equal(t, "the selection", b.eval("getSelection()"), selected)
-	equal(t, "the runs", b.eval(element("#input-logs details")+`.innerText.match(/Attempt \d/g)`), "Attempt 3,Attempt 2,Attempt 1")
+	expect.Equal(t, "the selection", b.eval("getSelection()"), selected)
+	expect.Equal(t, "the runs", b.eval(element("#input-logs details")+`.innerText.match(/Attempt \d/g)`), "Attempt 3,Attempt 2,Attempt 1")
 
 	b.follow(saveButton)
 	contains(t, "the card after a save that crossed another", b.text("#input-logs"), "Someone else saved", "They saved: 5")
@@ -183,16 +184,16 @@ func TestBrowserSaysWhenItHasLostContactOrTheStore(t *testing.T) {
 		}
 		b.waitForText("#contact", c.want)
 		contains(t, "the warning", b.text("#contact"), " s old, from ", "CET")
-		equal(t, "the old verdict is shown", b.eval(element("#verdict")+".checkVisibility()"), "false")
+		expect.Equal(t, "the old verdict is shown", b.eval(element("#verdict")+".checkVisibility()"), "false")
 	}
 	b.photograph("no-contact")
 
 	status.Store(0)
 	r.check(r.node.Close())
 	b.refreshed()
-	equal(t, "the warning is gone", b.eval(element("#contact")+".hidden"), "true")
+	expect.Equal(t, "the warning is gone", b.eval(element("#contact")+".hidden"), "true")
 	contains(t, "the verdict", b.text("#verdict"), "The job store cannot be read")
-	equal(t, "what was typed, on a card marked as old", b.eval(element("[data-gone] "+backoffField)+".value"), "12")
+	expect.Equal(t, "what was typed, on a card marked as old", b.eval(element("[data-gone] "+backoffField)+".value"), "12")
 	b.photograph("no-store")
 }
 
@@ -206,7 +207,7 @@ func TestBrowserNeverScrollsSidewaysOnAPhone(t *testing.T) {
 		b.photograph(name)
 		b.resize(360, 740)
 		b.eval(`document.querySelectorAll("details").forEach(d => d.open = true)`)
-		equal(t, "pixels beyond the edge of "+name, b.eval("document.documentElement.scrollWidth - document.documentElement.clientWidth"), "0")
+		expect.Equal(t, "pixels beyond the edge of "+name, b.eval("document.documentElement.scrollWidth - document.documentElement.clientWidth"), "0")
 	}
 	fits("sign-in")
 	b.signIn(strings.Repeat("W", 60), password)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/jobs/console"
 )
@@ -66,7 +67,7 @@ func TestOnlyAnOperatorsOwnPostChangesAnything(t *testing.T) {
 	challenge := stranger.get("").says("Sign in").lacks(private...)
 	for _, v := range []*visitor{stranger, forger} {
 		for _, query := range queries {
-			equal(t, "the answer to "+query, v.get(query).is(http.StatusUnauthorized).body, challenge.body)
+			expect.Equal(t, "the answer to "+query, v.get(query).is(http.StatusUnauthorized).body, challenge.body)
 			for _, method := range []string{http.MethodHead, http.MethodPut, http.MethodDelete, http.MethodOptions} {
 				v.send(method, query, forms[0]).is(http.StatusUnauthorized).lacks(private...)
 			}
@@ -75,7 +76,7 @@ func TestOnlyAnOperatorsOwnPostChangesAnything(t *testing.T) {
 			v.post("?page=inputs", form).is(http.StatusUnauthorized).says("nothing was changed").lacks(private...)
 		}
 	}
-	equal(t, "the state after requests without credentials", r.state(), before)
+	expect.Equal(t, "the state after requests without credentials", r.state(), before)
 
 	for _, foreign := range []http.Header{{"Sec-Fetch-Site": {"cross-site"}}, {"Sec-Fetch-Site": {"same-site"}}, {"Origin": {"https://elsewhere.example"}}, {"Origin": {"null"}}} {
 		operator.header = foreign
@@ -83,7 +84,7 @@ func TestOnlyAnOperatorsOwnPostChangesAnything(t *testing.T) {
 			operator.post("?page=inputs", form).is(http.StatusForbidden).lacks(private...).lacks("Set-Cookie")
 		}
 	}
-	equal(t, "the state after cross-origin posts", r.state(), before)
+	expect.Equal(t, "the state after cross-origin posts", r.state(), before)
 
 	operator.header = http.Header{"Sec-Fetch-Site": {"same-origin"}}
 	for _, query := range queries {
@@ -95,17 +96,17 @@ func TestOnlyAnOperatorsOwnPostChangesAnything(t *testing.T) {
 		operator.send(http.MethodPut, "", form).is(http.StatusMethodNotAllowed)
 		operator.post("", form+"&more="+strings.Repeat("x", 20_000)).is(http.StatusRequestEntityTooLarge)
 	}
-	equal(t, "the state after reads and malformed posts", r.state(), before)
+	expect.Equal(t, "the state after reads and malformed posts", r.state(), before)
 
 	// The same forms do work, so it was the guards that stopped them.
 	for i, form := range forms {
-		equal(t, "the method after "+form, operator.post("", form).is(http.StatusOK).last.Method, http.MethodGet)
+		expect.Equal(t, "the method after "+form, operator.post("", form).is(http.StatusOK).last.Method, http.MethodGet)
 		after := r.state()
 		if after == before {
 			t.Errorf("%s changed nothing", form)
 		}
 		before = after
-		equal(t, "changes logged with the name", strings.Count(r.log.String(), `made a change" operator=Ada`), i+1)
+		expect.Equal(t, "changes logged with the name", strings.Count(r.log.String(), `made a change" operator=Ada`), i+1)
 	}
 }
 
@@ -119,9 +120,9 @@ func TestEveryAnswerForbidsFramesCachesAndForeignContent(t *testing.T) {
 	for _, a := range answers {
 		policy := a.header.Get("Content-Security-Policy")
 		contains(t, "the policy", policy, "default-src 'none'", "frame-ancestors 'none'", "form-action 'self'", "base-uri 'none'")
-		equal(t, "unsafe in the policy", strings.Contains(policy, "unsafe"), false)
-		equal(t, "Cache-Control", a.header.Get("Cache-Control"), "no-store")
-		equal(t, "X-Content-Type-Options", a.header.Get("X-Content-Type-Options"), "nosniff")
+		expect.Equal(t, "unsafe in the policy", strings.Contains(policy, "unsafe"), false)
+		expect.Equal(t, "Cache-Control", a.header.Get("Cache-Control"), "no-store")
+		expect.Equal(t, "X-Content-Type-Options", a.header.Get("X-Content-Type-Options"), "nosniff")
 	}
 }
 
@@ -163,7 +164,7 @@ func TestItWorksUnderAnyPrefixAndBehindAProxy(t *testing.T) {
 	for i, path := range []string{"/", "/exact", "/a/b/", "/stripped/", "/proxied", "/proxied/"} {
 		v := r.stranger(server + path).signIn("Ada")
 		saved := v.post("?page=inputs", fmt.Sprintf("do=save&of=input-logs&revision=%d&Retry=yes&MaxRetries=%d&BackoffSeconds=600", i, i)).says("Saved.")
-		equal(t, "the path after a redirect", saved.last.URL.Path, path)
+		expect.Equal(t, "the path after a redirect", saved.last.URL.Path, path)
 		v.get(saved.find(`<script src="(.*?)"`)).is(http.StatusOK)
 		for _, reference := range references.FindAllStringSubmatch(saved.body, -1) {
 			if link := html.UnescapeString(reference[1]); !strings.HasPrefix(link, "?") {

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+
+	"github.com/sturdy/sturdy/internal/expect"
 )
 
 func TestTroubleComesFirstAndGoesWhenItIsMended(t *testing.T) {
@@ -42,14 +44,14 @@ func TestFailedBatchesArePagedAndDiscardedOnlyAfterAQuestion(t *testing.T) {
 	v.post(next, discard).is(http.StatusBadRequest)
 	ask := second.find(`class="danger" href="(.*?)"`)
 	v.get(ask).is(http.StatusOK).says("will never get these records", failed[10].ID)
-	equal(t, "batches kept before the answer", len(r.failedBatches()), published)
+	expect.Equal(t, "batches kept before the answer", len(r.failedBatches()), published)
 	v.post(next, discard+"&confirmed=yes").says("The batch is discarded", "11 to 11 of 11")
 	v.get(ask).is(http.StatusNotFound).says("no longer among")
 
 	resend := "do=resend&of=output-archive&batch=" + failed[11].ID
 	v.post(next, resend).says("back in line", "Waiting to be sent 1 batch", failed[0].ID)
 	v.post(next, resend).is(http.StatusNotFound).says("archive", "no longer among")
-	equal(t, "batches kept", len(r.failedBatches()), published-2)
+	expect.Equal(t, "batches kept", len(r.failedBatches()), published-2)
 
 	for _, offset := range []string{"-1", "x", "99999999999999999999999"} {
 		v.get("?page=outputs&output=archive&offset=" + offset).is(http.StatusOK).says(failed[0].ID)
@@ -81,7 +83,7 @@ func TestAStoreThatCannotBeReadIsSaidLoudly(t *testing.T) {
 	v.get("").says("Sources", "historian")
 	v.saveLogs("0", "yes", "1", "1").is(http.StatusServiceUnavailable).says("Nothing was changed")
 	v.post("", "do=run&of=input-logs").is(http.StatusServiceUnavailable).says("may not have been made")
-	equal(t, "log lines about the outage", strings.Count(r.log.String(), `the store cannot be read" error="sql: database is closed"`), 1)
+	expect.Equal(t, "log lines about the outage", strings.Count(r.log.String(), `the store cannot be read" error="sql: database is closed"`), 1)
 }
 
 func TestAStoreThatCanBeReadButNotWrittenIsSaidLoudly(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs/console"
 )
 
@@ -61,16 +62,16 @@ func TestGuessingIsSlowedAndLocksOutNoOneWhoIsSignedIn(t *testing.T) {
 		l := r.lobby(password)
 		operator := l.signIn(here, "Ada", password, "")
 		for port := range 5 {
-			equal(t, "a wrong password", l.try(fmt.Sprint("127.0.0.1:", port), "guess"), http.StatusUnauthorized)
+			expect.Equal(t, "a wrong password", l.try(fmt.Sprint("127.0.0.1:", port), "guess"), http.StatusUnauthorized)
 		}
 		refused := l.signIn(here, "Ada", password, "")
-		equal(t, "the right one after five wrong", refused.Code, http.StatusTooManyRequests)
-		equal(t, "Retry-After", refused.Header().Get("Retry-After"), "10")
-		equal(t, "admitted by that", l.admits(refused), false)
-		equal(t, "the operator at the same address is admitted", l.admits(operator), true)
-		equal(t, "a sign-in from another address", l.try("127.0.0.2:1", password), http.StatusSeeOther)
+		expect.Equal(t, "the right one after five wrong", refused.Code, http.StatusTooManyRequests)
+		expect.Equal(t, "Retry-After", refused.Header().Get("Retry-After"), "10")
+		expect.Equal(t, "admitted by that", l.admits(refused), false)
+		expect.Equal(t, "the operator at the same address is admitted", l.admits(operator), true)
+		expect.Equal(t, "a sign-in from another address", l.try("127.0.0.2:1", password), http.StatusSeeOther)
 		time.Sleep(10 * time.Second)
-		equal(t, "a sign-in after the wait", l.try(here, password), http.StatusSeeOther)
+		expect.Equal(t, "a sign-in after the wait", l.try(here, password), http.StatusSeeOther)
 
 		checked := 0
 		for host := range 200 {
@@ -78,10 +79,10 @@ func TestGuessingIsSlowedAndLocksOutNoOneWhoIsSignedIn(t *testing.T) {
 				checked++
 			}
 		}
-		equal(t, "guesses checked from many addresses", checked, 50)
-		equal(t, "the operator is still admitted", l.admits(operator), true)
-		equal(t, "wrong passwords logged", strings.Count(r.log.String(), `msg="console: wrong password"`), 55)
-		equal(t, "a password in the log", strings.Contains(r.log.String(), "guess") || strings.Contains(r.log.String(), password), false)
+		expect.Equal(t, "guesses checked from many addresses", checked, 50)
+		expect.Equal(t, "the operator is still admitted", l.admits(operator), true)
+		expect.Equal(t, "wrong passwords logged", strings.Count(r.log.String(), `msg="console: wrong password"`), 55)
+		expect.Equal(t, "a password in the log", strings.Contains(r.log.String(), "guess") || strings.Contains(r.log.String(), password), false)
 	})
 }
 
@@ -90,16 +91,16 @@ func TestASignInHoldsOnEveryNodeUntilItEndsOrThePasswordChanges(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		first, second := r.lobby(password), r.lobby(password)
 		signIn := first.signIn(here, "Ada", password, "https://plant.example")
-		equal(t, "where it leads", signIn.Header().Get("Location"), "?page=inputs")
+		expect.Equal(t, "where it leads", signIn.Header().Get("Location"), "?page=inputs")
 		contains(t, "the cookie", signIn.Header().Get("Set-Cookie"), "HttpOnly", "Secure", "SameSite=Lax")
-		equal(t, "admitted under another password", r.lobby(password+"2").admits(signIn), false)
+		expect.Equal(t, "admitted under another password", r.lobby(password+"2").admits(signIn), false)
 		time.Sleep(12*time.Hour - time.Second)
-		equal(t, "admitted by another node", second.admits(signIn), true)
+		expect.Equal(t, "admitted by another node", second.admits(signIn), true)
 		time.Sleep(time.Second)
-		equal(t, "admitted after 12 hours", second.admits(signIn), false)
+		expect.Equal(t, "admitted after 12 hours", second.admits(signIn), false)
 
 		for _, name := range []string{"", " ", "Ada\nlevel=ERROR", strings.Repeat("a", 61), "\xff"} {
-			equal(t, fmt.Sprintf("signing in as %q", name), first.signIn(here, name, password, "").Code, http.StatusUnprocessableEntity)
+			expect.Equal(t, fmt.Sprintf("signing in as %q", name), first.signIn(here, name, password, "").Code, http.StatusUnprocessableEntity)
 		}
 	})
 }

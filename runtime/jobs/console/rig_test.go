@@ -341,13 +341,6 @@ func (a answer) revision() string {
 	return a.find(`(?s)id="save-input-logs".*?name="revision" value="(\d+)"`)
 }
 
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
 func contains(t testing.TB, what, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {

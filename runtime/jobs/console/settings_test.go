@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"testing"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
@@ -26,18 +27,18 @@ func TestOnlyWhatDiffersIsSavedAndEachCanBeReset(t *testing.T) {
 	v.saveLogs("0", "yes", " 3 ", "2.5").says("logs", "Saved.",
 		"How many times", "Differs from the configuration file, which says 10 Reset", "Initial back-off", "Differs from the configuration file, which says 600 s Reset",
 		"2.5 s 5 s 10 s Given up after 3 retries and 17.5 s of waiting")
-	equal(t, "saved", r.saved(), `{"MaxRetries":3,"BackoffSeconds":2.5}`)
+	expect.Equal(t, "saved", r.saved(), `{"MaxRetries":3,"BackoffSeconds":2.5}`)
 	contains(t, "the log", r.log.String(), `operator=Ada action=save of=input-logs change="How many times: 10 to 3; Initial back-off: 600 s to 2.5 s"`)
 
 	v.post("", "do=reset&of=input-logs&revision=1&key=MaxRetries").says("Reset to the configuration file")
-	equal(t, "after a reset of one", r.saved(), `{"BackoffSeconds":2.5}`)
+	expect.Equal(t, "after a reset of one", r.saved(), `{"BackoffSeconds":2.5}`)
 	v.saveLogs("2", "no", "10", "600").says("No retries")
-	equal(t, "after typing the configured value", r.saved(), `{"Retry":false}`)
+	expect.Equal(t, "after typing the configured value", r.saved(), `{"Retry":false}`)
 	v.post("", "do=reset&of=input-logs&revision=3&key=all").is(http.StatusOK).lacks("Differs")
-	equal(t, "after a reset of all", r.saved(), `{}`)
+	expect.Equal(t, "after a reset of all", r.saved(), `{}`)
 
 	v.post("", "do=save&of=http&revision=0&ConnectTimeoutMs=1.001&MaxRetries=3&RetryIntervalMs=0").says("Saved.", "Differs from the configuration file, which says 10 s")
-	equal(t, "saved for HTTP", r.json(r.settings().HTTP.Saved), `{"ConnectTimeoutMs":1001,"RetryIntervalMs":0}`)
+	expect.Equal(t, "saved for HTTP", r.json(r.settings().HTTP.Saved), `{"ConnectTimeoutMs":1001,"RetryIntervalMs":0}`)
 
 	for _, form := range []string{"of=input-none&key=all", "of=source-logs&key=all", "of=input-logs&key=Schedule"} {
 		v.post("", "do=reset&revision=4&"+form).is(http.StatusNotFound)
@@ -50,13 +51,13 @@ func TestABadValueIsRefusedBesideItsFieldWithTheFormKept(t *testing.T) {
 	refused := func(a answer, id, typed, problem string) {
 		t.Helper()
 		a.is(http.StatusUnprocessableEntity).says("Nothing was saved")
-		equal(t, "the value kept", a.find(`id="`+id+`"[^>]* aria-invalid="true" autofocus value="(.*?)"`), typed)
+		expect.Equal(t, "the value kept", a.find(`id="`+id+`"[^>]* aria-invalid="true" autofocus value="(.*?)"`), typed)
 		contains(t, "the problem with "+typed, a.find(`(?s)id="`+id+`-about"(.*?)</div>`), problem)
 	}
 	for _, bad := range []string{"", "ten", "-1", "2.5", "1.000", "1,000", "1000001", "99999999999999999999", "NaN", "0x10", `"><b>`} {
 		a := v.saveLogs("0", "yes", bad, "7")
 		refused(a, "input-logs-MaxRetries", bad, "whole number from 0 to 1000000")
-		equal(t, "the good value kept", a.find(`id="input-logs-BackoffSeconds"[^>]* value="(.*?)"`), "7")
+		expect.Equal(t, "the good value kept", a.find(`id="input-logs-BackoffSeconds"[^>]* value="(.*?)"`), "7")
 	}
 	for _, bad := range []string{"", "0", "-5", "NaN", "Inf", "1e3", "86401", "30 s"} {
 		refused(v.saveLogs("0", "yes", "3", bad), "input-logs-BackoffSeconds", bad, "number from 0.001 to 86400")
@@ -67,13 +68,13 @@ func TestABadValueIsRefusedBesideItsFieldWithTheFormKept(t *testing.T) {
 	for bad, problem := range map[string]string{"121": "from 0.001 to 120", "1.0005": "three digits"} {
 		refused(v.post("", "do=save&of=http&revision=0&MaxRetries=3&RetryIntervalMs=3&ConnectTimeoutMs="+bad), "http-ConnectTimeoutMs", bad, problem)
 	}
-	equal(t, "saves", r.settings().Inputs["logs"].Revision+r.settings().HTTP.Revision, 0)
+	expect.Equal(t, "saves", r.settings().Inputs["logs"].Revision+r.settings().HTTP.Revision, 0)
 
 	// A cap that a program has saved is kept, and what the store says about it is shown.
 	r.check(r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxBackoffSeconds: new(700.0)}))
 	refused(v.saveLogs("1", "yes", "3", "800"), "input-logs-BackoffSeconds", "800", "700")
 	v.saveLogs("1", "yes", "10", "5").is(http.StatusOK)
-	equal(t, "saved", r.saved(), `{"BackoffSeconds":5,"MaxBackoffSeconds":700}`)
+	expect.Equal(t, "saved", r.saved(), `{"BackoffSeconds":5,"MaxBackoffSeconds":700}`)
 }
 
 func TestTwoOperatorsDoNotOverwriteEachOtherUnseen(t *testing.T) {
@@ -88,11 +89,11 @@ func TestTwoOperatorsDoNotOverwriteEachOtherUnseen(t *testing.T) {
 	grace.post("", "do=reset&of=input-logs&key=all&revision="+opened).is(http.StatusConflict).says("Someone else saved", "Nothing was reset")
 	conflict := grace.saveLogs(opened, "yes", "10", "45").is(http.StatusConflict).
 		says("Someone else saved", "How many times", "They saved: 4", "Initial back-off", "They saved: 600 s", "Save mine over theirs")
-	equal(t, "what Grace typed", conflict.find(`id="input-logs-BackoffSeconds"[^>]* value="(.*?)"`), "45")
-	equal(t, "saved after the conflict", r.saved(), `{"MaxRetries":4}`)
+	expect.Equal(t, "what Grace typed", conflict.find(`id="input-logs-BackoffSeconds"[^>]* value="(.*?)"`), "45")
+	expect.Equal(t, "saved after the conflict", r.saved(), `{"MaxRetries":4}`)
 
 	grace.saveLogs(conflict.revision(), "yes", "10", "45").is(http.StatusOK)
-	equal(t, "saved knowingly", r.saved(), `{"BackoffSeconds":45}`)
+	expect.Equal(t, "saved knowingly", r.saved(), `{"BackoffSeconds":45}`)
 }
 
 func TestASettingAppliesOnAnotherNodeAndSurvivesARestart(t *testing.T) {
@@ -101,13 +102,13 @@ func TestASettingAppliesOnAnotherNodeAndSurvivesARestart(t *testing.T) {
 	first.operator("Ada").saveLogs("0", "yes", "10", "777").is(http.StatusOK)
 	stop := second.runIntoTrouble("out of order")
 	in := second.status().Inputs[1]
-	equal(t, "the other node's park", in.NextRun.Sub(in.Recent[0].Ended).Seconds(), 777)
+	expect.Equal(t, "the other node's park", in.NextRun.Sub(in.Recent[0].Ended).Seconds(), 777)
 
 	stop()
 	first.check(first.node.Close())
 	second.check(second.node.Close())
 	restarted := openRig(t, first.store).operator("Ada").get("?page=inputs")
-	equal(t, "after a restart", restarted.find(`id="input-logs-BackoffSeconds"[^>]* value="(.*?)"`), "777")
+	expect.Equal(t, "after a restart", restarted.find(`id="input-logs-BackoffSeconds"[^>]* value="(.*?)"`), "777")
 }
 
 func TestWaitsAreShownCompactlyWithTheirTotal(t *testing.T) {

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/jobs/jsonl"
 )
@@ -60,13 +60,6 @@ func wantBatch(t *testing.T, dir string) fs.FileInfo {
 	info, err := os.Stat(path)
 	check(t, err)
 	return info
-}
-
-func wantText(t *testing.T, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Errorf("error %q does not say %q", err, part)
-	}
 }
 
 func TestABatchBecomesOneFileNamedByItsID(t *testing.T) {
@@ -177,17 +170,17 @@ func TestAFolderThatCannotBeUsedFailsAtStart(t *testing.T) {
 	check(t, os.WriteFile(file, nil, 0o600))
 	for _, path := range []string{file, filepath.Join(file, "below"), dir} {
 		_, err := jsonl.Output("files", path)
-		wantText(t, err, "output files: the folder "+path+" cannot be used")
+		expect.ErrorSays(t, err, "output files: the folder "+path+" cannot be used")
 	}
 	_, err := jsonl.Output("files", "")
-	wantText(t, err, "no folder")
+	expect.ErrorSays(t, err, "no folder")
 }
 
 func TestAFolderThatHasGoneIsAnErrorUntilItIsBack(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "volume")
 	out := open(t, dir)
 	check(t, os.RemoveAll(dir))
-	wantText(t, out.Send(t.Context(), batch), "still there")
+	expect.ErrorSays(t, out.Send(t.Context(), batch), "still there")
 	check(t, os.Mkdir(dir, 0o700))
 	check(t, out.Send(t.Context(), batch))
 	wantBatch(t, dir)
@@ -196,7 +189,7 @@ func TestAFolderThatHasGoneIsAnErrorUntilItIsBack(t *testing.T) {
 func TestAFailedWriteLeavesNothing(t *testing.T) {
 	dir := t.TempDir()
 	check(t, os.Mkdir(filepath.Join(dir, "logs-1.jsonl"), 0o700))
-	wantText(t, open(t, dir).Send(t.Context(), batch), "writing batch logs-1")
+	expect.ErrorSays(t, open(t, dir).Send(t.Context(), batch), "writing batch logs-1")
 	wantFiles(t, dir)
 }
 
@@ -204,7 +197,7 @@ func TestAnIDCannotNameAFileElsewhere(t *testing.T) {
 	dir := t.TempDir()
 	out := open(t, filepath.Join(dir, "out"))
 	for _, id := range []string{"", "../up", `..\up`, "a\n"} {
-		wantText(t, out.Send(t.Context(), jobs.Batch{ID: id, Lines: batch.Lines}), "cannot name a file")
+		expect.ErrorSays(t, out.Send(t.Context(), jobs.Batch{ID: id, Lines: batch.Lines}), "cannot name a file")
 	}
 	wantFiles(t, dir)
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/examples/logsim"
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/jobs/splunk"
 	"github.com/sturdy/sturdy/runtime/source"
@@ -128,22 +129,6 @@ func (r *rig) check(err error) {
 	}
 }
 
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func wantText(t testing.TB, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("error %q does not say %q", err, part)
-		}
-	}
-}
-
 type timed struct{ At time.Time }
 
 var timeOfRecord = splunk.TimeOf(func(r timed) time.Time { return r.At })
@@ -155,16 +140,16 @@ func TestEachEventCarriesItsMetadataItsTimeAndItsPlaceInTheBatch(t *testing.T) {
 	r := newRig(t, &logsim.Collector{Token: token}, splunk.Config{Index: "i", Source: "s", Sourcetype: "st", Host: "h", Time: timeOfRecord}, nil)
 	r.check(r.send(`{"At":"2001-09-09T03:46:40.000123+02:00"}`, `{"n":1}`))
 	const rest = `"host":"h","index":"i","source":"s","sourcetype":"st"`
-	equal(t, "body", string(r.requests()[0].Body),
+	expect.Equal(t, "body", string(r.requests()[0].Body),
 		`{"event":{"At":"2001-09-09T03:46:40.000123+02:00"},"fields":{"batch_id":"b-1","batch_index":"0"},`+rest+`,"time":1000000000.000123}`+"\n"+
 			`{"event":{"n":1},"fields":{"batch_id":"b-1","batch_index":"1"},`+rest+"}\n")
-	equal(t, "requests", len(r.requests()), 1)
+	expect.Equal(t, "requests", len(r.requests()), 1)
 }
 
 func TestMetadataThatIsNotSetIsLeftToTheToken(t *testing.T) {
 	r := newRig(t, &logsim.Collector{}, splunk.Config{}, nil)
 	r.check(r.send(`1`))
-	equal(t, "body", string(r.requests()[0].Body), `{"event":1,"fields":{"batch_id":"b-1","batch_index":"0"}}`+"\n")
+	expect.Equal(t, "body", string(r.requests()[0].Body), `{"event":1,"fields":{"batch_id":"b-1","batch_index":"0"}}`+"\n")
 }
 
 func TestRecordsArriveByteForByte(t *testing.T) {
@@ -178,7 +163,7 @@ func TestRecordsArriveByteForByte(t *testing.T) {
 			t.Errorf("%.40s: %v", record, err)
 			continue
 		}
-		equal(t, "record", string(r.hec.Events()[0].Event), record)
+		expect.Equal(t, "record", string(r.hec.Events()[0].Event), record)
 	}
 }
 
@@ -188,10 +173,10 @@ func TestABatchIsSplitIntoRequestsWithinTheLimit(t *testing.T) {
 	for limit, requests := range map[int]int{1500: 2, 1499: 3} {
 		r := newRig(t, &logsim.Collector{MaxBytes: limit}, splunk.Config{MaxRequestBytes: &limit}, nil)
 		r.check(r.send(slices.Repeat([]string{record}, 6)...))
-		equal(t, "requests", len(r.requests()), requests)
-		equal(t, "events", len(r.hec.Events()), 6)
+		expect.Equal(t, "requests", len(r.requests()), requests)
+		expect.Equal(t, "events", len(r.hec.Events()), 6)
 		for i, e := range r.hec.Events() {
-			equal(t, "index", e.Fields["batch_index"], strconv.Itoa(i))
+			expect.Equal(t, "index", e.Fields["batch_index"], strconv.Itoa(i))
 		}
 	}
 }
@@ -199,8 +184,8 @@ func TestABatchIsSplitIntoRequestsWithinTheLimit(t *testing.T) {
 func TestByDefaultNoRequestExceedsAMillionBytes(t *testing.T) {
 	r := newRig(t, &logsim.Collector{MaxBytes: 1_000_000}, splunk.Config{}, nil)
 	r.check(r.send(slices.Repeat([]string{large}, 1700)...))
-	equal(t, "requests", len(r.requests()), 2)
-	equal(t, "events", len(r.hec.Events()), 1700)
+	expect.Equal(t, "requests", len(r.requests()), 2)
+	expect.Equal(t, "events", len(r.hec.Events()), 1700)
 }
 
 func TestARecordThatCannotBeSentGivesItsBatchUpBeforeAnyOfItLeaves(t *testing.T) {
@@ -216,9 +201,9 @@ func TestARecordThatCannotBeSentGivesItsBatchUpBeforeAnyOfItLeaves(t *testing.T)
 			t.Parallel()
 			r := newRig(t, &logsim.Collector{}, splunk.Config{MaxRequestBytes: new(1000), Time: timeOfRecord}, nil)
 			report := r.giveUp(good, good, record)
-			wantText(t, report.Err, "record 2 of batch "+report.Batch, want)
-			equal(t, "attempts", report.Attempts, 1)
-			equal(t, "requests", len(r.requests()), 0)
+			expect.ErrorSays(t, report.Err, "record 2 of batch "+report.Batch, want)
+			expect.Equal(t, "attempts", report.Attempts, 1)
+			expect.Equal(t, "requests", len(r.requests()), 0)
 		})
 	}
 }
@@ -243,9 +228,9 @@ func TestOnlyWhatMayPassIsRetried(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, &logsim.Collector{}, splunk.Config{}, slices.Repeat([]logsim.Fault{c.fault}, 20))
 			report := r.giveUp(`1`)
-			wantText(t, report.Err, c.want)
-			equal(t, "attempts", report.Attempts, c.attempts)
-			equal(t, "requests", len(r.requests()), c.requests)
+			expect.ErrorSays(t, report.Err, c.want)
+			expect.Equal(t, "attempts", report.Attempts, c.attempts)
+			expect.Equal(t, "requests", len(r.requests()), c.requests)
 		})
 	}
 }
@@ -253,14 +238,14 @@ func TestOnlyWhatMayPassIsRetried(t *testing.T) {
 func TestARequestWhoseAnswerIsLostIsRepeatedWithTheSameFields(t *testing.T) {
 	r := newRig(t, &logsim.Collector{Acknowledge: true}, splunk.Config{}, []logsim.Fault{logsim.Busy, {LoseAnswer: true}})
 	r.check(r.send(`1`))
-	equal(t, "events", len(r.hec.Events()), 2)
-	equal(t, "the repeat", string(r.requests()[2].Body), string(r.requests()[1].Body))
+	expect.Equal(t, "events", len(r.hec.Events()), 2)
+	expect.Equal(t, "the repeat", string(r.requests()[2].Body), string(r.requests()[1].Body))
 }
 
 func TestARefusedEventIsNamedByItsPlaceInTheBatch(t *testing.T) {
 	refusal := answer(400, `{"text":"Invalid data format","code":6,"invalid-event-number":1}`)
 	r := newRig(t, &logsim.Collector{}, splunk.Config{MaxRequestBytes: new(1000)}, []logsim.Fault{{}, refusal})
-	wantText(t, r.send(large, `1`, large, `{}`), "record 3 of batch b-1", "Invalid data format")
+	expect.ErrorSays(t, r.send(large, `1`, large, `{}`), "record 3 of batch b-1", "Invalid data format")
 }
 
 func TestSendReturnsOnlyOnceEveryRequestIsAcknowledged(t *testing.T) {
@@ -271,7 +256,7 @@ func TestSendReturnsOnlyOnceEveryRequestIsAcknowledged(t *testing.T) {
 	for _, p := range r.requests()[2:] {
 		queries = append(queries, strings.TrimSpace(string(p.Body)))
 	}
-	equal(t, "queries", strings.Join(queries, " "), `{"acks":[0,1]} {"acks":[0]} {"acks":[0]} {"acks":[0]}`)
+	expect.Equal(t, "queries", strings.Join(queries, " "), `{"acks":[0,1]} {"acks":[0]} {"acks":[0]} {"acks":[0]}`)
 }
 
 func TestABatchThatIsNeverAcknowledgedFailsAndIsRetried(t *testing.T) {
@@ -280,8 +265,8 @@ func TestABatchThatIsNeverAcknowledgedFailsAndIsRetried(t *testing.T) {
 		fault := answer(200, `{"code":0,"`+key+`":0,"acks":{"0":false}}`)
 		r := newRig(t, &logsim.Collector{}, splunk.Config{AckTimeoutSeconds: new(0.01)}, slices.Repeat([]logsim.Fault{fault}, 20))
 		report := r.giveUp(`1`)
-		wantText(t, report.Err, "not known to be indexed", "AckTimeoutSeconds")
-		equal(t, "attempts", report.Attempts, 2)
+		expect.ErrorSays(t, report.Err, "not known to be indexed", "AckTimeoutSeconds")
+		expect.Equal(t, "attempts", report.Attempts, 2)
 	}
 }
 
@@ -297,17 +282,17 @@ func TestTheWaitForAnAcknowledgementEndsWithTheContext(t *testing.T) {
 func TestOneAcknowledgementDoesNotStandForTwoRequests(t *testing.T) {
 	// The collector takes a request, restarts without it, and counts from 0 again.
 	r := newRig(t, &logsim.Collector{Acknowledge: true}, splunk.Config{MaxRequestBytes: new(1000)}, []logsim.Fault{answer(200, `{"code":0,"ackId":0}`)})
-	wantText(t, r.send(large, large), "the same ackId")
+	expect.ErrorSays(t, r.send(large, large), "the same ackId")
 }
 
 func TestAChannelIsKeptUntilABatchFailsOnIt(t *testing.T) {
 	r := newRig(t, &logsim.Collector{Acknowledge: true}, splunk.Config{AckTimeoutSeconds: new(0.01)}, []logsim.Fault{{}, {}, {Forget: true}})
 	r.check(r.send(`1`))
-	wantText(t, r.send(`2`), "no acknowledgement")
+	expect.ErrorSays(t, r.send(`2`), "no acknowledgement")
 	r.check(r.send(`2`))
 	posts := r.requests()
-	equal(t, "the second batch's channel", posts[2].Channel, posts[0].Channel)
-	equal(t, "the channel is kept after a failure", posts[len(posts)-1].Channel == posts[0].Channel, false)
+	expect.Equal(t, "the second batch's channel", posts[2].Channel, posts[0].Channel)
+	expect.Equal(t, "the channel is kept after a failure", posts[len(posts)-1].Channel == posts[0].Channel, false)
 }
 
 func TestTheTokenIsInNoErrorLogOrPrintout(t *testing.T) {
@@ -317,7 +302,7 @@ func TestTheTokenIsInNoErrorLogOrPrintout(t *testing.T) {
 	for _, fault := range []logsim.Fault{answer(200, echo), answer(401, echo), answer(403, echo), answer(503, echo), answer(200, `{"code":"`+token+`"}`), answer(200, token), {Reset: true}} {
 		r := newRig(t, &logsim.Collector{}, splunk.Config{}, slices.Repeat([]logsim.Fault{fault}, 4), source.WithLogger(logger))
 		err := r.send(`1`)
-		wantText(t, err, "SendEvents")
+		expect.ErrorSays(t, err, "SendEvents")
 		for _, value := range []any{err, r.client, r.client.Output("splunk"), r.client.Source(), r.client.Source().RecentFailures()} {
 			fmt.Fprintf(&seen, "%v %+[1]v %#[1]v %[1]s\n", value)
 			logger.Info("", "value", value)
@@ -346,7 +331,7 @@ func TestABadSettingOrTokenFailsAtStart(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, err := splunk.New(cfg, c.token)
-		wantText(t, err, c.want)
-		equal(t, "the error quotes the token", strings.Contains(fmt.Sprint(err), token), false)
+		expect.ErrorSays(t, err, c.want)
+		expect.Equal(t, "the error quotes the token", strings.Contains(fmt.Sprint(err), token), false)
 	}
 }
