@@ -101,16 +101,36 @@ func TestSQLiteFileIsPrivateAndWhereThePathSays(t *testing.T) {
 	}
 }
 
-func TestNodeStopsWhenItsFileIsDeleted(t *testing.T) {
+func TestNodeStopsWhenItsFileIsDeletedOrReplaced(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows does not delete a file that is open")
 	}
-	r := newRig(t)
-	r.store = jobs.Store(filepath.Join(t.TempDir(), "jobs.db"))
-	n := r.open(``, counting())
-	r.check(os.Remove(string(r.store)))
-	expect.ErrorSays(t, n.Run(t.Context()), "deleted or replaced")
-	expect.Equal(t, "sent", r.sent.len(), 0)
+	for _, replaced := range []bool{false, true} {
+		// The pool drops a connection whose query was cancelled, which River does as it starts.
+		for _, reconnects := range []bool{false, true} {
+			t.Run(fmt.Sprintf("replaced=%v,reconnects=%v", replaced, reconnects), func(t *testing.T) {
+				r := newRig(t)
+				path := filepath.Join(t.TempDir(), "jobs.db")
+				r.store = jobs.Store(path)
+				n := r.open(``, counting())
+				if replaced {
+					r.check(os.WriteFile(path+".new", nil, 0o600))
+					r.check(os.Rename(path+".new", path))
+				} else {
+					r.check(os.Remove(path))
+				}
+				if reconnects {
+					n.db().SetMaxIdleConns(0)
+					expect.ErrorSays(t, n.db().Ping(), "deleted or replaced")
+				}
+				expect.ErrorSays(t, n.Run(t.Context()), "deleted or replaced")
+				expect.Equal(t, "sent", r.sent.len(), 0)
+				left, err := os.ReadFile(path)
+				expect.Equal(t, "a file is there", err == nil, replaced)
+				expect.Equal(t, "bytes written to it", len(left), 0)
+			})
+		}
+	}
 }
 
 func TestFileThatIsNoStoreIsRefusedAndLeftAlone(t *testing.T) {

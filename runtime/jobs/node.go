@@ -116,10 +116,14 @@ func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
 //
 // It outlasts a store that cannot be reached, and logs that. It returns an error if
 // it cannot start, if a later release has migrated the store, or if the store's file is
-// deleted. A Node runs once.
+// deleted or replaced. A Node runs once.
 func (n *Node) Run(ctx context.Context) error {
 	if n.ran.Swap(true) {
 		return errors.New("the node has already run; open another")
+	}
+	// River would spend seconds on retries before it said so.
+	if err := n.store.view(ctx, func(*tx) error { return nil }); isFatal(err) {
+		return err
 	}
 	// River takes a deadline that has passed for a failure, and a cancellation for a stop.
 	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))

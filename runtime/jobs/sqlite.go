@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"io/fs"
 	"net/url"
@@ -12,7 +13,7 @@ import (
 	"time"
 
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
 )
 
 func openSQLite(path string) (*store, error) {
@@ -35,26 +36,46 @@ func openSQLite(path string) (*store, error) {
 		return nil, errors.New("this is a folder; name a file in it")
 	}
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
+		"mode":    {"rw"},
 		"_txlock": {"immediate"},
 		// Below FULL, a power cut could undo the commit of a result that an output has
 		// already sent, which would then be collected again under other batch ids.
 		"_pragma": {"busy_timeout(20000)", "journal_mode(WAL)", "synchronous(FULL)", "journal_size_limit(67108864)"},
 	}.Encode()}
-	db, err := sql.Open("sqlite", uri.String())
+	connector, err := sqlite.NewConnector(uri.String())
 	if err != nil {
 		return nil, err
 	}
+	file := storeFile{connector, path, opened}
+	db := sql.OpenDB(file)
 	// SQLite has one writer. Waiting for the connection is quicker than polling for its lock.
 	db.SetMaxOpenConns(1)
 	return &store{
 		db: db, driver: riversqlite.New(db), close: db.Close,
 		clock: `CAST(round(unixepoch('subsec') * 1000) AS INTEGER)`,
 		alone: untilAlone,
-		gone: func() bool {
-			now, err := os.Stat(path)
-			return errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(opened, now)
-		},
+		gone:  file.gone,
 	}, nil
+}
+
+// A storeFile connects only to the file that was opened. The pool connects again after
+// each cancelled query, and would write to whatever then has that name.
+type storeFile struct {
+	driver.Connector
+	path   string
+	opened fs.FileInfo
+}
+
+func (f storeFile) Connect(ctx context.Context) (driver.Conn, error) {
+	if f.gone() {
+		return nil, errStoreGone
+	}
+	return f.Connector.Connect(ctx)
+}
+
+func (f storeFile) gone() bool {
+	now, err := os.Stat(f.path)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(f.opened, now)
 }
 
 // untilAlone stands in for a lock, which SQLite cannot hold across the transactions of a
