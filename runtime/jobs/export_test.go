@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"time"
 
 	"github.com/riverqueue/river/riverdriver"
@@ -13,6 +14,11 @@ func DB(n *Node) *sql.DB { return n.store.db }
 
 // Driver lets a benchmark use River alone on the same store.
 func Driver(n *Node) riverdriver.Driver[*sql.Tx] { return n.store.driver }
+
+// ShiftClock puts the store's clock ahead, as one node sees it. It must precede Run.
+func ShiftClock(n *Node, by time.Duration) {
+	n.store.clock = fmt.Sprintf("(%s + %d)", n.store.clock, by.Milliseconds())
+}
 
 // Migrations are this release's.
 var Migrations = migrations

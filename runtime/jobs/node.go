@@ -176,13 +176,17 @@ func (n *Node) watch(ctx context.Context) error {
 // watchOnce looks without the store's lock, and takes that only if there is something to do.
 func (n *Node) watchOnce(ctx context.Context, mayTakeOver bool) error {
 	var due []*collector
-	var lost bool
+	var lost, setBack bool
 	err := n.store.view(ctx, func(t *tx) error {
 		n.loadCallDefaults(t)
 		n.checkRoutes(t)
 		due, lost = n.dueInputs(t), mayTakeOver && len(n.lostTasks(t)) > 0
+		setBack = t.isSetBack()
 		return nil
 	})
+	if setBack {
+		return n.store.update(ctx, n.followClock)
+	}
 	for _, in := range due {
 		err = errors.Join(err, n.store.update(ctx, in.startRun))
 	}

@@ -66,8 +66,7 @@ func (n *Node) checkRoutes(t *tx) {
 
 func (c *collector) register(t *tx) error {
 	first, given := c.firstCheckpoint(t.now)
-	// The minute allows for code that takes the time from another clock than the store's.
-	if start, err := time.Parse(time.RFC3339, first); err == nil && start.After(t.now.time().Add(time.Minute)) {
+	if start, err := time.Parse(time.RFC3339, first); err == nil && start.After(t.now.time().Add(clockSlack)) {
 		return &SettingError{inputsKey(c.name) + ".StartTime", "it lies in the future, so nothing would be collected"}
 	}
 	t.exec(`INSERT INTO sturdy_flow (flow, kind, start, checkpoint) VALUES ($1, $2, $3, $3) ON CONFLICT DO NOTHING`, c.id, c.kind, first)

@@ -86,7 +86,7 @@ func storable(text string) string {
 type tx struct {
 	ctx       context.Context
 	sql       *sql.Tx
-	now       stamp
+	now, seen stamp
 	err       error
 	committed []func()
 }
@@ -101,7 +101,12 @@ func (s *store) update(ctx context.Context, change func(*tx) error) error {
 	}
 	t, err := func() (*tx, error) {
 		defer func() { <-s.turn }()
-		return s.transact(ctx, nil, s.forUpdate, change)
+		return s.transact(ctx, nil, s.forUpdate, func(t *tx) error {
+			if t.now.sub(t.seen) > time.Second {
+				t.noteTime()
+			}
+			return change(t)
+		})
 	}()
 	if err == nil {
 		for _, do := range t.committed {
@@ -131,7 +136,7 @@ func (s *store) transact(ctx context.Context, options *sql.TxOptions, lock strin
 	t := &tx{ctx: ctx, sql: begun}
 	var version int
 	// The clock is read outside the subquery, and so after the wait for the lock.
-	t.row(`SELECT version, `+s.clock+` FROM (SELECT version FROM sturdy_store `+lock+`) AS locked`).into(&version, &t.now)
+	t.row(`SELECT version, seen, `+s.clock+` FROM (SELECT version, seen FROM sturdy_store `+lock+`) AS locked`).into(&version, &t.seen, &t.now)
 	if t.err == nil && version != formatVersion {
 		return nil, &formatError{version}
 	}

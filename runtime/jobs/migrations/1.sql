@@ -4,6 +4,7 @@
 -- One row. Every transaction that decides something locks it first.
 CREATE TABLE sturdy_store (
     version   INTEGER NOT NULL,
+    seen      BIGINT NOT NULL DEFAULT 0, -- about the latest time of an update, which shows a clock that goes back
     connector TEXT NOT NULL DEFAULT '', -- the name of the one that it belongs to
     routes    TEXT NOT NULL DEFAULT ''  -- the inputs and their outputs, as the latest node declared them
 );
