@@ -74,25 +74,15 @@ func (k *call) read(result any) error {
 		return k.readNothing(result, nil)
 	}
 	into := k.destination(result, declared)
-	if err := k.conn.wire.DecodeBody(declared.Format, k.contentType(), k.content(declared), into); err != nil {
+	options := k.conn.wire
+	options.Envelope = declared.Envelope
+	if err := options.DecodeBody(declared.Format, k.contentType(), k.Body, into); err != nil {
 		return err
 	}
 	if v := reflect.ValueOf(into).Elem(); !declared.Nullable && v.Kind() == reflect.Pointer && v.IsNil() {
 		return errors.New("the answer is null, where the description declares a value")
 	}
 	return nil
-}
-
-// content takes the body out of an envelope that its description has left out.
-func (k *call) content(declared *Response) []byte {
-	if !declared.Envelope {
-		return k.Body
-	}
-	var members map[string]wire.Value
-	if wire.Unmarshal(k.Body, &members) == nil && len(members) == 1 && !members["d"].IsZero() {
-		return []byte(members["d"].String())
-	}
-	return k.Body
 }
 
 // declared returns the description of the answer. A success of another status than

@@ -4,10 +4,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"testing/synctest"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/sturdy/sturdy/runtime/auth"
+	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
@@ -133,8 +137,13 @@ func TestJSONThatIsLabelledHTMLProvesThePassword(t *testing.T) {
 
 func TestODataEnvelopeThatTheDescriptionLacksIsTakenOff(t *testing.T) {
 	op := &source.Op[*noParams, *tag]{Method: "GET", Path: "/", Responses: []source.Response{{Status: "200", Media: "application/json", Envelope: true}}}
-	for _, body := range []string{`{"d":{"id":"a"}}`, `{"id":"a"}`, `{"id":"a","d":{"id":"b"}}`} {
-		if got, err := source.Call(t.Context(), connect(t, answering(200, body)), op, nil, nil); err != nil || got.ID != "a" {
+	deep := strings.Repeat("[", 1200) + strings.Repeat("]", 1200)
+	api := &source.API{Defaults: resilience.Settings{MaxJSONDepth: new(2000)}}
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`{"d":{"id":"a"}}`)
+	_, err := source.Call(t.Context(), connect(t, answering(200, `{"d":{"id":"a"},"__next":"b"}`)), op, nil, nil)
+	fails(t, err, `more than its "d"`)
+	for _, body := range []string{`{"d":{"id":"a"}}`, ` { "d" : {"id":"a"} } `, `{"id":"a"}`, `{"id":"a","d":{"id":"b"}}`, `{"d":{"id":"a","x":` + deep + `}}`, utf16} {
+		if got, err := source.Call(t.Context(), connectTo(t, api, "https://plant.test", answering(200, body)), op, nil, nil); err != nil || got.ID != "a" {
 			t.Errorf("%s gave %v, %v", body, got, err)
 		}
 	}

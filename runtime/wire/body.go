@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"sync/atomic"
+	"sync"
 	"time"
 )
 
@@ -23,10 +23,6 @@ type bodyInput struct {
 	constant  reflect.Value // stands in for a field that is unset
 	form      *formEncoding // for a form or a multipart body
 	xml       xmlRoot
-
-	// lastSize is the length of the last JSON body. The next is likely to be much
-	// the same, and is then written straight into a buffer that holds it.
-	lastSize atomic.Int64
 }
 
 func planBody(field reflect.StructField) (*bodyInput, error) {
@@ -143,11 +139,9 @@ func (b *bodyInput) encode(r *Request, field reflect.Value, o Options) (mediaTyp
 	case FormatMultipart:
 		return b.setMultipart(r, contentOf(field), o)
 	case FormatJSON:
-		data, err = o.appendRequest(b.buffer(), interfaceOf(field), b.quoted)
-		b.lastSize.Store(int64(len(data)))
+		data, err = written(func(dst []byte) ([]byte, error) { return o.appendRequest(dst, interfaceOf(field), b.quoted) })
 	case FormatLines:
-		data, err = b.appendLines(b.buffer(), contentOf(field), o)
-		b.lastSize.Store(int64(len(data)))
+		data, err = written(func(dst []byte) ([]byte, error) { return b.appendLines(dst, contentOf(field), o) })
 	default:
 		data, err = b.transcode(contentOf(field), o)
 	}
@@ -158,11 +152,22 @@ func (b *bodyInput) encode(r *Request, field reflect.Value, o Options) (mediaTyp
 	return b.mediaType, nil
 }
 
-// buffer is not pooled: net/http may read a body after the call has returned.
-func (b *bodyInput) buffer() []byte {
-	// One huge body must not make the next small one pay for it.
-	size := min(b.lastSize.Load(), 16<<20)
-	return make([]byte, 0, size+size/8+32)
+// drafts are the buffers that bodies are written in, where they need not grow again.
+var drafts = sync.Pool{New: func() any { return new([]byte) }}
+
+// largestDraft bounds what small bodies keep alive.
+const largestDraft = 32 << 20
+
+// written returns a body that is not pooled: net/http may read it after the call has returned.
+func written(write func([]byte) ([]byte, error)) ([]byte, error) {
+	draft := drafts.Get().(*[]byte)
+	defer drafts.Put(draft)
+	data, err := write((*draft)[:0])
+	if err != nil || cap(data) > largestDraft {
+		return data, err
+	}
+	*draft = data
+	return bytes.Clone(data), nil
 }
 
 func (b *bodyInput) appendLines(dst []byte, list reflect.Value, o Options) (_ []byte, err error) {

@@ -3,6 +3,7 @@ package wire_test
 import (
 	"io"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -36,6 +37,26 @@ func wantReplay(t *testing.T, r wire.Request, want string) {
 		t.Fatal(err)
 	}
 	wantText(t, "replay", drain(t, again), want)
+}
+
+func TestASmallBodyDoesNotPayForALargeOneBeforeIt(t *testing.T) {
+	type params struct {
+		Body []string `body:"application/json"`
+	}
+	plan, err := wire.PlanRequest("/", reflect.TypeFor[params]())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var before, after runtime.MemStats
+	for _, size := range []int{4 << 20, 1} {
+		body := []string{strings.Repeat("x", size)}
+		runtime.ReadMemStats(&before)
+		r, err := plan.Encode(&params{body}, wire.Options{})
+		runtime.ReadMemStats(&after)
+		if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || r.ContentLength != int64(size+4) || allocated > uint64(3*size+1<<20) {
+			t.Errorf("a body of %d bytes allocated %d; error %v", r.ContentLength, allocated, err)
+		}
+	}
 }
 
 func TestBodyIsSentInItsFormatWithTheDeclaredType(t *testing.T) {

@@ -29,7 +29,8 @@ type typeState struct {
 	// row to row, but it need not be the description's.
 	successor []int32
 	// strangers predicts its undeclared members, in order, within one document.
-	strangers []stranger
+	strangers     []stranger
+	lastStrangers int // how many the last object that had any had
 
 	spare sliceLayout // a zeroed buffer for a slice's items
 	mover sliceMover
@@ -55,7 +56,7 @@ func (d *decoder) release() {
 	d.forgetUnions()
 	for _, state := range d.untidy {
 		clear(state.strangers)
-		state.strangers, state.spare, state.untidy = state.strangers[:0], sliceLayout{}, false
+		state.strangers, state.lastStrangers, state.spare, state.untidy = state.strangers[:0], 0, sliceLayout{}, false
 	}
 	d.untidy = d.untidy[:0]
 	decoders.Put(d)

@@ -14,6 +14,7 @@ func (d *decoder) array(first byte, p *plan, dst unsafe.Pointer) *fault {
 	case err != nil:
 		return d.check(err)
 	case p.op == opTuple:
+		d.lenient = true
 		return d.tuple(p.model(), dst, more)
 	case !more:
 		*(*sliceLayout)(dst) = noItems

@@ -28,6 +28,7 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 	}
 	object := objectInHand{start: d.here()}
 	missing, previous := m.required, 0
+	lenient := d.lenient // members of another kind do not rule an object out
 
 	more, err := d.Open()
 	for ; more; more = d.TakeByte(',') || d.hasMember(&err) {
@@ -55,7 +56,9 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 			missing--
 		}
 		var failure *fault
-		switch first := d.Peek(); {
+		first := d.Peek()
+		start := d.Pos
+		switch {
 		case first == '{' && d.deferred(m, f):
 			failure = d.entry(m.other.plan, unsafe.Add(dst, m.other.offset), f.name, &object)
 		case first == 'n' || first == '"' && f.blankable:
@@ -66,7 +69,11 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 		if failure != nil {
 			return failure.inField(p, f)
 		}
+		if f.constant != "" && f.constant != string(d.Data[start:d.Pos]) {
+			lenient = true
+		}
 	}
+	d.lenient = lenient
 	if err != nil || missing == 0 {
 		return d.check(err)
 	}
@@ -114,7 +121,11 @@ func (d *decoder) otherKey(m *modelPlan, state *typeState, expected int, dst uns
 		s = stranger{unsafe.String(&d.Data[start], d.Pos-start), d.slabs.keep(key, d.inputLeft())}
 		d.remember(state, n, s)
 	}
+	if object.strangers == 0 && state.lastStrangers > smallMap {
+		m.other.plan.entries.reserve(unsafe.Add(dst, m.other.offset), state.lastStrangers)
+	}
 	object.strangers++
+	state.lastStrangers = object.strangers
 	return -1, d.entry(m.other.plan, unsafe.Add(dst, m.other.offset), s.name, object)
 }
 
@@ -133,6 +144,22 @@ type fieldSet []uint64
 func (s fieldSet) has(i int) bool { return s[i>>6]&(1<<(i&63)) != 0 }
 func (s fieldSet) add(i int)      { s[i>>6] |= 1 << (i & 63) }
 
+// A map of more than smallMap entries has to grow. From largeMap on, that costs more than
+// counting those that are to come.
+const smallMap, largeMap = 8, 200
+
+// membersLeft looks ahead, and leaves errors of syntax to the reading that follows.
+func (d *decoder) membersLeft() (n int) {
+	defer d.seek(d.here())
+	for more := true; more; more, _ = d.Next('}') {
+		if _, err := d.Key(); err != nil || d.Skip() != nil {
+			break
+		}
+		n++
+	}
+	return n
+}
+
 func (d *decoder) entries(first byte, p *plan, dst unsafe.Pointer) *fault {
 	if first != '{' {
 		return d.mismatch("an object")
@@ -140,7 +167,10 @@ func (d *decoder) entries(first byte, p *plan, dst unsafe.Pointer) *fault {
 	p.entries.create(dst)
 	object := objectInHand{start: d.here()}
 	more, err := d.Open()
-	for ; more; more, err = d.Next('}') {
+	for read := 0; more; more, err = d.Next('}') {
+		if read++; read == largeMap {
+			p.entries.reserve(dst, read+d.membersLeft())
+		}
 		key, err := d.Key()
 		if err != nil {
 			return d.check(err)

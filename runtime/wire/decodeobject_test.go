@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"runtime"
 	"strings"
@@ -278,6 +279,45 @@ func TestArraysOfEveryLengthKeepTheirItemsApart(t *testing.T) {
 		})
 	}
 	group.Wait()
+}
+
+func TestMapsOfEverySizeKeepTheirEntries(t *testing.T) {
+	var objects []string
+	for _, size := range []int{0, 9, 300, 1, 199, 200, 201, 5000, 2} {
+		members := make([]string, size)
+		for i := range members {
+			members[i] = fmt.Sprintf(`"k%05d":%d,`, i, i%100)
+		}
+		objects = append(objects, "{"+strings.Join(members, "")+`"v":1}`)
+	}
+	text := "[" + strings.Join(objects, ",") + "]"
+	wantRoundTrip[[]map[string]int64](t, text)
+	wantRoundTrip[[]map[string]*int8](t, text)
+	for i, got := range mustDecode[[]Needs[int64]](t, text) {
+		if want := strings.Count(objects[i], ","); len(got.Extra) != want {
+			t.Errorf("object %d kept %d undeclared members, want %d", i, len(got.Extra), want)
+		}
+	}
+	wantUnreadable[map[string]int64](t, "repeated", strings.TrimSuffix(objects[2], "}")+`,"k00000":7}`)
+}
+
+func TestWhatIsReadAtTheDeepestSettingCanBeWritten(t *testing.T) {
+	text := strings.Repeat("[", 10000) + strings.Repeat("]", 10000)
+	var got Thicket
+	if err := (wire.Options{MaxDepth: 10000}).Unmarshal([]byte(text), &got); err != nil {
+		t.Fatal(err)
+	}
+	wantMarshalled(t, got, text)
+}
+
+func TestBytesOfEveryLengthAreWrittenAsEncodingJSONDoes(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	for size := range 300 {
+		data := make([]byte, size)
+		_, _ = random.Read(data)
+		want, _ := json.Marshal([][]byte{data, data})
+		wantMarshalled(t, [][]byte{data, data}, string(want))
+	}
 }
 
 func TestALargeArrayAllocatesLittleMoreThanItsItems(t *testing.T) {

@@ -2,7 +2,10 @@ package wire
 
 import (
 	"errors"
+	"slices"
 	"unsafe"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 )
 
 const (
@@ -46,6 +49,7 @@ func (d *decoder) results(p *plan, dst unsafe.Pointer) *fault {
 		d.seek(start)
 		return d.mismatch("an array")
 	}
+	d.lenient = true
 	if failure := d.value(p, dst); failure != nil {
 		return failure.inMember(odataResults)
 	}
@@ -54,4 +58,28 @@ func (d *decoder) results(p *plan, dst unsafe.Pointer) *fault {
 		return &fault{cause: errMoreThanResults, at: d.Pos}
 	}
 	return d.check(err)
+}
+
+var errMoreThanEnvelope = errors.New(`the content is in an OData envelope that has more than its "d", which would be lost; add the envelope to the description`)
+
+// enveloped reads an object that may be an envelope. A model whose members are all
+// optional would take one for its own content, and be left empty.
+func (d *decoder) enveloped(p *plan, dst unsafe.Pointer) *fault {
+	start := d.here()
+	members, err := d.AppendChildren(nil)
+	if err != nil {
+		return d.check(err)
+	}
+	end, i := d.here(), slices.IndexFunc(members, func(m jsonscan.Child) bool { return string(m.Key) == "d" })
+	declared := func(m jsonscan.Child) bool { _, is := indexOf(p.content().model(), m.Key); return is }
+	switch {
+	case i < 0:
+	case len(members) == 1:
+		defer d.seek(end)
+		start = bookmark{members[0].Start, start.depth + 1}
+	case p.content().op == opObject && d.Data[members[i].Start] == '{' && !slices.ContainsFunc(members, declared):
+		return &fault{cause: errMoreThanEnvelope, at: noExcerpt}
+	}
+	d.seek(start)
+	return d.value(p, dst)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -28,6 +29,7 @@ func (d *decoder) scalarText(first byte) ([]byte, *fault) {
 	case '{', '[', 'n':
 		return nil, d.mismatch("a string")
 	}
+	d.lenient = true
 	start := d.Pos
 	err := d.Skip()
 	return d.Data[start:d.Pos], d.check(err)
@@ -41,6 +43,7 @@ func (d *decoder) boolean(first byte, dst *bool) *fault {
 	case 'f':
 		return d.check(d.Word("false"))
 	case '"':
+		d.lenient = true
 		start := d.Pos
 		text, err := d.Text()
 		if *dst = bytes.EqualFold(text, []byte("true")); err == nil && !*dst && !bytes.EqualFold(text, []byte("false")) {
@@ -62,6 +65,7 @@ func (d *decoder) number(first byte, p *plan, dst unsafe.Pointer) *fault {
 	case '{', '[', 't', 'f':
 		return d.mismatch("a number")
 	case '"':
+		d.lenient = true
 		if text, err = d.Text(); err == nil {
 			n, text, err = numberInString(text)
 		}
@@ -99,8 +103,17 @@ const exactIntegers = 1 << 53
 // checkWhole refuses a whole number, such as an ID declared a number, that f has
 // rounded. The digits of a float64 itself, all or the fewest, have lost nothing.
 func checkWhole(f float64, text []byte) error {
-	if bytes.ContainsAny(text, ".eEI") || string(text) == strconv.FormatFloat(f, 'f', -1, 64) || string(text) == strconv.FormatFloat(f, 'f', 0, 64) {
+	if slices.ContainsFunc(text[1:], func(c byte) bool { return c-'0' > 9 }) {
+		return nil // it is not written as a whole number
+	}
+	var room [32]byte
+	if math.Abs(f) < 1<<63 && bytes.Equal(text, strconv.AppendInt(room[:0], int64(f), 10)) {
 		return nil
+	}
+	for _, decimals := range [...]int{-1, 0} {
+		if bytes.Equal(text, strconv.AppendFloat(room[:0], f, 'f', decimals, 64)) {
+			return nil
+		}
 	}
 	return errors.New("a float64 would round this whole number")
 }

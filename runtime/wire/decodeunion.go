@@ -24,6 +24,9 @@ type unionState struct {
 	thorough bool
 
 	misguessed bool // see guess
+	// lenient is set by reading what a rating may rule out: a value or item of another
+	// kind than its type's, a tuple, or an object that contradicts a const.
+	lenient bool
 }
 
 type rating struct {
@@ -61,41 +64,14 @@ type candidate struct {
 const noParent = -1
 
 func (d *decoder) union(p *plan, dst unsafe.Pointer) *fault {
-	m, first := p.model(), d.Peek()
-	if first == '{' && m.telltales != nil && !d.misguessed && d.guess(p, dst) {
-		return nil
+	base, lenient := len(d.entered), d.lenient
+	kept, failure := d.guess(p, dst)
+	if !kept && failure == nil {
+		failure = d.byDiscriminator(p, dst, base)
+		d.entered = d.entered[:base]
 	}
-	if sole := m.sole[kindOf(first)]; sole != nil {
-		start := d.here()
-		if d.peeked(first, sole.plan, unsafe.Add(dst, sole.offset)) == nil {
-			return nil
-		}
-		p.at(dst).SetZero()
-		d.seek(start)
-	}
-	base := len(d.entered)
-	failure := d.byDiscriminator(p, dst, base)
-	d.entered = d.entered[:base]
+	d.lenient = lenient // a union fits any value
 	return failure
-}
-
-// soleVariants returns for each scalar kind the variant that has no rival for it,
-// and so needs no rating.
-func soleVariants(variants []fieldPlan) (sole [KindObject + 1]*fieldPlan) {
-	for _, kind := range []Kind{KindBool, KindNumber, KindString} {
-		rivals := 0
-		for i := range variants {
-			if p := variants[i].plan.content(); p.hasKind(kind, variants[i].quoted) {
-				if rivals++; p.op != opUnion {
-					sole[kind] = &variants[i]
-				}
-			}
-		}
-		if rivals > 1 {
-			sole[kind] = nil
-		}
-	}
-	return sole
 }
 
 // byDiscriminator follows discriminators as far as they decide, and then goes by shape.

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/base64"
 	"fmt"
 	"reflect"
 	"slices"
@@ -27,7 +26,10 @@ type encoder struct {
 	spareOf *plan
 }
 
-const maxHops = 10 * jsonscan.MaxDepth
+// deepest is the most that MaxJsonDepth allows, so that all that was read can be written.
+const deepest = 10_000
+
+const maxHops = 10 * deepest
 
 var errCycle = fmt.Errorf("%w; does the value contain itself?", jsonscan.ErrDepth)
 
@@ -79,7 +81,7 @@ func (e *encoder) value(b []byte, p *plan, src unsafe.Pointer, quoted bool) ([]b
 	case opDate:
 		b, err = appendJSONDate(b, *(*Date)(src), e.request)
 	case opBytes:
-		b = append(base64.StdEncoding.AppendEncode(append(b, '"'), *(*[]byte)(src)), '"')
+		b = appendJSONBytes(b, *(*[]byte)(src))
 	case opValue:
 		b = append(b, (*Value)(src).json()...)
 	case opPointer, opNullable:
@@ -100,7 +102,7 @@ func (e *encoder) value(b []byte, p *plan, src unsafe.Pointer, quoted bool) ([]b
 // nested writes an array or an object. The methods that fill it put a comma after
 // every child, and the last comma becomes the closing bracket.
 func (e *encoder) nested(b []byte, p *plan, src unsafe.Pointer, quoted bool) (_ []byte, failure *fault) {
-	if e.depth >= jsonscan.MaxDepth {
+	if e.depth >= deepest {
 		return b, faultOf(errCycle)
 	}
 	e.depth++
@@ -220,10 +222,12 @@ func (e *encoder) entries(b []byte, p *plan, src unsafe.Pointer, quoted bool, sk
 		elem = p.elem.alloc()
 	}
 	e.spareOf = nil // a value of the map may hold a map of the same type
-	for _, key := range keys {
+	start := len(b)
+	for i, key := range keys {
 		if skip != nil && skip(key) {
 			continue
 		}
+		before := len(b)
 		var err error
 		if b, err = jsonscan.AppendString(b, key); err != nil {
 			return b, faultOf(err).inMember(key)
@@ -232,7 +236,7 @@ func (e *encoder) entries(b []byte, p *plan, src unsafe.Pointer, quoted bool, sk
 		if b, failure = e.element(append(b, ':'), p.elem, elem, quoted); failure != nil {
 			return b, failure.inMember(key)
 		}
-		b = append(b, ',')
+		b = makeRoom(append(b, ','), start, before, i+1, len(keys))
 	}
 	e.keys, e.spare, e.spareOf = e.keys[:base], elem, p.elem
 	return b, nil
@@ -246,15 +250,21 @@ func (e *encoder) items(b []byte, p *plan, items *sliceLayout, quoted bool, skip
 		if b, failure = e.element(b, p.elem, items.item(i, p.elem.size), quoted); failure != nil {
 			return b, failure.inItem(skipped + i)
 		}
-		b = append(b, ',')
-		if left := items.len - i - 1; left > 8 && cap(b)-len(b) < 2*(len(b)-before) {
-			// Growing by appending would allocate five times the final size. The
-			// bound is for a slice whose first items are its largest.
-			written := len(b) - start
-			b = slices.Grow(b, min(written/(i+1)+1, 32*written/left+1)*(left+left/16+2))
-		}
+		b = makeRoom(append(b, ','), start, before, i+1, items.len)
 	}
 	return b, nil
+}
+
+// makeRoom grows b for the rest of an array or a map that began at start, if it may not hold
+// another child like the one that began at last. Growing by appending would allocate five
+// times the final size.
+func makeRoom(b []byte, start, last, done, all int) []byte {
+	if all-done <= 8 || cap(b)-len(b) >= 2*(len(b)-last) {
+		return b
+	}
+	// The bound is for a collection whose first children are its largest.
+	written, left := len(b)-start, all-done
+	return slices.Grow(b, min(written/done+1, 32*written/left+1)*(left+left/16+2))
 }
 
 // tuple writes null for an optional item that is unset and not among the last.

@@ -3,9 +3,12 @@ package wire
 import (
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 	"unsafe"
+
+	"github.com/segmentio/asm/base64"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 )
@@ -40,6 +43,14 @@ func appendJSONNumber(b []byte, p *plan, src unsafe.Pointer, quoted bool) (_ []b
 		b = append(b, '"')
 	}
 	return b, err
+}
+
+// appendJSONBytes is several times as quick as encoding/base64 on a file's worth of bytes.
+func appendJSONBytes(b, data []byte) []byte {
+	size := base64.StdEncoding.EncodedLen(len(data))
+	b = append(slices.Grow(b, size+len(`"",`)), '"')
+	base64.StdEncoding.Encode(b[len(b):len(b)+size], data)
+	return append(b[:len(b)+size], '"')
 }
 
 func appendJSONDate(b []byte, d Date, request bool) ([]byte, error) {

@@ -1,106 +1,78 @@
 package wire
 
 import (
-	"reflect"
 	"slices"
 	"unsafe"
 )
 
-// telltale is a member that points to one variant of a union of objects.
-type telltale struct {
-	name    string
-	variant *fieldPlan
-	// rivals has, for each other variant that takes an object, a member that it
-	// requires and this variant does not declare.
-	rivals []string
-}
-
-// maxGuessed bounds the variants among which telltales are sought, pair by pair.
-const maxGuessed = 8
-
-// telltales lists the members that make it worth reading a variant unrated.
-func telltales(union *shape, variants []fieldPlan) (list []telltale) {
-	var objects []*fieldPlan
-	for i := range variants {
-		switch v := &variants[i]; {
-		case v.plan.op == opPointer && v.plan.elem.op == opObject:
-			objects = append(objects, v)
-		case v.plan.content().hasKind(KindObject, v.quoted):
-			return nil
-		}
+// guess reads a value as the variant that a hint names, and keeps that only if rating
+// would choose the same. One wrong guess at an array or an object ends such guessing
+// for the document, or each level could double the time.
+func (d *decoder) guess(p *plan, dst unsafe.Pointer) (kept bool, failure *fault) {
+	m, first := p.model(), d.Peek()
+	start, kind := d.here(), kindOf(first)
+	h, nested := &m.sole[kind], kind >= KindArray
+	if nested && d.misguessed {
+		return false, nil
 	}
-	if union.by != "" || len(objects) > maxGuessed {
-		return nil
+	if kind == KindObject && m.telltales != nil {
+		h = d.firstHint(m.telltales)
+		d.seek(start)
 	}
-	shapeOfVariant := func(v *fieldPlan) *shape { return shapeOf(v.plan.elem.typ) }
-	for _, v := range objects {
-		own := shapeOfVariant(v)
-		// Only the rating checks a const, and only an Extra of Values is looked into.
-		usable := own.extra.typ == reflect.TypeFor[Extra]() && !slices.ContainsFunc(own.members, func(m member) bool { return m.constant != "" })
-		var rivals []string
-		for _, other := range objects {
-			if other != v {
-				name, found := requiredOnlyBy(shapeOfVariant(other), own)
-				rivals, usable = append(rivals, name), usable && found
-			}
-		}
-		for _, m := range own.members {
-			shared := func(other *fieldPlan) bool { return other != v && shapeOfVariant(other).member(m.name) != nil }
-			if usable && m.required() && !slices.ContainsFunc(objects, shared) {
-				list = append(list, telltale{m.name, v, rivals})
-			}
-		}
+	if h == nil || h.variant == nil {
+		return false, nil
 	}
-	return list
-}
-
-// requiredOnlyBy returns a member that s requires and other does not declare.
-func requiredOnlyBy(s, other *shape) (name string, found bool) {
-	for _, m := range s.members {
-		if m.required() && other.member(m.name) == nil {
-			return m.name, true
-		}
+	at := unsafe.Add(dst, h.variant.offset)
+	d.lenient = false
+	failure = d.peeked(first, h.variant.plan, at)
+	switch {
+	case failure == nil && (!nested || !h.isContested(at) && (!d.lenient || d.wouldFit(h.variant, start, kind))):
+		return true, nil
+	case failure != nil && failure.fatal():
+		return false, failure
 	}
-	return "", false
-}
-
-// guess reads an object as the variant that its first telltale points to, and keeps
-// that if every rival lacks a required member, so that rating would choose the same.
-// One wrong guess ends guessing for the document, or each level could double the time.
-func (d *decoder) guess(p *plan, dst unsafe.Pointer) bool {
-	start := d.here()
-	t := d.firstTelltale(p.model().telltales)
-	d.seek(start)
-	if t == nil {
-		return false
-	}
-	at := unsafe.Add(dst, t.variant.offset)
-	if d.peeked('{', t.variant.plan, at) == nil {
-		extra := *(*Extra)(unsafe.Add(*(*unsafe.Pointer)(at), t.variant.plan.elem.model().other.offset))
-		if extra == nil || !slices.ContainsFunc(t.rivals, func(name string) bool { _, held := extra[name]; return held }) {
-			return true
-		}
-	}
-	d.misguessed = true
+	d.misguessed = d.misguessed || nested
 	p.at(dst).SetZero()
 	d.seek(start)
-	return false
+	return false, nil
 }
 
-// firstTelltale leaves errors of syntax to the reading that follows.
-func (d *decoder) firstTelltale(list []telltale) *telltale {
+// isContested reports whether the object that was read to at may fit a rival too.
+func (h *hint) isContested(at unsafe.Pointer) bool {
+	if h.unless == nil {
+		return false
+	}
+	extra := *(*Extra)(unsafe.Add(*(*unsafe.Pointer)(at), h.variant.plan.elem.model().other.offset))
+	return extra != nil && slices.ContainsFunc(h.unless, func(name string) bool { _, held := extra[name]; return held })
+}
+
+// wouldFit rates the value that has just been read.
+func (d *decoder) wouldFit(variant *fieldPlan, start bookmark, kind Kind) bool {
+	defer d.seek(d.here())
+	_, ok := d.fitOfElement(variant.plan, surveyed{start: start, kind: kind}, variant.quoted)
+	return ok
+}
+
+// firstHint leaves errors of syntax to the reading that follows.
+func (d *decoder) firstHint(telltales map[string]*telltale) *hint {
 	for more, _ := d.Open(); more; more, _ = d.Next('}') {
 		key, err := d.Key()
 		if err != nil {
 			return nil
 		}
-		for i := range list {
-			if list[i].name == string(key) {
-				return &list[i]
-			}
+		t := telltales[string(key)]
+		if t != nil && t.variant != nil {
+			return &t.hint
 		}
+		d.Peek()
+		start := d.Pos
 		if d.Skip() != nil {
 			return nil
+		}
+		if t != nil {
+			if h := t.byValue[string(d.Data[start:d.Pos])]; h != nil {
+				return h
+			}
 		}
 	}
 	return nil

@@ -15,6 +15,7 @@ type (
 		Drum    *Drum      `wire:"variant"`
 		Crate   *Crate     `wire:"variant"`
 		Sealed  *Sealed    `wire:"variant"`
+		Broken  *Broken    `wire:"variant"`
 		Unknown wire.Value `wire:"unknown"`
 	}
 	// RatedVessel is always rated, because its discriminator is never sent.
@@ -22,6 +23,7 @@ type (
 		Drum    *Drum      `wire:"variant"`
 		Crate   *Crate     `wire:"variant"`
 		Sealed  *Sealed    `wire:"variant"`
+		Broken  *Broken    `wire:"variant"`
 		Unknown wire.Value `wire:"unknown,by=never"`
 	}
 	Drum struct {
@@ -41,13 +43,18 @@ type (
 		Seal  int64      `json:"seal" wire:"const=1"`
 		Extra wire.Extra `json:"-" wire:"extra"`
 	}
+	Broken struct {
+		Seal  int64      `json:"seal" wire:"const=2.0"`
+		Name  *string    `json:"name,omitzero" wire:"const=%22x%22"`
+		Extra wire.Extra `json:"-" wire:"extra"`
+	}
 )
 
 func TestATelltaleMemberChoosesWhatRatingWould(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	names := []string{"radius", "width", "height", "name", "seal", "other"}
-	values := []string{"1", "1", "1", "2.5", `"1"`, `"x"`, "null", "{}"}
-	for range 5000 {
+	values := []string{"1", "1", "2", "2.0", "2.5", `"1"`, `"x"`, "null", "{}"}
+	for range 20000 {
 		var members []string
 		for _, i := range random.Perm(len(names))[:random.IntN(len(names)+1)] {
 			members = append(members, fmt.Sprintf("%q:%s", names[i], values[random.IntN(len(values))]))
@@ -57,6 +64,61 @@ func TestATelltaleMemberChoosesWhatRatingWould(t *testing.T) {
 			t.Fatalf("%s gave %+v, want %+v", text, got, want)
 		}
 	}
+}
+
+// randomValue gives values that often nearly fit the types below.
+func randomValue(random *rand.Rand, depth int) string {
+	leaves := []string{"1", "1", "2", "2.5", `"1"`, `"x"`, `"true"`, "true", "null", `""`}
+	kind := random.IntN(3)
+	if depth == 0 || kind == 0 && depth < 3 {
+		return leaves[random.IntN(len(leaves))]
+	}
+	var children []string
+	names := []string{"seal", "radius", "results", "name"}
+	for _, i := range random.Perm(len(names))[:random.IntN(3)] {
+		if children = append(children, randomValue(random, random.IntN(depth))); kind == 1 {
+			children[len(children)-1] = fmt.Sprintf("%q:%s", names[i], children[len(children)-1])
+		}
+	}
+	if kind == 1 {
+		return "{" + strings.Join(children, ",") + "}"
+	}
+	return "[" + strings.Join(children, ",") + "]"
+}
+
+// wantAsRated compares a variant that has no rival with one that has a twin, and so is rated.
+func wantAsRated[T any](t *testing.T) {
+	t.Helper()
+	random, fitted := rand.New(rand.NewPCG(3, 4)), 0
+	for range 5000 {
+		text := randomValue(random, 3)
+		got, want := mustDecode[Either[T, *bool]](t, text), mustDecode[Either[T, T]](t, text)
+		if !reflect.DeepEqual(got.First, want.First) || got.Unknown.String() != want.Unknown.String() {
+			t.Fatalf("%s as %v gave %+v, want %+v", text, reflect.TypeFor[T](), got, want)
+		}
+		if got.Unknown.IsZero() {
+			fitted++
+		}
+	}
+	if fitted == 0 {
+		t.Errorf("nothing fitted %v", reflect.TypeFor[T]())
+	}
+}
+
+func TestTheOnlyVariantOfAKindTakesWhatRatingWould(t *testing.T) {
+	wantAsRated[[]float64](t)
+	wantAsRated[[]*string](t)
+	wantAsRated[[]bool](t)
+	wantAsRated[[][]int64](t)
+	wantAsRated[[]*Span](t)
+	wantAsRated[[]Sealed](t)
+	wantAsRated[[]Vessel](t)
+	wantAsRated[[]Either[*string, []int64]](t)
+	wantAsRated[map[string][]string](t)
+	wantAsRated[map[string]*Broken](t)
+	wantAsRated[*Span](t)
+	wantAsRated[*Broken](t)
+	wantAsRated[*Drum](t)
 }
 
 func TestMisleadingTelltalesTakeNoExponentialTime(t *testing.T) {

@@ -17,6 +17,8 @@ type Options struct {
 	ODataDates bool
 	// MaxDepth is how deep the JSON that is read may nest. Zero is 1,000.
 	MaxDepth int
+	// Envelope reads a document that is in the {"d": ...} of OData version 2 as its content.
+	Envelope bool
 }
 
 // Marshal returns the JSON of v with nothing left out or filled in, so that
@@ -71,7 +73,12 @@ func (o Options) Unmarshal(data []byte, v any) error {
 // decode reads a document into the zero value at dst.
 func (o Options) decode(data []byte, p *plan, dst unsafe.Pointer) error {
 	d := newDecoder(bytes.TrimPrefix(data, []byte("\uFEFF")), o)
-	failure := d.value(p, dst)
+	var failure *fault
+	if o.Envelope && d.Peek() == '{' {
+		failure = d.enveloped(p, dst)
+	} else {
+		failure = d.value(p, dst)
+	}
 	if failure == nil {
 		failure = d.check(d.End())
 	}

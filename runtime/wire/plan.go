@@ -3,11 +3,13 @@ package wire
 import (
 	"encoding"
 	"encoding/json"
+	"hash/maphash"
 	"math/bits"
 	"reflect"
 	"slices"
 	"sync"
 	"time"
+	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 )
@@ -62,11 +64,11 @@ type plan struct {
 type modelPlan struct {
 	*shape
 	list      []fieldPlan
-	other     fieldPlan                  // extra, unknown or rest
-	slots     []int32                    // a hash table of an object's members: an index into list, plus one
-	byValue   map[string][]*fieldPlan    // a union's variants, by their when
-	sole      [KindObject + 1]*fieldPlan // see soleVariants
-	telltales []telltale
+	other     fieldPlan               // extra, unknown or rest
+	slots     []int32                 // a hash table of an object's members: an index into list, plus one
+	byValue   map[string][]*fieldPlan // a union's variants, by their when
+	sole      [KindObject + 1]hint    // see soleVariants
+	telltales map[string]*telltale
 	required  int // how many fields a response must have
 }
 
@@ -206,7 +208,7 @@ func (p *plan) planFields() {
 		}
 		m.list[i] = f
 		if s.kind == shapeObject {
-			slot := nameHash(member.name)
+			slot := int(maphash.String(nameSeed, member.name))
 			for m.slots[slot&(len(m.slots)-1)] != 0 {
 				slot++
 			}
@@ -219,28 +221,22 @@ func (p *plan) planFields() {
 		}
 	}
 	if s.kind == shapeUnion {
-		m.sole, m.telltales = soleVariants(m.list), telltales(s, m.list)
+		m.sole, m.telltales = soleVariants(s, m.list), telltales(s, m.list)
 	}
 	p.fields = m
 }
 
+var nameSeed = maphash.MakeSeed()
+
 // indexOf finds an object's member by name, with less work than a Go map.
 func indexOf[S string | []byte](m *modelPlan, name S) (index int, declared bool) {
-	for slot := nameHash(name); ; slot++ {
+	text := *(*string)(unsafe.Pointer(&name)) // a slice starts as a string does
+	for slot := int(maphash.String(nameSeed, text)); ; slot++ {
 		index = int(m.slots[slot&(len(m.slots)-1)]) - 1
-		if index < 0 || m.list[index].name == string(name) {
+		if index < 0 || m.list[index].name == text {
 			return index, index >= 0
 		}
 	}
-}
-
-// nameHash can be weak, because the input has no say in what the table holds.
-func nameHash[S string | []byte](name S) int {
-	n := len(name)
-	if n == 0 {
-		return 0
-	}
-	return int((uint32(n)<<24 | uint32(name[0])<<16 | uint32(name[n/2])<<8 | uint32(name[n-1])) * 0x9E3779B1 >> 16)
 }
 
 // content returns the plan of what pointers and Nullables lead to.

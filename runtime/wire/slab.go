@@ -21,7 +21,7 @@ type slabs struct {
 
 const (
 	textBlock    = 4096
-	maxSlabText  = 512
+	maxSlabText  = 128
 	maxSlabItems = 32
 )
 

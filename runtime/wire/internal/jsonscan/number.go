@@ -105,8 +105,8 @@ var powersOfTen = [...]float64{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9,
 
 // Float returns the nearest float of 32 or 64 bits.
 func (n Number) Float(text []byte, size int) (float64, error) {
-	if n.form == formShort && n.digits < 1<<53 && size == 64 {
-		// Both operands are exact, so the one rounding is the right one.
+	if n.form == formShort && size == 64 && (n.digits < 1<<53 || n.decimals == 0 && n.digits < 1<<63) {
+		// Only the conversion or the division rounds, so the one rounding is the right one.
 		f := float64(int64(n.digits)) / powersOfTen[n.decimals]
 		if n.negative {
 			f = -f
