@@ -55,12 +55,15 @@ func (w *Walker) instantOf(v any) (instant, error) {
 	if err != nil {
 		return instant{}, err
 	}
-	if n, err := value.AsInt64(); err == nil {
-		return instant{whole: n}, nil
-	}
-	if f, err := value.AsFloat64(); err == nil {
-		whole := math.Floor(f)
-		return instant{whole: int64(whole), billionths: int64((f - whole) * 1e9)}, nil
+	// Failing to read a time as a number costs more than reading the whole item did.
+	if !strings.ContainsAny(value.String(), ":/") {
+		if n, err := value.AsInt64(); err == nil {
+			return instant{whole: n}, nil
+		}
+		if f, err := value.AsFloat64(); err == nil {
+			whole := math.Floor(f)
+			return instant{whole: int64(whole), billionths: int64((f - whole) * 1e9)}, nil
+		}
 	}
 	var t time.Time
 	if err := w.options.Unmarshal([]byte(value.String()), &t); err != nil {
