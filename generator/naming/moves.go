@@ -90,16 +90,7 @@ func (m *moves) matchVariants(c *model.Client, lock *Lock) {
 	slices.SortStableFunc(unions, func(a, b *model.Decl) int { return cmp.Compare(len(a.Key), len(b.Key)) }) // outer ones first
 	for _, union := range unions {
 		at := m.lockedPlace(located{place: union.Key, op: union.Owner})
-		var pairs []pairing
-		for _, f := range union.Fields {
-			d := f.Type.Leaf().Decl
-			if d == nil || d.Key != union.Key+"|"+f.Key || strings.ContainsAny(f.Key, ".[{|") {
-				continue
-			}
-			for _, e := range locked[at] {
-				pairs = append(pairs, pairing{d.Key, e.Place, likeness(d, e, members[e.Name], e.Place == at+"|"+f.Key)})
-			}
-		}
+		pairs := pairings(union, at, locked[at], members)
 		slices.SortStableFunc(pairs, func(a, b pairing) int { return cmp.Compare(b.likeness, a.likeness) })
 		taken := map[string]bool{}
 		for _, p := range pairs {
@@ -121,9 +112,45 @@ type pairing struct {
 	likeness  int
 }
 
-// likeness is highest for a variant that has kept all that the locked one had, and
-// among those for the one with the same label, then with the fewest additions.
-func likeness(d *model.Decl, e Entry, lockedMembers []string, sameLabel bool) int {
+// pairings rates a union's inline variants against the locked ones. One that has kept
+// its label and all its members is rated only against those that have not, so that a
+// large union with few changes takes linear time.
+func pairings(union *model.Decl, at string, locked []Entry, members map[string][]string) (pairs []pairing) {
+	type variant struct {
+		key, place string
+		own        map[string]bool
+	}
+	var variants []variant
+	byPlace := map[string]variant{}
+	for _, f := range union.Fields {
+		if d := f.Type.Leaf().Decl; d != nil && d.Key == union.Key+"|"+f.Key && !strings.ContainsAny(f.Key, ".[{|") {
+			v := variant{d.Key, at + "|" + f.Key, membersOf(d)}
+			variants, byPlace[v.place] = append(variants, v), v
+		}
+	}
+	var changed []Entry
+	kept := map[string]Entry{}
+	for _, e := range locked {
+		v, labelled := byPlace[e.Place]
+		if labelled && countShared(v.own, e, members[e.Name]) == len(members[e.Name]) {
+			kept[e.Place] = e
+		} else {
+			changed = append(changed, e)
+		}
+	}
+	for _, v := range variants {
+		candidates := locked
+		if e, ok := kept[v.place]; ok {
+			candidates = append([]Entry{e}, changed...)
+		}
+		for _, e := range candidates {
+			pairs = append(pairs, pairing{v.key, e.Place, likeness(v.own, e, members[e.Name], e.Place == v.place)})
+		}
+	}
+	return pairs
+}
+
+func membersOf(d *model.Decl) map[string]bool {
 	own := map[string]bool{}
 	for _, f := range d.Fields {
 		own[fieldSeparator(d)+f.Key] = true
@@ -131,12 +158,22 @@ func likeness(d *model.Decl, e Entry, lockedMembers []string, sameLabel bool) in
 	for _, v := range d.Values {
 		own["="+v.Key] = true
 	}
-	shared := 0
+	return own
+}
+
+func countShared(own map[string]bool, e Entry, lockedMembers []string) (shared int) {
 	for _, place := range lockedMembers {
 		if own[strings.TrimPrefix(place, e.Place)] {
 			shared++
 		}
 	}
+	return shared
+}
+
+// likeness is highest for a variant that has kept all that the locked one had, and
+// among those for the one with the same label, then with the fewest additions.
+func likeness(own map[string]bool, e Entry, lockedMembers []string, sameLabel bool) int {
+	shared := countShared(own, e, lockedMembers)
 	const step = 1 << 14
 	score := 0
 	if shared > 0 {
