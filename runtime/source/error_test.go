@@ -69,7 +69,7 @@ func TestCausesAreFoundThroughTheError(t *testing.T) {
 }
 
 func TestSecretsThatTheSourceRepeatsStayOutOfMessages(t *testing.T) {
-	const echo = `bad: token-secret, key%2Fsecret, key\/secret, header-secret, usecret, dXNlcjpwYXNzLXNlY3JldA==, password=form-secret&a=b, {"newPassword": "body-secret"}`
+	const echo = `bad: token-secret, key%2Fsecret, key\/secret, key\u002Fsecret, key&#47;secret, header-secret, usecret, dXNlcjpwYXNzLXNlY3JldA==, password=form-secret&a=b, {"newPassword": "body-secret"}`
 	for _, n := range []*network{answering(400, echo), answering(200, `{"id":["token-secret"]}`)} {
 		c := connectTo(t, &source.API{Name: "plant"}, "https://user:pass-secret@plant.test/?code=usecret", n,
 			source.WithAuth(auth.Bearer("token-secret")), source.WithAuth(auth.QueryKey("key", "key/secret")), source.WithHeader("X-Own", "header-secret"))

@@ -2,16 +2,12 @@ package source
 
 import (
 	"cmp"
-	"encoding/json"
-	"html"
-	"net/url"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/sturdy/sturdy/runtime/internal/scrub"
 )
 
 const (
@@ -63,47 +59,8 @@ func (k *call) withoutSecrets(text string) string {
 		}
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var forms []string
 	for _, secret := range secrets {
-		if secret == "" {
-			continue
-		}
-		forms = append(forms, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret))
-		// Encoders of JSON differ in what they escape.
-		escaped, _ := json.Marshal(secret) // a string always encodes
-		for _, form := range []string{string(escaped), strconv.Quote(secret)} {
-			form = form[1 : len(form)-1]
-			forms = append(forms, form, strings.ReplaceAll(form, "/", `\/`))
-		}
-		forms = append(forms, secret)
+		text = scrub.Secret(text, secret, len(secret) < shortest)
 	}
-	for _, form := range forms {
-		text = hide(text, form, len(form) < shortest)
-	}
-	return namedSecret().ReplaceAllString(text, "${1}[hidden]")
-}
-
-// namedSecret finds a secret that the caller put into the params, by its name.
-var namedSecret = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)((?:passw(?:or)?d|secret|token|api_?key)(?:=|\\?"\s*:\s*\\?"))[^&\s"\\]+`)
-})
-
-// hide replaces a secret. A short one, which is part of many words by chance, is
-// hidden only where it stands alone.
-func hide(text, secret string, alone bool) string {
-	pieces := strings.Split(text, secret)
-	var b strings.Builder
-	for i, piece := range pieces {
-		if i > 0 {
-			before, _ := utf8.DecodeLastRuneInString(pieces[i-1])
-			after, _ := utf8.DecodeRuneInString(piece)
-			if alone && (unicode.IsLetter(before) || unicode.IsLetter(after)) {
-				b.WriteString(secret)
-			} else {
-				b.WriteString("[hidden]")
-			}
-		}
-		b.WriteString(piece)
-	}
-	return b.String()
+	return scrub.Named(text)
 }

@@ -5,6 +5,7 @@ package scrub
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Hidden stands for what was taken out.
@@ -13,23 +14,28 @@ const Hidden = "[hidden]"
 var (
 	// A URL in quotes, as net/http's errors have it, reaches to the closing quote, since it
 	// may hold spaces. Any other reaches to the next space. Either may lack its scheme.
-	urlInText = regexp.MustCompile(`"[^\s"]*(?:://|\?[^\s"])(?:[^"\\]|\\.)*|[^\s"]*(?:://|\?[^\s",})]|@)\S*`)
-	urlStart  = regexp.MustCompile(`^[^?#@]*?://|^"`)
+	urlInText = pattern(`"[^\s"]*(?:://|\?[^\s"])(?:[^"\\]|\\.)*|[^\s"]*(?:://|\?[^\s",})]|@)\S*`)
+	urlStart  = pattern(`^[^?#@]*?://|^"`)
 	// net/url quotes the part of a password that it could not parse, pgx the account in
 	// the store's URL, and other drivers their whole list of settings.
-	credentialInText = regexp.MustCompile(`(?i)(invalid port |invalid URL escape )"(?:[^"\\]|\\.)*"|(failed to connect to )` + "`[^`]*`" + `|(password=)(?:'[^']*'|\S+)`)
+	credentialInText = pattern(`(?i)(invalid port |invalid URL escape )"(?:[^"\\]|\\.)*"|(failed to connect to )` + "`[^`]*`" + `|(password=)(?:'[^']*'|\S+)`)
 )
 
+// pattern compiles on first use, which most programs never come to.
+func pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
+
 // Text returns an error's text without the userinfo, query and fragment of any URL
-// in it, and with nothing of a PostgreSQL one. A generated client's errors have none of
+// in it, with nothing of a PostgreSQL one, and without what [Named] finds. A generated client's errors have none of
 // these, but a connector's own function may return anything.
 func Text(text string) string {
-	return credentialInText.ReplaceAllString(urlInText.ReplaceAllStringFunc(text, redactURL), "$1$2$3"+Hidden)
+	return Named(credentialInText().ReplaceAllString(urlInText().ReplaceAllStringFunc(text, redactURL), "$1$2$3"+Hidden))
 }
 
 // redactURL does not parse, since a URL that is in an error is often one that does not.
 func redactURL(text string) string {
-	start := urlStart.FindString(text)
+	start := urlStart().FindString(text)
 	rest, hasScheme := text[len(start):], strings.HasSuffix(start, "://")
 	at, query := strings.LastIndex(rest, "@"), strings.IndexAny(rest, "?#")
 	switch {

@@ -1,7 +1,9 @@
 package scrub
 
 import (
+	"encoding/json"
 	"errors"
+	"html"
 	"net/url"
 	"strings"
 	"testing"
@@ -21,6 +23,10 @@ func TestErrorsLoseTheSecretPartsOfURLs(t *testing.T) {
 		`open PostgreSQL://db.example/jobs: refused`:                   `open PostgreSQL://[hidden] refused`,
 		"failed to connect to `user=ada database=jobs`: refused":       `failed to connect to [hidden]: refused`,
 		`host=db password='a b' sslmode=require`:                       `host=db password=[hidden] sslmode=require`,
+		`sent Authorization: Bearer a.b-c, got 400`:                    `sent Authorization: Bearer [hidden] got 400`,
+		`{"Authorization": "Basic YQ==", "Cookie": "sid=1; b=2"}`:      `{"Authorization": "Basic [hidden]", "Cookie": "[hidden]"}`,
+		`map[Authorization:[Splunk 1-2] Cookie:[sid=1]]`:               `map[Authorization:[Splunk [hidden]] Cookie:[[hidden]]]`,
+		`{"client_secret":"s","n":1}`:                                  `{"client_secret":"[hidden]","n":1}`,
 	} {
 		if got := Text(text); got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
@@ -32,6 +38,7 @@ func TestErrorsWithoutSecretsStayAsTheyAre(t *testing.T) {
 	for _, text := range []string{
 		`abbkm.ListSamples: GET /tags/{tag}/samples: 503 Service Unavailable after 4 attempts in 6.2s`,
 		`Get "https://km.example:8443/tags": EOF`, `unknown key; did you mean "Jobs"? Ask ops@plant.example`,
+		`authorization: denied; cookie: missing; token: expired`,
 		"panic({0xef9ce0?, 0x1a40c70?})\nmain.f(0x0?)",
 		"panic: oops\n\t/go/pkg/mod/x@v1.2.3/file.go:12 +0x1d",
 	} {
@@ -39,6 +46,34 @@ func TestErrorsWithoutSecretsStayAsTheyAre(t *testing.T) {
 			t.Errorf("%s\nbecame %s", text, got)
 		}
 	}
+}
+
+func TestASecretIsHiddenHoweverItIsEscaped(t *testing.T) {
+	const secret = `k+y/ "é😀<&\=`
+	asJSON, _ := json.Marshal(secret)
+	twice, _ := json.Marshal(string(asJSON[1 : len(asJSON)-1]))
+	for _, echo := range []string{
+		secret, url.QueryEscape(secret), url.PathEscape(secret), url.QueryEscape(url.PathEscape(secret)), html.EscapeString(secret),
+		string(asJSON[1 : len(asJSON)-1]), string(twice[1 : len(twice)-1]),
+		`k\u002By\/ \u0022\u00E9\uD83D\uDE00\u003C\u0026\\\u003d`, `k&#43;y&#x2F; &quot;&#233;&#x1f600;&lt;&amp;\=`, `k%2by/+%22%c3%a9%f0%9f%98%80%3c%26%5c%3d`,
+	} {
+		if got, want := Secret("bad ("+echo+") key", secret, false), "bad ([hidden]) key"; got != want {
+			t.Errorf("%s became %s", echo, got)
+		}
+	}
+}
+
+func FuzzNoSecretSurvivesInJSONOrAQuery(f *testing.F) {
+	f.Add("a+b/c==\n\xff")
+	f.Fuzz(func(t *testing.T, secret string) {
+		secret = "S" + strings.ToValidUTF8(secret, "?") + "E"
+		asJSON, _ := json.Marshal(secret)
+		for _, echo := range []string{secret, string(asJSON[1 : len(asJSON)-1]), url.QueryEscape(secret)} {
+			if got := Secret(echo, secret, false); !strings.HasPrefix(got, Hidden) {
+				t.Errorf("%q became %q", echo, got)
+			}
+		}
+	})
 }
 
 func FuzzNoErrorOfNetHTTPShowsUserinfoOrQuery(f *testing.F) {

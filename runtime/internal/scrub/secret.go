@@ -1,0 +1,70 @@
+package scrub
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Secret hides a known secret, however JSON, XML or a URL has escaped it. With alone it
+// does so only where no letter adjoins, for a short one that is part of many words by chance.
+func Secret(text, secret string, alone bool) string {
+	runs := append(strings.FieldsFunc(secret, mayBeEscaped), "")
+	if secret == "" || !strings.Contains(text, slices.MaxFunc(runs, func(a, b string) int { return cmp.Compare(len(a), len(b)) })) {
+		return text
+	}
+	var pattern, hidden strings.Builder
+	for _, r := range secret {
+		pattern.WriteString(spellings(r))
+	}
+	done := 0
+	for _, at := range regexp.MustCompile(pattern.String()).FindAllStringIndex(text, -1) {
+		before, _ := utf8.DecodeLastRuneInString(text[:at[0]])
+		after, _ := utf8.DecodeRuneInString(text[at[1]:])
+		if !alone || !unicode.IsLetter(before) && !unicode.IsLetter(after) {
+			hidden.WriteString(text[done:at[0]] + Hidden)
+			done = at[1]
+		}
+	}
+	return hidden.String() + text[done:]
+}
+
+func mayBeEscaped(r rune) bool {
+	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r)
+}
+
+// spellings returns a pattern for one character, which may have been escaped twice.
+func spellings(r rune) string {
+	if !mayBeEscaped(r) {
+		return string(r)
+	}
+	var units, bytes string
+	for _, unit := range utf16.AppendRune(nil, r) {
+		units += fmt.Sprintf(`\\+u%04x`, unit)
+	}
+	for _, b := range []byte(string(r)) {
+		bytes += fmt.Sprintf(`%%(?:25)?%02x`, b)
+	}
+	forms := fmt.Sprintf(`%s|%s|&(?:amp;)?(?:#0*%d|#x0*%[3]x|[a-z]+);`, units, bytes, r)
+	if r == ' ' {
+		forms += `|\+`
+	} else if unicode.IsControl(r) {
+		forms += `|\\+[bfnrt]`
+	}
+	return fmt.Sprintf(`(?:(?i:%s)|\\*\x{%x})`, forms, r)
+}
+
+// Named hides the secrets that go by a telling name: in a query, in JSON, or as a header.
+func Named(text string) string { return named().ReplaceAllString(text, "$1$2$3"+Hidden) }
+
+// afterHeader follows a header's name in a request, in JSON, or in a printed http.Header.
+const afterHeader = `["\\]*\s*:\s*[\["\\]*`
+
+var named = pattern(`(?i)((?:passw(?:or)?d|secret|token|api_?key)(?:=|\\?"\s*:\s*\\?"))[^&\s"\\]+` +
+	`|(authorization` + afterHeader + `(?:bearer|basic|negotiate|ntlm|splunk|token) )[^\s"\\\]]+` +
+	`|(cookie` + afterHeader + `)[^\s"=]+=[^\r\n"\\\]]*`)
