@@ -2,6 +2,7 @@ package jobs_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -106,6 +107,34 @@ func TestRecordsArriveAsTheyWereEmitted(t *testing.T) {
 		expect.Equal(t, "input", b.Input, "in")
 	}
 	expect.Equal(t, "records in each batch, of at most a MiB unless alone", fmt.Sprint(sizes), "[3 1 1 1]")
+}
+
+func TestTextThatIsNotUTF8IsRefusedAndNotReplaced(t *testing.T) {
+	type timed struct {
+		Took time.Duration
+		Text string `json:"text,omitempty"`
+	}
+	for name, c := range map[string]struct {
+		record any
+		want   string // or "" for an error
+	}{
+		"a value":              {timed{Text: "25\xb0C"}, ""},
+		"a key":                {map[string]int{"k\xe4": 1}, ""},
+		"JSON":                 {json.RawMessage("\"\xb0\""), ""},
+		"the source's own":     {[]any{timed{Took: 1}, json.RawMessage(`"\ufffd"`), "\uFFFD"}, `[{"Took":1},"\ufffd","` + "\uFFFD" + `"]`},
+		"text about an escape": {`\ufffd`, `"\\ufffd"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			n := r.start(``, jobs.NewInput("in", never, func(_ context.Context, emit jobs.Emit[any]) error { return emit(c.record) }))
+			if c.want == "" {
+				expect.ErrorSays(t, errors.New(n.waitFor(jobs.StateFailed, 1).LastError), "record 1", "invalid UTF-8")
+				return
+			}
+			r.eventually("it is sent", func() bool { return r.sent.len() == 1 })
+			expect.Equal(t, "lines", string(r.sent.all()[0].Lines), c.want+"\n")
+		})
+	}
 }
 
 func TestEmitIsSafeForConcurrentUseAndOnlyDuringTheRun(t *testing.T) {

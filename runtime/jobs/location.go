@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -30,15 +31,28 @@ func (s Store) check() (problem string) {
 	case strings.ContainsFunc(text, unicode.IsControl):
 		return `it holds a control character; in JSON, write a backslash as \\`
 	case s.isPostgres():
-		if u, err := url.Parse(string(s)); err != nil || u.Fragment != "" || strings.Contains(u.Path, "@") {
-			return `not a valid URL; in a password, write a character such as "/", "?", "#" or "%" as %2F, %3F, %23 or %25`
+		if u, err := url.Parse(string(s)); err != nil || u.Fragment != "" || strings.Contains(u.Path, "@") || hasStrayAt(text) {
+			return `not a valid URL; in a password, write a character such as "@", "/", "?", "#" or "%" as %40, %2F, %3F, %23 or %25`
 		}
 	case hasScheme && !isDrive && !strings.Contains(scheme, "/"), strings.Contains(text, "host="), strings.Contains(text, "dbname="), strings.Contains(text, "password="):
 		return `want the path of a file, or a URL that starts with "postgres://"`
+	case placeholder.MatchString(string(s)):
+		return "it holds a variable, which nothing has filled in"
 	case strings.TrimSpace(text) != text:
 		return "it starts or ends with a space"
 	}
 	return ""
+}
+
+var placeholder = regexp.MustCompile(`\$[{(]|\{\{|^\$[A-Z_]+\b|%[A-Z][A-Z_]{2,}%`)
+
+// hasStrayAt finds a URL that the driver, which ends the password at the first "@" before
+// a "/", reads otherwise than net/url does. Its error would show the rest as a host.
+func hasStrayAt(text string) bool {
+	_, rest, _ := strings.Cut(text, "://")
+	authority, _, _ := strings.Cut(rest, "/")
+	userinfo, host, found := strings.Cut(authority, "@")
+	return found && (strings.Contains(host, "@") || strings.Contains(userinfo, "?"))
 }
 
 // String returns the path, or the URL without its userinfo and query.

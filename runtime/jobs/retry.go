@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/internal/signin"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
@@ -38,8 +39,13 @@ func (e permanentError) Unwrap() error { return e.error }
 
 // isPermanent also holds for a rejected sign-in, and any other 4xx but 408 and 429.
 func isPermanent(err error) bool {
-	if _, marked := errors.AsType[permanentError](err); marked || errors.Is(err, source.ErrRejected) {
+	if _, marked := errors.AsType[permanentError](err); marked {
 		return true
+	}
+	// A call that was held back after another's rejection has not had its try.
+	if errors.Is(err, source.ErrRejected) {
+		rest, resting := errors.AsType[*signin.Rejection](err)
+		return !resting || rest.Met
 	}
 	e, ok := errors.AsType[*source.Error](err)
 	return ok && e.StatusCode/100 == 4 && e.StatusCode != http.StatusRequestTimeout && e.StatusCode != http.StatusTooManyRequests

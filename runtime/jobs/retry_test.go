@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -99,6 +100,24 @@ func TestClientErrorsAreNotRetried(t *testing.T) {
 			expect.Equal(t, "attempts", len(r.start(input("%s", c.settings), failing(c.err)).waitFor(c.want, 1).Recent), 1)
 		})
 	}
+}
+
+func TestJobThatMeetsRestingCredentialsWaitsForThem(t *testing.T) {
+	r := newRig(t)
+	fake := sourcetest.NewLoopback(t)
+	var requests atomic.Int64
+	fake.Inject(func(sourcetest.Request) sourcetest.Fault { requests.Add(1); return sourcetest.Fault{Status: 401} })
+	km, err := abbkm.New(fake.Config(), fake.Option(), abbkm.WithBasicAuth("user", "wrong"))
+	r.check(err)
+	defer km.Close()
+	n := r.start(``, counting(), jobs.Output{Name: "km", Send: func(ctx context.Context, _ jobs.Batch) error {
+		_, err := km.GetTag(ctx, &abbkm.GetTagParams{ID: "TT-101"})
+		return err
+	}})
+	s := n.waitForOutput(jobs.StateFailed, 2)
+	expect.Equal(t, "attempts", fmt.Sprint(outcomes(s.Activity)), "[gave up parked]")
+	expect.Equal(t, "failed, pending and requests", fmt.Sprint(s.Failed.Batches, s.Pending.Batches, requests.Load()), "1 2 1")
+	expect.Equal(t, "waits for the rest to end", parkedFor(s.Activity) > 15*time.Minute-patience, true)
 }
 
 func TestCredentialsInAnErrorReachNeitherTheLogNorTheStore(t *testing.T) {

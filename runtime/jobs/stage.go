@@ -6,7 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
+	"unicode/utf8"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 const (
@@ -52,7 +58,11 @@ func (s *stage) append(record any) error {
 		return context.Cause(s.ctx)
 	}
 	before, number := s.lines.Len(), s.a.emitted.Load()+1
-	if err := s.encoder.Encode(record); err != nil {
+	err := s.encoder.Encode(record)
+	if err == nil {
+		err = checkText(record, s.lines.Bytes()[before:])
+	}
+	if err != nil {
 		return Permanent(fmt.Errorf("record %d cannot be written as JSON: %w", number, err))
 	}
 	if size := s.lines.Len() - before; size > largestRecord {
@@ -68,6 +78,15 @@ func (s *stage) append(record any) error {
 		return s.flush(s.lines.Len())
 	}
 	return nil
+}
+
+// checkText refuses text that is not UTF-8, which encoding/json replaces with an escape,
+// or passes on in what is JSON already. The escape may also be the source's own.
+func checkText(record any, line []byte) error {
+	if utf8.Valid(line) && !bytes.Contains(line, []byte(`\ufffd`)) {
+		return nil
+	}
+	return jsonv2.MarshalWrite(io.Discard, record, jsonv1.DefaultOptionsV1(), jsontext.AllowInvalidUTF8(false), jsonv1.ReportErrorsWithLegacySemantics(false))
 }
 
 // flush stores the first size bytes as a batch.

@@ -41,11 +41,8 @@ func (c *collector) startRange(t *tx, checkpoint string) error {
 func (c *collector) cut(t *tx) {
 	var planned, target stamp
 	t.row(`SELECT planned, target FROM sturdy_flow WHERE flow = $1`, c.id).into(&planned, &target)
-	split, open, places := time.Duration(*c.settings.SplitSeconds)*time.Second, c.openTasks(t), 1
-	if split > 0 {
-		places = c.places()
-	}
-	for open < places && planned < target && t.err == nil {
+	split, open := time.Duration(*c.settings.SplitSeconds)*time.Second, c.openTasks(t)
+	for open < c.places() && planned < target && t.err == nil {
 		end, doneFrom, doneTo := target, target, target
 		if split > 0 {
 			end = min(end, planned.add(split))

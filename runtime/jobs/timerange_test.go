@@ -2,6 +2,7 @@ package jobs_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -169,9 +170,30 @@ func TestClosingAGapDoesNotCollectAgainWhatLayBeyondIt(t *testing.T) {
 	n.waitFor(jobs.StateFailed, 3)
 	n.stop()
 
-	// Unsplit, the run has only the gap's task when the checkpoint leaps over the rest.
 	n = r.start(``, spans(succeed))
 	n.runNow()
 	n.waitFor(jobs.StateIdle, 4)
 	n.wantUnbroken(start)
+}
+
+func TestAGapThatCannotBeFilledDoesNotStopNewRecords(t *testing.T) {
+	r := newRig(t)
+	start := time.Now().Unix() - 3600
+	in := spans(func(_ context.Context, s span) error {
+		if s.From < start {
+			return jobs.Permanent(errors.New("beyond the retention"))
+		}
+		return nil
+	})
+	n := r.start(input(`"StartTime": %q`, text(start)), in)
+	n.waitFor(jobs.StateIdle, 1)
+	reached := n.wantUnbroken(start)[0].To
+	n.stop()
+
+	time.Sleep(time.Second)
+	n = r.start(input(`"StartTime": %q`, text(start-86400)), in)
+	n.runNow()
+	expect.Equal(t, "checkpoint", n.waitFor(jobs.StateFailed, 3).Checkpoint, text(start-86400))
+	r.eventually("the new range is sent", func() bool { return r.sent.len() == 2 })
+	expect.Equal(t, "its start", r.spans()[1].From, reached)
 }

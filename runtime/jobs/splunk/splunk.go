@@ -20,6 +20,7 @@ import (
 	"github.com/sturdy/sturdy/generated/splunkhec"
 	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/source"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // A Client sends to one collector with one token. It is safe for concurrent use, and
@@ -86,6 +87,10 @@ func (c *Client) send(ctx context.Context, batch jobs.Batch) error {
 func (c *Client) explain(err error, batch string, r request) error {
 	if e, ok := errors.AsType[*source.Error](err); ok && e.StatusCode == http.StatusRequestEntityTooLarge {
 		return fmt.Errorf("a request of %d bytes is too large for the collector; set MaxRequestBytes to its limit: %w", r.size, err)
+	}
+	// Its advice is for whoever generates the client.
+	if unread, ok := errors.AsType[*wire.DecodeError](err); ok && unread.Relax != "" {
+		return fmt.Errorf("the answer is not a collector's (%s: %w); check BaseUrl", unread.Path, unread.Err)
 	}
 	reply, _ := source.ErrorBody[splunkhec.Reply](err)
 	// Only the error of a status quotes the answer.
