@@ -56,6 +56,14 @@ func widened(i int, r *rand.Rand) string {
 	return object(append(sampleMembers(i, r), `"site":"north"`, `"flags":[1,2]`))
 }
 
+func crowded(i int, r *rand.Rand) string {
+	members := sampleMembers(i, r)
+	for n := range 20 {
+		members = append(members, fmt.Sprintf(`"custom_%d":%d`, n, i+n))
+	}
+	return object(members)
+}
+
 func shuffled(i int, r *rand.Rand) string {
 	members := sampleMembers(i, r)
 	r.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
@@ -87,6 +95,15 @@ var (
 
 func assay(i int, r *rand.Rand) string {
 	return fmt.Sprintf(`{"ph":%.2f,"brix":%.1f,"density":0.998,"turbidity":%d}`, 6+r.Float64(), 20*r.Float64(), i)
+}
+
+// snapshot is one map of many tags.
+func snapshot(_ int, r *rand.Rand) string {
+	members := make([]string, 1e4)
+	for i := range members {
+		members[i] = fmt.Sprintf(`"TT-%d":%.2f`, i, r.Float64()*500)
+	}
+	return object(members)
 }
 
 // oneOf fills the row's number into one of the formats.

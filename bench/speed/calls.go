@@ -67,8 +67,11 @@ func callRows() []row {
 		}
 	}
 	return append(rows,
-		on("Get unknown keys", level, unknownKeys),
-		on("Send unknown keys", level, func() scene { return unknownKeys().sent() }),
+		on("Get a map of 10,000 keys", level, func() scene { return get("assays", snapshot, 1) }),
+		on("Send a map of 10,000 keys", level, func() scene { return get("assays", snapshot, 1).sent() }),
+		on("Get 2 unknown keys a row", level, func() scene { return unknownKeys(widened) }),
+		on("Send 2 unknown keys a row", level, func() scene { return unknownKeys(widened).sent() }),
+		on("Get 20 unknown keys a row", level, func() scene { return unknownKeys(crowded) }),
 		on("Get 10 pages through `XAll`", level, pages),
 		on("Stream lines", level, func() scene { return stream("lines", "application/x-ndjson", "", "\n") }),
 		on("Stream events", level, func() scene { return stream("events", "text/event-stream", "data: ", "\n\n") }),
@@ -96,8 +99,8 @@ func get(call string, s shape, n int) scene { return answer(call, s.list(n)) }
 
 func latest() scene { return answer("latest", []byte(shape(sample).rows(1)[0])) }
 
-func unknownKeys() scene {
-	s := get("samples", widened, 1e3)
+func unknownKeys(row shape) scene {
+	s := get("samples", row, 1e3)
 	s.declared = shape(sample).list(1e3)
 	return s
 }
