@@ -11,7 +11,9 @@ type objectInHand struct {
 	start bookmark
 	// agreed is set once every repeated key is known to repeat its value too, as
 	// Jackson's discriminators do.
-	agreed    bool
+	agreed bool
+	// lenient is what the decoder's will be: members of another kind do not rule an object out.
+	lenient   bool
 	strangers int // how many undeclared members it has had
 }
 
@@ -26,9 +28,8 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 	if len(m.list) > 64*len(few) {
 		seen = make(fieldSet, len(m.list)/64+1)
 	}
-	object := objectInHand{start: d.here()}
+	object := objectInHand{start: d.here(), lenient: d.lenient}
 	missing, previous := m.required, 0
-	lenient := d.lenient // members of another kind do not rule an object out
 
 	more, err := d.Open()
 	for ; more; more = d.TakeByte(',') || d.hasMember(&err) {
@@ -41,6 +42,9 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 				continue
 			}
 			successor[previous] = int32(i)
+			if constant := m.list[i].constant; constant != "" && !d.comesNext(constant) {
+				object.lenient = true
+			}
 		}
 		previous = i + 1
 		f := &m.list[i]
@@ -56,9 +60,7 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 			missing--
 		}
 		var failure *fault
-		first := d.Peek()
-		start := d.Pos
-		switch {
+		switch first := d.Peek(); {
 		case first == '{' && d.deferred(m, f):
 			failure = d.entry(m.other.plan, unsafe.Add(dst, m.other.offset), f.name, &object)
 		case first == 'n' || first == '"' && f.blankable:
@@ -69,11 +71,8 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 		if failure != nil {
 			return failure.inField(p, f)
 		}
-		if f.constant != "" && f.constant != string(d.Data[start:d.Pos]) {
-			lenient = true
-		}
 	}
-	d.lenient = lenient
+	d.lenient = object.lenient
 	if err != nil || missing == 0 {
 		return d.check(err)
 	}
@@ -82,6 +81,13 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 		i++
 	}
 	return (&fault{cause: errMemberMissing, at: noExcerpt}).inField(p, &m.list[i])
+}
+
+// comesNext reports whether the next value is spelled as text.
+func (d *decoder) comesNext(text string) bool {
+	defer d.seek(d.here())
+	d.Peek()
+	return d.Take(text) && (d.Peek() == ',' || d.Peek() == '}')
 }
 
 // hasMember is Next as a condition, so that a plain comma can spare the call.

@@ -236,7 +236,9 @@ func (e *encoder) entries(b []byte, p *plan, src unsafe.Pointer, quoted bool, sk
 		if b, failure = e.element(append(b, ':'), p.elem, elem, quoted); failure != nil {
 			return b, failure.inMember(key)
 		}
-		b = makeRoom(append(b, ','), start, before, i+1, len(keys))
+		if b = append(b, ','); cap(b)-len(b) < 2*(len(b)-before) {
+			b = growFor(b, len(b)-start, i+1, len(keys)-i-1)
+		}
 	}
 	e.keys, e.spare, e.spareOf = e.keys[:base], elem, p.elem
 	return b, nil
@@ -250,20 +252,20 @@ func (e *encoder) items(b []byte, p *plan, items *sliceLayout, quoted bool, skip
 		if b, failure = e.element(b, p.elem, items.item(i, p.elem.size), quoted); failure != nil {
 			return b, failure.inItem(skipped + i)
 		}
-		b = makeRoom(append(b, ','), start, before, i+1, items.len)
+		if b = append(b, ','); cap(b)-len(b) < 2*(len(b)-before) {
+			b = growFor(b, len(b)-start, i+1, items.len-i-1)
+		}
 	}
 	return b, nil
 }
 
-// makeRoom grows b for the rest of an array or a map that began at start, if it may not hold
-// another child like the one that began at last. Growing by appending would allocate five
-// times the final size.
-func makeRoom(b []byte, start, last, done, all int) []byte {
-	if all-done <= 8 || cap(b)-len(b) >= 2*(len(b)-last) {
+// growFor makes room for the children that are left, by the bytes of those that are done.
+// Growing by appending would allocate five times the final size.
+func growFor(b []byte, written, done, left int) []byte {
+	if left <= 8 {
 		return b
 	}
 	// The bound is for a collection whose first children are its largest.
-	written, left := len(b)-start, all-done
 	return slices.Grow(b, min(written/done+1, 32*written/left+1)*(left+left/16+2))
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -54,8 +55,14 @@ func FuzzWhatIsReadCanBeWrittenAndReadAgain(f *testing.F) {
 		if err := wire.Unmarshal(written, &second); err != nil {
 			t.Fatalf("%q was written as %q: %v", data, written, err)
 		}
-		if again, err := wire.Marshal(&second); err != nil || !sameJSON(written, again) {
+		again, err := wire.Marshal(&second)
+		if err != nil || !sameJSON(written, again) {
 			t.Fatalf("%q was written as %q, then as %q, %v", data, written, again, err)
+		}
+		enveloped := slices.Concat([]byte(`{"d":`), written, []byte("}"))
+		err = wire.Options{Envelope: true, MaxDepth: 1001}.Unmarshal(enveloped, &second)
+		if content, _ := wire.Marshal(&second); err != nil || !bytes.Equal(content, again) {
+			t.Fatalf("%q was read as %q, %v", enveloped, content, err)
 		}
 		if sent, err := (wire.Options{}).AppendRequest(nil, &first); err == nil && !json.Valid(sent) {
 			t.Fatalf("%q was sent as %q", data, sent)

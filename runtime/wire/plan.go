@@ -75,7 +75,7 @@ type modelPlan struct {
 type fieldPlan struct {
 	plan      *plan
 	key       string          // as JSON, with its colon
-	prefix    jsonscan.Prefix // of key
+	prefix    jsonscan.Prefix // of key; a const has none, which keeps its check off the quick path
 	needed    bool            // a response must have it
 	blankable bool            // "" reads as absent
 	member
@@ -199,7 +199,9 @@ func (p *plan) planFields() {
 	for i, member := range s.members {
 		key = appendKey(key[:0], member.name)
 		f := fieldPlan{plan: makePlan(member.typ), key: string(key), needed: member.required(), member: member}
-		f.prefix = jsonscan.PrefixOf(f.key)
+		if f.prefix = jsonscan.NoPrefix; f.constant == "" {
+			f.prefix = jsonscan.PrefixOf(f.key)
+		}
 		if op := f.plan.content().op; op >= opBool && op <= opDate {
 			f.blankable = f.optional
 		}
@@ -208,7 +210,7 @@ func (p *plan) planFields() {
 		}
 		m.list[i] = f
 		if s.kind == shapeObject {
-			slot := int(maphash.String(nameSeed, member.name))
+			slot := nameHash(m, member.name)
 			for m.slots[slot&(len(m.slots)-1)] != 0 {
 				slot++
 			}
@@ -226,17 +228,27 @@ func (p *plan) planFields() {
 	p.fields = m
 }
 
-var nameSeed = maphash.MakeSeed()
-
 // indexOf finds an object's member by name, with less work than a Go map.
 func indexOf[S string | []byte](m *modelPlan, name S) (index int, declared bool) {
-	text := *(*string)(unsafe.Pointer(&name)) // a slice starts as a string does
-	for slot := int(maphash.String(nameSeed, text)); ; slot++ {
+	for slot := nameHash(m, name); ; slot++ {
 		index = int(m.slots[slot&(len(m.slots)-1)]) - 1
-		if index < 0 || m.list[index].name == text {
+		if index < 0 || m.list[index].name == string(name) {
 			return index, index >= 0
 		}
 	}
+}
+
+var nameSeed = maphash.MakeSeed()
+
+// nameHash looks at three bytes where there are so few members that all may collide. The
+// names of a wide object often differ only by a number, which may stand anywhere.
+func nameHash[S string | []byte](m *modelPlan, name S) int {
+	const few = 16
+	n := len(name)
+	if n == 0 || len(m.list) > few {
+		return int(maphash.String(nameSeed, *(*string)(unsafe.Pointer(&name)))) // a slice starts as a string does
+	}
+	return int((uint32(n)<<24 | uint32(name[0])<<16 | uint32(name[n/2])<<8 | uint32(name[n-1])) * 0x9E3779B1 >> 16)
 }
 
 // content returns the plan of what pointers and Nullables lead to.

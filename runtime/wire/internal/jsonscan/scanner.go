@@ -90,10 +90,13 @@ type Prefix struct {
 	size         int
 }
 
-// PrefixOf returns the Prefix of text, or one that matches nothing if text is too long.
+// NoPrefix matches nothing.
+var NoPrefix = Prefix{words: [2]uint64{1}}
+
+// PrefixOf returns the Prefix of text, or NoPrefix if text is too long.
 func PrefixOf(text string) Prefix {
 	if len(text) > 16 {
-		return Prefix{words: [2]uint64{1}}
+		return NoPrefix
 	}
 	p := Prefix{size: len(text)}
 	for i := range len(text) {
