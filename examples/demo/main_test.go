@@ -24,7 +24,8 @@ func TestTheDemoShowsEveryPolicyAndLosesNothing(t *testing.T) {
 			"throttles.*all callers wait 1s", "throttles.*after a 429", "throttles.*4 -> 2.*3 -> 4",
 			"resets.*after a lost connection", "resets.*after a cut body",
 			"goes down.*is not available.*is back.*is available",
-			"goes down.*breaker +open.*read interrupted.*is back.*breaker +closed",
+			// The breaker opens and the read is interrupted at one instant, in no fixed order.
+			"goes down.*breaker +open.*is back.*breaker +closed", "goes down.*read interrupted.*is back",
 			"48000 of 48000; 0 lost, 0 repeated.*exactly once",
 		} {
 			if !regexp.MustCompile("(?s)" + want).MatchString(out.String()) {
