@@ -71,12 +71,12 @@ func (m *moves) matchOperations(c *model.Client, lock *Lock) {
 // matchVariants pairs the inline variants of each union with those in the lock that
 // have the most members in common with them.
 func (m *moves) matchVariants(c *model.Client, lock *Lock) {
-	members := map[string][]string{} // of each type, by its Go name
+	members := map[string][]Entry{} // of each type, by its Go name
 	for _, e := range lock.Entries {
 		if owner, _, _ := strings.Cut(e.Name, "."); e.Kind == Field {
-			members[owner] = append(members[owner], e.Place)
+			members[owner] = append(members[owner], e)
 		} else if e.Kind == Const {
-			members[e.Type] = append(members[e.Type], e.Place)
+			members[e.Type] = append(members[e.Type], e)
 		}
 	}
 	locked := map[string][]Entry{} // the variants of each union, by its place
@@ -115,10 +115,10 @@ type pairing struct {
 // pairings rates a union's inline variants against the locked ones. One that has kept
 // its label and all its members is rated only against those that have not, so that a
 // large union with few changes takes linear time.
-func pairings(union *model.Decl, at string, locked []Entry, members map[string][]string) (pairs []pairing) {
+func pairings(union *model.Decl, at string, locked []Entry, members map[string][]Entry) (pairs []pairing) {
 	type variant struct {
 		key, place string
-		own        map[string]bool
+		own        map[string]string
 	}
 	var variants []variant
 	byPlace := map[string]variant{}
@@ -143,27 +143,36 @@ func pairings(union *model.Decl, at string, locked []Entry, members map[string][
 		if e, ok := kept[v.place]; ok {
 			candidates = append([]Entry{e}, changed...)
 		}
-		for _, e := range candidates {
-			pairs = append(pairs, pairing{v.key, e.Place, likeness(v.own, e, members[e.Name], e.Place == v.place)})
+		for i, e := range candidates {
+			// One pair without likeness is enough to show that the variant has no match.
+			if score := likeness(v.own, e, members[e.Name], e.Place == v.place); score > 0 || i == 0 {
+				pairs = append(pairs, pairing{v.key, e.Place, score})
+			}
 		}
 	}
 	return pairs
 }
 
-func membersOf(d *model.Decl) map[string]bool {
-	own := map[string]bool{}
+// membersOf returns the const of each member, or "".
+func membersOf(d *model.Decl) map[string]string {
+	own := map[string]string{}
 	for _, f := range d.Fields {
-		own[fieldSeparator(d)+f.Key] = true
+		own[fieldSeparator(d)+f.Key] = f.Const
 	}
 	for _, v := range d.Values {
-		own["="+v.Key] = true
+		own["="+v.Key] = ""
 	}
 	return own
 }
 
-func countShared(own map[string]bool, e Entry, lockedMembers []string) (shared int) {
-	for _, place := range lockedMembers {
-		if own[strings.TrimPrefix(place, e.Place)] {
+// countShared returns 0 for a variant with another const, which is another variant:
+// a caller who sets Open must not come to send a purge.
+func countShared(own map[string]string, e Entry, lockedMembers []Entry) (shared int) {
+	for _, member := range lockedMembers {
+		now, has := own[strings.TrimPrefix(member.Place, e.Place)]
+		if then, _ := member.Fact(FactConst); then != "" && now != "" && now != then {
+			return 0
+		} else if has {
 			shared++
 		}
 	}
@@ -172,7 +181,7 @@ func countShared(own map[string]bool, e Entry, lockedMembers []string) (shared i
 
 // likeness is highest for a variant that has kept all that the locked one had, and
 // among those for the one with the same label, then with the fewest additions.
-func likeness(own map[string]bool, e Entry, lockedMembers []string, sameLabel bool) int {
+func likeness(own map[string]string, e Entry, lockedMembers []Entry, sameLabel bool) int {
 	shared := countShared(own, e, lockedMembers)
 	const step = 1 << 14
 	score := 0
