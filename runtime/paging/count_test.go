@@ -128,3 +128,9 @@ func TestPagesAreFetchedOnlyAsTheyAreNeeded(t *testing.T) {
 	}
 	o.asked(first)
 }
+
+func TestANullListEndsThePagesInsideAnEnvelopeToo(t *testing.T) {
+	o := paged(t, paging.Rule{Style: paging.Offset, Param: []string{"At"}}, script(`{"d":{"items":[{"n":1}]}}`, `{"d":{"items":null}}`))
+	o.op.Responses[0].Envelope = true
+	o.yields("", 1)
+}

@@ -18,7 +18,7 @@ func (w *Walker) itemsOf(a Answer) (reflect.Value, error) {
 		return items, nil
 	}
 	none, list := reflect.ValueOf([]struct{}(nil)), strings.Join(w.rule.Items, ".")
-	if a.NoContent || w.rule.Items == nil || isNullAt(a.Body, w.rule.Items) {
+	if a.NoContent || w.rule.Items == nil || isNullAt(a, w.rule.Items) {
 		return none, nil
 	}
 	// Where an empty page is the end, a page without its list must not pass for one.
@@ -51,9 +51,9 @@ func undeclared(result any) []string {
 
 // isNullAt tells a list that is null, as Go servers write an empty one, from one
 // that is missing. Decoding reads both as absent.
-func isNullAt(body []byte, path []string) bool {
-	var whole wire.Value
-	if wire.Unmarshal(body, &whole) != nil {
+func isNullAt(a Answer, path []string) bool {
+	whole, err := a.Untyped()
+	if err != nil {
 		return false
 	}
 	owner, _ := wire.Member(whole, path[:len(path)-1]).(wire.Value)

@@ -136,3 +136,8 @@ func TestPositionOfVersion1Resumes(t *testing.T) {
 	}
 	o.asked("/p2")
 }
+
+func TestAFaultInAnotherMemberDoesNotHideTheNextPage(t *testing.T) {
+	rule := paging.Rule{Style: paging.Link, Next: []string{"meta", "next"}}
+	paged(t, rule, script(`{"items":[{"n":1}],"meta":{"t":1,"t":2,"\ud800":3,"next":"?at=1"}}`, `{"items":[{"n":2}]}`)).yields("", 1, 2)
+}

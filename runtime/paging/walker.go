@@ -36,9 +36,9 @@ type Answer struct {
 	// Result is the decoded body, and NoContent says that there was none.
 	Result    any
 	NoContent bool
-	// Body is the body as it came.
-	Body   []byte
-	Header http.Header
+	// Untyped reads the body again, with all that it holds.
+	Untyped func() (wire.Value, error)
+	Header  http.Header
 	// Resolve makes a link storable, or says why it must not be followed.
 	Resolve func(link string) (string, error)
 }

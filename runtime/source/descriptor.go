@@ -119,6 +119,9 @@ func (r *Response) streams() bool {
 	return r.Media != "" && (r.Format == wire.FormatBinary || r.Format == wire.FormatLines || r.Format == wire.FormatEvents)
 }
 
+// isAllText holds for the formats that have members, and no types.
+func (r *Response) isAllText() bool { return r.Format == wire.FormatXML || r.Format == wire.FormatForm }
+
 // response returns what is declared for a status: an exact code before a range,
 // and for an error a range before the default.
 func (op *Operation) response(status int) *Response {

@@ -24,18 +24,21 @@ func (k *call) excerpt(body []byte) string {
 	if strings.Contains(k.contentType(), "html") || strings.ContainsRune(text, 0) {
 		return ""
 	}
-	text = strings.Join(strings.FieldsFunc(k.withoutSecrets(text), func(r rune) bool {
+	text = strings.Join(strings.FieldsFunc(k.withoutOwnSecrets(text), func(r rune) bool {
 		return unicode.IsSpace(r) || !unicode.IsGraphic(r) || r == utf8.RuneError
 	}), " ")
 	if runes := []rune(text); len(runes) > excerptRunes {
-		return string(runes[:excerptRunes]) + "…"
+		return scrub.Named(string(runes[:excerptRunes])) + "…"
 	}
-	return text
+	return scrub.Named(text)
 }
 
-// withoutSecrets hides the request's credentials in text from the source, which
+// withoutSecrets also finds those that the caller put into the params, by their names.
+func (k *call) withoutSecrets(text string) string { return scrub.Named(k.withoutOwnSecrets(text)) }
+
+// withoutOwnSecrets hides the request's credentials in text from the source, which
 // may repeat a rejected token or the whole URL.
-func (k *call) withoutSecrets(text string) string {
+func (k *call) withoutOwnSecrets(text string) string {
 	secrets := k.conn.signIn.Secrets(k.signer)
 	// Any header or query value of the connection's may be one too, but not a short
 	// one such as a language or a client number.
@@ -62,5 +65,5 @@ func (k *call) withoutSecrets(text string) string {
 	for _, secret := range secrets {
 		text = scrub.Secret(text, secret, len(secret) < shortest)
 	}
-	return scrub.Named(text)
+	return text
 }

@@ -9,6 +9,7 @@ import (
 	"reflect"
 
 	"github.com/sturdy/sturdy/runtime/paging"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // ResumeAt makes an All or Pages method go on from the position after a page.
@@ -98,7 +99,7 @@ func (k *call) page(ctx context.Context, w *paging.Walker, result any) (items re
 			return items, err
 		}
 	}
-	answer.Body = k.Body
+	answer.Untyped = func() (wire.Value, error) { return k.untyped(k.declared()) }
 	if items, err = w.Advance(answer); err != nil {
 		return items, k.fail(err)
 	}

@@ -64,7 +64,7 @@ func (k *call) read(result any) error {
 	if err := k.refuseSignInPage(k.Body); err != nil {
 		return err
 	}
-	if err := k.reportedFailure(); err != nil && k.Response.StatusCode != http.StatusMultiStatus {
+	if err := k.reportedFailure(declared); err != nil && k.Response.StatusCode != http.StatusMultiStatus {
 		return err
 	}
 	if declared == nil || declared.Media == "" {
@@ -74,15 +74,28 @@ func (k *call) read(result any) error {
 		return k.readNothing(result, nil)
 	}
 	into := k.destination(result, declared)
-	options := k.conn.wire
-	options.Envelope = declared.Envelope
-	if err := options.DecodeBody(declared.Format, k.contentType(), k.Body, into); err != nil {
+	if err := k.decode(declared, into); err != nil {
 		return err
 	}
 	if v := reflect.ValueOf(into).Elem(); !declared.Nullable && v.Kind() == reflect.Pointer && v.IsNil() {
 		return errors.New("the answer is null, where the description declares a value")
 	}
 	return nil
+}
+
+func (k *call) decode(declared *Response, into any) error {
+	options := k.conn.wire
+	options.Envelope = declared.Envelope
+	return options.DecodeBody(declared.Format, k.contentType(), k.Body, into)
+}
+
+// untyped reads the answer with all its members, declared or not.
+func (k *call) untyped(declared *Response) (body wire.Value, err error) {
+	if declared == nil || declared.Format != wire.FormatJSON && !declared.isAllText() {
+		declared = &Response{Format: wire.FormatJSON}
+	}
+	err = k.decode(declared, &body)
+	return body, err
 }
 
 // declared returns the description of the answer. A success of another status than

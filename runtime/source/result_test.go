@@ -13,6 +13,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/auth"
 	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/runtime/source"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 func TestSuccessWithoutItsValueIsAnErrorAndNotAZero(t *testing.T) {
@@ -63,6 +64,35 @@ func TestErrorFieldTurnsASuccessIntoAnError(t *testing.T) {
 			fails(t, err, "Archive offline")
 		}
 	}
+}
+
+func TestErrorFieldIsFoundHoweverTheAnswerIsWritten(t *testing.T) {
+	api := &source.API{Name: "pi", ErrorField: []string{"fault"}}
+	utf16, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(`{"id":"a","fault":"boom"}`)
+	for _, c := range []struct {
+		format wire.Format
+		body   string
+		failed bool
+	}{
+		{wire.FormatJSON, `{"d":{"id":"a","fault":"boom"}}`, true},
+		{wire.FormatJSON, `{"id":"a","f\u0061ult":"boom"}`, true},
+		{wire.FormatJSON, `{"x":1,"x":2,"fault":"boom"}`, true},
+		{wire.FormatJSON, utf16, true},
+		{wire.FormatJSON, `{"id":"a","fault":"0"}`, true},
+		{wire.FormatJSON, `{"id":"a","fault":0.0}`, false},
+		{wire.FormatXML, `<r><id>a</id><fault>boom</fault></r>`, true},
+		{wire.FormatXML, `<r><id>a</id><fault>false</fault></r>`, false},
+		{wire.FormatForm, `id=a&fault=boom`, true},
+		{wire.FormatForm, `id=a&fault=0`, false},
+	} {
+		op := &source.Op[*noParams, *tag]{Method: "GET", Path: "/", Responses: []source.Response{{Status: "200", Media: "a/b", Format: c.format, Envelope: true}}}
+		_, err := source.Call(t.Context(), connectTo(t, api, "https://pi.test", answering(200, c.body)), op, nil, nil)
+		if errors.Is(err, source.ErrReported) != c.failed || (err != nil) != c.failed {
+			t.Errorf("%q: %v", c.body, err)
+		}
+	}
+	write := &source.Op[*noParams, source.NoContent]{Method: "POST", Path: "/", Responses: []source.Response{{Status: "200"}}}
+	fails(t, source.Do(t.Context(), connectTo(t, api, "https://pi.test", answering(200, `{"fault":"boom"`)), write, nil, nil), "may report a failure")
 }
 
 func TestSignInPageWithStatus200IsNoSuccess(t *testing.T) {

@@ -47,6 +47,19 @@ func TestAnswerIsReadInItsCharset(t *testing.T) {
 	wantFailure(t, answer{wire.FormatText, "text/plain; charset=klingon", "\xb0", new(string), ""}.decode(), `"klingon"`)
 }
 
+func TestBytesOutsideTheCharsetAreRefusedAndNotReplaced(t *testing.T) {
+	for _, a := range []answer{
+		{wire.FormatJSON, "application/json; charset=shift_jis", "\"a\x81\xffb\"", new(string), "not valid in its charset"},
+		{wire.FormatJSON, "application/json; charset=utf8", "\"a\xffb\"", new(string), "not valid Unicode"},
+		{wire.FormatXML, "text/xml", "<?xml version='1.0' encoding='Shift_JIS'?><a>\x81\xff</a>", new(string), "not valid in its charset"},
+		{wire.FormatText, "text/plain", "\xff\xfe\x00\x00a\x00\x00\x00", new(string), "UTF-32"},
+		{wire.FormatText, "text/plain; charset=utf-32be", "\x00\x00\x00a", new(string), "not supported"},
+	} {
+		wantFailure(t, a.decode(), a.want)
+	}
+	wantAnswers(t, []answer{{wire.FormatText, "text/plain; charset=utf-16be", "\xff\xfd", new(string), "\"\uFFFD\""}})
+}
+
 func TestWrongContentTypeWithOneMeaningIsForgiven(t *testing.T) {
 	type state string
 	const color = `{"R":1,"G":2,"B":3}`

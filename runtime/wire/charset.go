@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -44,25 +45,33 @@ func decodeCharset(body []byte, label string) (text []byte, settled bool, err er
 	if text, ok := bytes.CutPrefix(body, []byte(utf8Mark)); ok {
 		return text, true, nil
 	}
+	if bytes.HasPrefix(body, []byte("\xff\xfe\x00\x00")) || bytes.HasPrefix(body, []byte("\x00\x00\xfe\xff")) {
+		return nil, false, errors.New("the charset UTF-32 is not supported")
+	}
 	charset := encoding.Nop
 	if !bytes.HasPrefix(body, []byte("\xff\xfe")) && !bytes.HasPrefix(body, []byte("\xfe\xff")) {
 		if isUTF8Label(label) {
 			return body, label != "", nil
 		}
-		if charset, err = charsetNamed(label); err != nil {
-			// ASCII reads the same under the labels that servers make up.
-			if isASCII(body) {
-				return body, true, nil
-			}
+		// ASCII reads the same under the labels that servers make up.
+		if charset, err = charsetNamed(label); charset == unicode.UTF8 || err != nil && isASCII(body) {
+			return body, true, nil
+		} else if err != nil {
 			return nil, false, err
 		}
 	}
 	text, _, err = transform.Bytes(unicode.BOMOverride(charset.NewDecoder()), body)
+	// A decoder replaces what it cannot read, with a character that most charsets lack.
+	if bytes.Contains(text, []byte("\uFFFD")) {
+		if _, lacking := charset.NewEncoder().String("\uFFFD"); lacking != nil {
+			return nil, false, fmt.Errorf("the text is not valid in its charset, %q", label)
+		}
+	}
 	return text, true, err
 }
 
 func isASCII(text []byte) bool {
-	return !bytes.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+	return !bytes.ContainsFunc(text, func(r rune) bool { return r == 0 || r >= utf8.RuneSelf })
 }
 
 // encodeCharset returns text in the charset that mediaType declares.

@@ -24,10 +24,7 @@ func (d *decoder) object(first byte, p *plan, dst unsafe.Pointer) *fault {
 	m, state := p.model(), d.state(p)
 	successor := state.successor
 	var few [2]uint64
-	seen := fieldSet(few[:])
-	if len(m.list) > 64*len(few) {
-		seen = make(fieldSet, len(m.list)/64+1)
-	}
+	seen := fieldSetFor(m, few[:])
 	object := objectInHand{start: d.here(), lenient: d.lenient}
 	missing, previous := m.required, 0
 
@@ -146,6 +143,14 @@ func (d *decoder) remember(state *typeState, n int, s stranger) {
 }
 
 type fieldSet []uint64
+
+// fieldSetFor returns room itself if that is large enough.
+func fieldSetFor(m *modelPlan, room fieldSet) fieldSet {
+	if len(m.list) > 64*len(room) {
+		return make(fieldSet, len(m.list)/64+1)
+	}
+	return room
+}
 
 func (s fieldSet) has(i int) bool { return s[i>>6]&(1<<(i&63)) != 0 }
 func (s fieldSet) add(i int)      { s[i>>6] |= 1 << (i & 63) }

@@ -59,7 +59,7 @@ func (t *transcriber) value(e *element, o *outline) {
 	case !t.xml && !o.open && !o.text && o.structured() && isJSONStructure(trimmed):
 		t.raw(trimmed)
 	case o.onlyList() && (nested || len(trimmed) == 0), o.list != nil && !t.xml && e.indexed():
-		t.list(t.itemsOf(e), o)
+		t.list(t.itemsOf(e, o), o)
 	case nested, len(e.children) > 0 && (o.open || len(o.objects) > 0), t.xml && len(o.objects) > 0 && !o.scalar():
 		t.object(e, o)
 	default:
@@ -75,7 +75,7 @@ func (e *element) indexed() bool {
 }
 
 // itemsOf returns the items of the list that e wraps.
-func (t *transcriber) itemsOf(e *element) []*element {
+func (t *transcriber) itemsOf(e *element, o *outline) []*element {
 	items := slices.DeleteFunc(slices.Clone(e.children), func(child *element) bool { return child.attr })
 	if !t.xml {
 		slices.SortStableFunc(items, func(a, b *element) int {
@@ -83,6 +83,11 @@ func (t *transcriber) itemsOf(e *element) []*element {
 			j, _ := strconv.Atoi(b.name)
 			return i - j
 		})
+	} else if op := planOf(o.itemType(0)).content().op; op != opUnion && op != opValue && shapeOf(o.list) == nil {
+		// Descriptions get the items' name wrong, but a <count> beside them must not pass for one.
+		if i := slices.IndexFunc(items, func(item *element) bool { return item.name != items[0].name }); i >= 0 && t.err == nil {
+			t.err = fmt.Errorf("the list in <%.40s> has both <%.40s> and <%.40s>; describe it as an object", e.name, items[0].name, items[i].name)
+		}
 	}
 	return items
 }
@@ -105,7 +110,7 @@ func (t *transcriber) group(elements []*element, o *outline, wrapped bool) {
 	e := elements[0]
 	switch {
 	case wrapped && o.list != nil && !e.null && len(bytes.TrimSpace(e.text)) == 0:
-		t.list(t.itemsOf(e), o)
+		t.list(t.itemsOf(e, o), o)
 	case wrapped, !o.onlyList(), e.null && !takesNull(o.itemType(0)):
 		t.value(e, o)
 	case e.attr:

@@ -152,6 +152,8 @@ func rankOfScalar(p *plan, value reflect.Value, text []byte, quoted bool) int {
 // const. A member of the wrong kind only counts for less, as it may yet be read.
 func (d *decoder) fitOfObject(m *modelPlan, v surveyed) (f fit, ok bool) {
 	missing, further := m.required, false
+	var few [2]uint64
+	seen := fieldSetFor(m, few[:])
 	for _, c := range v.children {
 		i, declared := indexOf(m, c.Key)
 		if !declared {
@@ -161,6 +163,10 @@ func (d *decoder) fitOfObject(m *modelPlan, v surveyed) (f fit, ok bool) {
 			}
 			continue
 		}
+		if seen.has(i) {
+			continue // decoding checks that its value is the same
+		}
+		seen.add(i)
 		field, value := &m.list[i], d.child(v, c)
 		if field.needed {
 			missing--

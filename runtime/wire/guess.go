@@ -5,6 +5,9 @@ import (
 	"unsafe"
 )
 
+// maxGuessing bounds the guesses inside one another, as each may read its value twice.
+const maxGuessing = 8
+
 // guess reads a value as the variant that a hint names, and keeps that only if rating
 // would choose the same. One wrong guess at an array or an object ends such guessing
 // for the document, or each level could double the time.
@@ -12,7 +15,7 @@ func (d *decoder) guess(p *plan, dst unsafe.Pointer) (kept bool, failure *fault)
 	m, first := p.model(), d.Peek()
 	start, kind := d.here(), kindOf(first)
 	h, nested := &m.sole[kind], kind >= KindArray
-	if nested && d.misguessed {
+	if nested && (d.misguessed || d.guessing == maxGuessing) {
 		return false, nil
 	}
 	if kind == KindObject && m.telltales != nil {
@@ -24,7 +27,9 @@ func (d *decoder) guess(p *plan, dst unsafe.Pointer) (kept bool, failure *fault)
 	}
 	at := unsafe.Add(dst, h.variant.offset)
 	d.lenient = false
+	d.guessing++
 	failure = d.peeked(first, h.variant.plan, at)
+	d.guessing--
 	switch {
 	case failure == nil && (!nested || !h.isContested(at) && (!d.lenient || d.wouldFit(h.variant, start, kind))):
 		return true, nil

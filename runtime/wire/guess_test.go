@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -119,6 +120,22 @@ func TestTheOnlyVariantOfAKindTakesWhatRatingWould(t *testing.T) {
 	wantAsRated[*Span](t)
 	wantAsRated[*Broken](t)
 	wantAsRated[*Drum](t)
+}
+
+func TestARepeatedMemberCountsOnce(t *testing.T) {
+	wantWinner[*Drum, *Needs[int64]](t, `{"v":1,"v":1,"v":1,"radius":1,"name":"a"}`)
+}
+
+func TestWrongGuessesAtEachLevelReadALeafOnlyAFewTimes(t *testing.T) {
+	const depth, size = 500, 1 << 20
+	text := strings.Repeat(`{"radius":1,"inner":`, depth) + `{"radius":1,"name":"` + strings.Repeat("x", size) + `"}` + strings.Repeat(`,"width":1,"height":1}`, depth)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	mustDecode[*Vessel](t, text)
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 20*size {
+		t.Errorf("%d bytes allocated %d", len(text), allocated)
+	}
 }
 
 func TestMisleadingTelltalesTakeNoExponentialTime(t *testing.T) {

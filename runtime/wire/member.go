@@ -3,6 +3,8 @@ package wire
 import (
 	"fmt"
 	"reflect"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 )
 
 // Member returns what stands at a path of names in v, or nil if that is absent or
@@ -50,8 +52,7 @@ func stepInto(v reflect.Value, name string) reflect.Value {
 	s := shapeOf(v.Type())
 	switch {
 	case v.Type() == reflect.TypeFor[Value]():
-		members, _ := v.Interface().(Value).AsObject() // what is no object has no members
-		return reflect.ValueOf(members[name])
+		return reflect.ValueOf(v.Interface().(Value).member(name))
 	case v.Kind() == reflect.Map:
 		return v.MapIndex(reflect.ValueOf(name))
 	case v.Kind() != reflect.Struct:
@@ -70,6 +71,19 @@ func stepInto(v reflect.Value, name string) reflect.Value {
 		return v.Field(m.index)
 	}
 	return stepInto(v.Field(s.extra.index), name)
+}
+
+// member does not read the other members, so that no fault of theirs can hide this one.
+func (v Value) member(name string) Value {
+	if v.Kind() != KindObject {
+		return Value{}
+	}
+	s := jsonscan.Scanner{Data: []byte(v.held.raw), Limit: deepest}
+	if found, _ := s.Find(name); !found { // a Value has no error of syntax
+		return Value{}
+	}
+	text, _ := s.Raw()
+	return Value{held: &heldValue{string(text), v.held.loc}}
 }
 
 // WithMember returns a copy of what params points to, with value at a path of

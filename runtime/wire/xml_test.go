@@ -155,18 +155,19 @@ func TestXMLTakesTheSpellingsOfXMLSchema(t *testing.T) {
 func TestXMLIsAsStrictAsJSON(t *testing.T) {
 	for document, want := range map[string]string{
 		`<p id="1"/>`: "name",
-		`<p id="1"><name/><spare><name/></spare></p>`:             "id",
-		`<p id="1.5"><name/></p>`:                                 "id",
-		`<p id="1"><name/><flow>.</flow></p>`:                     "flow",
-		`<p id="1"><name/><name/></p>`:                            "name",
-		`<p id="1"><name><b/></name></p>`:                         "name",
-		`<p id="1"><name/><since>2024-03-01T08:00:00</since></p>`: "TimeZone",
-		`<p id="1"><name>cut`:                                     "unexpected EOF",
-		`<p id="1"><name/></p><p/>`:                               "one root",
-		``:                                                        "one root",
-		`<!DOCTYPE p [<!ENTITY e "boom">]><p id="1"><name>&e;</name></p>`:  "entity",
-		strings.Repeat("<a>", 1001) + strings.Repeat("</a>", 1001):         "deeper than 1000",
-		`<html xmlns="http://www.w3.org/1999/xhtml"><p>Sign in</p></html>`: "sign-in",
+		`<p id="1"><name/><spare><name/></spare></p>`:                            "id",
+		`<p id="1.5"><name/></p>`:                                                "id",
+		`<p id="1"><name/><flow>.</flow></p>`:                                    "flow",
+		`<p id="1"><name/><name/></p>`:                                           "name",
+		`<p id="1"><name><b/></name></p>`:                                        "name",
+		`<p id="1"><name/><since>2024-03-01T08:00:00</since></p>`:                "TimeZone",
+		`<p id="1"><name/><alarms><count>1</count><alarm>a</alarm></alarms></p>`: "both <count> and <alarm>",
+		`<p id="1"><name>cut`:                                                    "unexpected EOF",
+		`<p id="1"><name/></p><p/>`:                                              "one root",
+		``:                                                                       "one root",
+		`<!DOCTYPE p [<!ENTITY e "boom">]><p id="1"><name>&e;</name></p>`:        "entity",
+		strings.Repeat("<a>", 1001) + strings.Repeat("</a>", 1001):               "deeper than 1000",
+		`<html xmlns="http://www.w3.org/1999/xhtml"><p>Sign in</p></html>`:       "sign-in",
 	} {
 		wantFailure(t, readXML(document, &xmlPump{}), want)
 	}

@@ -21,11 +21,9 @@ func parseXML(body []byte, converted bool) (*element, error) {
 		if converted || strings.HasPrefix(strings.ToLower(label), "utf-16") {
 			return r, nil
 		}
-		charset, err := charsetNamed(label)
-		if err != nil {
-			return nil, err
-		}
-		return charset.NewDecoder().Reader(r), nil
+		rest, _ := io.ReadAll(r) // of body
+		rest, _, err := decodeCharset(rest, label)
+		return bytes.NewReader(rest), err
 	}
 	document := &element{}
 	open := []*element{document}

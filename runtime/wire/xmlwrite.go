@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -228,7 +229,9 @@ var xmlNameSyntax = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func checkXMLName(name string) error {
-	if !xmlNameSyntax().MatchString(name) {
+	// The pattern would take longer than all else in writing an element.
+	plain := name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
+	if !plain && !xmlNameSyntax().MatchString(name) {
 		return fmt.Errorf("%q is not a name that XML allows", name)
 	}
 	return nil

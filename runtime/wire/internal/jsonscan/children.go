@@ -2,6 +2,7 @@ package jsonscan
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 )
 
@@ -43,14 +44,16 @@ func (s *Scanner) Find(key string) (found bool, err error) {
 	more, err := s.Open()
 	for ; more; more, err = s.Next('}') {
 		name, err := s.Key()
-		if err != nil {
-			return false, err
-		}
-		if string(name) == key {
+		if err != nil && errors.Is(err, ErrUnicode) {
+			err = s.skipKey()
+		} else if err == nil && string(name) == key {
 			s.Peek()
 			return true, nil
 		}
-		if err := s.Skip(); err != nil {
+		if err == nil {
+			err = s.Skip()
+		}
+		if err != nil {
 			return false, err
 		}
 	}
