@@ -1,6 +1,7 @@
 package paging
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -31,6 +32,10 @@ func (w *Walker) count(a Answer, items reflect.Value) (reflect.Value, error) {
 		total = -1 // not given; an empty page tells the end all the same
 	}
 	n, before := items.Len(), at-int64(w.rule.First)
+	// What comes next has then moved to before the position, where it would be skipped.
+	if resumed := w.counter.previous == 0 && !w.state.Param.IsZero(); resumed && (n < w.state.Read || w.rule.Style == Offset && n == 0 && 0 < total && total < before) {
+		return items, errors.New("the source has fewer items than were read up to the position; it has deleted some, or the params have changed")
+	}
 	if n == 0 {
 		if w.ended = true; before < total {
 			return items, fmt.Errorf("the pages end after %d items, but %s says that there are %d", before, strings.Join(w.rule.Total, "."), total)

@@ -1,6 +1,7 @@
 package paging_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -64,6 +65,28 @@ func TestResumingByPageNumberReadsWhatTheLastPageHasGained(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	o.asked(first+"?at=2", first+"?at=3", first+"?at=4")
+}
+
+func TestResumingBeyondWhatTheSourceNowHasIsAnError(t *testing.T) {
+	for _, c := range []struct {
+		rule         paging.Rule
+		now, failure string
+	}{
+		{byNumber, `{"items":[{"n":3}]}`, "fewer items"},
+		{byNumber, `{"items":[]}`, "fewer items"},
+		{byOffset, `{"items":[],"total":1}`, "fewer items"},
+		{byOffset, `{"items":[],"total":2}`, ""},
+		{byOffset, `{"items":[],"total":0}`, ""}, // as some sources say of any empty page
+	} {
+		o := paged(t, c.rule, script(`{"items":[{"n":1},{"n":2}]}`, `{"items":[]}`, c.now))
+		var stored paging.Position
+		for p := range source.Pages[item](t.Context(), o.conn, &o.op, nil, nil) {
+			stored = p.Next
+		}
+		if got, err := o.all(source.ResumeAt(stored)); got != nil || (err == nil) != (c.failure == "") || !strings.Contains(fmt.Sprint(err), c.failure) {
+			t.Errorf("%s, %s: got %v, %v", c.rule.Style, c.now, got, err)
+		}
+	}
 }
 
 func TestCursorGoesBackInTheBodyAndLeavesTheCallersAlone(t *testing.T) {

@@ -38,13 +38,27 @@ func (s *state) position() Position {
 	return Position(positionVersion + base64.RawURLEncoding.EncodeToString(text))
 }
 
-// resume replaces a state at the start with the one in p.
-func (s *state) resume(p Position) error {
+// Final reports whether p follows the last page of a result that cannot be asked for
+// more, as those paged by links or cursors cannot.
+func (p Position) Final() bool {
+	stored, _ := p.state()
+	return stored.Done
+}
+
+func (p Position) state() (stored state, err error) {
 	encoded, known := strings.CutPrefix(string(p), positionVersion)
 	text, err := base64.RawURLEncoding.DecodeString(encoded)
-	var stored state
 	if !known || err != nil || json.Unmarshal(text, &stored) != nil {
-		return errors.New("the position to resume at is damaged, or from a later version of sturdy")
+		return state{}, errors.New("the position to resume at is damaged, or from a later version of sturdy")
+	}
+	return stored, nil
+}
+
+// resume replaces a state at the start with the one in p.
+func (s *state) resume(p Position) error {
+	stored, err := p.state()
+	if err != nil {
+		return err
 	}
 	if stored.Operation != s.Operation || stored.Style != s.Style {
 		return fmt.Errorf("the position to resume at is one of %q paged by %q, and this is %s paged by %s", stored.Operation, stored.Style, s.Operation, s.Style)
