@@ -51,8 +51,8 @@ func spellings(r rune) string {
 		bytes += fmt.Sprintf(`%%(?:25)?%02x`, b)
 	}
 	forms := fmt.Sprintf(`%s|%s|&(?:amp;)?(?:#0*%d|#x0*%[3]x|[a-z]+);`, units, bytes, r)
-	if r == ' ' {
-		forms += `|\+`
+	if r == ' ' || r == '+' {
+		forms += `|[+ ]` // a form writes one as the other
 	} else if unicode.IsControl(r) {
 		forms += `|\\+[bfnrt]`
 	}
@@ -60,11 +60,15 @@ func spellings(r rune) string {
 }
 
 // Named hides the secrets that go by a telling name: in a query, in JSON, or as a header.
-func Named(text string) string { return named().ReplaceAllString(text, "$1$2$3"+Hidden) }
+func Named(text string) string { return named().ReplaceAllString(text, "$1$2$3$4"+Hidden) }
 
-// afterHeader follows a header's name in a request, in JSON, or in a printed http.Header.
-const afterHeader = `["\\]*\s*:\s*[\["\\]*`
+const (
+	secretName = `(?:passw(?:or)?d|pwd|secret|token|api[-_]?key)`
+	// afterName follows a name in a request, in JSON, or in a printed http.Header.
+	afterName = `["\\]*\s*:\s*(?:\[\]string\{)?[\["\\]*`
+)
 
-var named = pattern(`(?i)((?:passw(?:or)?d|secret|token|api_?key)(?:=|\\?"\s*:\s*\\?"))[^&\s"\\]+` +
-	`|(authorization` + afterHeader + `(?:bearer|basic|negotiate|ntlm|splunk|token) )[^\s"\\\]]+` +
-	`|(cookie` + afterHeader + `)[^\s"=]+=[^\r\n"\\\]]*`)
+var named = pattern(`(?i)(` + secretName + `\\?"\s*:\s*(?:\[\]string\{|\[)?\\?")(?:[^"\\]|\\.)+` +
+	`|(` + secretName + `(?:[=:>]|%3D|&quot;:\s*&quot;))[^&\s"\\<]+` +
+	`|(authorization` + afterName + `(?:bearer|basic|negotiate|ntlm|splunk|token) )[^\s"\\\]]+` +
+	`|(cookie` + afterName + `)[^\s"=]+=[^\r\n"\\\]]*`)
