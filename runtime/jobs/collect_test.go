@@ -2,6 +2,7 @@ package jobs_test
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -199,6 +200,15 @@ func TestPositionIsKeptWhenNoPageWasRead(t *testing.T) {
 	}))
 	r.eventually("it has run four times", func() bool { return given.len() >= 4 })
 	expect.Equal(t, "positions", fmt.Sprintf("%q", given.all()[:4]), `["" "1.first" "1.first" "1.second"]`)
+}
+
+func TestPositionThatCanYieldNothingMoreIsNotSilent(t *testing.T) {
+	r := newRig(t)
+	final := paging.Position("1." + base64.RawURLEncoding.EncodeToString([]byte(`{"op":"List","style":"cursor","done":true}`)))
+	n := r.start(``, jobs.PositionInput("in", never, func(context.Context, paging.Position, jobs.Emit[int64]) (paging.Position, error) { return final, nil }))
+	n.waitFor(jobs.StateIdle, 1)
+	n.runNow()
+	expect.ErrorSays(t, errors.New(n.waitFor(jobs.StateFailed, 2).LastError), "its pages have ended")
 }
 
 func TestCheckpointedInputStartsNoRunWhileOneIsRunningOrParked(t *testing.T) {

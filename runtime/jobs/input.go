@@ -113,10 +113,15 @@ func NumberInput[T any](name, schedule string, collect func(ctx context.Context,
 
 // PositionInput returns an input whose checkpoint is a paging position. collect
 // resumes at the last one, which is empty at first, and returns the position after
-// the pages that it has read. The empty position keeps the last one.
+// the pages that it has read. The empty position keeps the last one. A run that stays
+// at a [paging.Position.Final] one and emits nothing is an error, as all later ones would too.
 func PositionInput[T any](name, schedule string, collect func(ctx context.Context, last paging.Position, emit Emit[T]) (paging.Position, error)) Input {
 	return newInput(name, schedule, byPosition, collect == nil, func(ctx context.Context, a *attempt, emit Emit[T]) (string, error) {
-		next, err := collect(ctx, paging.Position(a.checkpoint), emit)
+		last := paging.Position(a.checkpoint)
+		next, err := collect(ctx, last, emit)
+		if err == nil && last.Final() && (next == "" || next == last) && a.emitted.Load() == 0 {
+			err = Permanent(errors.New("its pages have ended, and links and cursors cannot be asked for what has come since; use a TimeInput or a NumberInput, or page by time"))
+		}
 		if next == "" {
 			return a.checkpoint, err
 		}

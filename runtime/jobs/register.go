@@ -69,13 +69,13 @@ func (c *collector) register(t *tx) error {
 	if start, err := time.Parse(time.RFC3339, first); err == nil && start.After(t.now.time().Add(clockSlack)) {
 		return &SettingError{inputsKey(c.name) + ".StartTime", "it lies in the future, so nothing would be collected"}
 	}
-	t.exec(`INSERT INTO sturdy_flow (flow, kind, start, checkpoint) VALUES ($1, $2, $3, $3) ON CONFLICT DO NOTHING`, c.id, c.kind, first)
+	t.exec(`INSERT INTO sturdy_flow (flow, kind, origin, start, checkpoint) VALUES ($1, $2, $3, $3, $3) ON CONFLICT DO NOTHING`, c.id, c.kind, first)
 	t.exec(`UPDATE sturdy_flow SET schedule = $2, next_run = $3 WHERE flow = $1 AND schedule <> $2`,
 		c.id, c.settings.Schedule, stampOf(c.schedule.first(t.now.time())))
 	var stored kind
-	var start, checkpoint string
+	var origin, start, checkpoint string
 	var succeeded stamp
-	if !t.row(`SELECT kind, start, checkpoint, succeeded FROM sturdy_flow WHERE flow = $1`, c.id).into(&stored, &start, &checkpoint, &succeeded) {
+	if !t.row(`SELECT kind, origin, start, checkpoint, succeeded FROM sturdy_flow WHERE flow = $1`, c.id).into(&stored, &origin, &start, &checkpoint, &succeeded) {
 		return nil
 	}
 	switch {
@@ -83,7 +83,7 @@ func (c *collector) register(t *tx) error {
 		return fmt.Errorf("input %s: its checkpoint is of the kind %q in the store and %q in the code; give the input a new name to start afresh", c.name, stored, c.kind)
 	case !given || first == start:
 	case c.kind == byTime:
-		return c.moveStart(t, first, start, checkpoint)
+		return c.moveStart(t, first, origin, start, checkpoint)
 	case succeeded == 0:
 		t.exec(`UPDATE sturdy_flow SET start = $2, checkpoint = $2 WHERE flow = $1`, c.id, first)
 	default:
@@ -108,14 +108,21 @@ func (c *collector) firstCheckpoint(now stamp) (checkpoint string, given bool) {
 }
 
 // moveStart follows a changed StartTime. An earlier one opens a gap before what has been
-// collected, which the next run fills. A later one never skips anything.
-func (c *collector) moveStart(t *tx, wantedText, startText, checkpointText string) error {
+// collected, which the next run fills. A later one may take that back, and skips
+// nothing from the first start on.
+func (c *collector) moveStart(t *tx, wantedText, originText, startText, checkpointText string) error {
 	wanted, _ := c.parseCheckpoint(wantedText)
+	origin, _ := c.parseCheckpoint(originText) // without one, nothing is taken back
 	start, startErr := c.parseCheckpoint(startText)
 	checkpoint, err := c.parseCheckpoint(checkpointText)
 	switch {
 	case startErr != nil || err != nil:
 		return errors.Join(startErr, err)
+	case wanted > checkpoint && wanted <= origin:
+		c.skipTo(t, wanted)
+		t.afterCommit(func() {
+			c.log.Warn("StartTime is later than before; the difference is no longer collected", "from", checkpointText, "to", wantedText)
+		})
 	case wanted > checkpoint:
 		c.warnOfStart(t, "StartTime", checkpointText)
 	case wanted < start:
@@ -128,6 +135,14 @@ func (c *collector) moveStart(t *tx, wantedText, startText, checkpointText strin
 		})
 	}
 	return nil
+}
+
+// skipTo ends the run, and moves the checkpoint to start, or past what is done from there on.
+func (c *collector) skipTo(t *tx, start stamp) {
+	checkpoint := start
+	t.row(`SELECT range_to FROM sturdy_task WHERE flow = $1 AND state = 'done' AND range_from <= $2 AND range_to > $2`, c.id, start).into(&checkpoint)
+	t.exec(`DELETE FROM sturdy_task WHERE flow = $1 AND (state <> 'done' OR range_from <= $2)`, c.id, start)
+	t.exec(`UPDATE sturdy_flow SET start = $2, checkpoint = $3, next_run = $4 WHERE flow = $1`, c.id, start.checkpoint(), checkpoint.checkpoint(), t.now)
 }
 
 func (c *collector) warnOfStart(t *tx, key, checkpoint string) {

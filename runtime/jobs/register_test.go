@@ -1,6 +1,8 @@
 package jobs_test
 
 import (
+	"context"
+	"errors"
 	"testing"
 	"time"
 
@@ -50,6 +52,31 @@ func TestEarlierStartTimeCollectsTheDifferenceOnceAndALaterOneSkipsNothing(t *te
 		n.stop()
 	}
 	expect.Equal(t, "warned", r.logged("level=WARN", "StartTime has no effect"), true)
+}
+
+func TestEarlierStartTimeCanBeTakenBack(t *testing.T) {
+	r := newRig(t)
+	start := time.Now().Unix() - 3600
+	in := spans(func(_ context.Context, s span) error {
+		if s.From < start-7200 {
+			return jobs.Permanent(errors.New("beyond the retention"))
+		}
+		return nil
+	})
+	for _, step := range []struct {
+		from int64
+		want jobs.State
+	}{{start, jobs.StateIdle}, {start - 100*3600, jobs.StateFailed}, {start - 7200, jobs.StateIdle}} {
+		n := r.open(input(`"StartTime": %q, "SplitSeconds": 3600`, text(step.from)), in)
+		n.runNow()
+		n.start()
+		r.eventually("the run is over", func() bool { return n.in().Attempt == 0 })
+		expect.Equal(t, "state", n.in().State, step.want)
+		if step.want == jobs.StateIdle {
+			n.wantUnbroken(step.from)
+		}
+		n.stop()
+	}
 }
 
 func TestStartNumberCanBeCorrectedUntilARunHasSucceeded(t *testing.T) {

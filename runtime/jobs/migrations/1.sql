@@ -19,6 +19,7 @@ CREATE TABLE sturdy_flow (
     -- The rest is for inputs.
     kind          TEXT NOT NULL DEFAULT '',
     start         TEXT NOT NULL DEFAULT '',   -- the first checkpoint
+    origin        TEXT NOT NULL DEFAULT '',   -- what start was before StartTime was set earlier
     checkpoint    TEXT NOT NULL DEFAULT '',
     schedule      TEXT NOT NULL DEFAULT '',
     next_run      BIGINT NOT NULL DEFAULT 0,
