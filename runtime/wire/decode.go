@@ -30,7 +30,7 @@ type typeState struct {
 	successor []int32
 	// strangers predicts its undeclared members, in order, within one document.
 	strangers     []stranger
-	lastStrangers int // how many the last object that had any had
+	lastStrangers int // their number in the last object with any
 
 	spare sliceLayout // a zeroed buffer for a slice's items
 	mover sliceMover

@@ -24,7 +24,7 @@ type unionState struct {
 	thorough bool
 
 	misguessed bool // see guess
-	guessing   int
+	guessing   int  // how many guesses are open
 	// lenient is set by reading what a rating may rule out: a value or item of another
 	// kind than its type's, a tuple, or an object that contradicts a const.
 	lenient bool

@@ -1,4 +1,4 @@
-// Package scrub takes credentials out of the text of an error whose origin is unknown.
+// Package scrub takes credentials out of text that goes into an error.
 // It imports no other package of this module.
 package scrub
 
@@ -27,8 +27,8 @@ func pattern(text string) func() *regexp.Regexp {
 }
 
 // Text returns an error's text without the userinfo, query and fragment of any URL
-// in it, with nothing of a PostgreSQL one, and without what [Named] finds. A generated client's errors have none of
-// these, but a connector's own function may return anything.
+// in it, with nothing of a PostgreSQL one, and without what [Named] finds. A generated
+// client's errors have none of these, but a connector's own function may return anything.
 func Text(text string) string {
 	return Named(credentialInText().ReplaceAllString(urlInText().ReplaceAllStringFunc(text, redactURL), "$1$2$3"+Hidden))
 }

@@ -18,12 +18,12 @@ func Secret(text, secret string, alone bool) string {
 	if secret == "" || !strings.Contains(text, slices.MaxFunc(runs, func(a, b string) int { return cmp.Compare(len(a), len(b)) })) {
 		return text
 	}
-	var pattern, hidden strings.Builder
+	var spelled, hidden strings.Builder
 	for _, r := range secret {
-		pattern.WriteString(spellings(r))
+		spelled.WriteString(spellings(r))
 	}
 	done := 0
-	for _, at := range regexp.MustCompile(pattern.String()).FindAllStringIndex(text, -1) {
+	for _, at := range regexp.MustCompile(spelled.String()).FindAllStringIndex(text, -1) {
 		before, _ := utf8.DecodeLastRuneInString(text[:at[0]])
 		after, _ := utf8.DecodeRuneInString(text[at[1]:])
 		if !alone || !unicode.IsLetter(before) && !unicode.IsLetter(after) {
