@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/examples/logsim"
+	"github.com/sturdy/sturdy/internal/expect"
 )
 
 var seed = flag.Uint64("seed", rand.Uint64(), "chooses the faults and the pauses, though not the processes' own timing")
@@ -224,7 +225,7 @@ func (t *trial) killWithDefaultTakeover() time.Time {
 
 func (t *trial) judge(end time.Time) {
 	c, err := logsim.Compare(t.ends.service, end, t.ends.splunk.Events(), t.cluster.folder())
-	check(t, err)
+	expect.NoError(t, err)
 	fmt.Printf("work: store=%s kills_at_work=%d jobs_taken_over=%d failed_with_staged_batches=%d parked=%d faults=%d\n",
 		t.store.name, t.cluster.killedAtWork(), t.cluster.count(0, entry{Msg: takeoverMsg}), t.staged, t.cluster.count(0, entry{Msg: parkedMsg}), t.ends.faults.Load())
 	fmt.Printf("chaos: store=%s records=%d kills=%d lost=%d partial=%d duplicates=%d\n", t.store.name, c.Records, len(t.cluster.killed), c.Lost, c.Partial, c.Duplicates)
@@ -238,10 +239,3 @@ func (t *trial) judge(end time.Time) {
 
 // patience is how long the test waits for what must happen. It is above longestTakeover.
 const patience = 150 * time.Second
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

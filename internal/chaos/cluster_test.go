@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/examples/logconnector"
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
@@ -55,7 +56,7 @@ func (c *cluster) configure(takeoverSeconds *float64) {
 	if takeoverSeconds != nil {
 		takeover = fmt.Sprint(*takeoverSeconds)
 	}
-	check(c.t, os.WriteFile(c.configFile(), fmt.Appendf(nil, `{
+	expect.NoError(c.t, os.WriteFile(c.configFile(), fmt.Appendf(nil, `{
 		"Source": {"BaseUrl": %q, "VForge": {"Http": {"CircuitBreakerRestMs": 200}}},
 		"Folder": %q,
 		"Splunk": {
@@ -98,9 +99,9 @@ func (c *cluster) launch() *node {
 	n.cmd = exec.CommandContext(c.t.Context(), c.program, "-config", c.configFile())
 	n.cmd.Env = []string{"LOGS_USER=" + n.name, "LOGS_PASSWORD=password", "SPLUNK_TOKEN=" + n.name}
 	log, err := n.cmd.StderrPipe()
-	check(c.t, err)
+	expect.NoError(c.t, err)
 	c.nodes.Store(n.name, n)
-	check(c.t, n.cmd.Start())
+	expect.NoError(c.t, n.cmd.Start())
 	go func() {
 		defer close(n.ended)
 		c.read(n.pid(), log)
@@ -121,7 +122,7 @@ func (c *cluster) find(name string) *node {
 	return nil
 }
 
-func (c *cluster) signal(n *node, s syscall.Signal) { check(c.t, n.cmd.Process.Signal(s)) }
+func (c *cluster) signal(n *node, s syscall.Signal) { expect.NoError(c.t, n.cmd.Process.Signal(s)) }
 
 // freeze returns once the node has stopped, which on a busy machine is well after the signal.
 func (c *cluster) freeze(n *node) {
@@ -130,7 +131,7 @@ func (c *cluster) freeze(n *node) {
 	for errors.Is(err, syscall.EINTR) {
 		_, err = syscall.Wait4(n.pid(), nil, syscall.WUNTRACED, nil)
 	}
-	check(c.t, err)
+	expect.NoError(c.t, err)
 }
 
 // replace kills a node, calls dead, and starts another as a supervisor would.
@@ -175,10 +176,10 @@ func (c *cluster) stop() {
 // time. If it never does, the comparison still says what is missing.
 func (c *cluster) awaitDelivery(end time.Time) {
 	cfg, err := logconnector.LoadConfig(c.configFile())
-	check(c.t, err)
+	expect.NoError(c.t, err)
 	cfg.User, cfg.Password, cfg.SplunkToken = "observer", "password", "observer"
 	observer, err := logconnector.Open(c.t.Context(), cfg, slog.New(slog.DiscardHandler), func(string) {})
-	check(c.t, err)
+	expect.NoError(c.t, err)
 	defer observer.Close()
 	// New batches keep coming, so an output is done when its oldest is newer than the time
 	// at which all that is wanted had been published.
@@ -189,7 +190,7 @@ func (c *cluster) awaitDelivery(end time.Time) {
 			continue
 		}
 		checkpoint, err := time.Parse(time.RFC3339, s.Inputs[0].Checkpoint)
-		check(c.t, err)
+		expect.NoError(c.t, err)
 		if published.IsZero() && !checkpoint.Before(end) {
 			published = s.Now
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/internal/servers"
 )
 
@@ -49,7 +50,7 @@ func newPostgres(t *testing.T) *store {
 // successor of a killed node the recovery of a SQLite file.
 func (s *store) connect() *sql.DB {
 	db, err := sql.Open(s.driver, s.dsn)
-	check(s.t, err)
+	expect.NoError(s.t, err)
 	db.SetMaxOpenConns(1)
 	return db
 }
@@ -57,14 +58,14 @@ func (s *store) connect() *sql.DB {
 func (s *store) lock() (unlock func()) {
 	db := s.connect()
 	conn, err := db.Conn(s.t.Context())
-	check(s.t, err)
+	expect.NoError(s.t, err)
 	_, err = conn.ExecContext(s.t.Context(), s.locking)
-	check(s.t, err)
+	expect.NoError(s.t, err)
 	return func() {
 		defer db.Close()
 		defer conn.Close()
 		_, err := conn.ExecContext(s.t.Context(), `ROLLBACK`)
-		check(s.t, err)
+		expect.NoError(s.t, err)
 	}
 }
 
@@ -72,7 +73,7 @@ func (s *store) lock() (unlock func()) {
 func (s *store) staged(pid int, from time.Time) (batches int) {
 	db := s.connect()
 	defer db.Close()
-	check(s.t, db.QueryRow(`SELECT count(*) FROM sturdy_batch b JOIN sturdy_task t ON t.token = b.token WHERE t.node LIKE $1 AND t.range_from = $2`,
+	expect.NoError(s.t, db.QueryRow(`SELECT count(*) FROM sturdy_batch b JOIN sturdy_task t ON t.token = b.token WHERE t.node LIKE $1 AND t.range_from = $2`,
 		fmt.Sprintf("%%/%d", pid), from.UnixMilli()).Scan(&batches))
 	return batches
 }

@@ -4,6 +4,7 @@ package expect
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 // Equal fails the test unless got is want.
@@ -11,6 +12,27 @@ func Equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+// NoError ends the test if there is an error.
+func NoError(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Patience is how long a test waits for what must happen. No test passes by being quick.
+const Patience = 60 * time.Second
+
+// Eventually ends the test unless something comes to hold.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited in vain until %s", what)
+		}
 	}
 }
 

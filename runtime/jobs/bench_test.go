@@ -86,9 +86,9 @@ func move(b *testing.B, records, tasks int) {
 	}}
 	r := &rig{TB: b}
 	n, err := jobs.Open(ctx, jobs.Config{Store: newStore(b)}, jobs.Connector{Name: "test", Inputs: []jobs.Input{in}, Outputs: []jobs.Output{out}})
-	r.check(err)
+	expect.NoError(r, err)
 	defer n.Close()
-	r.check(n.Run(ctx))
+	expect.NoError(r, n.Run(ctx))
 }
 
 // A riverBatch holds its records as text, which the stores take far quicker than as JSON.
@@ -101,7 +101,7 @@ func (riverBatch) Kind() string { return "batch" }
 func moveOnRiver(b *testing.B, records, _ int) {
 	r := &rig{TB: b, store: newStore(b), takeover: 20}
 	n, err := r.tryOpen(``, counting())
-	r.check(err)
+	expect.NoError(r, err)
 	defer n.Close()
 	ctx, count := countdown(b, records)
 	workers := river.NewWorkers()
@@ -112,9 +112,9 @@ func moveOnRiver(b *testing.B, records, _ int) {
 	client, err := river.NewClient(jobs.Driver(n), &river.Config{
 		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1}}, FetchCooldown: time.Millisecond,
 	})
-	r.check(err)
+	expect.NoError(r, err)
 	tx, err := jobs.DB(n).Begin()
-	r.check(err)
+	expect.NoError(r, err)
 	for first := 0; first < records; first += 1000 {
 		var lines strings.Builder
 		encoder := json.NewEncoder(&lines)
@@ -124,9 +124,9 @@ func moveOnRiver(b *testing.B, records, _ int) {
 			}
 		}
 		_, err := client.InsertTx(ctx, tx, riverBatch{lines.String()}, nil)
-		r.check(err)
+		expect.NoError(r, err)
 	}
-	r.check(tx.Commit())
-	r.check(client.Start(ctx))
+	expect.NoError(r, tx.Commit())
+	expect.NoError(r, client.Start(ctx))
 	<-client.Stopped()
 }

@@ -40,7 +40,7 @@ func TestCheckpointGoesBackWithAClockThatWasAhead(t *testing.T) {
 			time.Sleep(2 * time.Second) // for there to be a range
 			var again list[span]
 			n = r.start(settings, spans(func(_ context.Context, s span) error { again.add(s); return nil }))
-			r.eventually("it collects again", func() bool { return again.len() > 0 && n.in().State == jobs.StateIdle })
+			expect.Eventually(r, "it collects again", func() bool { return again.len() > 0 && n.in().State == jobs.StateIdle })
 			got, status := again.all()[0], n.in()
 			expect.Equal(t, "from where the clock was right", got.From >= good && got.From <= status.Recent[0].Started.Unix()-60, true)
 			expect.Equal(t, "checkpoint", status.Checkpoint, text(got.To))
@@ -59,7 +59,7 @@ func TestClockThatWasNeverRightIsReported(t *testing.T) {
 	n.exec(`UPDATE sturdy_flow SET next_run = next_run + 86400000, checkpoint = '` + text(time.Now().Unix()+86400) + `' WHERE kind = 'time'`)
 
 	n.start()
-	r.eventually("it is logged", func() bool { return r.logged("level=ERROR", "may be missing") })
+	expect.Eventually(r, "it is logged", func() bool { return r.logged("level=ERROR", "may be missing") })
 	expect.Equal(t, "lags as usual", n.in().Lag >= time.Minute, true)
 }
 
@@ -78,7 +78,7 @@ func TestJobParkedByAClockThatWasAheadRunsAgain(t *testing.T) {
 	n.stop()
 
 	n = r.start(settings, in)
-	r.eventually("the retry succeeds", func() bool {
+	expect.Eventually(r, "the retry succeeds", func() bool {
 		recent := n.in().Recent
 		return slices.ContainsFunc(recent, func(a jobs.Attempt) bool { return a.Number == 2 && a.Outcome == jobs.Succeeded })
 	})

@@ -32,12 +32,12 @@ func TestWhatAFailedJobCollectedIsDiscarded(t *testing.T) {
 		staged.pass(ctx)
 		return errors.Join(err, errDown)
 	}))
-	r.eventually("the result is in the store while the job runs", func() bool { return n.count("sturdy_batch") == 3 })
+	expect.Eventually(r, "the result is in the store while the job runs", func() bool { return n.count("sturdy_batch") == 3 })
 	expect.Equal(t, "pending", n.out().Pending, jobs.Amount{})
 	staged.open()
 	r.waitForNumbers(1, 2, 3, 4, 5)
 	expect.Equal(t, "batches", r.sent.len(), 3)
-	r.eventually("the store is empty", func() bool { return n.count("sturdy_batch")+n.count("sturdy_task")+n.count("sturdy_delivery") == 0 })
+	expect.Eventually(r, "the store is empty", func() bool { return n.count("sturdy_batch")+n.count("sturdy_task")+n.count("sturdy_delivery") == 0 })
 }
 
 func TestNoWayOfFailingPublishesAPart(t *testing.T) {
@@ -95,11 +95,11 @@ func TestRecordsArriveAsTheyWereEmitted(t *testing.T) {
 		}
 		return err
 	}))
-	r.eventually("all is sent", func() bool { return r.sent.len() == 4 })
+	expect.Eventually(r, "all is sent", func() bool { return r.sent.len() == 4 })
 	var sizes []int
 	for _, b := range r.sent.all() {
 		records, err := jobs.Records[record](b)
-		r.check(err)
+		expect.NoError(r, err)
 		for _, got := range records {
 			expect.Equal(t, "the record is the same", got.Text == texts[0], true)
 			texts = texts[1:]
@@ -132,7 +132,7 @@ func TestTextThatIsNotUTF8IsRefusedAndNotReplaced(t *testing.T) {
 				expect.ErrorSays(t, errors.New(n.waitFor(jobs.StateFailed, 1).LastError), "record 1", "invalid UTF-8")
 				return
 			}
-			r.eventually("it is sent", func() bool { return r.sent.len() == 1 })
+			expect.Eventually(r, "it is sent", func() bool { return r.sent.len() == 1 })
 			expect.Equal(t, "lines", string(r.sent.all()[0].Lines), c.want+"\n")
 		})
 	}
@@ -151,7 +151,7 @@ func TestEmitIsSafeForConcurrentUseAndOnlyDuringTheRun(t *testing.T) {
 		return nil
 	}))
 	n.waitFor(jobs.StateIdle, 1)
-	r.eventually("all is sent", func() bool { return len(r.numbers()) == 400 })
+	expect.Eventually(r, "all is sent", func() bool { return len(r.numbers()) == 400 })
 	var sum int64
 	for _, number := range r.numbers() {
 		sum += number
@@ -198,7 +198,7 @@ func TestPositionIsKeptWhenNoPageWasRead(t *testing.T) {
 	r.start(``, jobs.PositionInput("in", "100ms", func(_ context.Context, last paging.Position, _ jobs.Emit[int64]) (paging.Position, error) {
 		return map[int]paging.Position{1: "1.first", 3: "1.second"}[given.add(last)], nil
 	}))
-	r.eventually("it has run four times", func() bool { return given.len() >= 4 })
+	expect.Eventually(r, "it has run four times", func() bool { return given.len() >= 4 })
 	expect.Equal(t, "positions", fmt.Sprintf("%q", given.all()[:4]), `["" "1.first" "1.first" "1.second"]`)
 }
 
@@ -232,7 +232,7 @@ func TestCheckpointedInputStartsNoRunWhileOneIsRunningOrParked(t *testing.T) {
 	time.Sleep(time.Second)
 	expect.Equal(t, "attempts", attempts.Load(), 1)
 	n.runNow()
-	r.eventually("the schedule goes on", func() bool { return attempts.Load() > 3 })
+	expect.Eventually(r, "the schedule goes on", func() bool { return attempts.Load() > 3 })
 }
 
 func TestInputWithoutCheckpointRunsOnScheduleBesideAParkedJob(t *testing.T) {
@@ -255,7 +255,7 @@ func TestSlowRunsDoNotPileUp(t *testing.T) {
 		slow.pass(ctx)
 		return nil
 	}))
-	r.eventually("a run waits", func() bool { s := n.in(); return s.Running == 1 && s.Waiting == 1 })
+	expect.Eventually(r, "a run waits", func() bool { s := n.in(); return s.Running == 1 && s.Waiting == 1 })
 	time.Sleep(time.Second)
 	expect.Equal(t, "tasks", n.count("sturdy_task"), 2)
 }

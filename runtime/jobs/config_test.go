@@ -158,7 +158,7 @@ func TestConfigurationWinsOverTheCodeAndThatOverTheDefaults(t *testing.T) {
 	in.Settings.MaxRetries, in.Settings.BackoffSeconds, in.Settings.Retry = new(7), new(50.0), new(false)
 	n := r.open(input(`"Retry": true, "MaxBackoffSeconds": 20, "Schedule": "5m"`), in)
 	all, err := n.Settings(t.Context())
-	r.check(err)
+	expect.NoError(r, err)
 	s, h := all.Inputs["in"].Current, all.HTTP.Current
 	expect.Equal(t, "retries", fmt.Sprint(*s.Retry, *s.MaxRetries, *s.BackoffSeconds, *s.MaxBackoffSeconds), "true 7 20 20")
 	expect.Equal(t, "HTTP", fmt.Sprint(*h.ConnectTimeoutMs, *h.MaxRetries, *h.RetryIntervalMs), "10000 3 3000")

@@ -26,12 +26,12 @@ func TestReleasedMigrationsNeverChange(t *testing.T) {
 func TestStoreOfFormat1OpensWhole(t *testing.T) {
 	r := newRig(t)
 	rows, err := os.ReadFile("testdata/format-1.sql")
-	r.check(err)
+	expect.NoError(r, err)
 	first := jobs.Migrations()[:1]
-	r.check(jobs.Migrate(t.Context(), r.store, first, string(rows)))
+	expect.NoError(r, jobs.Migrate(t.Context(), r.store, first, string(rows)))
 	const midnight = 1767225600
 	for token, from := range map[string]int{"eeeeeeeeeeeeeeee": midnight, "ffffffffffffffff": midnight + 7200} {
-		r.check(jobs.Migrate(t.Context(), r.store, first, `INSERT INTO sturdy_batch (id, token, records, lines) VALUES ($1, $2, 1, $3)`,
+		expect.NoError(r, jobs.Migrate(t.Context(), r.store, first, `INSERT INTO sturdy_batch (id, token, records, lines) VALUES ($1, $2, 1, $3)`,
 			"in-20260101-030100-"+token+"-0000001", token, fmt.Appendf(nil, "{\"From\":%d,\"To\":%d}\n", from, from+3600)))
 	}
 
@@ -42,11 +42,11 @@ func TestStoreOfFormat1OpensWhole(t *testing.T) {
 		"parked 2026-01-01T01:00:00Z 3 7 the source is down [parked]\n")
 	expect.Equal(t, "output", fmt.Sprint(out.State, out.Pending, out.Failed), "failed{1 1} {1 1}")
 	settings, err := n.Settings(t.Context())
-	r.check(err)
+	expect.NoError(r, err)
 	expect.Equal(t, "saved", *settings.HTTP.Current.RetryIntervalMs, 250)
 
 	_, err = n.ResendAll(t.Context(), "sink")
-	r.check(err)
+	expect.NoError(r, err)
 	n.start().waitFor(jobs.StateIdle, 2)
 	expect.Equal(t, "hours", len(n.wantUnbroken(midnight)), 3)
 }
@@ -62,7 +62,7 @@ func TestMigrationIsWholeOrNotAtAllAndEarlierReleasesStop(t *testing.T) {
 	expect.ErrorSays(t, jobs.Migrate(t.Context(), r.store, append(later, `not SQL`), `SELECT 1`), "which is left as it was")
 	expect.Equal(t, "checkpoint", n.in().Checkpoint, "3")
 
-	r.check(jobs.Migrate(t.Context(), r.store, later, `SELECT note FROM sturdy_flow`))
+	expect.NoError(r, jobs.Migrate(t.Context(), r.store, later, `SELECT note FROM sturdy_flow`))
 	refusal := fmt.Sprintf("the store has format version %d", len(later))
 	expect.ErrorSays(t, <-ended, refusal)
 	_, err := r.tryOpen(``, counting())
@@ -95,7 +95,7 @@ func TestSQLiteFileIsPrivateAndWhereThePathSays(t *testing.T) {
 	r.open(``, counting())
 	for _, suffix := range []string{"", "-wal"} {
 		info, err := os.Stat(path + suffix)
-		r.check(err)
+		expect.NoError(r, err)
 		expect.Equal(t, "mode", info.Mode().Perm(), 0o600)
 		expect.Equal(t, "in use", info.Size() > 0, true)
 	}
@@ -114,10 +114,10 @@ func TestNodeStopsWhenItsFileIsDeletedOrReplaced(t *testing.T) {
 				r.store = jobs.Store(path)
 				n := r.open(``, counting())
 				if replaced {
-					r.check(os.WriteFile(path+".new", nil, 0o600))
-					r.check(os.Rename(path+".new", path))
+					expect.NoError(r, os.WriteFile(path+".new", nil, 0o600))
+					expect.NoError(r, os.Rename(path+".new", path))
 				} else {
-					r.check(os.Remove(path))
+					expect.NoError(r, os.Remove(path))
 				}
 				if reconnects {
 					n.db().SetMaxIdleConns(0)
@@ -136,13 +136,13 @@ func TestNodeStopsWhenItsFileIsDeletedOrReplaced(t *testing.T) {
 func TestFileThatIsNoStoreIsRefusedAndLeftAlone(t *testing.T) {
 	r := newRig(t)
 	dir, notes := t.TempDir(), bytes.Repeat([]byte("notes\n"), 200)
-	r.check(os.WriteFile(filepath.Join(dir, "notes.txt"), notes, 0o600))
+	expect.NoError(r, os.WriteFile(filepath.Join(dir, "notes.txt"), notes, 0o600))
 	for name, want := range map[string]string{"notes.txt": "not a database", ".": "is a folder", "missing/jobs.db": "jobs.db"} {
 		r.store = jobs.Store(filepath.Join(dir, name))
 		_, err := r.tryOpen(``, counting())
 		expect.ErrorSays(t, err, "Jobs.Store: ", want)
 	}
 	after, err := os.ReadFile(filepath.Join(dir, "notes.txt"))
-	r.check(err)
+	expect.NoError(r, err)
 	expect.Equal(t, "unchanged", bytes.Equal(after, notes), true)
 }

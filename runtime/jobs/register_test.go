@@ -27,7 +27,7 @@ func TestNodesThatDisagreeSaySo(t *testing.T) {
 	renamed.Name = "other"
 	r.open(``, renamed)
 	expect.Equal(t, "the new node warns", r.logged("level=WARN", "not declared", "input=in", "jobs=1"), true)
-	r.eventually("the old node warns", func() bool { return r.logged("level=WARN", "another node declares", "here=in>sink there=other>sink") })
+	expect.Eventually(r, "the old node warns", func() bool { return r.logged("level=WARN", "another node declares", "here=in>sink there=other>sink") })
 }
 
 func TestStartTimeInTheFutureIsRefusedAndLeavesNoCheckpoint(t *testing.T) {
@@ -70,7 +70,7 @@ func TestEarlierStartTimeCanBeTakenBack(t *testing.T) {
 		n := r.open(input(`"StartTime": %q, "SplitSeconds": 3600`, text(step.from)), in)
 		n.runNow()
 		n.start()
-		r.eventually("the run is over", func() bool { return n.in().Attempt == 0 })
+		expect.Eventually(r, "the run is over", func() bool { return n.in().Attempt == 0 })
 		expect.Equal(t, "state", n.in().State, step.want)
 		if step.want == jobs.StateIdle {
 			n.wantUnbroken(step.from)

@@ -36,7 +36,7 @@ func TestParkingDoublesUpToTheCapUntilTheRetriesRunOut(t *testing.T) {
 	s := n.waitFor(jobs.StateFailed, 5)
 	expect.Equal(t, "last error", s.LastError, errDown.Error())
 	expect.Equal(t, "outcome", s.Recent[4].Outcome, jobs.GaveUp)
-	r.eventually("the callback is called", func() bool { return r.exhausted.len() > 0 })
+	expect.Eventually(r, "the callback is called", func() bool { return r.exhausted.len() > 0 })
 	expect.Equal(t, "report", r.exhausted.all()[0], jobs.Exhausted{Input: "in", Attempts: 5, Err: errDown})
 	expect.Equal(t, "logged", r.logged("level=ERROR", "given up", "input=in", "attempts=5", errDown.Error()), true)
 }
@@ -108,7 +108,7 @@ func TestJobThatMeetsRestingCredentialsWaitsForThem(t *testing.T) {
 	var requests atomic.Int64
 	fake.Inject(func(sourcetest.Request) sourcetest.Fault { requests.Add(1); return sourcetest.Fault{Status: 401} })
 	km, err := abbkm.New(fake.Config(), fake.Option(), abbkm.WithBasicAuth("user", "wrong"))
-	r.check(err)
+	expect.NoError(r, err)
 	defer km.Close()
 	n := r.start(``, counting(), jobs.Output{Name: "km", Send: func(ctx context.Context, _ jobs.Batch) error {
 		_, err := km.GetTag(ctx, &abbkm.GetTagParams{ID: "TT-101"})
@@ -125,7 +125,7 @@ func TestCredentialsInAnErrorReachNeitherTheLogNorTheStore(t *testing.T) {
 	err := &url.Error{Op: "Get", URL: "https://me:SECRET@logs.test/a?key=SECRET", Err: errDown}
 	s := r.start(input(`"MaxRetries": 1, "BackoffSeconds": 0.01`), failing(err)).waitFor(jobs.StateFailed, 2)
 	expect.Equal(t, "stored", s.LastError, `Get "https://[hidden]@logs.test/a?[hidden]": the source is down`)
-	r.eventually("it is logged", func() bool { return r.logged("given up", "logs.test") })
+	expect.Eventually(r, "it is logged", func() bool { return r.logged("given up", "logs.test") })
 	expect.Equal(t, "leaks", r.logged("SECRET"), false)
 }
 
@@ -133,7 +133,7 @@ func TestCallbackThatPanicsStopsNothing(t *testing.T) {
 	r := newRig(t)
 	r.onExhausted = func() { panic("a bug") }
 	n := r.start(``, failing(jobs.Permanent(errDown)))
-	r.eventually("the panic is logged", func() bool { return r.logged("OnExhausted failed", "a bug") })
+	expect.Eventually(r, "the panic is logged", func() bool { return r.logged("OnExhausted failed", "a bug") })
 	n.runNow()
 	n.waitFor(jobs.StateFailed, 2)
 }
@@ -188,7 +188,7 @@ func TestHTTPDefaultsChangeInARunningJobAndYieldToAConnection(t *testing.T) {
 	expect.Equal(t, "attempts by the default", plain(ctx), 6)
 	expect.Equal(t, "attempts by the connection", explicit(ctx), 3)
 
-	r.check(r.open(settings, in).SaveHTTP(ctx, 0, jobs.HTTPSettings{MaxRetries: new(0)}))
-	r.eventually("the running job follows what another node saved", func() bool { return plain(ctx) == 1 })
+	expect.NoError(r, r.open(settings, in).SaveHTTP(ctx, 0, jobs.HTTPSettings{MaxRetries: new(0)}))
+	expect.Eventually(r, "the running job follows what another node saved", func() bool { return plain(ctx) == 1 })
 	expect.Equal(t, "attempts by the connection", explicit(ctx), 3)
 }

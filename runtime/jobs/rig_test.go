@@ -12,14 +12,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/internal/servers"
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
-// patience is how long a test waits for what must happen. No test passes by being quick.
-const patience = 60 * time.Second
+const patience = expect.Patience
 
 // never is a schedule whose only run in a test is the first.
 const never = "1000h"
@@ -87,7 +86,7 @@ func (r *rig) sink() jobs.Output {
 func (r *rig) numbers() (numbers []int64) {
 	for _, b := range r.sent.all() {
 		records, err := jobs.Records[int64](b)
-		r.check(err)
+		expect.NoError(r, err)
 		numbers = append(numbers, records...)
 	}
 	return numbers
@@ -95,7 +94,7 @@ func (r *rig) numbers() (numbers []int64) {
 
 func (r *rig) waitForNumbers(want ...int64) {
 	r.Helper()
-	r.eventually("the records arrive", func() bool { return len(r.numbers()) >= len(want) })
+	expect.Eventually(r, "the records arrive", func() bool { return len(r.numbers()) >= len(want) })
 	if got := r.numbers(); !slices.Equal(got, want) {
 		r.Fatalf("sent %v, want %v", got, want)
 	}
@@ -111,7 +110,7 @@ type node struct {
 // tryOpen takes the members of the object Jobs. With no outputs, the sink is the one.
 func (r *rig) tryOpen(settings string, in jobs.Input, outputs ...jobs.Output) (*jobs.Node, error) {
 	cfg, err := jobs.ParseConfig([]byte(`{"Jobs": {` + settings + `}}`))
-	r.check(err)
+	expect.NoError(r, err)
 	cfg.Store, cfg.TakeoverSeconds = r.store, &r.takeover
 	if outputs == nil {
 		outputs = []jobs.Output{r.sink()}
@@ -130,8 +129,8 @@ func (r *rig) tryOpen(settings string, in jobs.Input, outputs ...jobs.Output) (*
 func (r *rig) open(settings string, in jobs.Input, outputs ...jobs.Output) *node {
 	r.Helper()
 	n, err := r.tryOpen(settings, in, outputs...)
-	r.check(err)
-	r.Cleanup(func() { r.check(n.Close()) })
+	expect.NoError(r, err)
+	r.Cleanup(func() { expect.NoError(r, n.Close()) })
 	return &node{Node: n, r: r}
 }
 
@@ -146,7 +145,7 @@ func (n *node) start() *node {
 	go func() { ended <- n.Run(ctx) }()
 	n.stop = sync.OnceFunc(func() {
 		cancel()
-		n.r.check(<-ended)
+		expect.NoError(n.r, <-ended)
 	})
 	n.r.Cleanup(n.stop)
 	return n
@@ -160,7 +159,7 @@ func input(format string, args ...any) string {
 func (n *node) status() jobs.Status {
 	n.r.Helper()
 	s, err := n.Status(n.r.Context())
-	n.r.check(err)
+	expect.NoError(n.r, err)
 	return s
 }
 
@@ -170,7 +169,7 @@ func (n *node) out() jobs.OutputStatus { return n.status().Outputs[0] }
 // waitFor returns the input's status once it is in a state, after so many attempts.
 func (n *node) waitFor(state jobs.State, attempts int) (s jobs.InputStatus) {
 	n.r.Helper()
-	n.r.eventually(fmt.Sprintf("the input is %s after %d attempts", state, attempts), func() bool {
+	expect.Eventually(n.r, fmt.Sprintf("the input is %s after %d attempts", state, attempts), func() bool {
 		s = n.in()
 		return s.State == state && len(s.Recent) >= attempts
 	})
@@ -179,7 +178,7 @@ func (n *node) waitFor(state jobs.State, attempts int) (s jobs.InputStatus) {
 
 func (n *node) runNow() {
 	n.r.Helper()
-	n.r.check(n.RunNow(n.r.Context(), "in"))
+	expect.NoError(n.r, n.RunNow(n.r.Context(), "in"))
 }
 
 // db returns the node's own connections.
@@ -188,29 +187,13 @@ func (n *node) db() *sql.DB { return jobs.DB(n.Node) }
 func (n *node) exec(query string) {
 	n.r.Helper()
 	_, err := n.db().Exec(query)
-	n.r.check(err)
+	expect.NoError(n.r, err)
 }
 
 func (n *node) count(from string) (rows int) {
 	n.r.Helper()
-	n.r.check(n.db().QueryRow(`SELECT count(*) FROM ` + from).Scan(&rows))
+	expect.NoError(n.r, n.db().QueryRow(`SELECT count(*) FROM `+from).Scan(&rows))
 	return rows
-}
-
-func (r *rig) eventually(what string, holds func() bool) {
-	r.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("waited in vain until %s", what)
-		}
-	}
-}
-
-func (r *rig) check(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
 }
 
 // emitAll emits the numbers from first to last.

@@ -16,16 +16,16 @@ func TestSavedSettingWinsOnEveryNodeUntilItIsReset(t *testing.T) {
 	n := r.start(settings, failing(errDown))
 	n.waitFor(jobs.StateParked, 1)
 
-	r.check(r.open(settings, failing(nil)).SaveInput(t.Context(), "in", 0, jobs.RetrySettings{BackoffSeconds: new(700.0)}))
+	expect.NoError(r, r.open(settings, failing(nil)).SaveInput(t.Context(), "in", 0, jobs.RetrySettings{BackoffSeconds: new(700.0)}))
 	n.runNow()
 	expect.Equal(t, "wait, to which the cap gives way", parkedFor(n.waitFor(jobs.StateParked, 2).Activity), 700*time.Second)
 	all, err := n.Settings(t.Context())
-	r.check(err)
+	expect.NoError(r, err)
 	s := all.Inputs["in"]
 	expect.Equal(t, "configured, saved and current", [3]float64{*s.Configured.BackoffSeconds, *s.Saved.BackoffSeconds, *s.Current.BackoffSeconds}, [3]float64{100, 700, 700})
 	expect.Equal(t, "what was not saved", s.Saved.MaxRetries, nil)
 
-	r.check(n.SaveInput(t.Context(), "in", s.Revision, jobs.RetrySettings{}))
+	expect.NoError(r, n.SaveInput(t.Context(), "in", s.Revision, jobs.RetrySettings{}))
 	n.runNow()
 	expect.Equal(t, "wait", parkedFor(n.waitFor(jobs.StateParked, 3).Activity), 400*time.Second)
 }
@@ -33,7 +33,7 @@ func TestSavedSettingWinsOnEveryNodeUntilItIsReset(t *testing.T) {
 func TestSaveRefusesAnOldRevisionAndABadValue(t *testing.T) {
 	r := newRig(t)
 	n := r.open(``, failing(nil))
-	r.check(n.SaveOutput(t.Context(), "sink", 0, jobs.RetrySettings{Retry: new(false)}))
+	expect.NoError(r, n.SaveOutput(t.Context(), "sink", 0, jobs.RetrySettings{Retry: new(false)}))
 	expect.Equal(t, "old revision", n.SaveOutput(t.Context(), "sink", 0, jobs.RetrySettings{MaxRetries: new(1)}), jobs.ErrConflict)
 	for key, err := range map[string]error{
 		"BackoffSeconds":   n.SaveOutput(t.Context(), "sink", 1, jobs.RetrySettings{BackoffSeconds: new(math.NaN())}),
@@ -44,7 +44,7 @@ func TestSaveRefusesAnOldRevisionAndABadValue(t *testing.T) {
 		expect.Equal(t, "refused under "+key, ok && bad.Key == key, true)
 	}
 	all, err := n.Settings(t.Context())
-	r.check(err)
+	expect.NoError(r, err)
 	expect.Equal(t, "revisions", [3]int64{all.HTTP.Revision, all.Inputs["in"].Revision, all.Outputs["sink"].Revision}, [3]int64{0, 0, 1})
 	expect.Equal(t, "attempts allowed", n.out().MaxAttempts, 1)
 }

@@ -53,7 +53,7 @@ func (s *shaky) order() (order string) {
 
 func (n *node) waitForOutput(state jobs.State, attempts int) (s jobs.OutputStatus) {
 	n.r.Helper()
-	n.r.eventually(fmt.Sprintf("the output is %s after %d attempts", state, attempts), func() bool {
+	expect.Eventually(n.r, fmt.Sprintf("the output is %s after %d attempts", state, attempts), func() bool {
 		s = n.out()
 		return s.State == state && len(s.Recent) >= attempts
 	})
@@ -75,7 +75,7 @@ func TestFailingOutputNeitherBlocksAnotherNorRepeatsTheCollection(t *testing.T) 
 		if attempts == 2 {
 			down.mend()
 		}
-		r.check(n.SendNow(t.Context(), "shaky"))
+		expect.NoError(r, n.SendNow(t.Context(), "shaky"))
 	}
 	n.waitForOutput(jobs.StateIdle, 8)
 	expect.Equal(t, "order", down.order(), "11123456")
@@ -121,15 +121,15 @@ func TestBatchThatRunsOutOfRetriesIsKeptReportedAndSentAgain(t *testing.T) {
 	// River would purge a discarded job after a week. The batch does not rest on one.
 	n.exec(`DELETE FROM river_job`)
 	n = r.start(settings, counting(), picky.output())
-	r.eventually("only the failed batch is left", func() bool { return n.count("sturdy_batch") == 1 })
+	expect.Eventually(r, "only the failed batch is left", func() bool { return n.count("sturdy_batch") == 1 })
 	failed, err := n.FailedBatches(t.Context(), "shaky", 0, 10)
-	r.check(err)
+	expect.NoError(r, err)
 	expect.Equal(t, "listed", fmt.Sprint(failed), fmt.Sprint([]jobs.FailedBatch{
 		{ID: id, Input: "in", Records: 1, Attempts: 3, FailedAt: failed[0].FailedAt, Error: errDown.Error()},
 	}))
 
 	picky.mend()
-	r.check(n.Resend(t.Context(), "shaky", id))
+	expect.NoError(r, n.Resend(t.Context(), "shaky", id))
 	n.waitForOutput(jobs.StateIdle, 6)
 	expect.Equal(t, "order", picky.order(), "122232")
 	expect.Equal(t, "id", picky.seen.all()[5].ID, id)
@@ -142,11 +142,11 @@ func TestRefusedBatchesCanBeDiscardedOrAllSentAgain(t *testing.T) {
 	n := r.start(``, counting(), refusing.output())
 	n.waitForOutput(jobs.StateFailed, 3)
 	second, err := n.FailedBatches(t.Context(), "shaky", 1, 1)
-	r.check(err)
+	expect.NoError(r, err)
 	same, err := n.FailedBatch(t.Context(), "shaky", second[0].ID)
-	r.check(err)
+	expect.NoError(r, err)
 	expect.Equal(t, "found by its id", same, second[0])
-	r.check(n.Discard(t.Context(), "shaky", second[0].ID))
+	expect.NoError(r, n.Discard(t.Context(), "shaky", second[0].ID))
 	_, err = n.FailedBatch(t.Context(), "shaky", second[0].ID)
 	for _, err := range []error{
 		err,
@@ -157,7 +157,7 @@ func TestRefusedBatchesCanBeDiscardedOrAllSentAgain(t *testing.T) {
 	}
 	refusing.mend()
 	resent, err := n.ResendAll(t.Context(), "shaky")
-	r.check(err)
+	expect.NoError(r, err)
 	expect.Equal(t, "resent", resent, 2)
 	n.waitForOutput(jobs.StateIdle, 5)
 	expect.Equal(t, "order", refusing.order(), "12313")
@@ -195,7 +195,7 @@ func TestBatchesOfAnOutputThatIsNoLongerDeclaredAreKept(t *testing.T) {
 
 	down.mend()
 	n = r.start(``, counting(), down.output())
-	r.check(n.SendNow(t.Context(), "shaky"))
+	expect.NoError(r, n.SendNow(t.Context(), "shaky"))
 	n.waitForOutput(jobs.StateIdle, 4)
 	expect.Equal(t, "order", down.order(), "1123")
 }

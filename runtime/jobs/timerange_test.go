@@ -35,7 +35,7 @@ func text(unix int64) string { return time.Unix(unix, 0).UTC().Format(time.RFC33
 func (r *rig) spans() (all []span) {
 	for _, b := range r.sent.all() {
 		records, err := jobs.Records[span](b)
-		r.check(err)
+		expect.NoError(r, err)
 		all = append(all, records...)
 	}
 	slices.SortFunc(all, func(a, b span) int { return int(a.From - b.From) })
@@ -45,7 +45,7 @@ func (r *rig) spans() (all []span) {
 // wantUnbroken checks that what was sent covers start to the checkpoint, once.
 func (n *node) wantUnbroken(start int64) []span {
 	n.r.Helper()
-	n.r.eventually("all is sent", func() bool { return n.out().Pending.Batches == 0 })
+	expect.Eventually(n.r, "all is sent", func() bool { return n.out().Pending.Batches == 0 })
 	all := n.r.spans()
 	for _, s := range all {
 		if s.From != start || s.To <= s.From {
@@ -79,7 +79,7 @@ func TestWithoutAStartTimeNothingIsSkippedSinceTheFirstStart(t *testing.T) {
 	r := newRig(t)
 	n := r.open(input(`"SettleSeconds": 0`), spans(succeed))
 	start, err := time.Parse(time.RFC3339, n.in().Checkpoint)
-	r.check(err)
+	expect.NoError(r, err)
 	expect.Equal(t, "starts now", time.Since(start).Abs() < patience, true)
 	time.Sleep(2 * time.Second)
 	n.start().waitFor(jobs.StateIdle, 1)
@@ -100,7 +100,7 @@ func TestOnlyTheFailedTaskIsRetriedAndTheCheckpointWaitsForIt(t *testing.T) {
 	expect.Equal(t, "checkpoint while parked", n.waitFor(jobs.StateParked, 10).Checkpoint, text(start+3000))
 	n.runNow()
 	expect.Equal(t, "checkpoint when given up", n.waitFor(jobs.StateFailed, 11).Checkpoint, text(start+3000))
-	r.eventually("the callback is called", func() bool { return r.exhausted.len() > 0 })
+	expect.Eventually(r, "the callback is called", func() bool { return r.exhausted.len() > 0 })
 	expect.Equal(t, "reported", span{r.exhausted.all()[0].From.Unix(), r.exhausted.all()[0].To.Unix()}, span{start + 3000, start + 4000})
 	expect.Equal(t, "rows for the failed task and all that follow it", n.count("sturdy_task WHERE flow = 'input_in'"), 2)
 
@@ -144,7 +144,7 @@ func TestCatchingUpSkipsNothingWhateverFailsAndHoweverItIsSplit(t *testing.T) {
 		n.runNow()
 		other := r.start(settings, in)
 		n.start()
-		r.eventually("the run is over", func() bool {
+		expect.Eventually(r, "the run is over", func() bool {
 			s := n.status()
 			return s.Inputs[0].Attempt == 0 && s.Outputs[0].Pending.Batches == 0
 		})
@@ -194,6 +194,6 @@ func TestAGapThatCannotBeFilledDoesNotStopNewRecords(t *testing.T) {
 	n = r.start(input(`"StartTime": %q`, text(start-86400)), in)
 	n.runNow()
 	expect.Equal(t, "checkpoint", n.waitFor(jobs.StateFailed, 3).Checkpoint, text(start-86400))
-	r.eventually("the new range is sent", func() bool { return r.sent.len() == 2 })
+	expect.Eventually(r, "the new range is sent", func() bool { return r.sent.len() == 2 })
 	expect.Equal(t, "its start", r.spans()[1].From, reached)
 }

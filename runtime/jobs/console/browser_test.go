@@ -65,7 +65,7 @@ func TestBrowserSendsAFailedBatchAgain(t *testing.T) {
 	b := r.browseSignedIn("?page=outputs")
 	b.follow(fmt.Sprintf(`[data-key=%q] button`, batch))
 	contains(t, "the card", b.text("#output-archive"), "back in line", "Send all again (11 batches)")
-	r.eventually("the batch arrives", func() bool { return r.archived.String() != "" })
+	expect.Eventually(r, "the batch arrives", func() bool { return r.archived.String() != "" })
 	expect.Equal(t, "what arrived", r.archived.String(), batch+"\n")
 }
 
@@ -86,7 +86,7 @@ func TestBrowserHasABadValueRefused(t *testing.T) {
 func TestBrowserWorksByKeyboardAloneAndWithoutScript(t *testing.T) {
 	r := newRig(t)
 	r.runIntoTrouble(outage)
-	r.check(r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(5)}))
+	expect.NoError(r, r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(5)}))
 	r.url = r.serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if request.URL.Query().Get("asset") == "script" {
 			http.NotFound(w, request)
@@ -133,14 +133,14 @@ func TestBrowserKeepsCurrentWithoutLosingWhatTheOperatorIsDoing(t *testing.T) {
 	top := element(backoffField) + ".getBoundingClientRect().top"
 	before := b.eval(top)
 	failAgain := func(attempts int) {
-		r.check(r.node.RunNow(t.Context(), "logs"))
-		r.eventually("it is parked again", func() bool { return len(r.status().Inputs[1].Recent) == attempts })
+		expect.NoError(r, r.node.RunNow(t.Context(), "logs"))
+		expect.Eventually(r, "it is parked again", func() bool { return len(r.status().Inputs[1].Recent) == attempts })
 		b.refreshed()
 		contains(t, "the card", b.text("#input-logs"), fmt.Sprintf("0 of %d succeeded", attempts))
 	}
 
-	r.check(r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(5)}))
-	r.check(r.node.SaveInput(t.Context(), "samples", 0, jobs.RetrySettings{MaxRetries: new(6)}))
+	expect.NoError(r, r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(5)}))
+	expect.NoError(r, r.node.SaveInput(t.Context(), "samples", 0, jobs.RetrySettings{MaxRetries: new(6)}))
 	failAgain(2)
 	expect.Equal(t, "pixels that the field moved in the window", b.eval("Math.trunc(Math.abs("+top+" - "+before+"))"), "0")
 	expect.Equal(t, "a form that was not touched", b.eval(element("#input-samples-MaxRetries")+".value"), "6")
@@ -189,7 +189,7 @@ func TestBrowserSaysWhenItHasLostContactOrTheStore(t *testing.T) {
 	b.photograph("no-contact")
 
 	status.Store(0)
-	r.check(r.node.Close())
+	expect.NoError(r, r.node.Close())
 	b.refreshed()
 	expect.Equal(t, "the warning is gone", b.eval(element("#contact")+".hidden"), "true")
 	contains(t, "the verdict", b.text("#verdict"), "The job store cannot be read")
@@ -201,7 +201,7 @@ func TestBrowserNeverScrollsSidewaysOnAPhone(t *testing.T) {
 	r := newRig(t)
 	r.runIntoTrouble(outage + ": " + strings.Repeat("x", 400))
 	r.openBreaker()
-	r.check(r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(1_000_000), BackoffSeconds: new(0.001)}))
+	expect.NoError(r, r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(1_000_000), BackoffSeconds: new(0.001)}))
 	b := r.browse("")
 	fits := func(name string) {
 		b.photograph(name)
@@ -228,11 +228,11 @@ func (b tab) photograph(name string) {
 		for _, scheme := range []string{"dark", "light"} {
 			b.resize(width, 600)
 			height, err := strconv.Atoi(b.eval("document.documentElement.scrollHeight"))
-			b.rig.check(err)
+			expect.NoError(b.rig, err)
 			b.resize(width, height)
 			b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": scheme}}})
 			file := filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme))
-			b.rig.check(os.WriteFile(file, b.call("Page.captureScreenshot", nil).Data, 0o600))
+			expect.NoError(b.rig, os.WriteFile(file, b.call("Page.captureScreenshot", nil).Data, 0o600))
 		}
 	}
 }

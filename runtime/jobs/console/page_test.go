@@ -23,7 +23,7 @@ func TestTroubleComesFirstAndGoesWhenItIsMended(t *testing.T) {
 	v.post("?page=inputs", "do=run&of=input-logs").says("logs", "told to run now")
 	v.post("?page=outputs", "do=send&of=output-"+longName).says(longName, "told to send now")
 	v.post("?page=outputs", "do=resend-all&of=output-archive").says("archive", "back in line to be sent: 12 batches")
-	r.eventually("all is well and sent", func() bool {
+	expect.Eventually(r, "all is well and sent", func() bool {
 		return strings.Count(r.archived.String(), "\n") == published && r.status().Inputs[1].Checkpoint == "4711" && strings.Contains(v.get("").text(), "All is well")
 	})
 	v.get("").says("Inputs samples", "logs Idle", "Checkpoint 4711", "Last error (now over)", "1 of 2 succeeded", "Succeeded", "Failed, and was parked")
@@ -76,7 +76,7 @@ func TestTextStaysTextAndNoSecretIsShown(t *testing.T) {
 func TestAStoreThatCannotBeReadIsSaidLoudly(t *testing.T) {
 	r := newRig(t)
 	v := r.operator("Ada")
-	r.check(r.node.Close())
+	expect.NoError(r, r.node.Close())
 	for _, page := range pages {
 		v.get(page).is(http.StatusServiceUnavailable).says("The job store cannot be read").lacks("All is well", "database is closed", "has no inputs")
 	}
@@ -89,13 +89,13 @@ func TestAStoreThatCannotBeReadIsSaidLoudly(t *testing.T) {
 func TestAStoreThatCanBeReadButNotWrittenIsSaidLoudly(t *testing.T) {
 	r := newRig(t)
 	db, err := sql.Open("sqlite", string(r.store))
-	r.check(err)
+	expect.NoError(r, err)
 	defer db.Close()
 	_, err = db.Exec(`CREATE TRIGGER disk_full BEFORE UPDATE ON sturdy_flow BEGIN SELECT RAISE(FAIL, 'SECRET'); END`)
-	r.check(err)
+	expect.NoError(r, err)
 	r.run()
 	v := r.operator("Ada")
-	r.eventually("the page says so", func() bool { return strings.Contains(v.get("").text(), "The job store is failing") })
+	expect.Eventually(r, "the page says so", func() bool { return strings.Contains(v.get("").text(), "The job store is failing") })
 	v.get("").says("Inputs").lacks("SECRET")
 }
 

@@ -19,9 +19,9 @@ type lobby struct{ http.Handler }
 
 func (r *rig) lobby(password string) lobby {
 	authenticate, err := console.Password(password)
-	r.check(err)
+	expect.NoError(r, err)
 	handler, err := console.New(r.node, authenticate)
-	r.check(err)
+	expect.NoError(r, err)
 	return lobby{handler}
 }
 

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/generated/abbkm"
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/jobs/console"
 	"github.com/sturdy/sturdy/runtime/paging"
@@ -30,7 +31,7 @@ import (
 
 const (
 	// patience is how long a test waits for what must happen. No test passes by being quick.
-	patience = 60 * time.Second
+	patience = expect.Patience
 	password = "correct horse battery"
 	position = "cursor-SECRET-41"
 	// longName is as long as a name can be, and has no place to break.
@@ -89,20 +90,20 @@ func openRig(t *testing.T, store jobs.Store) *rig {
 	connection.MaxRetries = new(0)
 	var err error
 	r.client, err = abbkm.New(connection)
-	r.check(err)
-	t.Cleanup(func() { r.check(r.client.Close()) })
+	expect.NoError(r, err)
+	t.Cleanup(func() { expect.NoError(r, r.client.Close()) })
 
 	cfg, err := jobs.ParseConfig([]byte(configuration))
-	r.check(err)
+	expect.NoError(r, err)
 	cfg.Store = store
 	r.node, err = jobs.Open(t.Context(), cfg, r.connector())
-	r.check(err)
-	t.Cleanup(func() { r.check(r.node.Close()) })
+	expect.NoError(r, err)
+	t.Cleanup(func() { expect.NoError(r, r.node.Close()) })
 
 	authenticate, err := sharedPassword()
-	r.check(err)
+	expect.NoError(r, err)
 	r.handler, err = console.New(r.node, authenticate, console.WithTitle("North plant"), console.WithTimeZone(zone))
-	r.check(err)
+	expect.NoError(r, err)
 	mux := http.NewServeMux()
 	mux.Handle("/console/", r.handler)
 	r.url = r.serve(mux) + "/console/"
@@ -152,7 +153,7 @@ func (r *rig) run() (stop func()) {
 	go func() { ended <- r.node.Run(ctx) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
-		r.check(<-ended)
+		expect.NoError(r, <-ended)
 	})
 	r.Cleanup(stop)
 	return stop
@@ -163,7 +164,7 @@ func (r *rig) runIntoTrouble(fault string) (stop func()) {
 	r.Helper()
 	r.fault.Store(&fault)
 	stop = r.run()
-	r.eventually("all that can fail has", func() bool {
+	expect.Eventually(r, "all that can fail has", func() bool {
 		s := r.status()
 		return s.Inputs[1].Parked == 1 && s.Outputs[0].Failed.Batches == published && s.Outputs[0].Waiting == 0 && s.Outputs[1].Parked == 1
 	})
@@ -184,14 +185,14 @@ func (r *rig) openBreaker() {
 func (r *rig) status() jobs.Status {
 	r.Helper()
 	s, err := r.node.Status(r.Context())
-	r.check(err)
+	expect.NoError(r, err)
 	return s
 }
 
 func (r *rig) settings() jobs.Settings {
 	r.Helper()
 	s, err := r.node.Settings(r.Context())
-	r.check(err)
+	expect.NoError(r, err)
 	return s
 }
 
@@ -201,31 +202,15 @@ func (r *rig) saved() string { return r.json(r.settings().Inputs["logs"].Saved) 
 func (r *rig) json(value any) string {
 	r.Helper()
 	text, err := json.Marshal(value)
-	r.check(err)
+	expect.NoError(r, err)
 	return string(text)
 }
 
 func (r *rig) failedBatches() []jobs.FailedBatch {
 	r.Helper()
 	batches, err := r.node.FailedBatches(r.Context(), "archive", 0, 100)
-	r.check(err)
+	expect.NoError(r, err)
 	return batches
-}
-
-func (r *rig) eventually(what string, holds func() bool) {
-	r.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("waited in vain until %s", what)
-		}
-	}
-}
-
-func (r *rig) check(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
 }
 
 // A visitor keeps cookies and follows redirects, as a browser does.
@@ -238,7 +223,7 @@ type visitor struct {
 
 func (r *rig) stranger(base string) *visitor {
 	jar, err := cookiejar.New(nil)
-	r.check(err)
+	expect.NoError(r, err)
 	return &visitor{r, base, &http.Client{Jar: jar}, http.Header{}}
 }
 
@@ -259,14 +244,14 @@ func (v *visitor) post(query, form string) answer {
 func (v *visitor) send(method, query, form string) answer {
 	v.Helper()
 	request, err := http.NewRequestWithContext(v.Context(), method, v.base+query, strings.NewReader(form))
-	v.check(err)
+	expect.NoError(v, err)
 	request.Header = v.header.Clone()
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response, err := v.http.Do(request)
-	v.check(err)
+	expect.NoError(v, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	v.check(err)
+	expect.NoError(v, err)
 	return answer{v.T, method + " " + query + " " + form[:min(len(form), 150)], response.StatusCode, response.Header, response.Request, string(body)}
 }
 

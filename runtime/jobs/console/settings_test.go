@@ -71,7 +71,7 @@ func TestABadValueIsRefusedBesideItsFieldWithTheFormKept(t *testing.T) {
 	expect.Equal(t, "saves", r.settings().Inputs["logs"].Revision+r.settings().HTTP.Revision, 0)
 
 	// A cap that a program has saved is kept, and what the store says about it is shown.
-	r.check(r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxBackoffSeconds: new(700.0)}))
+	expect.NoError(r, r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxBackoffSeconds: new(700.0)}))
 	refused(v.saveLogs("1", "yes", "3", "800"), "input-logs-BackoffSeconds", "800", "700")
 	v.saveLogs("1", "yes", "10", "5").is(http.StatusOK)
 	expect.Equal(t, "saved", r.saved(), `{"BackoffSeconds":5,"MaxBackoffSeconds":700}`)
@@ -105,8 +105,8 @@ func TestASettingAppliesOnAnotherNodeAndSurvivesARestart(t *testing.T) {
 	expect.Equal(t, "the other node's park", in.NextRun.Sub(in.Recent[0].Ended).Seconds(), 777)
 
 	stop()
-	first.check(first.node.Close())
-	second.check(second.node.Close())
+	expect.NoError(first, first.node.Close())
+	expect.NoError(second, second.node.Close())
 	restarted := openRig(t, first.store).operator("Ada").get("?page=inputs")
 	expect.Equal(t, "after a restart", restarted.find(`id="input-logs-BackoffSeconds"[^>]* value="(.*?)"`), "777")
 }

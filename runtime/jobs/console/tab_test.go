@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"github.com/sturdy/sturdy/internal/expect"
 )
 
 // A tab does with a page what an operator would, by real mouse and key events.
@@ -22,7 +24,7 @@ type tab struct {
 func (r *rig) browse(query string) tab {
 	r.Helper()
 	browser, err := sharedChromium()
-	r.check(err)
+	expect.NoError(r, err)
 	outside := tab{r.T, r, browser, ""}
 	// A context of its own keeps a test's cookies from the others.
 	context := outside.call("Target.createBrowserContext", nil).BrowserContextID
@@ -38,7 +40,7 @@ func (r *rig) browse(query string) tab {
 func (b tab) call(method string, p params) result {
 	b.t.Helper()
 	r, err := b.browser.call(b.session, method, p)
-	b.rig.check(err)
+	expect.NoError(b.rig, err)
 	return r
 }
 
@@ -64,7 +66,7 @@ func (b tab) resize(width, height int) {
 // eval returns the value of a JavaScript expression as text.
 func (b tab) eval(expression string) (text string) {
 	b.t.Helper()
-	b.rig.check(json.Unmarshal(b.call("Runtime.evaluate", params{"expression": "String(" + expression + ")"}).Result.Value, &text))
+	expect.NoError(b.rig, json.Unmarshal(b.call("Runtime.evaluate", params{"expression": "String(" + expression + ")"}).Result.Value, &text))
 	return text
 }
 
@@ -119,7 +121,7 @@ func (b tab) click(selector string) {
 	b.t.Helper()
 	b.eval(element(selector) + `.scrollIntoView({block: "center"})`)
 	var box struct{ X, Y, Width, Height float64 }
-	b.rig.check(json.Unmarshal([]byte(b.eval("JSON.stringify("+element(selector)+".getBoundingClientRect())")), &box))
+	expect.NoError(b.rig, json.Unmarshal([]byte(b.eval("JSON.stringify("+element(selector)+".getBoundingClientRect())")), &box))
 	for _, event := range []string{"mousePressed", "mouseReleased"} {
 		b.call("Input.dispatchMouseEvent", params{"type": event, "x": box.X + box.Width/2, "y": box.Y + box.Height/2, "button": "left", "clickCount": 1})
 	}

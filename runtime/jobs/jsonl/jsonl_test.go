@@ -20,17 +20,10 @@ import (
 
 var batch = jobs.Batch{ID: "logs-1", Input: "logs", Lines: []byte("{\"n\":9007199254740993}\n\"<a>\"\n")}
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func open(t *testing.T, dir string, opts ...jsonl.Option) jobs.Output {
 	t.Helper()
 	out, err := jsonl.Output("files", dir, opts...)
-	check(t, err)
+	expect.NoError(t, err)
 	return out
 }
 
@@ -38,7 +31,7 @@ func open(t *testing.T, dir string, opts ...jsonl.Option) jobs.Output {
 func wantFiles(t *testing.T, dir string, want ...string) {
 	t.Helper()
 	var got []string
-	check(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+	expect.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			got = append(got, path)
 		}
@@ -53,18 +46,18 @@ func wantBatch(t *testing.T, dir string) fs.FileInfo {
 	t.Helper()
 	path := filepath.Join(dir, "logs-1.jsonl")
 	got, err := os.ReadFile(path)
-	check(t, err)
+	expect.NoError(t, err)
 	if !bytes.Equal(got, batch.Lines) {
 		t.Errorf("the file holds %q, want %q", got, batch.Lines)
 	}
 	info, err := os.Stat(path)
-	check(t, err)
+	expect.NoError(t, err)
 	return info
 }
 
 func TestABatchBecomesOneFileNamedByItsID(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "not", "yet")
-	check(t, open(t, dir).Send(t.Context(), batch))
+	expect.NoError(t, open(t, dir).Send(t.Context(), batch))
 	wantFiles(t, dir, "logs-1.jsonl")
 	wantBatch(t, dir)
 }
@@ -72,13 +65,13 @@ func TestABatchBecomesOneFileNamedByItsID(t *testing.T) {
 func TestARepeatedBatchLeavesItsFileAloneWhileAReaderHasItOpen(t *testing.T) {
 	dir := t.TempDir()
 	out := open(t, dir)
-	check(t, out.Send(t.Context(), batch))
+	expect.NoError(t, out.Send(t.Context(), batch))
 	reader, err := os.Open(filepath.Join(dir, "logs-1.jsonl"))
-	check(t, err)
+	expect.NoError(t, err)
 	defer reader.Close()
 	first, err := reader.Stat()
-	check(t, err)
-	check(t, out.Send(t.Context(), batch))
+	expect.NoError(t, err)
+	expect.NoError(t, out.Send(t.Context(), batch))
 	wantFiles(t, dir, "logs-1.jsonl")
 	if !os.SameFile(first, wantBatch(t, dir)) {
 		t.Error("the file was replaced")
@@ -87,8 +80,8 @@ func TestARepeatedBatchLeavesItsFileAloneWhileAReaderHasItOpen(t *testing.T) {
 
 func TestARepeatedBatchReplacesADamagedFile(t *testing.T) {
 	dir := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(dir, "logs-1.jsonl"), batch.Lines[:5], 0o600))
-	check(t, open(t, dir).Send(t.Context(), batch))
+	expect.NoError(t, os.WriteFile(filepath.Join(dir, "logs-1.jsonl"), batch.Lines[:5], 0o600))
+	expect.NoError(t, open(t, dir).Send(t.Context(), batch))
 	wantBatch(t, dir)
 }
 
@@ -110,7 +103,7 @@ func TestAReaderNeverSeesAPartOfABatchThatSeveralNodesWrite(t *testing.T) {
 	}
 	for seen := 0; seen < 3 && !t.Failed(); {
 		paths, err := filepath.Glob(filepath.Join(dir, "*.jsonl"))
-		check(t, err)
+		expect.NoError(t, err)
 		for _, path := range paths {
 			if got, err := os.ReadFile(path); err != nil || len(got) != len(lines) {
 				t.Errorf("%s: read %d of %d bytes: %v", path, len(got), len(lines), err)
@@ -128,17 +121,17 @@ func TestOthersCannotReadTheFilesAndTheGroupOnlyIfAsked(t *testing.T) {
 	}
 	// What the umask leaves of all rights.
 	open777 := filepath.Join(t.TempDir(), "all")
-	check(t, os.Mkdir(open777, 0o777))
+	expect.NoError(t, os.Mkdir(open777, 0o777))
 	allowed, err := os.Stat(open777)
-	check(t, err)
+	expect.NoError(t, err)
 	for _, c := range []struct {
 		opts         []jsonl.Option
 		file, folder fs.FileMode
 	}{{nil, 0o600, 0o700}, {[]jsonl.Option{jsonl.GroupReadable()}, 0o640, 0o750}} {
 		dir := filepath.Join(t.TempDir(), "new")
-		check(t, open(t, dir, c.opts...).Send(t.Context(), batch))
+		expect.NoError(t, open(t, dir, c.opts...).Send(t.Context(), batch))
 		folder, err := os.Stat(dir)
-		check(t, err)
+		expect.NoError(t, err)
 		if file, mask := wantBatch(t, dir), allowed.Mode().Perm(); file.Mode().Perm() != c.file&mask || folder.Mode().Perm() != c.folder&mask {
 			t.Errorf("got %v in %v, want %v in %v", file.Mode(), folder.Mode(), c.file, c.folder)
 		}
@@ -150,8 +143,8 @@ func TestDraftsOfKilledProcessesAreDeletedAndThoseOfOtherNodesKept(t *testing.T)
 	out := open(t, dir)
 	leave := func(name string, age time.Duration) {
 		path := filepath.Join(dir, name)
-		check(t, os.WriteFile(path, []byte("{"), 0o600))
-		check(t, os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
+		expect.NoError(t, os.WriteFile(path, []byte("{"), 0o600))
+		expect.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
 	}
 	leave(".unfinished/busy.tmp", time.Minute)
 	leave("foreign.tmp", 2*time.Hour)
@@ -160,14 +153,14 @@ func TestDraftsOfKilledProcessesAreDeletedAndThoseOfOtherNodesKept(t *testing.T)
 	wantFiles(t, dir, ".unfinished/busy.tmp", "foreign.tmp")
 
 	leave(".unfinished/killed.tmp", 2*time.Hour)
-	check(t, out.Send(t.Context(), batch))
+	expect.NoError(t, out.Send(t.Context(), batch))
 	wantFiles(t, dir, ".unfinished/busy.tmp", "foreign.tmp", "logs-1.jsonl")
 }
 
 func TestAFolderThatCannotBeUsedFailsAtStart(t *testing.T) {
 	dir := t.TempDir()
 	file := filepath.Join(dir, ".unfinished")
-	check(t, os.WriteFile(file, nil, 0o600))
+	expect.NoError(t, os.WriteFile(file, nil, 0o600))
 	for _, path := range []string{file, filepath.Join(file, "below"), dir} {
 		_, err := jsonl.Output("files", path)
 		expect.ErrorSays(t, err, "output files: the folder "+path+" cannot be used")
@@ -179,16 +172,16 @@ func TestAFolderThatCannotBeUsedFailsAtStart(t *testing.T) {
 func TestAFolderThatHasGoneIsAnErrorUntilItIsBack(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "volume")
 	out := open(t, dir)
-	check(t, os.RemoveAll(dir))
+	expect.NoError(t, os.RemoveAll(dir))
 	expect.ErrorSays(t, out.Send(t.Context(), batch), "still there")
-	check(t, os.Mkdir(dir, 0o700))
-	check(t, out.Send(t.Context(), batch))
+	expect.NoError(t, os.Mkdir(dir, 0o700))
+	expect.NoError(t, out.Send(t.Context(), batch))
 	wantBatch(t, dir)
 }
 
 func TestAFailedWriteLeavesNothing(t *testing.T) {
 	dir := t.TempDir()
-	check(t, os.Mkdir(filepath.Join(dir, "logs-1.jsonl"), 0o700))
+	expect.NoError(t, os.Mkdir(filepath.Join(dir, "logs-1.jsonl"), 0o700))
 	expect.ErrorSays(t, open(t, dir).Send(t.Context(), batch), "writing batch logs-1")
 	wantFiles(t, dir)
 }
@@ -217,6 +210,6 @@ func TestARelativeFolderStaysWhereItWasAtStart(t *testing.T) {
 	t.Chdir(dir)
 	out := open(t, ".")
 	t.Chdir(t.TempDir())
-	check(t, out.Send(t.Context(), batch))
+	expect.NoError(t, out.Send(t.Context(), batch))
 	wantBatch(t, dir)
 }

@@ -51,8 +51,8 @@ func newRig(t *testing.T, hec *logsim.Collector, cfg splunk.Config, faults []log
 	cfg.Connection.BaseURL, cfg.Connection.BackoffBaseMs = server.URL, new(0)
 	var err error
 	r.client, err = splunk.New(cfg, token, opts...)
-	r.check(err)
-	t.Cleanup(func() { r.check(r.client.Close()) })
+	expect.NoError(r, err)
+	t.Cleanup(func() { expect.NoError(r, r.client.Close()) })
 	return r
 }
 
@@ -84,8 +84,8 @@ func (r *rig) giveUp(records ...string) jobs.Exhausted {
 		Inputs: []jobs.Input{in}, Outputs: []jobs.Output{out}, Logger: slog.New(slog.DiscardHandler),
 		OnExhausted: func(_ context.Context, e jobs.Exhausted) { report = e; stop() },
 	})
-	r.check(err)
-	r.check(errors.Join(node.Run(ctx), node.Close()))
+	expect.NoError(r, err)
+	expect.NoError(r, errors.Join(node.Run(ctx), node.Close()))
 	return report
 }
 
@@ -110,9 +110,9 @@ var emptyStore = sync.OnceValues(func() ([]byte, error) {
 
 func (r *rig) newStore() jobs.Store {
 	data, err := emptyStore()
-	r.check(err)
+	expect.NoError(r, err)
 	path := filepath.Join(r.TempDir(), "jobs.db")
-	r.check(os.WriteFile(path, data, 0o600))
+	expect.NoError(r, os.WriteFile(path, data, 0o600))
 	return jobs.Store(path)
 }
 
@@ -120,13 +120,6 @@ func (r *rig) requests() []logsim.Post {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.posts)
-}
-
-func (r *rig) check(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
 }
 
 type timed struct{ At time.Time }
@@ -138,7 +131,7 @@ var large = strconv.Quote(strings.Repeat("x", 600))
 
 func TestEachEventCarriesItsMetadataItsTimeAndItsPlaceInTheBatch(t *testing.T) {
 	r := newRig(t, &logsim.Collector{Token: token}, splunk.Config{Index: "i", Source: "s", Sourcetype: "st", Host: "h", Time: timeOfRecord}, nil)
-	r.check(r.send(`{"At":"2001-09-09T03:46:40.000123+02:00"}`, `{"n":1}`))
+	expect.NoError(r, r.send(`{"At":"2001-09-09T03:46:40.000123+02:00"}`, `{"n":1}`))
 	const rest = `"host":"h","index":"i","source":"s","sourcetype":"st"`
 	expect.Equal(t, "body", string(r.requests()[0].Body),
 		`{"event":{"At":"2001-09-09T03:46:40.000123+02:00"},"fields":{"batch_id":"b-1","batch_index":"0"},`+rest+`,"time":1000000000.000123}`+"\n"+
@@ -148,7 +141,7 @@ func TestEachEventCarriesItsMetadataItsTimeAndItsPlaceInTheBatch(t *testing.T) {
 
 func TestMetadataThatIsNotSetIsLeftToTheToken(t *testing.T) {
 	r := newRig(t, &logsim.Collector{}, splunk.Config{}, nil)
-	r.check(r.send(`1`))
+	expect.NoError(r, r.send(`1`))
 	expect.Equal(t, "body", string(r.requests()[0].Body), `{"event":1,"fields":{"batch_id":"b-1","batch_index":"0"}}`+"\n")
 }
 
@@ -172,7 +165,7 @@ func TestABatchIsSplitIntoRequestsWithinTheLimit(t *testing.T) {
 	record := strconv.Quote(strings.Repeat("x", 500-len(`{"event":"","fields":{"batch_id":"b-1","batch_index":"0"}}`+"\n")))
 	for limit, requests := range map[int]int{1500: 2, 1499: 3} {
 		r := newRig(t, &logsim.Collector{MaxBytes: limit}, splunk.Config{MaxRequestBytes: &limit}, nil)
-		r.check(r.send(slices.Repeat([]string{record}, 6)...))
+		expect.NoError(r, r.send(slices.Repeat([]string{record}, 6)...))
 		expect.Equal(t, "requests", len(r.requests()), requests)
 		expect.Equal(t, "events", len(r.hec.Events()), 6)
 		for i, e := range r.hec.Events() {
@@ -183,7 +176,7 @@ func TestABatchIsSplitIntoRequestsWithinTheLimit(t *testing.T) {
 
 func TestByDefaultNoRequestExceedsAMillionBytes(t *testing.T) {
 	r := newRig(t, &logsim.Collector{MaxBytes: 1_000_000}, splunk.Config{}, nil)
-	r.check(r.send(slices.Repeat([]string{large}, 1700)...))
+	expect.NoError(r, r.send(slices.Repeat([]string{large}, 1700)...))
 	expect.Equal(t, "requests", len(r.requests()), 2)
 	expect.Equal(t, "events", len(r.hec.Events()), 1700)
 }
@@ -237,7 +230,7 @@ func TestOnlyWhatMayPassIsRetried(t *testing.T) {
 
 func TestARequestWhoseAnswerIsLostIsRepeatedWithTheSameFields(t *testing.T) {
 	r := newRig(t, &logsim.Collector{Acknowledge: true}, splunk.Config{}, []logsim.Fault{logsim.Busy, {LoseAnswer: true}})
-	r.check(r.send(`1`))
+	expect.NoError(r, r.send(`1`))
 	expect.Equal(t, "events", len(r.hec.Events()), 2)
 	expect.Equal(t, "the repeat", string(r.requests()[2].Body), string(r.requests()[1].Body))
 }
@@ -251,7 +244,7 @@ func TestARefusedEventIsNamedByItsPlaceInTheBatch(t *testing.T) {
 func TestSendReturnsOnlyOnceEveryRequestIsAcknowledged(t *testing.T) {
 	r := newRig(t, &logsim.Collector{Acknowledge: true}, splunk.Config{MaxRequestBytes: new(1000)},
 		[]logsim.Fault{{}, {}, answer(200, `{"acks":{"0":false,"1":true}}`), answer(200, `{"acks":{"7":true}}`), logsim.Busy})
-	r.check(r.send(large, large))
+	expect.NoError(r, r.send(large, large))
 	var queries []string
 	for _, p := range r.requests()[2:] {
 		queries = append(queries, strings.TrimSpace(string(p.Body)))
@@ -287,9 +280,9 @@ func TestOneAcknowledgementDoesNotStandForTwoRequests(t *testing.T) {
 
 func TestAChannelIsKeptUntilABatchFailsOnIt(t *testing.T) {
 	r := newRig(t, &logsim.Collector{Acknowledge: true}, splunk.Config{AckTimeoutSeconds: new(0.01)}, []logsim.Fault{{}, {}, {Forget: true}})
-	r.check(r.send(`1`))
+	expect.NoError(r, r.send(`1`))
 	expect.ErrorSays(t, r.send(`2`), "no acknowledgement")
-	r.check(r.send(`2`))
+	expect.NoError(r, r.send(`2`))
 	posts := r.requests()
 	expect.Equal(t, "the second batch's channel", posts[2].Channel, posts[0].Channel)
 	expect.Equal(t, "the channel is kept after a failure", posts[len(posts)-1].Channel == posts[0].Channel, false)
