@@ -30,11 +30,8 @@ func (n *Node) followClock(t *tx) error {
 			in.rewind(t, cause)
 		}
 	}
-	for _, k := range t.tasks(unfinished) {
-		if w := n.workers[k.flow]; w != nil {
-			k.state, k.due = "waiting", t.now
-			t.requeue(w.base(), k)
-		}
+	for _, w := range n.workers {
+		w.base().startNow(t, unfinished)
 	}
 	t.afterCommit(n.tidySoon)
 	return nil

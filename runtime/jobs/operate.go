@@ -36,8 +36,11 @@ func (n *Node) SendNow(ctx context.Context, output string) error {
 	})
 }
 
-func (f *flow) unpark(t *tx) (found bool) {
-	for _, k := range t.tasks(`flow = $1 AND state = 'parked'`, f.id) {
+func (f *flow) unpark(t *tx) (found bool) { return f.startNow(t, `state = 'parked'`) }
+
+// startNow makes the tasks that meet a condition due.
+func (f *flow) startNow(t *tx, condition string) (found bool) {
+	for _, k := range t.tasks(`flow = $1 AND `+condition, f.id) {
 		k.state, k.due, found = "waiting", t.now, true
 		t.requeue(f, k)
 	}

@@ -44,11 +44,12 @@ func (s *Scanner) Find(key string) (found bool, err error) {
 	more, err := s.Open()
 	for ; more; more, err = s.Next('}') {
 		name, err := s.Key()
-		if err != nil && errors.Is(err, ErrUnicode) {
-			err = s.skipKey()
-		} else if err == nil && string(name) == key {
+		if err == nil && string(name) == key {
 			s.Peek()
 			return true, nil
+		}
+		if errors.Is(err, ErrUnicode) {
+			err = s.skipKey()
 		}
 		if err == nil {
 			err = s.Skip()
