@@ -58,7 +58,7 @@ test-browser:
 
 test-corpus:
 	STURDY_CORPUS=$(CORPUS) go test -count=1 -v -tags corpus ./internal/realtest
-	go test -count=1 ./internal/evolution -corpus $(CORPUS) -rounds 2
+	go test -count=1 ./generator/internal/evolution -corpus $(CORPUS) -rounds 2
 
 # Vetting the large archive would take as long again as compiling it.
 corpus:

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sturdy/sturdy/generator/diag"
-	"github.com/sturdy/sturdy/generator/emit"
-	"github.com/sturdy/sturdy/generator/lower"
-	"github.com/sturdy/sturdy/generator/naming"
-	"github.com/sturdy/sturdy/generator/spec"
-	"github.com/sturdy/sturdy/generator/tree"
+	"github.com/sturdy/sturdy/generator/internal/diag"
+	"github.com/sturdy/sturdy/generator/internal/emit"
+	"github.com/sturdy/sturdy/generator/internal/lower"
+	"github.com/sturdy/sturdy/generator/internal/naming"
+	"github.com/sturdy/sturdy/generator/internal/spec"
+	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
 // FuzzAnyBytesGiveFilesOrAPlacedError starts from the golden inputs. Most changes

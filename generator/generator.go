@@ -12,19 +12,35 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sturdy/sturdy/generator/changes"
-	"github.com/sturdy/sturdy/generator/config"
-	"github.com/sturdy/sturdy/generator/diag"
-	"github.com/sturdy/sturdy/generator/emit"
-	"github.com/sturdy/sturdy/generator/lower"
-	"github.com/sturdy/sturdy/generator/model"
-	"github.com/sturdy/sturdy/generator/naming"
-	"github.com/sturdy/sturdy/generator/output"
-	"github.com/sturdy/sturdy/generator/spec"
+	"github.com/sturdy/sturdy/generator/internal/changes"
+	"github.com/sturdy/sturdy/generator/internal/config"
+	"github.com/sturdy/sturdy/generator/internal/diag"
+	"github.com/sturdy/sturdy/generator/internal/emit"
+	"github.com/sturdy/sturdy/generator/internal/lower"
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/generator/internal/naming"
+	"github.com/sturdy/sturdy/generator/internal/output"
+	"github.com/sturdy/sturdy/generator/internal/spec"
 )
 
 // Config says what to generate. Spec and Out are all that it needs.
 type Config = config.Client
+
+// These are the types of the stages that the entry points return.
+type (
+	// Diagnostic is an error or a warning, with its position in a file.
+	Diagnostic = diag.Diagnostic
+	// Client is the model of a generated package.
+	Client = model.Client
+	// Operation is the model of one method of a Client.
+	Operation = model.Operation
+)
+
+// ConfigFile is the file that is read when no spec is named.
+const ConfigFile = config.FileName
+
+// ConfigSchema returns the JSON Schema of that file, for editors.
+func ConfigSchema() string { return config.Schema }
 
 // Result is a generated client, not yet written.
 type Result struct {
@@ -89,6 +105,16 @@ func generate(cfg Config, report *diag.List) *Result {
 		report.Warnf(diag.Position{File: filepath.Join(cfg.Out, name)}, "this is a copy of a generated file; delete it, or its \"Code generated\" line if it is yours")
 	}
 	return r
+}
+
+// CompareWith replaces the result's changes with those since another lock file.
+func (r *Result) CompareWith(lockFile string) error {
+	lock, failure := ReadLock(lockFile)
+	if lock == nil {
+		return cmp.Or(failure, diag.Errorf(diag.Position{File: lockFile}, "there is no such lock"))
+	}
+	r.Changes = changes.Compare(lock, r.Lock)
+	return nil
 }
 
 // ReadLock returns nil, and no error, if there is no such file.

@@ -24,9 +24,9 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/sturdy/sturdy/generator/model"
-	"github.com/sturdy/sturdy/generator/output"
-	"github.com/sturdy/sturdy/generator/tree"
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/generator/internal/output"
+	"github.com/sturdy/sturdy/generator/internal/tree"
 	"github.com/sturdy/sturdy/internal/typecheck"
 	"github.com/sturdy/sturdy/runtime/wire"
 )

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/sturdy/sturdy/generator/emit"
-	"github.com/sturdy/sturdy/generator/naming"
+	"github.com/sturdy/sturdy/generator/internal/emit"
+	"github.com/sturdy/sturdy/generator/internal/naming"
 )
 
 // packageName returns the name of the client's package, which must be that of the

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sturdy/sturdy/generator/model"
-	"github.com/sturdy/sturdy/generator/output"
-	"github.com/sturdy/sturdy/generator/pagerule"
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/generator/internal/output"
+	"github.com/sturdy/sturdy/generator/internal/pagerule"
 	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/templates"
 )

@@ -5,9 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sturdy/sturdy/generator/diag"
-	"github.com/sturdy/sturdy/generator/model"
-	"github.com/sturdy/sturdy/generator/tree"
+	"github.com/sturdy/sturdy/generator/internal/diag"
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/generator/internal/tree"
+	"github.com/sturdy/sturdy/internal/spelling"
 )
 
 // relax loosens the fields in which a source departs from its description. They
@@ -38,7 +39,7 @@ func relax(c *model.Client, entries []tree.Member, report *diag.List) {
 		d, f := targets[m.Key].decl, targets[m.Key].field
 		switch how := m.Value.Text; {
 		case d == nil:
-			hint := cmp.Or(diag.Suggest(m.Key, slices.Sorted(maps.Keys(targets))), `; write Go names as the error gives them, such as "Sample.Value"`)
+			hint := cmp.Or(spelling.Suggest(m.Key, slices.Sorted(maps.Keys(targets))), `; write Go names as the error gives them, such as "Sample.Value"`)
 			report.Errorf(m.Position(), "%q is no field of a model%s", m.Key, hint)
 		case how != "raw" && how != "optional":
 			report.Errorf(m.Value.Position(), "%s can be relaxed to optional or raw, not to %q", m.Key, how)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sturdy/sturdy/generator/changes"
+	"github.com/sturdy/sturdy/generator/internal/changes"
 	"github.com/sturdy/sturdy/templates"
 )
 

@@ -14,11 +14,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sturdy/sturdy/generator/config"
-	"github.com/sturdy/sturdy/generator/diag"
-	"github.com/sturdy/sturdy/generator/model"
-	"github.com/sturdy/sturdy/generator/naming"
-	"github.com/sturdy/sturdy/generator/output"
+	"github.com/sturdy/sturdy/generator/internal/config"
+	"github.com/sturdy/sturdy/generator/internal/diag"
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/generator/internal/naming"
+	"github.com/sturdy/sturdy/generator/internal/output"
 	"github.com/sturdy/sturdy/templates"
 )
 
@@ -50,6 +50,9 @@ func Start(cfg Config) (*Starter, []*diag.Diagnostic) {
 	// The warnings come with the first generation.
 	return s, slices.DeleteFunc(report.Grouped(), func(d *diag.Diagnostic) bool { return d.Severity != diag.Error })
 }
+
+// Write creates the starter's files, all of them or none.
+func (s *Starter) Write() error { return output.Create(s.Files) }
 
 func start(cfg Config, report *diag.List) *Starter {
 	client := describe(cfg, nil, report)

@@ -10,9 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sturdy/sturdy/generator"
-	"github.com/sturdy/sturdy/generator/changes"
-	"github.com/sturdy/sturdy/generator/config"
-	"github.com/sturdy/sturdy/generator/diag"
 )
 
 // generation is a run of generate or check.
@@ -52,7 +49,7 @@ func (g *generation) command(cmd *cobra.Command) *cobra.Command {
 	}
 	clientFlags(cmd, &g.given)
 	flags := cmd.Flags()
-	flags.StringVar(&g.configFile, "config", "", "the configuration `file` (default "+config.FileName+", unless SPEC is given)")
+	flags.StringVar(&g.configFile, "config", "", "the configuration `file` (default "+generator.ConfigFile+", unless SPEC is given)")
 	flags.StringVar(&g.baseline, "baseline", "", "report the changes since this lock `file`, and not since the one in the client's folder")
 	choiceFlag(cmd, &g.format, "format", "the report's format", generator.Formats...)
 	choiceFlag(cmd, &g.failOn, "fail-on", "which changes fail the command and keep it from writing", "none", "breaking")
@@ -109,7 +106,7 @@ func (g *generation) clients() ([]generator.Config, error) {
 		}
 		return []generator.Config{g.given}, nil
 	}
-	clients, diagnostics := generator.LoadConfig(cmp.Or(g.configFile, config.FileName))
+	clients, diagnostics := generator.LoadConfig(cmp.Or(g.configFile, generator.ConfigFile))
 	if printAll(g.stderr, diagnostics); clients == nil {
 		return nil, errReported
 	}
@@ -128,13 +125,11 @@ func (g *generation) useBaseline(result *generator.Result) bool {
 	if g.baseline == "" {
 		return true
 	}
-	lock, failure := generator.ReadLock(g.baseline)
-	if lock == nil {
-		fmt.Fprintln(g.stderr, cmp.Or(failure, diag.Errorf(diag.Position{File: g.baseline}, "there is no such lock")))
-		return false
+	err := result.CompareWith(g.baseline)
+	if err != nil {
+		fmt.Fprintln(g.stderr, err)
 	}
-	result.Changes = changes.Compare(lock, result.Lock)
-	return true
+	return err == nil
 }
 
 // printDiff keeps standard output to the report where a program reads that.

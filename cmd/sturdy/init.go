@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sturdy/sturdy/generator"
-	"github.com/sturdy/sturdy/generator/output"
 )
 
 func initCommand() *cobra.Command {
@@ -23,7 +22,7 @@ func initCommand() *cobra.Command {
 			if printAll(cmd.ErrOrStderr(), diagnostics); starter == nil {
 				return errReported
 			}
-			if err := output.Create(starter.Files); err != nil {
+			if err := starter.Write(); err != nil {
 				return failed(cmd.ErrOrStderr(), err)
 			}
 			w := cmd.OutOrStdout()

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sturdy/sturdy/generator/config"
-	"github.com/sturdy/sturdy/generator/diag"
+	"github.com/sturdy/sturdy/generator"
+
 	// "go get -tool" records only the modules that this command needs. With this
 	// import those are enough to build a generated client too.
 	_ "github.com/sturdy/sturdy/runtime/source"
@@ -50,7 +50,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	root.SetVersionTemplate("sturdy {{.Version}}\n")
 	root.AddCommand(generateCommand(), checkCommand(), initCommand(), &cobra.Command{
 		Use: "schema", Short: "Print the JSON Schema of sturdy.yaml, for editors", Args: cobra.NoArgs,
-		Run: func(*cobra.Command, []string) { fmt.Fprint(stdout, config.Schema) },
+		Run: func(*cobra.Command, []string) { fmt.Fprint(stdout, generator.ConfigSchema()) },
 	}, &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(*cobra.Command, []string) { fmt.Fprintln(stdout, "sturdy", version()) },
@@ -69,7 +69,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	return exitUsage
 }
 
-func printAll(w io.Writer, diagnostics []*diag.Diagnostic) {
+func printAll(w io.Writer, diagnostics []*generator.Diagnostic) {
 	for _, d := range diagnostics {
 		fmt.Fprintln(w, d)
 	}

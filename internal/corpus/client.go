@@ -7,20 +7,18 @@ import (
 	"strings"
 
 	"github.com/sturdy/sturdy/generator"
-	"github.com/sturdy/sturdy/generator/diag"
-	"github.com/sturdy/sturdy/generator/model"
 )
 
 // Generate writes the description's client, with no configuration. The error joins
 // the diagnostics that stopped it.
-func (d Description) Generate() (client *model.Client, warnings int, err error) {
+func (d Description) Generate() (client *generator.Client, warnings int, err error) {
 	// The lock of an earlier run would decide the names.
 	if err := os.RemoveAll(d.Dir); err != nil {
 		return nil, 0, err
 	}
 	result, diagnostics := generator.Generate(generator.Config{Spec: d.File, Out: d.Dir, Package: "api"})
 	for _, each := range diagnostics {
-		if each.Severity == diag.Error {
+		if each.Severity == "error" {
 			err = errors.Join(err, each)
 		} else {
 			warnings += 1 + len(each.Repeats)
@@ -34,7 +32,7 @@ func (d Description) Generate() (client *model.Client, warnings int, err error) 
 
 // DeclaredPath returns the path under which the description declares an
 // operation, and false for a further method that asks it for another media type.
-func DeclaredPath(op *model.Operation) (path string, first bool) {
+func DeclaredPath(op *generator.Operation) (path string, first bool) {
 	key, first := op.Key, op.Base == nil
 	if !first {
 		key = op.Base.Key

@@ -11,33 +11,37 @@ const module = "github.com/sturdy/sturdy/"
 
 // mayImport lists, for each package of the product, the others that it may import.
 var mayImport = map[string]string{
-	"cmd/sturdy":        "generator generator/changes generator/config generator/diag generator/output runtime/source",
-	"generator":         "generator/* templates runtime/resilience",
-	"generator/diag":    "",
-	"generator/tree":    "generator/diag",
-	"generator/config":  "generator/diag generator/tree",
-	"generator/spec":    "generator/diag generator/tree generator/config",
-	"generator/model":   "runtime/resilience",
-	"generator/lower":   "generator/diag generator/tree generator/spec generator/model generator/pagerule runtime/resilience runtime/paging",
-	"generator/naming":  "generator/diag generator/tree generator/model generator/output",
-	"generator/emit":    "generator/model generator/naming generator/output",
-	"generator/changes": "generator/naming",
-	"generator/output":  "",
-	"templates":         "",
+	"cmd/sturdy":                 "generator runtime/source",
+	"generator":                  "generator/* templates runtime/resilience",
+	"generator/internal/diag":    "",
+	"generator/internal/tree":    "generator/internal/diag",
+	"generator/internal/config":  "generator/internal/diag generator/internal/tree",
+	"generator/internal/spec":    "generator/internal/diag generator/internal/tree generator/internal/config",
+	"generator/internal/model":   "runtime/resilience",
+	"generator/internal/lower":   "generator/internal/diag generator/internal/tree generator/internal/spec generator/internal/model generator/internal/pagerule runtime/resilience runtime/paging",
+	"generator/internal/naming":  "generator/internal/diag generator/internal/tree generator/internal/model generator/internal/output",
+	"generator/internal/emit":    "generator/internal/model generator/internal/naming generator/internal/output",
+	"generator/internal/changes": "generator/internal/naming",
+	"generator/internal/output":  "",
+	"templates":                  "",
 
-	"generator/pagerule": "generator/tree generator/model runtime/paging",
+	"generator/internal/pagerule":  "generator/internal/tree generator/internal/model runtime/paging",
+	"generator/internal/evolution": "",
 
-	"runtime/internal/keys": "",
-	"runtime/resilience":    "runtime/internal/keys",
-	"runtime/wire":          "runtime/wire/*",
-	"runtime/paging":        "runtime/wire",
-	"runtime/jobs/splunk":   "runtime/* generated/splunkhec",
+	"runtime/internal/settingsfile": "",
+	"runtime/resilience":            "runtime/internal/settingsfile",
+	"runtime/wire":                  "runtime/wire/*",
+	"runtime/paging":                "runtime/wire",
+	"runtime/jobs/splunk":           "runtime/* generated/splunkhec",
 }
+
+// shared lists the packages that any other may import.
+const shared = "internal/spelling internal/mediatype"
 
 // onlyFor lists the libraries that only some packages may import.
 var onlyFor = map[string]string{
-	"github.com/getkin/kin-openapi":         "generator/spec generator/lower",
-	"github.com/dave/jennifer":              "generator/emit",
+	"github.com/getkin/kin-openapi":         "generator/internal/spec generator/internal/lower",
+	"github.com/dave/jennifer":              "generator/internal/emit",
 	"github.com/hashicorp/go-retryablehttp": "runtime/resilience",
 	"github.com/sony/gobreaker":             "runtime/resilience",
 	"github.com/spf13/cobra":                "cmd/sturdy",
@@ -80,7 +84,7 @@ func TestImportsPointOneWay(t *testing.T) {
 			t.Errorf("%s is new; say in mayImport what it may import", name)
 		}
 		for _, path := range imports {
-			if own, ok := strings.CutPrefix(path, module); ok && !allows(allowed, own) {
+			if own, ok := strings.CutPrefix(path, module); ok && !allows(allowed+" "+shared, own) {
 				t.Errorf("%s imports %s", name, own)
 			}
 			for library, users := range onlyFor {

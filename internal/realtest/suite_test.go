@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/sturdy/sturdy/generator"
-	"github.com/sturdy/sturdy/generator/model"
 	"github.com/sturdy/sturdy/internal/corpus"
 )
 
@@ -59,7 +58,7 @@ func fromArchive(t *testing.T, archive, name string) []byte {
 // client is a generated package.
 type client struct {
 	dir string
-	*model.Client
+	*generator.Client
 }
 
 // generate writes a description's client as the package api, beside the files of the

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"github.com/sturdy/sturdy/runtime/internal/scrub"
+	"github.com/sturdy/sturdy/runtime/internal/redact"
 	"github.com/sturdy/sturdy/runtime/internal/signin"
 )
 
@@ -53,7 +53,7 @@ func (e TokenEndpoint) requestToken(ctx context.Context, v signin.Values) (*oaut
 	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		for _, secret := range []string{basic.credentials, v.Secret} {
-			refusal.ErrorDescription = scrub.Secret(refusal.ErrorDescription, secret, false)
+			refusal.ErrorDescription = redact.Secret(refusal.ErrorDescription, secret, false)
 		}
 	}
 	return token, err

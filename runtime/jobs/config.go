@@ -12,7 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sturdy/sturdy/runtime/internal/keys"
+	"github.com/sturdy/sturdy/internal/spelling"
+	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 )
 
 const blockKey = "Jobs"
@@ -42,7 +43,7 @@ type Config struct {
 // keys it leaves alone. Keys match in any letter case, and null is unset. A misspelt
 // key or a value that cannot be honoured is an error that names the key.
 func ParseConfig(data []byte) (Config, error) {
-	return parse(data, func(r *keys.Reader, fields *keys.Fields, raw json.RawMessage) {
+	return parse(data, func(r *settingsfile.Reader, fields *settingsfile.Fields, raw json.RawMessage) {
 		var found bool
 		var strays []string
 		r.Members("", raw, func(key, path string, value json.RawMessage) {
@@ -50,11 +51,11 @@ func ParseConfig(data []byte) (Config, error) {
 			case strings.EqualFold(key, blockKey):
 				found = true
 				r.Block(fields, path, value)
-			case keys.NearMiss(key, []string{blockKey}, 0) != "" && value[0] == '{':
+			case spelling.Closest(key, []string{blockKey}, 1) != "" && value[0] == '{':
 				r.Fail(path, "unknown key; did you mean %q?", blockKey)
 			case dotted && strings.EqualFold(first, blockKey):
 				r.Fail(path, "this setting belongs inside the object %q", blockKey)
-			case keys.Match(key, fields.Keys) != "":
+			case settingsfile.Match(key, fields.Keys) != "":
 				strays = append(strays, path)
 			case value[0] == '{':
 				r.Members(path, value, func(key, path string, _ json.RawMessage) {
@@ -73,16 +74,18 @@ func ParseConfig(data []byte) (Config, error) {
 // UnmarshalJSON reads the object "Jobs" itself by the rules of [ParseConfig], for a
 // connector that holds a Config in a named field of its own configuration.
 func (c *Config) UnmarshalJSON(data []byte) error {
-	parsed, err := parse(data, func(r *keys.Reader, fields *keys.Fields, raw json.RawMessage) { r.Block(fields, blockKey, raw) })
+	parsed, err := parse(data, func(r *settingsfile.Reader, fields *settingsfile.Fields, raw json.RawMessage) {
+		r.Block(fields, blockKey, raw)
+	})
 	if err == nil && string(data) != "null" {
 		*c = parsed
 	}
 	return err
 }
 
-func parse(data []byte, read func(*keys.Reader, *keys.Fields, json.RawMessage)) (Config, error) {
+func parse(data []byte, read func(*settingsfile.Reader, *settingsfile.Fields, json.RawMessage)) (Config, error) {
 	var c Config
-	err := keys.Read(data, func(r *keys.Reader, raw json.RawMessage) { read(r, keys.FieldsOf(&c), raw) })
+	err := settingsfile.Read(data, func(r *settingsfile.Reader, raw json.RawMessage) { read(r, settingsfile.FieldsOf(&c), raw) })
 	if err := errors.Join(err, c.check()); err != nil {
 		return Config{}, err
 	}
@@ -111,7 +114,7 @@ func LoadConfig(path string) (Config, error) {
 
 func (c Config) check() error {
 	top := problems{prefix: blockKey + "."}
-	keys.CheckRanges(c, top.add)
+	settingsfile.CheckRanges(c, top.add)
 	if problem := c.Store.check(); problem != "" {
 		top.add("Store", problem)
 	}

@@ -11,7 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sturdy/sturdy/runtime/internal/keys"
+	"github.com/sturdy/sturdy/internal/spelling"
+	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
@@ -77,12 +78,12 @@ func (n *Node) declare(cfg Config, c Connector) error {
 	}
 
 	for _, out := range c.Outputs {
-		s := keys.Or(keys.Or(cfg.Outputs[out.Name], out.Settings), outputDefaults())
+		s := settingsfile.Or(settingsfile.Or(cfg.Outputs[out.Name], out.Settings), outputDefaults())
 		retry := cfg.Outputs[out.Name].over(out.Settings.over(outputDefaults().RetrySettings))
 		n.outputs = append(n.outputs, &sender{newFlow(n, "output", out.Name, retry, *s.TimeoutSeconds), out.Send})
 	}
 	for _, in := range c.Inputs {
-		s := keys.Or(keys.Or(cfg.Inputs[in.Name], in.Settings), inputDefaults())
+		s := settingsfile.Or(settingsfile.Or(cfg.Inputs[in.Name], in.Settings), inputDefaults())
 		retry := cfg.Inputs[in.Name].over(in.Settings.over(inputDefaults().RetrySettings))
 		when, _ := parseSchedule(s.Schedule) // checked above
 		collector := &collector{newFlow(n, "input", in.Name, retry, *s.TimeoutSeconds), in.kind, in.collect, s, when, nil}
@@ -110,7 +111,7 @@ func checkDeclared[S any](configured map[string]S, declared []string, key func(s
 	var p problems
 	for _, name := range slices.Sorted(maps.Keys(configured)) {
 		if !slices.Contains(declared, name) {
-			p.add(key(name), "the connector declares none of this name"+cmp.Or(keys.Hint(name, declared), fmt.Sprintf("; it has %v", declared)))
+			p.add(key(name), "the connector declares none of this name"+cmp.Or(spelling.Suggest(name, declared), fmt.Sprintf("; it has %v", declared)))
 		}
 	}
 	return p.err()
@@ -129,10 +130,10 @@ func (in Input) check(configured InputSettings, outputs []string) error {
 	}
 	for _, name := range in.Outputs {
 		if !slices.Contains(outputs, name) {
-			errs = append(errs, fmt.Errorf("input %s: there is no output %q%s", in.Name, name, keys.Hint(name, outputs)))
+			errs = append(errs, fmt.Errorf("input %s: there is no output %q%s", in.Name, name, spelling.Suggest(name, outputs)))
 		}
 	}
-	p, s := problems{prefix: inputsKey(in.Name) + "."}, keys.Or(configured, in.Settings)
+	p, s := problems{prefix: inputsKey(in.Name) + "."}, settingsfile.Or(configured, in.Settings)
 	if s.Schedule == "" {
 		p.add("Schedule", "missing; set it here or in the code")
 	}

@@ -3,7 +3,7 @@ package jobs
 import (
 	"time"
 
-	"github.com/sturdy/sturdy/runtime/internal/scrub"
+	"github.com/sturdy/sturdy/runtime/internal/redact"
 )
 
 // An Attempt is one try at collecting, or at sending a batch, that has ended.
@@ -66,5 +66,5 @@ func errorText(err error) string {
 	if len(text) > longest {
 		text = text[:longest] + "…"
 	}
-	return scrub.Text(storable(text))
+	return redact.Text(storable(text))
 }

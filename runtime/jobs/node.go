@@ -15,7 +15,7 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/sturdy/sturdy/runtime/internal/keys"
+	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -53,7 +53,7 @@ func Open(ctx context.Context, cfg Config, c Connector) (*Node, error) {
 	host, _ := os.Hostname() // only people read it
 	n := &Node{
 		name: fmt.Sprintf("%.60s/%d", host, os.Getpid()), connector: c, log: cmp.Or(c.Logger, slog.Default()),
-		workers: map[string]worker{}, http: keys.Or(cfg.HTTP, httpDefaults()),
+		workers: map[string]worker{}, http: settingsfile.Or(cfg.HTTP, httpDefaults()),
 		stopping: make(chan struct{}), untidy: make(chan struct{}, 1),
 	}
 	if err := n.declare(cfg, c); err != nil {

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/sturdy/sturdy/runtime/internal/keys"
+	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 )
 
 // Saved is a group of settings that can be changed while a connector runs. What is
@@ -114,7 +114,9 @@ func (f *flow) savedRetry(t *tx) Saved[RetrySettings] {
 	return load(t, f.id, f.retry, RetrySettings.over)
 }
 
-func (n *Node) savedHTTP(t *tx) Saved[HTTPSettings] { return load(t, httpSetting, n.http, keys.Or) }
+func (n *Node) savedHTTP(t *tx) Saved[HTTPSettings] {
+	return load(t, httpSetting, n.http, settingsfile.Or)
+}
 
 // loadCallDefaults brings what the running inputs' contexts answer up to date.
 func (n *Node) loadCallDefaults(t *tx) {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/sturdy/sturdy/runtime/internal/keys"
+	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -90,7 +90,7 @@ func outputDefaults() OutputSettings {
 
 func (s HTTPSettings) check(prefix string) error {
 	p := problems{prefix: prefix}
-	keys.CheckRanges(s, p.add)
+	settingsfile.CheckRanges(s, p.add)
 	return p.err()
 }
 
@@ -105,7 +105,7 @@ func (s HTTPSettings) callDefaults() *resilience.CallDefaults {
 
 func (s RetrySettings) check(prefix string) error {
 	p := problems{prefix: prefix}
-	keys.CheckRanges(s, p.add)
+	settingsfile.CheckRanges(s, p.add)
 	s.checkOrder(&p)
 	return p.err()
 }
@@ -118,7 +118,7 @@ func (s RetrySettings) checkOrder(p *problems) {
 
 func (s InputSettings) check(prefix string) error {
 	p := problems{prefix: prefix}
-	keys.CheckRanges(s, p.add)
+	settingsfile.CheckRanges(s, p.add)
 	s.checkOrder(&p)
 	if _, err := parseSchedule(s.Schedule); s.Schedule != "" && err != nil {
 		p.add("Schedule", err.Error())
@@ -131,7 +131,7 @@ func (s InputSettings) check(prefix string) error {
 
 func (s OutputSettings) check(prefix string) error {
 	p := problems{prefix: prefix}
-	keys.CheckRanges(s, p.add)
+	settingsfile.CheckRanges(s, p.add)
 	s.checkOrder(&p)
 	return p.err()
 }
@@ -139,7 +139,7 @@ func (s OutputSettings) check(prefix string) error {
 // over returns s with what it leaves unset taken from below, where the first wait or
 // the cap gives way to a value of s that it would contradict.
 func (s RetrySettings) over(below RetrySettings) RetrySettings {
-	merged := keys.Or(s, below)
+	merged := settingsfile.Or(s, below)
 	if first, most := merged.BackoffSeconds, merged.MaxBackoffSeconds; first != nil && most != nil && *first > *most {
 		if s.BackoffSeconds != nil {
 			merged.MaxBackoffSeconds = first

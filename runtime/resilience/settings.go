@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/sturdy/sturdy/runtime/internal/keys"
+	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 )
 
 // Settings are the limits of one source. A nil field is unset and takes its
@@ -138,12 +138,12 @@ func Defaults() Settings {
 
 // Or returns s with each unset field taken from fallback. TLS counts as one
 // field, so a trust mode is never paired with another's file.
-func (s Settings) Or(fallback Settings) Settings { return keys.Or(s, fallback) }
+func (s Settings) Or(fallback Settings) Settings { return settingsfile.Or(s, fallback) }
 
 // check reports every value that cannot be honoured, each under its key.
 func (s Settings) check() error {
 	var errs []error
-	keys.CheckRanges(s, func(key, problem string) { errs = append(errs, errors.New(key+": "+problem)) })
+	settingsfile.CheckRanges(s, func(key, problem string) { errs = append(errs, errors.New(key+": "+problem)) })
 	_, err := parseOrigins(s.AllowedOrigins)
 	_, proxyErr := s.Proxy.parse()
 	return errors.Join(append(errs, err, proxyErr, s.TLS.check(), s.checkPairs())...)

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sturdy/sturdy/runtime/internal/keys"
+	"github.com/sturdy/sturdy/internal/spelling"
+	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 )
 
 const (
@@ -34,17 +35,17 @@ func ParseConnection(data []byte, top map[string]any) (Settings, error) {
 }
 
 type settingsParser struct {
-	*keys.Reader
+	*settingsfile.Reader
 	settings *Settings
-	fields   *keys.Fields
+	fields   *settingsfile.Fields
 	topKeys  []string // the keys that stand beside the block
 	strays   []stray
 }
 
 func parse(data []byte, read func(*settingsParser, json.RawMessage)) (Settings, error) {
 	var s Settings
-	err := keys.Read(data, func(r *keys.Reader, raw json.RawMessage) {
-		read(&settingsParser{Reader: r, settings: &s, fields: keys.FieldsOf(&s)}, raw)
+	err := settingsfile.Read(data, func(r *settingsfile.Reader, raw json.RawMessage) {
+		read(&settingsParser{Reader: r, settings: &s, fields: settingsfile.FieldsOf(&s)}, raw)
 	})
 	if err := errors.Join(err, s.check()); err != nil {
 		return Settings{}, err
@@ -56,7 +57,7 @@ func (p *settingsParser) connection(raw json.RawMessage, top map[string]any) {
 	p.topKeys = slices.Sorted(maps.Keys(top))
 	known := append(slices.Clone(p.topKeys), capKey, vendorKey, blockKey)
 	p.Members("", raw, func(key, path string, value json.RawMessage) {
-		switch name := keys.Match(key, known); name {
+		switch name := settingsfile.Match(key, known); name {
 		case "":
 			p.foreign("", key, path, value, known)
 		case capKey:
@@ -78,7 +79,7 @@ func (p *settingsParser) block(path string, raw json.RawMessage) {
 		return
 	}
 	p.Members(path, raw, func(key, path string, _ json.RawMessage) {
-		if keys.Match(key, p.topKeys) != "" {
+		if settingsfile.Match(key, p.topKeys) != "" {
 			p.Fail(path, "this setting belongs at the top level")
 		}
 	})
@@ -97,7 +98,7 @@ func (p *settingsParser) vendor(path string, raw json.RawMessage) {
 // foreign judges a key outside the block that is not one of ours. Ignoring a
 // misplaced limit would leave the source without the protection its owner wrote.
 func (p *settingsParser) foreign(parent, key, path string, value json.RawMessage, known []string) {
-	setting, meant := keys.Match(key, p.fields.Keys), keys.NearMiss(key, known, 0)
+	setting, meant := settingsfile.Match(key, p.fields.Keys), spelling.Closest(key, known, 1)
 	switch {
 	case meant != "":
 		p.Fail(path, "unknown key; did you mean %q?", meant)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sturdy/sturdy/runtime/internal/keys"
+	"github.com/sturdy/sturdy/internal/spelling"
 )
 
 // wrappers matches the words at the start of a plain key that say no more than "the
@@ -39,7 +39,7 @@ type straySearch struct {
 // findStrays takes a key in the object that parent names, which is "" at the top.
 func (p *settingsParser) findStrays(parent, key, path string, value json.RawMessage) []stray {
 	s := straySearch{settingsParser: p}
-	s.visit(keys.Plain(parent), key, path, value, 0)
+	s.visit(spelling.Normalize(parent), key, path, value, 0)
 	switch {
 	case s.isConnection:
 		return nil
@@ -54,13 +54,13 @@ func (p *settingsParser) findStrays(parent, key, path string, value json.RawMess
 func (s *straySearch) visit(parent, key, path string, value json.RawMessage, depth int) {
 	isObject := value[0] == '{'
 	if isObject {
-		key = cmp.Or(keys.NearMiss(key, []string{vendorKey, httpKey}, 0), key)
+		key = cmp.Or(spelling.Closest(key, []string{vendorKey, httpKey}, 1), key)
 	}
-	joined := parent + keys.Plain(key)
+	joined := parent + spelling.Normalize(key)
 	name := joined[len(wrappers().FindString(joined)):]
 	known := slices.Concat(s.fields.Keys, s.topKeys)
 	if isObject {
-		if depth < maxWrappers && slices.ContainsFunc(known, func(k string) bool { return strings.HasPrefix(keys.Plain(k), name) }) {
+		if depth < maxWrappers && slices.ContainsFunc(known, func(k string) bool { return strings.HasPrefix(spelling.Normalize(k), name) }) {
 			s.Members(path, value, func(key, path string, value json.RawMessage) { s.visit(joined, key, path, value, depth+1) })
 		} else {
 			s.hasOwnKeys = true
@@ -68,14 +68,14 @@ func (s *straySearch) visit(parent, key, path string, value json.RawMessage, dep
 		return
 	}
 	// A key of one word at the top, such as Proxy or HttpProxy, is too often the connector's.
-	wrapped := name != joined && strings.ContainsAny(path, ".:") || strings.HasPrefix(joined, keys.Plain(vendorKey))
-	switch setting := keys.NearMiss(name, known, 1); {
+	wrapped := name != joined && strings.ContainsAny(path, ".:") || strings.HasPrefix(joined, spelling.Normalize(vendorKey))
+	switch setting := spelling.Closest(name, known, 2); {
 	case value[0] == 'n':
 	case setting == "BaseUrl":
 		s.isConnection = true
 	case setting == "" || setting == "Tls":
 		s.hasOwnKeys = true
-	case keys.Plain(setting) == name && !slices.Contains(commonNames, setting):
+	case spelling.Normalize(setting) == name && !slices.Contains(commonNames, setting):
 		s.certain = append(s.certain, stray{path, setting})
 	case wrapped:
 		s.possible = append(s.possible, stray{path, setting})

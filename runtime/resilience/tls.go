@@ -11,7 +11,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/sturdy/sturdy/runtime/internal/keys"
+	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 )
 
 // The values of [TLSSettings.Trust], which match in any letter case.
@@ -37,7 +37,7 @@ func (s TLSSettings) mode() string {
 	if s.Trust == "" {
 		return TrustSystem
 	}
-	return keys.Match(s.Trust, []string{TrustSystem, TrustFile, TrustAny})
+	return settingsfile.Match(s.Trust, []string{TrustSystem, TrustFile, TrustAny})
 }
 
 func (s TLSSettings) check() error {
@@ -80,7 +80,7 @@ func readCertificates(path string) ([]*x509.Certificate, error) {
 	if certificates, err := x509.ParseCertificates(data); err == nil && len(certificates) > 0 {
 		return certificates, nil
 	}
-	text, err := keys.DecodeText(data)
+	text, err := settingsfile.DecodeText(data)
 	if err != nil {
 		return nil, err
 	}

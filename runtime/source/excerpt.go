@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/sturdy/sturdy/runtime/internal/scrub"
+	"github.com/sturdy/sturdy/runtime/internal/redact"
 	"github.com/sturdy/sturdy/runtime/internal/signin"
 )
 
@@ -29,13 +29,13 @@ func (k *call) excerpt(body []byte) string {
 		return unicode.IsSpace(r) || !unicode.IsGraphic(r) || r == utf8.RuneError
 	}), " ")
 	if runes := []rune(text); len(runes) > excerptRunes {
-		return scrub.Named(string(runes[:excerptRunes])) + "…"
+		return redact.Named(string(runes[:excerptRunes])) + "…"
 	}
-	return scrub.Named(text)
+	return redact.Named(text)
 }
 
 // withoutSecrets also finds those that the caller put into the params, by their names.
-func (k *call) withoutSecrets(text string) string { return scrub.Named(k.withoutOwnSecrets(text)) }
+func (k *call) withoutSecrets(text string) string { return redact.Named(k.withoutOwnSecrets(text)) }
 
 // withoutOwnSecrets hides the request's credentials in text from the source, which
 // may repeat a rejected token or the whole URL.
@@ -69,7 +69,7 @@ func (k *call) withoutOwnSecrets(text string) string {
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, secret := range secrets {
-		text = scrub.Secret(text, secret, len(secret) < shortest)
+		text = redact.Secret(text, secret, len(secret) < shortest)
 	}
 	return text
 }

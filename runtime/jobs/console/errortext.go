@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/sturdy/sturdy/runtime/internal/scrub"
+	"github.com/sturdy/sturdy/runtime/internal/redact"
 )
 
 // An errorText holds no credential: the jobs scrub each error before they store it.
@@ -32,5 +32,5 @@ func withoutPosition(text, position string) errorText {
 	if len(position) < shortestPosition {
 		return errorText(text)
 	}
-	return errorText(strings.ReplaceAll(text, position, scrub.Hidden))
+	return errorText(strings.ReplaceAll(text, position, redact.Hidden))
 }

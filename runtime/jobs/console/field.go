@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sturdy/sturdy/runtime/internal/keys"
+	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
@@ -90,7 +90,7 @@ func yesNo[S any](c caption, in func(*S) **bool) field[S] {
 // are those that the store will check, from the setting's range tag.
 func number[S any, N int | float64](c caption, scale float64, in func(*S) **N) field[S] {
 	setting, _ := reflect.TypeFor[S]().FieldByName(c.Key)
-	least, most, _ := keys.Range(setting)
+	least, most, _ := settingsfile.Range(setting)
 	allowed := limits{least: least / scale, most: most / scale, whole: c.Unit != inSeconds}
 	isInt := setting.Type == reflect.TypeFor[*int]()
 	format := func(n N) string { return decimal(float64(n) / scale) }

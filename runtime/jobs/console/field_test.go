@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sturdy/sturdy/runtime/internal/keys"
+	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 )
 
 func FuzzWhatIsAcceptedIsInRangeAndIsWhatWasTyped(f *testing.F) {
@@ -24,7 +24,7 @@ func checkFields[S any](t *testing.T, fields []field[S], typed string) {
 		if f.set(&s, typed) != "" {
 			continue
 		}
-		keys.CheckRanges(s, func(key, problem string) { t.Errorf("%q was accepted as %s: %s", typed, key, problem) })
+		settingsfile.CheckRanges(s, func(key, problem string) { t.Errorf("%q was accepted as %s: %s", typed, key, problem) })
 		if want, err := strconv.ParseFloat(strings.TrimSpace(typed), 64); err != nil || f.text(s) != decimal(want) {
 			t.Errorf("%q became %s in %s", typed, f.text(s), f.Key)
 		}

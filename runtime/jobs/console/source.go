@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/sturdy/sturdy/runtime/internal/scrub"
+	"github.com/sturdy/sturdy/runtime/internal/redact"
 	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
@@ -35,7 +35,7 @@ func sourceCard(s jobs.SourceStatus, c clock) *card {
 		{Label: "Since the node started", Text: count(s.Requests, "request", "requests"), Note: count(s.Retries, "retry", "retries")},
 	}
 	for _, f := range s.RecentFailures {
-		k.Failures = append(k.Failures, failure{At: c.at(f.At), Text: errorText(scrub.Text(failureText(f)))})
+		k.Failures = append(k.Failures, failure{At: c.at(f.At), Text: errorText(redact.Text(failureText(f)))})
 	}
 	return k
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sturdy/sturdy/runtime/internal/keys"
+	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
@@ -45,7 +45,7 @@ func TimeOf[T any](when func(T) time.Time) func(json.RawMessage) (time.Time, err
 
 func (c Config) check() error {
 	var errs []error
-	keys.CheckRanges(c, func(key, problem string) { errs = append(errs, fmt.Errorf("%s: %s", key, problem)) })
+	settingsfile.CheckRanges(c, func(key, problem string) { errs = append(errs, fmt.Errorf("%s: %s", key, problem)) })
 	// Splunk shows the whole URL, and with it every batch would be given up for a 404.
 	if u, err := url.Parse(c.Connection.BaseURL); err == nil && strings.Contains(u.Path, "/services/collector") {
 		errs = append(errs, errors.New(`BaseUrl: leave out "/services/collector" and what follows it`))

@@ -1,0 +1,162 @@
+package lower
+
+import (
+	"cmp"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/generator/internal/spec"
+	"github.com/sturdy/sturdy/generator/internal/tree"
+)
+
+// listing is what a schema's enum or const allows.
+type listing struct {
+	values        []*tree.Node
+	null, isConst bool
+}
+
+// listingOf reads each list once, however many places refer to it.
+func (l *lowerer) listingOf(s *schema) listing {
+	written, constant := l.written(s, "enum").Elements(), l.written(s, "const")
+	if constant != nil {
+		written = []*tree.Node{constant}
+	}
+	e, known := l.listings[s]
+	if !known && written != nil {
+		e.values = slices.DeleteFunc(slices.Clone(written), func(n *tree.Node) bool { return n.Kind == tree.Null })
+		e.null, e.isConst = len(e.values) < len(written), constant != nil
+		l.listings[s] = e
+	}
+	return e
+}
+
+func enumerable(t *model.Type) bool {
+	return t == model.String || t == model.Float64 || slices.Contains(sizedIntegers, t.Name)
+}
+
+// enum declares a type with a constant for each value that the sources list.
+func (l *lowerer) enum(at *spec.Place, m *merged, base *model.Type, sources []*merged) shape {
+	if base.Name == "uint8" {
+		base = &model.Type{Name: "uint16"} // a slice of it must not pass for bytes
+	}
+	var values []*model.Constant
+	seen := map[string]bool{}
+	for _, source := range sources {
+		names, several := l.enumNames(source), len(source.jsonTypes()) > 1
+		for _, n := range source.enum {
+			text, ok := literal(n, base)
+			switch {
+			case several && (n.Kind == tree.String) != (base == model.String), several && n.Kind == tree.Bool:
+			case !ok:
+				l.report.Warnf(n.Position(), "enum value %s is no %s, and gets no constant", n.JSON(), base)
+			case !seen[text]:
+				seen[text] = true
+				c := &model.Constant{Symbol: model.Symbol{Key: text, Words: cmp.Or(names[n], text)}, Value: text}
+				if source != m && len(source.enum) == 1 {
+					c.Doc = source.doc
+				}
+				values = append(values, c)
+			}
+		}
+	}
+	if values == nil {
+		return shape{typ: base}
+	}
+	d := l.declareSchema(model.Enum, at, m)
+	d.Target, d.Values = base, values
+	for _, c := range values {
+		c.Base = &d.Symbol
+	}
+	slices.SortFunc(values, func(a, b *model.Constant) int {
+		x, _ := strconv.ParseFloat(a.Value, 64)
+		y, _ := strconv.ParseFloat(b.Value, 64)
+		if base == model.String {
+			x = y
+		}
+		return cmp.Or(cmp.Compare(x, y), strings.Compare(a.Value, b.Value))
+	})
+	return shape{typ: d.Type()}
+}
+
+// enumNames returns the names that a description gives to an enum's values.
+func (l *lowerer) enumNames(m *merged) map[*tree.Node]string {
+	names := map[*tree.Node]string{}
+	for _, s := range m.parts {
+		values := l.written(s, "enum").Elements()
+		for _, keyword := range []string{"x-enum-varnames", "x-enumNames"} {
+			if given := l.written(s, keyword).Elements(); len(given) == len(values) {
+				for i, value := range values {
+					names[value] = given[i].String()
+				}
+			}
+		}
+		if value := l.written(s, "const"); value.Is(tree.Number) {
+			names[value] = s.Title
+		}
+	}
+	return names
+}
+
+// literal returns a value as the text of a constant of the given type.
+func literal(n *tree.Node, t *model.Type) (string, bool) {
+	if t == model.String || !n.Scalar() {
+		return n.Text, n.Scalar()
+	}
+	digits := n.Text
+	if n.Kind == tree.Number {
+		digits = n.JSON()
+	}
+	f, err := strconv.ParseFloat(digits, 64)
+	if err != nil || math.IsInf(f, 0) || math.IsNaN(f) {
+		return "", false
+	}
+	if f == 0 {
+		return "0", true
+	}
+	if t == model.Float64 {
+		return strconv.FormatFloat(f, 'g', -1, 64), true
+	}
+	exact, ok := new(big.Rat).SetString(digits)
+	if !ok || !exact.IsInt() {
+		return "", false
+	}
+	digits = exact.Num().String()
+	bits, _ := strconv.Atoi(strings.TrimLeft(t.Name, "uint"))
+	if t.Name[0] == 'u' {
+		_, err = strconv.ParseUint(digits, 10, bits)
+	} else {
+		_, err = strconv.ParseInt(digits, 10, bits)
+	}
+	return digits, err == nil
+}
+
+// constant returns the JSON of the one value that a field can have, or "". An enum
+// of one value counts only if the field is required: an optional one is a switch,
+// such as "force", that the caller must be able to leave off.
+func (v value) constant(required bool) string {
+	if len(v.enum) != 1 || len(v.choices) > 0 || v.nullable || !required && !v.isConst {
+		return ""
+	}
+	t, n := v.typ, v.enum[0]
+	if t.Kind == model.Named && t.Decl.Form == model.Enum {
+		t = t.Decl.Target
+	}
+	if t == model.Bool && n.Kind == tree.Bool || t == model.Value {
+		return n.JSON()
+	}
+	if !enumerable(t) {
+		return ""
+	}
+	text, ok := literal(n, t)
+	switch {
+	case !ok:
+		return ""
+	case t == model.String:
+		return tree.Quote(text)
+	}
+	return text
+}

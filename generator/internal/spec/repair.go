@@ -1,0 +1,175 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/internal/tree"
+)
+
+// nullIsEmpty reads a key with nothing after it, such as "204:", as an empty object.
+func nullIsEmpty(_ *cleaner, n *tree.Node, _ *Place) *tree.Node {
+	if n.Kind == tree.Null {
+		return n.Made(tree.Map, "")
+	}
+	return n
+}
+
+func repairDocument(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
+	n = edited(n)
+	paths := n.Get("paths")
+	if paths.Get("$ref").Is(tree.String) {
+		paths = c.ownCopy(mapObject, paths)
+		n.Set("paths", paths)
+	}
+	if paths != nil && paths.Kind != tree.Map && paths.Kind != tree.Null {
+		c.report.Errorf(paths.Position(), "paths must be a mapping from each path to its operations, not %s", paths.Kind)
+		return nil
+	}
+	// Swagger 2.0 files of Microsoft's keep here the paths that differ only in their query.
+	if more := n.Get("x-ms-paths"); more.Is(tree.Map) {
+		n.Set("paths", cmp.Or(paths, more).Merged(more))
+	}
+	if host := n.Get("host"); strings.Contains(host.String(), "/") {
+		c.report.Warnf(host.Position(), "host %q is more than a host name; only the name is used", host.Text)
+		_, name, found := strings.Cut(host.Text, "://")
+		if !found {
+			name = host.Text
+		}
+		name, _, _ = strings.Cut(name, "/")
+		n.Set("host", host.Made(tree.String, name))
+	}
+	return n
+}
+
+func repairPath(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
+	out := n
+	for _, m := range n.Members {
+		lower := strings.ToLower(m.Key)
+		switch {
+		case m.Key != lower && isMethod(m.Key) && out.Get(lower) == nil:
+			c.report.Warnf(m.Position(), "method %q is read as %q", m.Key, lower)
+			out = edited(out, m.Key)
+			out.Set(lower, m.Value)
+		case pathObject.keys[m.Key] == nil && (m.Value.Get("responses") != nil || m.Value.Get("operationId") != nil) && !strings.HasPrefix(m.Key, "x-"):
+			c.report.Errorf(m.Position(), "%q looks like an operation but is no method that OpenAPI knows; correct it, or move it under additionalOperations", m.Key)
+		}
+	}
+	for _, m := range n.Get("additionalOperations").Entries() {
+		if isMethod(m.Key) && out.Get(strings.ToLower(m.Key)) != nil {
+			c.report.Errorf(m.Position(), "the path has two %s operations; remove one", m.Key)
+		}
+	}
+	return out
+}
+
+// repairOperation reads what an operation has borrowed from the other version.
+func repairOperation(c *cleaner, n *tree.Node, at *Place) *tree.Node {
+	n = nullIsEmpty(c, n, nil)
+	c.grow(c.inherited(n, at.Parent.Node), n)
+	if n.Kind != tree.Map {
+		c.report.Errorf(n.Position(), "an operation must be a mapping, not %s", n.Kind)
+		return nil
+	}
+	if body := n.Get("requestBody"); body != nil && c.version == swagger2 {
+		c.report.Errorf(body.Position(), `Swagger 2.0 has no requestBody; use a parameter with "in: body"`)
+	}
+	if c.version == swagger2 || n.Get("requestBody") != nil {
+		return n
+	}
+	for _, p := range n.Get("parameters").Elements() {
+		if schema := p.Get("schema"); p.Get("in").String() == "body" && schema != nil {
+			c.report.Warnf(p.Position(), `"in: body" belongs to Swagger 2.0; it is read as a JSON requestBody`)
+			body := edited(p)
+			body.Set("content", schema.Under("application/json", "schema"))
+			rest := p.Made(tree.List, "")
+			rest.Items = slices.DeleteFunc(slices.Clone(n.Get("parameters").Items), func(q *tree.Node) bool { return q == p })
+			n = edited(n)
+			n.Set("requestBody", body)
+			n.Set("parameters", rest)
+			break
+		}
+	}
+	return n
+}
+
+func repairParameter(c *cleaner, n *tree.Node, at *Place) *tree.Node {
+	if n.Kind != tree.Map {
+		return n
+	}
+	known := []string{"path", "query", "header", "cookie", "querystring"}
+	if c.version == swagger2 {
+		known = []string{"path", "query", "header", "cookie", "body", "formData"}
+	}
+	in, name := n.Get("in").String(), n.Get("name").String()
+	i := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, in) })
+	switch {
+	case i < 0:
+		c.report.Warnf(n.Position(), `parameter %q has "in: %s", which is not one of %s; it is left out`, name, in, strings.Join(known, ", "))
+		return nil
+	case name == "" && known[i] != "body" && known[i] != "querystring":
+		c.report.Warnf(n.Position(), "a parameter has no name; it is left out")
+		return nil
+	case known[i] != in:
+		n = edited(n)
+		n.Set("in", n.Made(tree.String, known[i]))
+	}
+	if content := n.Get("content"); content != nil && n.Get("schema") != nil {
+		c.report.Warnf(content.Position(), "parameter %q has both schema and content; its schema is used", name)
+		n = edited(n, "content")
+	}
+	if content := n.Get("content"); content != nil && c.version == swagger2 {
+		c.report.Warnf(content.Position(), "Swagger 2.0 has no content in a parameter; the schema inside it is used, if there is one")
+		schema := schemaIn(n)
+		if n = edited(n, "content"); schema != nil {
+			n.Set("schema", schema)
+		}
+	}
+	return withSchema(c, n, at)
+}
+
+// withSchema gives a parameter or header the schema that Swagger 2.0 writes into
+// the object itself. OpenAPI 3 files do so too, by mistake.
+func withSchema(_ *cleaner, n *tree.Node, _ *Place) *tree.Node {
+	if n.Kind != tree.Map || n.Get("schema") != nil || n.Get("content") != nil {
+		return n
+	}
+	schema := edited(n, "required", "description", "deprecated", "x-go-name")
+	n = edited(n)
+	n.Set("schema", schema)
+	return n
+}
+
+func repairResponse(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
+	n = nullIsEmpty(c, n, nil)
+	schema, content := n.Get("schema"), n.Get("content")
+	switch {
+	case c.version != swagger2 && schema != nil && content == nil:
+		c.report.Warnf(schema.Position(), "a response's schema belongs under content; it is read as JSON")
+		n = edited(n)
+		n.Set("content", schema.Under("application/json", "schema"))
+	case c.version == swagger2 && schema == nil && schemaIn(n) != nil:
+		c.report.Warnf(content.Position(), "Swagger 2.0 has no content in a response; its schema is used")
+		n = edited(n)
+		n.Set("schema", schemaIn(n))
+	}
+	return n
+}
+
+// schemaIn finds the schema of a parameter, header, body or response.
+func schemaIn(n *tree.Node) *tree.Node {
+	if schema := n.Get("schema"); schema != nil {
+		return schema
+	}
+	content := n.Get("content")
+	if schema := content.Get("application/json").Get("schema"); schema != nil {
+		return schema
+	}
+	for _, m := range content.Entries() {
+		if schema := m.Value.Get("schema"); schema != nil {
+			return schema
+		}
+	}
+	return nil
+}

@@ -1,0 +1,236 @@
+package spec
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/sturdy/sturdy/generator/internal/tree"
+)
+
+// schemaKeys are the keywords that shape a Go type. Those that only validate,
+// such as pattern and maximum, are the server's business.
+func schemaKeys() map[string]rule {
+	return map[string]rule{
+		"title": text, "description": text, "format": text, "contentEncoding": text, "contentMediaType": text,
+		"nullable": flag, "readOnly": flag, "writeOnly": flag, "deprecated": flag, "minItems": count,
+		"type":                 listOf(text),
+		"required":             listOf(text),
+		"xml":                  part(xmlObject),
+		"discriminator":        discriminator,
+		"allOf":                listOf(part(schemaObject)),
+		"oneOf":                variants,
+		"anyOf":                variants,
+		"properties":           mapOf(named(schemaObject, RoleProperty)),
+		"patternProperties":    mapOf(named(schemaObject, RoleValues)),
+		"additionalProperties": additionalProperties,
+		"items":                child(schemaObject, RoleItems),
+		"prefixItems":          prefixItems,
+		"contentSchema":        child(schemaObject, RoleContent),
+	}
+}
+
+var jsonTypes = []string{"string", "number", "integer", "boolean", "array", "object", "null"}
+
+// typeAliases are the type names of programming languages that descriptions use,
+// as a JSON type and a format.
+var typeAliases = map[string][2]string{
+	"int": {"integer"}, "long": {"integer"}, "int32": {"integer", "int32"}, "int64": {"integer"},
+	"float": {"number"}, "double": {"number"}, "decimal": {"number", "decimal"},
+	"bool": {"boolean"}, "list": {"array"}, "dict": {"object"}, "map": {"object"},
+	"str": {"string"}, "text": {"string"}, "uuid": {"string"},
+	"date": {"string", "date"}, "datetime": {"string", "date-time"}, "date-time": {"string", "date-time"},
+	"file": {"string", "binary"}, "binary": {"string", "binary"},
+}
+
+// schemaRepairs each return a mended copy of a schema, or the schema itself.
+var schemaRepairs = []func(*cleaner, *tree.Node) *tree.Node{
+	repairRefSiblings, repairType, repairRequired, repairTuple, repairSpellings,
+}
+
+func repairSchema(c *cleaner, n *tree.Node, at *Place) *tree.Node {
+	at.Reference = n.Get("$ref").Is(tree.String)
+	if n.Kind != tree.Map {
+		// true and false are schemas, and neither says what a value looks like.
+		if n.Kind != tree.Bool {
+			c.expect(tree.Map, "a schema", n)
+		}
+		return n.Made(tree.Map, "")
+	}
+	for _, repair := range schemaRepairs {
+		n = repair(c, n)
+	}
+	return n
+}
+
+// annotations are the keywords beside a $ref that count in every version. Before
+// 3.1 the standard ignores them, but no author wrote them to be ignored.
+var annotations = []string{"description", "nullable", "x-nullable", "readOnly", "writeOnly", "deprecated", "xml", "x-go-name", "x-go-type"}
+
+// repairRefSiblings turns a $ref with other keywords into an allOf with them.
+func repairRefSiblings(c *cleaner, n *tree.Node) *tree.Node {
+	ref := n.Get("$ref")
+	if !ref.Is(tree.String) {
+		return n
+	}
+	out := edited(n, "$ref")
+	if c.version < openapi31 {
+		out.Members = slices.DeleteFunc(out.Members, func(m tree.Member) bool { return !slices.Contains(annotations, m.Key) })
+	}
+	all := n.Made(tree.List, "")
+	all.Items = append([]*tree.Node{ref.Under("$ref")}, out.Get("allOf").Elements()...)
+	out.Set("allOf", all)
+	return out
+}
+
+func repairType(c *cleaner, n *tree.Node) *tree.Node {
+	declared := n.Get("type")
+	if declared == nil || declared.Kind == tree.String && slices.Contains(jsonTypes, declared.Text) {
+		return n
+	}
+	items := declared.Items
+	if declared.Kind != tree.List {
+		items = []*tree.Node{declared}
+	}
+	n = edited(n)
+	types := declared.Made(tree.List, "")
+	for _, item := range items {
+		name := strings.ToLower(item.String())
+		if item.Kind == tree.Null {
+			name = "null" // unquoted in YAML
+		}
+		if alias, ok := typeAliases[name]; ok {
+			if name != "file" {
+				c.report.Warnf(item.Position(), "type %q is read as %q", item.Text, alias[0])
+			}
+			if name = alias[0]; alias[1] != "" {
+				n.Set("format", item.Made(tree.String, alias[1]))
+			}
+		}
+		if !slices.Contains(jsonTypes, name) {
+			c.report.Warnf(item.Position(), "type %q is no JSON type; it is ignored", item.String())
+			return edited(n, "type")
+		}
+		types.Items = append(types.Items, item.Made(tree.String, name))
+	}
+	n.Set("type", types)
+	return n
+}
+
+func repairRequired(c *cleaner, n *tree.Node) *tree.Node {
+	required := n.Get("required")
+	if !required.Is(tree.Bool) {
+		return n
+	}
+	if required.True() {
+		c.report.Warnf(required.Position(), `"required: true" does nothing in a schema; list the property under its object's required`)
+	}
+	return edited(n, "required")
+}
+
+// repairTuple respells the tuples of older JSON Schema drafts.
+func repairTuple(c *cleaner, n *tree.Node) *tree.Node {
+	items := n.Get("items")
+	if !items.Is(tree.List) {
+		return n
+	}
+	n = edited(n, "items")
+	switch rest := n.Get("additionalItems"); {
+	case len(items.Items) == 1 && rest == nil:
+		c.report.Warnf(items.Position(), "items is a list of one schema; it is read as the schema of every item")
+		n.Set("items", items.Items[0])
+	case rest != nil:
+		n.Set("items", rest)
+		fallthrough
+	default:
+		n.Set("prefixItems", items)
+	}
+	return n
+}
+
+// repairSpellings gives one name to keywords that have two.
+func repairSpellings(_ *cleaner, n *tree.Node) *tree.Node {
+	for _, pair := range [...][2]string{{"x-nullable", "nullable"}, {"unevaluatedProperties", "additionalProperties"}} {
+		if value := n.Get(pair[0]); value != nil && n.Get(pair[1]) == nil {
+			n = edited(n)
+			n.Set(pair[1], value)
+		}
+	}
+	if d := n.Get("discriminator"); d.Is(tree.String) { // Swagger 2.0
+		n = edited(n)
+		n.Set("discriminator", d.Under("propertyName"))
+	}
+	return n
+}
+
+func additionalProperties(c *cleaner, key string, n *tree.Node, at *Place) *yaml.Node {
+	if n.Scalar() {
+		return flag(c, key, n, at)
+	}
+	return c.read(schemaObject, n, Place{Parent: at, Role: RoleValues})
+}
+
+func prefixItems(c *cleaner, _ string, n *tree.Node, at *Place) *yaml.Node {
+	out := sequence()
+	for i, item := range n.Items {
+		out.Content = append(out.Content, c.read(schemaObject, item, Place{Parent: at, Role: RoleItems, Name: strconv.Itoa(i)}))
+	}
+	return out
+}
+
+// variants reads the branches of oneOf or anyOf. Each is known by what it is and
+// not by its index, so that reordering them renames nothing.
+func variants(c *cleaner, key string, n *tree.Node, at *Place) *yaml.Node {
+	if !c.expect(tree.List, key, n) {
+		return nil
+	}
+	labels := variantLabels(n.Items)
+	out := sequence()
+	for i, item := range n.Items {
+		out.Content = append(out.Content, c.read(schemaObject, item, Place{Parent: at, Role: RoleVariant, Name: labels[i]}))
+	}
+	return out
+}
+
+func discriminator(c *cleaner, key string, n *tree.Node, _ *Place) *yaml.Node {
+	property := n.Get("propertyName")
+	if !c.expect(tree.Map, key, n) || !property.Scalar() {
+		return nil
+	}
+	targets := mapping()
+	for _, m := range n.Get("mapping").Entries() {
+		target, err := c.mappedSchema(m.Value)
+		if err != nil {
+			c.report.Warnf(m.Value.Position(), "discriminator value %q is left unmapped: %v", m.Key, err)
+		}
+		put(targets, m.Key, target)
+	}
+	out := put(put(mapping(), "propertyName", str(property.Text)), "mapping", targets)
+	if ref := n.Get("defaultMapping"); ref.Scalar() {
+		target, err := c.mappedSchema(ref)
+		if err != nil {
+			c.report.Errorf(ref.Position(), "defaultMapping: %v", err)
+		}
+		put(out, DefaultMappingKey, target)
+	}
+	return out
+}
+
+// DefaultMappingKey is the extension of a discriminator that holds its defaultMapping,
+// in the form of a value of its mapping. kin-openapi has no field for it.
+const DefaultMappingKey = "x-sturdy-default-mapping"
+
+// mappedSchema returns the key of the component that a discriminator refers to.
+func (c *cleaner) mappedSchema(ref *tree.Node) (*yaml.Node, error) {
+	t, err := c.files.find(ref, ref.String())
+	if err != nil {
+		return nil, err
+	}
+	if ref.String() == "" || t.node.Kind != tree.Map {
+		return nil, errors.New("it names no schema")
+	}
+	return str(c.share(t.node, t.place(RoleSchema))), nil
+}

@@ -1,0 +1,124 @@
+package spec
+
+import (
+	"fmt"
+	"net/url"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/internal/tree"
+)
+
+// self returns the URI that a file gives itself in OpenAPI 3.2's $self, or nil.
+func (f *file) self() *url.URL {
+	declared := f.root.Get("$self")
+	if !declared.Is(tree.String) {
+		return nil
+	}
+	u, err := url.Parse(declared.Text)
+	if err != nil {
+		return nil
+	}
+	base := f.remote
+	if base == nil {
+		name, _ := filepath.Abs(f.root.File()) // without a working directory, no file can be read
+		base = &url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(name))}
+	}
+	u = base.ResolveReference(u)
+	u.Fragment, u.RawFragment = "", ""
+	return u
+}
+
+// absolute resolves a location against the file's $self. It returns nil if the
+// location is relative and the file has no $self that can be a base.
+func (f *file) absolute(location string) *url.URL {
+	u, err := url.Parse(location)
+	if err != nil {
+		return nil
+	}
+	if u.IsAbs() {
+		return u
+	}
+	if self := f.self(); self != nil && self.Opaque == "" {
+		return self.ResolveReference(u)
+	}
+	return nil
+}
+
+func (f *file) isAt(uri *url.URL) bool {
+	self := f.self()
+	return self != nil && self.String() == uri.String()
+}
+
+// locate returns what the part of a reference before its "#" names: a file and its
+// root, or a schema with an $id in it. A $self is only a name, so what lies beside
+// it is looked for beside the file that declares it.
+func (f *files) locate(from *file, location string) (*file, *tree.Node, error) {
+	uri := from.absolute(location)
+	if uri == nil {
+		return withRoot(f.open(from, location))
+	}
+	known := []*file{from, f.main}
+	if from.remote != nil {
+		known = known[:1] // a remote file can never refer to a local one
+	}
+	for _, in := range known {
+		if in.isAt(uri) {
+			return in, in.root, nil
+		}
+		if n := in.identified(uri.String()); n != nil {
+			return in, n, nil
+		}
+	}
+	for _, in := range known {
+		relative, ok := relativePath(in.self(), uri)
+		if !ok || in.remote != nil {
+			continue
+		}
+		other, err := f.openBeside(in, relative, uri)
+		switch {
+		case err == nil:
+			return other, other.root, nil
+		case uri.Scheme == "file":
+			return withRoot(f.open(from, location))
+		case !f.AllowRemoteRefs:
+			return nil, nil, fmt.Errorf("%s is looked for beside the file with the $self, and %w", uri.Redacted(), err)
+		}
+	}
+	if from.self() != nil {
+		location = uri.String()
+	}
+	return withRoot(f.open(from, location))
+}
+
+func withRoot(in *file, err error) (*file, *tree.Node, error) {
+	if err != nil {
+		return nil, nil, err
+	}
+	return in, in.root, nil
+}
+
+// openBeside also finds a file whose $self leaves out the extension of its name.
+func (f *files) openBeside(in *file, relative string, uri *url.URL) (*file, error) {
+	location := (&url.URL{Path: relative}).String()
+	exact, err := f.open(in, location)
+	if err == nil {
+		return exact, nil
+	}
+	for _, extension := range []string{".yaml", ".yml", ".json"} {
+		if other, err := f.open(in, location+extension); err == nil && (other.isAt(uri) || other.root.Get("$id").String() == uri.String()) {
+			return other, nil
+		}
+	}
+	return nil, err
+}
+
+// relativePath leads from the folder of self, which may be nil, to a URI of the same origin.
+func relativePath(self, to *url.URL) (string, bool) {
+	if self == nil || self.Opaque != "" || self.Scheme != to.Scheme || !strings.EqualFold(self.Host, to.Host) {
+		return "", false
+	}
+	relative, err := filepath.Rel(filepath.FromSlash(path.Dir("/"+self.Path)), filepath.FromSlash(path.Clean("/"+to.Path)))
+	return filepath.ToSlash(relative), err == nil
+}

@@ -1,0 +1,113 @@
+package spec
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/internal/tree"
+)
+
+// variantLabels names each branch of a union by the first thing that sets it
+// apart from the others: its title, the value of a constant member, its type, or
+// a member that no other branch has.
+func variantLabels(branches []*tree.Node) []string {
+	owners := map[string]int{}
+	for _, b := range branches {
+		for _, m := range b.Get("properties").Entries() {
+			owners[m.Key]++
+		}
+	}
+	ownMember := func(b *tree.Node) string {
+		var required []string
+		for _, name := range b.Get("required").Elements() {
+			required = append(required, name.String())
+		}
+		slices.Sort(required)
+		for _, name := range append(required, b.Get("properties").Keys()...) {
+			if owners[name] <= 1 {
+				return "with " + name
+			}
+		}
+		return ""
+	}
+
+	labels := make([]string, len(branches))
+	taken := map[string]bool{"": true}
+	for _, describe := range []func(*tree.Node) string{titleOf, constantOf, shapeOf, ownMember} {
+		found, counts := make([]string, len(branches)), map[string]int{}
+		for i, b := range branches {
+			if labels[i] == "" {
+				found[i] = describe(b)
+				counts[found[i]]++
+			}
+		}
+		for i, label := range found {
+			if !taken[label] && counts[label] == 1 {
+				labels[i], taken[label] = label, true
+			}
+		}
+	}
+
+	// What is left is numbered in the order of its text.
+	var rest []int
+	texts := make([]string, len(branches))
+	for i, b := range branches {
+		if labels[i] == "" {
+			rest, texts[i] = append(rest, i), b.JSON()
+		}
+	}
+	slices.SortStableFunc(rest, func(a, b int) int { return cmp.Compare(texts[a], texts[b]) })
+	for n, i := range rest {
+		labels[i] = cmp.Or(shapeOf(branches[i]), "variant") + " " + strconv.Itoa(n+1)
+	}
+	return labels
+}
+
+func titleOf(n *tree.Node) string {
+	const longest = 40 // past this a title is a sentence
+	if title := n.Get("title").String(); len(title) <= longest {
+		return title
+	}
+	return ""
+}
+
+// constantOf returns the only value of the schema's first constant member.
+func constantOf(n *tree.Node) string {
+	for _, part := range append([]*tree.Node{n}, n.Get("allOf").Elements()...) {
+		for _, m := range part.Get("properties").Entries() {
+			value := m.Value.Get("const")
+			if enum := m.Value.Get("enum").Elements(); len(enum) == 1 {
+				value = enum[0]
+			}
+			if value.Is(tree.String) && len(value.Text) <= maxNameBytes {
+				return value.Text
+			}
+		}
+	}
+	return ""
+}
+
+func shapeOf(n *tree.Node) string {
+	for _, part := range append([]*tree.Node{n}, n.Get("allOf").Elements()...) {
+		if ref := part.Get("$ref").String(); ref != "" {
+			name := path.Base(ref)
+			if !strings.Contains(ref, "#") {
+				name = strings.TrimSuffix(name, path.Ext(name))
+			}
+			return name
+		}
+	}
+	switch name := n.Get("type").String(); {
+	case n.Get("enum") != nil && name != "boolean":
+		return "enum"
+	case name == "array" || n.Get("items") != nil:
+		return strings.TrimSpace(shapeOf(n.Get("items")) + " list")
+	case name == "" && n.Get("properties") != nil:
+		return "object"
+	default:
+		return name
+	}
+}

@@ -1,0 +1,123 @@
+package tree
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/sturdy/sturdy/generator/internal/diag"
+)
+
+type jsonReader struct {
+	*parser
+	decoder *jsontext.Decoder
+	// The cursor only moves forward, so that finding all positions takes one pass.
+	offset, line, column int
+	members              []Member // of the mappings that are open
+}
+
+func (p *parser) parseJSON() (*Node, *diag.Diagnostic) {
+	r := jsonReader{parser: p, line: 1, column: 1}
+	r.decoder = jsontext.NewDecoder(bytes.NewBuffer(p.data), jsontext.AllowDuplicateNames(true))
+	root, err := r.value(0)
+	if err == nil {
+		if r.moveToToken(); r.offset == len(p.data) {
+			return root, nil
+		}
+		err = errors.New("more text follows the document")
+	}
+	if failure, ok := errors.AsType[*diag.Diagnostic](err); ok {
+		return nil, failure
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		r.line, r.column = p.locate(int(syntax.ByteOffset)) // which may lie behind the cursor
+		err = syntax.Err
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the file ends too early")
+	}
+	return nil, p.errorf(r.line, r.column, "broken JSON: %v", err)
+}
+
+func (r *jsonReader) moveTo(offset int) {
+	if offset <= r.offset || offset > len(r.data) {
+		return
+	}
+	passed := r.data[r.offset:offset]
+	if i := bytes.LastIndexByte(passed, '\n'); i >= 0 {
+		r.line += bytes.Count(passed, []byte{'\n'})
+		r.column, passed = 1, passed[i+1:]
+	}
+	r.column += utf8.RuneCount(passed)
+	r.offset = offset
+}
+
+func (r *jsonReader) moveToToken() {
+	i := int(r.decoder.InputOffset())
+	for i < len(r.data) && (r.data[i] <= ' ' || r.data[i] == ',' || r.data[i] == ':') {
+		i++
+	}
+	r.moveTo(i)
+}
+
+func (r *jsonReader) value(depth int) (*Node, error) {
+	r.moveToToken()
+	if depth > maxDepth {
+		return nil, r.tooDeep(r.line, r.column)
+	}
+	n := &Node{file: r.file, line: int32(r.line), column: int32(r.column)}
+	token, err := r.decoder.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	switch token.Kind() {
+	case '{':
+		n.Kind, err = Map, r.mapping(n, depth)
+	case '[':
+		n.Kind, err = List, r.list(n, depth)
+	case '"':
+		n.Kind, n.Text = String, token.String()
+	case '0':
+		n.Kind, n.Text = Number, token.String()
+	case 't', 'f':
+		n.Kind, n.Text = Bool, token.String()
+	}
+	return n, err
+}
+
+func (r *jsonReader) list(n *Node, depth int) error {
+	for r.decoder.PeekKind() != ']' {
+		item, err := r.value(depth + 1)
+		if err != nil {
+			return err
+		}
+		n.Items = append(n.Items, item)
+	}
+	_, err := r.decoder.ReadToken()
+	return err
+}
+
+func (r *jsonReader) mapping(n *Node, depth int) error {
+	first := len(r.members)
+	for {
+		r.moveToToken()
+		key, err := r.decoder.ReadToken()
+		if err != nil {
+			return err
+		}
+		if key.Kind() == '}' {
+			n.Members = slices.Clone(r.sorted(r.members[first:]))
+			r.members = r.members[:first]
+			return nil
+		}
+		m := Member{Key: key.String(), line: int32(r.line), column: int32(r.column)}
+		if m.Value, err = r.value(depth + 1); err != nil {
+			return err
+		}
+		r.members = append(r.members, m)
+	}
+}

@@ -1,0 +1,56 @@
+// Package redact takes credentials out of text that goes into an error.
+// It imports no other package of this module.
+package redact
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Hidden stands for what was taken out.
+const Hidden = "[hidden]"
+
+var (
+	// A URL in quotes, as net/http's errors have it, reaches to the closing quote, since it
+	// may hold spaces. Any other reaches to the next space. Either may lack its scheme.
+	urlInText = pattern(`"[^\s"]*(?:://|\?[^\s"])(?:[^"\\]|\\.)*|[^\s"]*(?:://|\?[^\s",})]|@)\S*`)
+	urlStart  = pattern(`^[^?#@]*?://|^"`)
+	// net/url quotes the part of a password that it could not parse, pgx the account in
+	// the store's URL, and other drivers their whole list of settings.
+	credentialInText = pattern(`(?i)(invalid port |invalid URL escape )"(?:[^"\\]|\\.)*"|(failed to connect to )` + "`[^`]*`" + `|(password=)(?:'[^']*'|\S+)`)
+)
+
+// pattern compiles on first use, which most programs never come to.
+func pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
+
+// Text returns an error's text without the userinfo, query and fragment of any URL
+// in it, with nothing of a PostgreSQL one, and without what [Named] finds. A generated
+// client's errors have none of these, but a connector's own function may return anything.
+func Text(text string) string {
+	return Named(credentialInText().ReplaceAllString(urlInText().ReplaceAllStringFunc(text, redactURL), "$1$2$3"+Hidden))
+}
+
+// redactURL does not parse, since a URL that is in an error is often one that does not.
+func redactURL(text string) string {
+	start := urlStart().FindString(text)
+	rest, hasScheme := text[len(start):], strings.HasSuffix(start, "://")
+	at, query := strings.LastIndex(rest, "@"), strings.IndexAny(rest, "?#")
+	switch {
+	case strings.Contains(strings.ToLower(start), "postgres"),
+		// Either the password holds a "?", or the query an "@".
+		query >= 0 && query < at,
+		// The store cuts a long error, and may have done so before the "@".
+		hasScheme && strings.HasSuffix(rest, "…") && at < 0 && query < 0:
+		return start + Hidden
+	case query >= 0:
+		rest = rest[:query+1] + Hidden
+	}
+	// Without a scheme or a colon, it is a mail address or a module's version.
+	if at >= 0 && (hasScheme || strings.Contains(rest[:at], ":")) {
+		rest = Hidden + rest[at:]
+	}
+	return start + rest
+}

@@ -1,0 +1,74 @@
+package redact
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Secret hides a known secret, however JSON, XML or a URL has escaped it. With alone it
+// does so only where no letter adjoins, for a short one that is part of many words by chance.
+func Secret(text, secret string, alone bool) string {
+	runs := append(strings.FieldsFunc(secret, mayBeEscaped), "")
+	if secret == "" || !strings.Contains(text, slices.MaxFunc(runs, func(a, b string) int { return cmp.Compare(len(a), len(b)) })) {
+		return text
+	}
+	var spelled, hidden strings.Builder
+	for _, r := range secret {
+		spelled.WriteString(spellings(r))
+	}
+	done := 0
+	for _, at := range regexp.MustCompile(spelled.String()).FindAllStringIndex(text, -1) {
+		before, _ := utf8.DecodeLastRuneInString(text[:at[0]])
+		after, _ := utf8.DecodeRuneInString(text[at[1]:])
+		if !alone || !unicode.IsLetter(before) && !unicode.IsLetter(after) {
+			hidden.WriteString(text[done:at[0]] + Hidden)
+			done = at[1]
+		}
+	}
+	return hidden.String() + text[done:]
+}
+
+func mayBeEscaped(r rune) bool {
+	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r)
+}
+
+// spellings returns a pattern for one character, which may have been escaped twice.
+func spellings(r rune) string {
+	if !mayBeEscaped(r) {
+		return string(r)
+	}
+	var units, bytes string
+	for _, unit := range utf16.AppendRune(nil, r) {
+		units += fmt.Sprintf(`\\+u%04x`, unit)
+	}
+	for _, b := range []byte(string(r)) {
+		bytes += fmt.Sprintf(`%%(?:25)?%02x`, b)
+	}
+	forms := fmt.Sprintf(`%s|%s|&(?:amp;)?(?:#0*%d|#x0*%[3]x|[a-z]+);`, units, bytes, r)
+	if r == ' ' || r == '+' {
+		forms += `|[+ ]` // a form writes one as the other
+	} else if unicode.IsControl(r) {
+		forms += `|\\+[bfnrt]`
+	}
+	return fmt.Sprintf(`(?:(?i:%s)|\\*\x{%x})`, forms, r)
+}
+
+// Named hides the secrets that go by a telling name: in a query, in JSON, or as a header.
+func Named(text string) string { return named().ReplaceAllString(text, "$1$2$3$4"+Hidden) }
+
+const (
+	secretName = `(?:passw(?:or)?d|pwd|secret|token|api[-_]?key)`
+	// afterName follows a name in a request, in JSON, or in a printed http.Header.
+	afterName = `["\\]*\s*:\s*(?:\[\]string\{)?[\["\\]*`
+)
+
+var named = pattern(`(?i)(` + secretName + `\\?"\s*:\s*(?:\[\]string\{|\[)?\\?")(?:[^"\\]|\\.)+` +
+	`|(` + secretName + `(?:[=:>]|%3D|&quot;:\s*&quot;))[^&\s"\\<]+` +
+	`|(authorization` + afterName + `(?:bearer|basic|negotiate|ntlm|splunk|token) )[^\s"\\\]]+` +
+	`|(cookie` + afterName + `)[^\s"=]+=[^\r\n"\\\]]*`)
