@@ -10,7 +10,7 @@ import (
 	"github.com/sturdy/sturdy/generator"
 )
 
-const schemasPage = "../docs/schemas.md"
+const schemasPage = "../docs/reference/schemas.md"
 
 var (
 	// example is a YAML block of schemas, and the Go block after it.

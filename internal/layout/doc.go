@@ -1,2 +1,3 @@
-// Package layout holds the test of which package may import which.
+// Package layout tests the repository as a whole: which package may import which, that
+// the code builds for other platforms, and that the links in the docs lead somewhere.
 package layout

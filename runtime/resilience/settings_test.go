@@ -86,7 +86,7 @@ func TestDefaultGivesWayToAWrittenValue(t *testing.T) {
 }
 
 func TestReferenceListsEverySettingWithItsDefault(t *testing.T) {
-	page := string(must(os.ReadFile("../../docs/settings.md")))
+	page := string(must(os.ReadFile("../../docs/reference/connection-settings.md")))
 	var defaults map[string]json.RawMessage
 	if err := json.Unmarshal(must(json.Marshal(resilience.Defaults())), &defaults); err != nil {
 		t.Fatal(err)
@@ -95,7 +95,7 @@ func TestReferenceListsEverySettingWithItsDefault(t *testing.T) {
 	delete(defaults, "Tls")
 	for key, value := range defaults {
 		if row := fmt.Sprintf("| `%s` | %s |", key, value); !strings.Contains(page, row) {
-			t.Errorf("docs/settings.md has no row %s", row)
+			t.Errorf("docs/reference/connection-settings.md has no row %s", row)
 		}
 	}
 }
