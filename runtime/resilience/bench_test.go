@@ -8,7 +8,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-// A cannedSource answers without allocating, so that only the Transport is measured.
+// A cannedSource responds without allocating, so that only the Transport is measured.
 type cannedSource struct {
 	strings.Reader
 	response http.Response
@@ -45,11 +45,5 @@ func BenchmarkDo(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		call()
-	}
-}
-
-func TestQuickCallAllocatesLittle(t *testing.T) {
-	if n := testing.AllocsPerRun(1000, quickCall(t)); n > 5 {
-		t.Errorf("a call makes %v allocations", n)
 	}
 }

@@ -86,7 +86,7 @@ func TestTwentyFailedAttemptsInARowStopPendingRetries(t *testing.T) {
 			wantEnd(t, e, e.Attempts*500, resilience.ErrCircuitOpen)
 			answered += e.Attempts
 		}
-		expect.Equal(t, "calls that kept their answer", answered, 20)
+		expect.Equal(t, "calls that kept their response", answered, 20)
 		expect.Equal(t, "time", time.Since(f.start), 20*ms)
 		f.wantSeen(20)
 	})

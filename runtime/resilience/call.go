@@ -1,58 +1,135 @@
 package resilience
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
+	"github.com/sturdy/sturdy/runtime/resilience/internal/clock"
 )
+
+// A Call holds per-request options, such as whether the request is safe to retry.
+type Call struct {
+	// Operation names the call in events and errors. It must not contain a secret.
+	Operation string
+	// HealthCheck makes one short attempt that bypasses the breaker, the queue and any pause.
+	HealthCheck bool
+	// Idempotent allows a POST or PATCH to be retried.
+	Idempotent bool
+	// FoundIsSeeOther treats a 302 as a 303: the write is done, and its result is elsewhere.
+	FoundIsSeeOther bool
+	// Stream leaves the body of a success unread, for the caller to read and close.
+	Stream bool
+	// Signer, if set, adds credentials to each request.
+	Signer Signer
+	// Classifier, if set, says what each response counts as. Bodies in gzip or deflate
+	// are then decompressed, even if the caller set Accept-Encoding itself.
+	Classifier Classifier
+	// Jar, if set, keeps cookies. It is not used once a redirect has led to another origin.
+	Jar http.CookieJar
+}
+
+// A Result is the end of a call. Beside an error, it is filled in as far as it is known.
+type Result struct {
+	// Response is the last response, or nil. Its Body is empty, except for a successful
+	// stream, which holds a slot until it is closed or read to its end.
+	Response *http.Response
+	// Class is what the response counts as. Its Status is zero without a response.
+	Class Class
+	// Body is the whole body of a success, or the start of any other response's body.
+	Body []byte
+	// Truncated says that Body is only a part. It is never set for a buffered 2xx.
+	Truncated bool
+	// LostResponse says that the source may have carried out an earlier attempt.
+	LostResponse bool
+	// Attempts does not count redirects. It is zero if the call never left the queue.
+	Attempts int
+	// Elapsed includes every wait.
+	Elapsed time.Duration
+	// RetryAt is when the source or the breaker said to try again, or zero.
+	RetryAt time.Time
+
+	buffer *buffer
+}
+
+// Release returns Body to a pool, after which no part of it may be used. Calling it is
+// optional. It must not be called on two copies of one Result.
+func (r *Result) Release() {
+	r.buffer.release()
+	r.Body, r.buffer = nil, nil
+}
+
+// Do makes a call: it waits for a slot, sends req, follows redirects, retries, and reads
+// the body. It does not modify req, and it closes req's body.
+//
+// A response that is not a success comes with a nil error, unless it leaves the outcome of
+// a write unknown ([ErrOutcomeUnknown]), it is a redirect that was not followed
+// ([ErrRedirect]), or the breaker, Close or the context stopped the retries. Do does not start
+// a wait that would pass the context's deadline, but returns the last response or error at once.
+//
+// A request body is sent again through GetBody. Without GetBody it is streamed, and the
+// request is retried only if none of the body was read.
+func (t *Transport) Do(req *http.Request, options Call) (Result, error) {
+	if req.URL == nil {
+		if req.Body != nil {
+			req.Body.Close()
+		}
+		return Result{}, errors.New("request has no URL")
+	}
+	c := t.newCall(req, options)
+	c.send()
+	return c.finish()
+}
 
 // A call is the state of one Do, from its first attempt to its last.
 type call struct {
 	Call
-	t     *Transport
-	rules *rules
-	ctx   context.Context
-	// req is the caller's request, or where redirects have led. A retry goes on
-	// from there, so a write that was answered with a 303 is not sent again.
-	req  *http.Request
-	body requestBody
+	t       *Transport
+	policy  *policy
+	ctx     context.Context
+	started clock.Instant
 
-	started, latest     moment
+	client     retryablehttp.Client
+	httpClient http.Client
+	retryable  retryablehttp.Request
+
+	req                 *http.Request // the caller's request, or the one that redirects have led to
+	body                requestBody
 	attempts, redirects int
-	// wrote is set once a write has been redirected in a way that may follow its success.
-	wrote bool
-	// lost is set once an attempt is repeated that the source may have carried out.
-	lost bool
-	// resend is set while the Signer wants the last request sent again.
-	resend bool
+	writeRedirected     bool // a write got a redirect that may mean that it was carried out
+	lostResponse        bool // an attempt was retried that the source may have carried out
 
-	last    answer
-	stopped *refusal // what cut the call short
-	again   bool
-	delay   time.Duration // before the next attempt
-	// unsettled is the last attempt's verdict while the call may yet go on.
-	unsettled ruling
+	last       outcome
+	refusal    *admission.Refusal // what cut the call short
+	retryDue   bool
+	retryDelay time.Duration
+	endBackoff func() error // set during a back-off; returns what interrupted it
+	// uncounted is for the breaker, if the call gives up the retry that it has planned.
+	uncounted admission.CallResult
 }
 
-func newCall(t *Transport, req *http.Request, spec Call) call {
-	now := t.now()
-	t.gate.calls.Add(1)
-	return call{
-		Call: spec, t: t, rules: &t.rules, ctx: req.Context(),
-		req: withBasicAuth(req), body: newRequestBody(req), started: now, latest: now,
+func (t *Transport) newCall(req *http.Request, options Call) *call {
+	t.calls.Add(1)
+	return &call{
+		Call: options, t: t, policy: &t.policy, ctx: req.Context(), started: t.clock.Now(),
+		req: normalize(req), body: newRequestBody(req),
 	}
 }
 
-// withBasicAuth moves a URL's userinfo into the header, as an http.Client does.
-func withBasicAuth(req *http.Request) *http.Request {
+// normalize moves a URL's userinfo into the header, as an http.Client does, and removes the
+// RequestURI that a reverse proxy leaves on a request, which an http.Client refuses.
+func normalize(req *http.Request) *http.Request {
 	user := req.URL.User
-	if user == nil && req.Header != nil {
+	if user == nil && req.Header != nil && req.RequestURI == "" {
 		return req
 	}
 	req = req.Clone(req.Context())
-	req.URL.User = nil
+	req.URL.User, req.RequestURI = nil, ""
 	if req.Header == nil {
 		req.Header = http.Header{}
 	}
@@ -63,130 +140,34 @@ func withBasicAuth(req *http.Request) *http.Request {
 	return req
 }
 
-// attempt sends the request and follows its redirects.
-func (c *call) attempt() {
-	c.again = false
-	if c.attempts > 0 && c.attempts >= c.rules.maxRetries {
-		c.t.gate.lastAttempts.Add(1)
-		defer c.t.gate.lastAttempts.Add(-1)
-	}
-	for first := true; ; first = false {
-		x := &exchange{t: c.t}
-		x.ticket = ticket{operation: c.Operation, health: c.HealthCheck, retry: first && c.attempts > 0, ahead: c.resend}
-		if c.stopped = c.enter(x); c.stopped != nil {
-			c.latest = c.t.now()
-			return
-		}
-		if first {
-			c.attempts++
-		}
-		if !c.exchange(x) {
-			return
-		}
-	}
-}
-
-// exchange makes one request that the gate has let through, decides what comes
-// next, and tells the gate. It reports whether the attempt goes on: after a
-// redirect, or because the Signer asks for it.
-func (c *call) exchange(x *exchange) (goesOn bool) {
-	// A panic below must not keep a slot or a probe for ever.
-	reported := false
-	defer func() {
-		if !reported {
-			x.end()
-			c.t.gate.leave(c.ctx, &x.ticket, &report{}, c.t.now())
-		}
-	}()
-
-	sent, body := x.signed.Request, &c.body
-	if x.signed.Opener {
-		body = &requestBody{}
-	}
-	a := x.run(c.ctx, sent, body, &c.Call)
-	c.latest = c.t.now()
-	if x.signed.Opener {
-		a.acted, a.unknown = false, false
-	}
-	if c.resend = (x.needsHTTP1 || x.resend && a.err == nil && !a.streaming) && c.body.rewind(); c.resend {
-		a.outcome, a.transient, goesOn = ignored, false, true
-	} else if a.err == nil && isRedirect(a.response) && a.class.Status == a.status() {
-		a.outcome = ignored
-		a.err = c.follow(a.response)
-		goesOn = a.err == nil
-	}
-	if !goesOn && !a.stopped && (a.err != nil || a.class.Status >= http.StatusBadRequest) {
-		c.t.recent.add(Failure{c.t.timeOf(c.latest), c.Operation, a.status(), cmp.Or(a.err, a.reclassified())})
-	}
-	if a.transient && c.attempts == 1 {
-		c.rules = c.rules.retryingIn(c.ctx)
-	}
-	c.again = a.transient && !c.HealthCheck && c.attempts <= c.rules.maxRetries &&
-		(!a.acted || c.idempotent()) && c.body.rewind()
-
-	r := report{answer: &a, final: !c.again && !goesOn}
-	if c.again {
-		c.lost = c.lost || a.unknown && a.outcome != unavailable
-		c.delay = c.rules.backoff(c.attempts)
-		r.backoff = c.delay
-	}
-	reported = true
-	c.unsettled = c.t.gate.leave(c.ctx, &x.ticket, &r, c.latest)
-	if a.streaming {
-		a.response.Body = newStream(x, a.response)
-	}
-	if len(c.t.observers) > 0 {
-		e := c.event(EventRequest, &a)
-		e.Method, e.Duration = sent.Method, c.latest-x.ticket.sentAt
-		c.t.observers.send(e)
-	}
-	c.keep(a, goesOn)
-	return goesOn
-}
-
-// keep makes a the last answer, unless it only tells that the call was stopped.
-func (c *call) keep(a answer, goesOn bool) {
-	if a.stopped {
-		c.stopped, a.err = &refusal{error: a.err}, nil
-		if a.response == nil {
-			c.last.unknown = a.unknown
-			return
-		}
-	}
-	c.last.buffer.release()
-	c.last = a
-	if goesOn {
-		a.buffer.release()
-		c.last = answer{}
-	}
-}
-
 func (c *call) idempotent() bool { return c.Idempotent || Idempotent(c.req.Method) }
 
 func (c *call) finish() (Result, error) {
-	c.body.finish(c.last.streaming)
+	last := &c.last
+	c.body.finish(last.streaming)
 	result := Result{
-		Response: c.last.response, Attempts: c.attempts, Elapsed: c.latest - c.started,
-		RetryAt: c.last.retryAt, Class: c.last.class, LostResponse: c.lost,
-		Body: c.last.buffer.content(), Truncated: c.last.truncated, buffer: c.last.buffer,
+		Response: last.response, Attempts: c.attempts, Elapsed: c.t.clock.Now() - c.started,
+		RetryAt: last.retryAt, Class: last.class, LostResponse: c.lostResponse,
+		Body: last.buffer.content(), Truncated: last.truncated, buffer: last.buffer,
 	}
-	err := c.last.err
-	if stop := c.stopped; stop != nil {
-		if stop.retryAt.After(result.RetryAt) {
-			result.RetryAt = stop.retryAt
+	err := last.err
+	if refusal := c.refusal; refusal != nil {
+		if refusal.RetryAt.After(result.RetryAt) {
+			result.RetryAt = refusal.RetryAt
 		}
-		if stop.foreseen {
-			c.t.gate.settle(c.ctx, c.unsettled)
+		if refusal.PastDeadline {
+			c.t.admission.GiveUp(c.ctx, c.uncounted)
 		}
 		switch {
-		case stop.foreseen && (err != nil || result.Response != nil):
+		case refusal.PastDeadline && (err != nil || result.Response != nil): // the last attempt explains more
 		case err != nil:
-			err = fmt.Errorf("%w; the last attempt: %w", stop.error, err)
+			err = fmt.Errorf("%w; the last attempt: %w", refusal.Err, err)
 		default:
-			err = stop.error
+			err = refusal.Err
 		}
 	}
-	if c.last.unknown && !c.idempotent() || c.wrote && (err != nil || c.last.unknown || c.last.class.Status >= http.StatusBadRequest) {
+	failed := err != nil || last.effectUnknown || last.class.Status >= http.StatusBadRequest
+	if last.effectUnknown && !c.idempotent() || c.writeRedirected && failed {
 		if err == nil {
 			return result, ErrOutcomeUnknown
 		}
@@ -195,9 +176,9 @@ func (c *call) finish() (Result, error) {
 	return result, err
 }
 
-func (c *call) event(kind EventKind, a *answer) Event {
+func (c *call) event(kind EventKind, o *outcome) Event {
 	return Event{
 		Kind: kind, Context: c.ctx, Operation: c.Operation, Method: c.req.Method,
-		Attempt: c.attempts, StatusCode: a.status(), Err: a.err,
+		Attempt: c.attempts, StatusCode: o.status(), Err: o.err,
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// addCookies gives a copy of a request the cookies of the jar, but for those that the
-// caller or a Signer has set. It leaves the original's header as it is.
+// addCookies adds the jar's cookies to a request, except those that the caller or a Signer
+// has set. It replaces the header map, which req shares with the caller's request.
 func addCookies(req *http.Request, jar http.CookieJar) {
 	cookies := jar.Cookies(req.URL)
 	if len(cookies) == 0 {
@@ -21,11 +21,5 @@ func addCookies(req *http.Request, jar http.CookieJar) {
 		if !strings.Contains("; "+own, "; "+cookie.Name+"=") {
 			req.AddCookie(cookie)
 		}
-	}
-}
-
-func keepCookies(response *http.Response, jar http.CookieJar) {
-	if response.Header["Set-Cookie"] != nil {
-		jar.SetCookies(response.Request.URL, response.Cookies())
 	}
 }

@@ -1,15 +1,19 @@
-// Package resilience makes HTTP requests politely and reliably. A [Transport]
-// stands for one source system and applies, across all its callers, a cap on
-// concurrency that adapts to strain, a rate ceiling, the pauses and quotas that
-// the source announces, a circuit breaker, retries that never double a write,
-// timeouts, a size limit, a TLS trust mode and a fence around redirects.
+// Package resilience makes HTTP requests reliably, without overloading the server. A [Transport]
+// stands for one source system. Across all its callers it applies an adaptive concurrency
+// limit, a rate limit, the pauses and quotas that the source announces, a circuit breaker,
+// retries that never repeat an unsafe write, timeouts, a size limit, a TLS trust mode and
+// rules for redirects.
 //
-// Generated clients call [Transport.Do]. A Transport is also an
-// [net/http.RoundTripper], so any [net/http.Client] can use it.
+// Generated clients call [Transport.Do]. A Transport is also an [net/http.RoundTripper], so
+// any [net/http.Client] can use it.
 //
-// A call is made of attempts, and an attempt of one exchange for each redirect.
-// Every exchange passes the gate, which holds all state that callers share, and
-// reports its outcome there.
+// A call passes through these layers:
 //
-// The package imports only the settings reader of this module.
+//	retry.go     go-retryablehttp makes the call's attempts, with a back-off between them
+//	attempt.go   an attempt is one request, and one more for each redirect or auth handshake
+//	admission    each request waits until the limits and the breaker allow it
+//	exchange.go  the request is sent and its response read, under the timeouts
+//	network.go   net/http, kept from resending on its own
+//
+// The package imports only internal packages of this module.
 package resilience

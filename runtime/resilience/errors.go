@@ -1,49 +1,38 @@
 package resilience
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"time"
+
+	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
 )
 
-// The reasons for which a call fails, beside the context's.
+// The reasons for which a call fails, besides the context's errors.
 // Test for them with [errors.Is]; an error may hold several.
 var (
 	// ErrCircuitOpen means that the breaker kept a request from being sent.
-	ErrCircuitOpen = errors.New("circuit breaker is open")
+	ErrCircuitOpen = admission.ErrCircuitOpen
 	// ErrOutcomeUnknown means that a write may or may not have taken effect, and was not repeated.
 	ErrOutcomeUnknown = errors.New("outcome unknown: the write may have taken effect, so it was not repeated")
 	// ErrClosed means that the Transport was closed.
-	ErrClosed = errors.New("source is closed")
+	ErrClosed = admission.ErrClosed
 	// ErrTooLarge means that a body was longer than MaxResponseBytes.
 	ErrTooLarge = errors.New("response is too large")
 	// ErrTimeout means that one of the timeouts in the settings ran out. The message names it.
 	ErrTimeout = errors.New("timeout")
 	// ErrConnection means that the source could not be reached or trusted, or that
-	// its answer was lost or cut. The error also wraps the network's own.
+	// its response was lost or cut short. The error also wraps the network's error.
 	ErrConnection = errors.New("connection failed")
-	// ErrCertificateRefused means that the server did not accept this side's
-	// certificate, or wanted one and got none.
+	// ErrCertificateRefused means that the server did not accept the client
+	// certificate, or required one and got none.
 	ErrCertificateRefused = errors.New("the server refused the client's certificate")
 	// ErrRedirect means that a redirect was not followed. The message says why.
 	ErrRedirect = errors.New("redirect not followed")
 	// ErrQueueStalled means that open streams held the slots for QueueStallTimeoutMs,
 	// or held them all while none ended or was read.
-	ErrQueueStalled = errors.New("queue is stalled")
+	ErrQueueStalled = admission.ErrQueueStalled
 )
 
-// A refusal is the gate's reason for not letting a request through.
-type refusal struct {
-	error
-	retryAt time.Time
-	// foreseen is set when the wait would only have passed the caller's deadline.
-	foreseen bool
-}
-
-var refusedClosed = &refusal{error: ErrClosed}
-
-// A localError arose on this side. It says nothing about the source, and trying
+// A localError arose in this process. It says nothing about the source, and trying
 // again would not help.
 type localError struct{ error }
 
@@ -59,16 +48,8 @@ type stopError struct{ error }
 
 func (e stopError) Unwrap() error { return e.error }
 
-func has[E error](err error) bool {
+// hasType reports whether err is or wraps an E.
+func hasType[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok
-}
-
-// contextError returns the error of a finished context together with its cause.
-func contextError(ctx context.Context) error {
-	err, cause := ctx.Err(), context.Cause(ctx)
-	if errors.Is(cause, err) {
-		return cause
-	}
-	return fmt.Errorf("%w: %w", err, cause)
 }

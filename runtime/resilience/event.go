@@ -11,7 +11,7 @@ type EventKind string
 
 // The kinds of event. More may be added.
 const (
-	// EventRequest follows each request; for a stream, its headers.
+	// EventRequest follows each request. For a stream it follows the headers.
 	EventRequest EventKind = "request finished"
 	// EventRetry precedes each back-off.
 	EventRetry EventKind = "retrying"
@@ -26,16 +26,16 @@ const (
 // An Event is something that a Transport did. It holds no URL and no header.
 type Event struct {
 	Kind EventKind
-	// Context is that of the call that caused the event, if one did. It is never nil.
+	// Context is the context of the call that caused the event, if a call did. It is never nil.
 	Context context.Context
 
 	// For EventRequest and EventRetry: the request, its attempt counted from 1,
-	// and its status, which is zero without an answer.
+	// and its status, which is zero without a response.
 	Operation, Method   string
 	Attempt, StatusCode int
 	// Err is the request's error, or the reason that the breaker opened.
 	Err error
-	// Duration is that of the request, the back-off or the pause.
+	// Duration is the length of the request, the back-off or the pause.
 	Duration time.Duration
 
 	// For EventLimit.
@@ -50,6 +50,18 @@ func (o observers) send(e Event) {
 	for _, observe := range o {
 		observe(e)
 	}
+}
+
+func (o observers) limitChanged(ctx context.Context, previous, limit int) {
+	o.send(Event{Kind: EventLimit, Context: ctx, Limit: limit, PreviousLimit: previous})
+}
+
+func (o observers) paused(ctx context.Context, pause time.Duration) {
+	o.send(Event{Kind: EventPause, Context: ctx, Duration: pause})
+}
+
+func (o observers) breakerChanged(ctx context.Context, state string, cause error) {
+	o.send(Event{Kind: EventBreaker, Context: ctx, Breaker: BreakerState(state), Err: cause})
 }
 
 func (e Event) level() slog.Level {

@@ -1,144 +1,59 @@
 package resilience
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/sturdy/sturdy/runtime/internal/redact"
+	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
+	"github.com/sturdy/sturdy/runtime/resilience/internal/clock"
 )
 
 // An exchange is one request and its response.
 type exchange struct {
-	t      *Transport
-	ticket ticket
-	watch  watch
-	ctx    context.Context // ended by the caller, a timeout, Close or the end of the exchange
-	caller context.Context
-	req    http.Request
+	t         *Transport
+	ticket    admission.Ticket
+	deadlines deadlines
+	caller    context.Context
+	ctx       context.Context // ended by the caller, a timeout, Close or the end of the exchange
+	req       *http.Request   // the copy of signed.Request that is sent
 
-	signer Signer
-	signed Signed
-	resend bool // as the signer asked
-
-	needsHTTP1 bool // the server refused HTTP/2, and the request is to be sent again
+	signer        Signer
+	signed        Signed
+	signerResends bool // the signer wants the request sent again
+	needsHTTP1    bool // the server refused HTTP/2, and the request is to be sent again
 }
 
-// run sends a copy of req and, unless the response is a stream, reads it.
-func (x *exchange) run(ctx context.Context, req *http.Request, body *requestBody, call *Call) (a answer) {
+// run sends the request and, unless the response is a stream, reads it.
+func (x *exchange) run(ctx context.Context, body *requestBody, call *Call) (o outcome) {
 	x.begin(ctx)
-	x.req = *req.WithContext(x.ctx)
+	x.req = x.signed.Request.WithContext(x.ctx)
 	if call.Jar != nil {
-		addCookies(&x.req, call.Jar)
+		addCookies(x.req, call.Jar)
 	}
 	response, err := x.send(body) //nolint:bodyclose // the exchange closes it when it ends
 	if err != nil {
-		x.fail(&a, err)
+		x.fail(&o, err)
 	} else {
-		response.Request, a.response = req, response
-		x.receive(&a, call)
+		response.Request, o.response = x.signed.Request, response
+		x.receive(&o, call)
 	}
-	if !a.streaming {
+	if !o.streaming {
 		x.end()
 	}
 	if x.signer != nil {
-		x.resend = x.signer.Answered(a.response, a.class, a.err)
+		x.signerResends = x.signer.HandleResponse(o.response, o.class, o.err)
 	}
-	if call.Jar != nil && a.response != nil {
-		keepCookies(a.response, call.Jar)
+	if call.Jar != nil && err == nil && response.Header["Set-Cookie"] != nil {
+		call.Jar.SetCookies(response.Request.URL, response.Cookies())
 	}
-	return a
-}
-
-// receive reads as much of a response as is needed to tell what it counts as.
-func (x *exchange) receive(a *answer, call *Call) {
-	response, now := a.response, x.t.now()
-	a.quota = readQuota(response.Header)
-	x.judge(a, classByHeaders(response, a.quota), now)
-	if call.Classifier != nil {
-		decompress(response)
-	}
-	success := isSuccess(response.StatusCode)
-	stream := success && call.Stream && !x.signed.Opener
-
-	var err error
-	var whole bool
-	if !stream {
-		a.buffer, err = x.readBody(response, now)
-		if err == nil && success && endsInMidJSON(response, a.buffer) {
-			err = io.ErrUnexpectedEOF
-		}
-		whole = err == nil
-	} else if call.Classifier != nil {
-		a.buffer, whole, err = x.readStart(response, call.Classifier.Preview(response), now)
-	}
-	// The status of an error stands, however much of its explanation arrived.
-	if err != nil && success {
-		a.buffer.release()
-		a.buffer = nil
-		x.fail(a, fmt.Errorf("reading the body: %w", err))
-	} else if call.Classifier != nil && !x.signed.Opener {
-		if class := call.Classifier.Classify(response, a.buffer.content(), whole); class.Status != 0 {
-			x.judge(a, class, now)
-		}
-	}
-
-	if a.streaming = stream && a.err == nil && isSuccess(a.class.Status); a.streaming {
-		response.Body = prepend(a.buffer.content(), response.Body)
-		return
-	}
-	a.truncated = !whole && a.err == nil
-	response.Body.Close()
-	response.Body = http.NoBody
-}
-
-// judge applies a class, and any pause that goes with it. The first class is known as
-// soon as the headers are in, so the pause does not wait for a slow body.
-func (x *exchange) judge(a *answer, class Class, now moment) {
-	a.judgeClass(class)
-	strained := a.outcome == throttled || a.outcome == unavailable
-	if a.paused || !strained && class.Status != http.StatusAccepted {
-		return
-	}
-	wait, ok := readRetryAfter(a.response.Header)
-	switch {
-	case ok:
-	case class.Wait > 0:
-		wait = class.Wait
-	case a.outcome == throttled && a.quota.timed && a.quota.remaining == 0:
-		wait = a.quota.reset
-	default:
-		return
-	}
-	if a.retryAt, a.paused = x.t.timeOf(now+wait), strained; strained {
-		x.t.gate.pause(x.caller, wait, now)
-	}
-}
-
-func (x *exchange) begin(ctx context.Context) {
-	x.caller = ctx
-	x.ctx, x.watch.cancel = context.WithCancelCause(ctx)
-	whole := wholeAttempt
-	if x.ticket.health {
-		whole = wholeHealthCheck
-	}
-	x.t.watchdog.start(&x.watch, &x.t.rules.timeouts[whole], &x.t.rules.timeouts[awaitingHeaders], x.ticket.sentAt)
-}
-
-func (x *exchange) end() {
-	x.t.watchdog.stop(&x.watch)
-	x.watch.cancel(context.Canceled)
-}
-
-// enter starts the timeout of a phase afresh.
-func (x *exchange) enter(p phase, now moment) {
-	x.t.watchdog.extend(&x.watch, &x.t.rules.timeouts[p], true, now)
-}
-
-// progress is enter for the sending side, which may outlast the answer's headers
-// and has no say from then on.
-func (x *exchange) progress(p phase) {
-	x.t.watchdog.extend(&x.watch, x.t.rules.timeoutIn(x.caller, p), false, x.t.now())
+	return o
 }
 
 func (x *exchange) send(body *requestBody) (*http.Response, error) {
@@ -151,7 +66,7 @@ func (x *exchange) send(body *requestBody) (*http.Response, error) {
 	response, err := x.t.network.send(x)
 	switch {
 	case err != nil:
-		return nil, body.blame(err)
+		return nil, cmp.Or(body.readError(), err)
 	case response == nil:
 		return nil, localError{errors.New("the base RoundTripper returned neither a response nor an error")}
 	case response.Body == nil:
@@ -160,23 +75,87 @@ func (x *exchange) send(body *requestBody) (*http.Response, error) {
 	return response, nil
 }
 
-func (x *exchange) fail(a *answer, err error) {
-	unsent := has[unsentError](err)
-	err = x.explain(err)
-	if a.stopped = has[stopError](err); unsent {
-		err = unsentError{err}
+// receive reads a whole body, or as much of a stream as is needed to classify the response.
+func (x *exchange) receive(o *outcome, call *Call) {
+	response, now := o.response, x.t.clock.Now()
+	o.quota = parseQuota(response.Header)
+	// Classifying by the headers first starts a pause without waiting for a slow body.
+	x.classify(o, classByHeaders(response, o.quota), now)
+	if call.Classifier != nil {
+		decompress(response)
 	}
-	a.judgeError(err)
-	if !a.stopped {
-		a.err = x.present(a.err)
+	success := isSuccess(response.StatusCode)
+	stream := success && call.Stream && !x.signed.Handshake
+	var err error
+	var whole bool
+	if !stream {
+		o.buffer, err = x.readBody(response)
+		if err == nil && success && endsInMidJSON(response, o.buffer.content()) {
+			err = io.ErrUnexpectedEOF
+		}
+		whole = err == nil
+	} else if call.Classifier != nil {
+		o.buffer, whole, err = x.readStart(response, call.Classifier.Preview(response))
+	}
+	// An error status stands even if its body was cut short.
+	if err != nil && success {
+		o.buffer.release()
+		o.buffer = nil
+		x.fail(o, fmt.Errorf("reading the body: %w", err))
+	} else if call.Classifier != nil && !x.signed.Handshake {
+		if class := call.Classifier.Classify(response, o.buffer.content(), whole); class.Status != 0 {
+			x.classify(o, class, now)
+		}
+	}
+	if o.streaming = stream && o.err == nil && isSuccess(o.class.Status); o.streaming {
+		response.Body = prepend(o.buffer.content(), response.Body)
+		return
+	}
+	o.truncated = !whole && o.err == nil
+	response.Body.Close()
+	response.Body = http.NoBody
+}
+
+// classify applies a class. If the response is a 429 or 503 that names a wait, it pauses
+// all callers. For a 202 it only records the wait.
+func (x *exchange) classify(o *outcome, class Class, now clock.Instant) {
+	o.setClass(class)
+	overloaded := o.kind == admission.Throttled || o.kind == admission.Unavailable
+	if o.paused || !overloaded && class.Status != http.StatusAccepted {
+		return
+	}
+	wait, ok := parseRetryAfter(o.response.Header)
+	switch {
+	case ok:
+	case class.Wait > 0:
+		wait = class.Wait
+	case o.kind == admission.Throttled && o.quota.HasReset && o.quota.Remaining == 0:
+		wait = o.quota.Reset
+	default:
+		return
+	}
+	if o.retryAt, o.paused = x.t.clock.TimeOf(now+wait), overloaded; overloaded {
+		x.t.admission.Pause(x.caller, wait, now)
 	}
 }
 
-// explain replaces an error that only echoes a cancellation with the reason for it.
-func (x *exchange) explain(err error) error {
+func (x *exchange) fail(o *outcome, err error) {
+	unsent := hasType[unsentError](err)
+	err = x.causeOf(err)
+	if o.stopped = hasType[stopError](err); unsent {
+		err = unsentError{err}
+	}
+	o.setError(err)
+	if !o.stopped {
+		o.err = x.publicError(o.err)
+	}
+}
+
+// causeOf replaces an error that only echoes a cancellation with the reason for the cancellation.
+func (x *exchange) causeOf(err error) error {
 	switch cause := context.Cause(x.ctx); {
 	case x.caller.Err() != nil:
-		return stopError{contextError(x.caller)}
+		return stopError{admission.ContextError(x.caller)}
 	case errors.Is(cause, ErrClosed):
 		return stopError{cause}
 	case errors.Is(cause, ErrTimeout), errors.Is(cause, errConnectionLost), errors.Is(cause, errStreamClosed):
@@ -185,10 +164,23 @@ func (x *exchange) explain(err error) error {
 	return err
 }
 
-// present makes an error fit for the caller: free of secrets, and of a known kind.
-func (x *exchange) present(err error) error {
-	known := has[stopError](err) || has[localError](err) || errors.Is(err, ErrTimeout) || errors.Is(err, ErrTooLarge)
-	if err = redact(err, &x.req); known {
+// publicError removes secrets from an error, which may come from any RoundTripper, proxy or
+// server. It wraps an error of no known kind in ErrConnection.
+func (x *exchange) publicError(err error) error {
+	secrets := []string{x.req.URL.RawQuery}
+	for name, values := range x.req.Header {
+		if !isPublicHeader(name) {
+			for _, value := range values {
+				_, token, _ := strings.Cut(value, " ")
+				secrets = append(secrets, value, token)
+			}
+		}
+	}
+	// A short value such as "1" would be struck out of every address in the message.
+	const shortestSecret = 6
+	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < shortestSecret })
+	known := hasType[stopError](err) || hasType[localError](err) || errors.Is(err, ErrTimeout) || errors.Is(err, ErrTooLarge)
+	if err = redact.Error(err, secrets); known {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrConnection, err)

@@ -11,7 +11,7 @@ func WrapNetwork(t *Transport, wrap func(http.RoundTripper) http.RoundTripper) {
 // LimitSpools replaces the bounds on what is read ahead, and returns a function that
 // tells how much of them is in use.
 func LimitSpools(t *Transport, memory, file int64) (used func() int64) {
-	b := &t.gate.spoolBudgets
+	b := &t.spoolLimits
 	b.memory.left.Store(memory)
 	b.file.left.Store(file)
 	return func() int64 { return memory + file - b.memory.left.Load() - b.file.left.Load() }

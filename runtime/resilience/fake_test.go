@@ -82,7 +82,7 @@ func open(t testing.TB, s resilience.Settings, opts ...resilience.Option) *resil
 func newFake(t *testing.T, settings string, serve func(arrival) reply, opts ...resilience.Option) *fake {
 	t.Helper()
 	f := &fake{t: t, serve: serve, start: time.Now()}
-	f.Transport = open(t, parse(t, settings), append(opts, resilience.WithBase(roundTripFunc(f.answer)))...)
+	f.Transport = open(t, parse(t, settings), append(opts, resilience.WithBase(roundTripFunc(f.response)))...)
 	return f
 }
 
@@ -104,7 +104,7 @@ func (f *fake) switchTo(serve func(arrival) reply) {
 	f.serve = serve
 }
 
-func (f *fake) answer(req *http.Request) (*http.Response, error) {
+func (f *fake) response(req *http.Request) (*http.Response, error) {
 	var sent []byte
 	if req.Body != nil {
 		defer req.Body.Close()

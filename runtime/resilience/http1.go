@@ -3,6 +3,7 @@ package resilience
 import (
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 )
@@ -12,6 +13,17 @@ import (
 
 // errHTTP1Required reaches a caller only if the request's body cannot be sent again.
 var errHTTP1Required = errors.New("the server requires HTTP/1.1, which later requests to it will use")
+
+const codeHTTP11Required = 0xd
+
+// A streamError is an HTTP/2 stream reset. net/http's own type is not exported, but errors.As
+// converts it to any struct with these fields.
+type streamError struct {
+	StreamID, Code uint32
+	Cause          error
+}
+
+func (e streamError) Error() string { return fmt.Sprintf("HTTP/2 stream reset with code %d", e.Code) }
 
 // withoutHTTP2 returns a copy of a transport, with connections of its own.
 func withoutHTTP2(transport *http.Transport) *http.Transport {
@@ -24,7 +36,7 @@ func withoutHTTP2(transport *http.Transport) *http.Transport {
 	return own
 }
 
-// sendByHost sends a request over the protocol that its host takes. If the host turns
+// sendByHost sends a request over the protocol that its host accepts. If the host turns
 // out to require HTTP/1.1, it marks the exchange as one to send again.
 func (n *network) sendByHost(x *exchange) (*http.Response, error) {
 	host := x.req.URL.Host
@@ -35,10 +47,11 @@ func (n *network) sendByHost(x *exchange) (*http.Response, error) {
 	if err == nil {
 		return response, nil
 	}
-	// net/http tells the code only in words, and leaves out that of a GOAWAY which declines any
-	// but a connection's first request. The retry of such a request is the first on a new one.
+	// net/http reports the code of a GOAWAY only in the error's text, and only for a connection's
+	// first request. Any other request is retried, and is then the first on a new connection.
+	var reset streamError
 	switch text := err.Error(); {
-	case strings.HasSuffix(text, "; HTTP_1_1_REQUIRED; received from peer"), strings.HasSuffix(text, "GOAWAY from server ErrCode:HTTP_1_1_REQUIRED"):
+	case errors.As(err, &reset) && reset.Code == codeHTTP11Required, strings.HasSuffix(text, "GOAWAY from server ErrCode:HTTP_1_1_REQUIRED"):
 		x.needsHTTP1, err = true, unsentError{errHTTP1Required}
 	case strings.Contains(text, "GOAWAY and closed the connection") && strings.Contains(text, "ErrCode=HTTP_1_1_REQUIRED"):
 		// The GOAWAY counted this request among those that the server may have acted on.
@@ -50,11 +63,12 @@ func (n *network) sendByHost(x *exchange) (*http.Response, error) {
 	return nil, err
 }
 
-// holdBodyOnHTTP2 keeps a body that can be read only once unread until the server
-// asks for it, so that it can still go over HTTP/1.1. The function that it returns,
-// if any, takes the request's connection. Old HTTP/1 servers refuse the header.
+// holdBodyOnHTTP2 uses "Expect: 100-continue" to leave a body that can be read only once
+// unread until the server accepts the request, so that it can still be sent over HTTP/1.1.
+// Old HTTP/1 servers refuse that header, so it is set only once the protocol is known: the
+// returned function, if not nil, must be called with the request's connection.
 func holdBodyOnHTTP2(req *http.Request) func(*tls.Conn) {
-	if u, ok := req.Body.(*upload); !ok || !u.spare || req.URL.Scheme != "https" {
+	if u, ok := req.Body.(*upload); !ok || !u.reusable || req.URL.Scheme != "https" {
 		return nil
 	}
 	header := req.Header.Clone()

@@ -103,7 +103,7 @@ func TestRequestThatRequiresHTTP1IsSentAgainWithoutARetry(t *testing.T) {
 	}
 }
 
-func TestGoAwayForHTTP1ThatCountsAWriteLeavesItInDoubt(t *testing.T) {
+func TestGoAwayForHTTP1ThatCountsAWriteLeavesItWithAnUnknownOutcome(t *testing.T) {
 	takeAndClose := func(f *http2.Framer, stream uint32) error {
 		_ = f.WriteGoAway(stream, http2.ErrCodeHTTP11Required, nil)
 		return io.EOF
@@ -119,8 +119,8 @@ func TestGoAwayForHTTP1ThatCountsAWriteLeavesItInDoubt(t *testing.T) {
 
 type http1Signer struct{}
 
-func (http1Signer) Prepare(context.Context) error                         { return nil }
-func (http1Signer) Answered(*http.Response, resilience.Class, error) bool { return false }
+func (http1Signer) Prepare(context.Context) error                               { return nil }
+func (http1Signer) HandleResponse(*http.Response, resilience.Class, error) bool { return false }
 func (http1Signer) Sign(req *http.Request) (resilience.Signed, bool) {
 	return resilience.Signed{Request: req, HTTP1: true}, true
 }

@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// An interruptible reader gives up a Read that blocks once its context ends. On
-// HTTP/1 net/http waits for that Read whatever the timeouts, and closing does not end
-// it for every reader. The abandoned Read goes on, into a buffer that nobody else has.
+// An interruptible reader returns from a blocked Read when its context ends. On HTTP/1,
+// net/http waits for that Read despite any timeout, and Close does not unblock every reader.
+// The abandoned Read continues in the background, into a buffer that nothing else uses.
 type interruptible struct {
 	ctx    context.Context
 	reader io.Reader
@@ -17,7 +17,7 @@ type interruptible struct {
 
 func (r *interruptible) Read(p []byte) (int, error) {
 	if r.ctx.Err() != nil {
-		return 0, errUploadOver
+		return 0, errUploadClosed
 	}
 	type result struct {
 		n   int
@@ -33,6 +33,6 @@ func (r *interruptible) Read(p []byte) (int, error) {
 	case got := <-done:
 		return copy(p, r.buffer[:got.n]), got.err
 	case <-r.ctx.Done():
-		return 0, errUploadOver
+		return 0, errUploadClosed
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/http"
 	"slices"
@@ -13,24 +12,24 @@ import (
 	"time"
 )
 
-// The network carries exchanges: through a net/http Transport that is kept from
-// resending, or through a RoundTripper of which nothing is known.
+// The network sends requests, either through an http.Transport that is kept from resending
+// or through a RoundTripper that the user supplied.
 type network struct {
 	base     http.RoundTripper
-	standard *http.Transport // base, unless that is foreign
+	standard *http.Transport // the same as base, or nil if that is the user's own type
 
 	http1      *http.Transport // standard without HTTP/2
-	http1Hosts sync.Map        // the hosts that have required it
+	http1Hosts sync.Map        // the hosts that have refused HTTP/2
 
 	closing     context.Context
 	stopDialing context.CancelFunc
 	mu          sync.Mutex
 	conns       map[*conn]struct{}
-	lines       map[*Line]struct{}
+	dedicated   sync.Map // its keys are the open *DedicatedConns
 }
 
-func newNetwork(s Settings, r *rules, o options) (*network, error) {
-	n := &network{conns: map[*conn]struct{}{}, lines: map[*Line]struct{}{}}
+func newNetwork(s Settings, p *policy, o options) (*network, error) {
+	n := &network{conns: map[*conn]struct{}{}}
 	switch base, isStandard := o.base.(*http.Transport); {
 	case o.base == nil:
 		config, err := s.TLS.config()
@@ -38,14 +37,14 @@ func newNetwork(s Settings, r *rules, o options) (*network, error) {
 			return nil, err
 		}
 		config.GetClientCertificate = markLocal(o.clientCertificate)
-		n.standard = n.newTransport(s, r, config)
-		if n.standard.Proxy, err = s.Proxy.chooser(); err != nil {
+		n.standard = n.newTransport(s, p, config)
+		if n.standard.Proxy, err = s.Proxy.proxyFunc(); err != nil {
 			return nil, err
 		}
 	case s.Proxy != "":
-		return nil, fmt.Errorf("%s: cannot be honoured by a custom transport; remove one of the two", proxyKey)
+		return nil, fmt.Errorf("%s: cannot be combined with a custom transport; remove one of the two", proxyKey)
 	case s.TLS.mode() != TrustSystem:
-		return nil, fmt.Errorf("Tls.Trust: %q cannot be honoured by a custom transport; remove one of the two", s.TLS.Trust)
+		return nil, fmt.Errorf("Tls.Trust: %q cannot be combined with a custom transport; remove one of the two", s.TLS.Trust)
 	case o.clientCertificate != nil:
 		return nil, errors.New("a client certificate cannot be presented by a custom transport; remove one of the two")
 	case isStandard:
@@ -65,23 +64,24 @@ func newNetwork(s Settings, r *rules, o options) (*network, error) {
 	return n, nil
 }
 
-func (n *network) newTransport(s Settings, r *rules, config *tls.Config) *http.Transport {
-	// The watchdog times the call. These end a dial that net/http keeps going after it.
-	// It has one limit for all handshakes, which must allow for any call's defaults.
-	const abandon = time.Second
+func (n *network) newTransport(s Settings, p *policy, config *tls.Config) *http.Transport {
+	// The watchdog applies the real timeouts. The ones here only end a dial that net/http
+	// continues after its request has given up. The handshake timeout is shared by all calls,
+	// so it must allow for the longest that CallDefaults can ask for.
+	const margin = time.Second
 	handshake := millis(s.ConnectTimeoutMs)
-	if r.unset.connectTimeout {
+	if p.unset.connectTimeout {
 		handshake = MaxDefaultConnectTimeout
 	}
 	return &http.Transport{
 		OnProxyConnectResponse: checkTunnel,
 		DialContext: func(ctx context.Context, kind, address string) (net.Conn, error) {
-			return n.dial(ctx, &net.Dialer{Timeout: r.timeoutIn(ctx, connecting).after + abandon}, kind, address)
+			return n.dial(ctx, &net.Dialer{Timeout: p.timeoutFor(ctx, connecting).after + margin}, kind, address)
 		},
 		TLSClientConfig:     config,
-		TLSHandshakeTimeout: handshake + abandon,
+		TLSHandshakeTimeout: handshake + margin,
 		ForceAttemptHTTP2:   true,
-		// Without pings a dead HTTP/2 connection would take every later request too.
+		// Without pings a dead HTTP/2 connection would swallow every later request too.
 		HTTP2:                 &http.HTTP2Config{SendPingTimeout: millis(s.HeaderTimeoutMs), PingTimeout: millis(s.ConnectTimeoutMs)},
 		MaxIdleConnsPerHost:   *s.MaxConcurrentRequests + 1,
 		IdleConnTimeout:       millis(s.IdleConnectionTimeoutMs),
@@ -89,6 +89,7 @@ func (n *network) newTransport(s Settings, r *rules, config *tls.Config) *http.T
 	}
 }
 
+// markLocal makes a failure to get the client certificate a localError.
 func markLocal(get func(*tls.CertificateRequestInfo) (*tls.Certificate, error)) func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 	if get == nil {
 		return nil
@@ -105,15 +106,15 @@ func markLocal(get func(*tls.CertificateRequestInfo) (*tls.Certificate, error)) 
 	}
 }
 
-// send makes one request. Its error is an unsentError only on proof.
+// send makes one request. Its error is an unsentError only if nothing can have reached the source.
 func (n *network) send(x *exchange) (*http.Response, error) {
-	if line := x.signed.Line; line != nil {
-		return sendOnce(line.transport, x)
+	if conn := x.signed.Conn; conn != nil {
+		return sendOnce(conn.transport, x)
 	}
 	if n.standard != nil {
 		return n.sendByHost(x)
 	}
-	response, err := n.base.RoundTrip(&x.req)
+	response, err := n.base.RoundTrip(x.req)
 	if err != nil {
 		if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
 			err = unsentError{err}
@@ -122,8 +123,8 @@ func (n *network) send(x *exchange) (*http.Response, error) {
 	return response, err
 }
 
-// A conn is known to its network until it is closed. net/http can close only
-// idle connections, and one whose request was just aborted is not yet idle.
+// A conn is tracked until it is closed, so that Transport.Close can close it. net/http closes
+// only idle connections, and a connection whose request was just aborted is not yet idle.
 type conn struct {
 	net.Conn
 	network *network
@@ -161,11 +162,8 @@ func (n *network) close() {
 		n.standard.CloseIdleConnections()
 		n.http1.CloseIdleConnections()
 	}
-	n.mu.Lock()
-	lines := slices.Collect(maps.Keys(n.lines))
-	n.mu.Unlock()
-	for _, line := range lines {
-		line.Close()
+	for c := range n.dedicated.Range {
+		c.(*DedicatedConn).Close()
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -50,7 +50,7 @@ func zipped(size int) []byte {
 	return b.Bytes()
 }
 
-func TestWireFaultRetriesAReadAndLeavesAWriteInDoubt(t *testing.T) {
+func TestWireFaultRetriesAReadAndLeavesAWriteWithAnUnknownOutcome(t *testing.T) {
 	for name, fault := range wireFaults {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -249,7 +249,7 @@ func useProxy(t *testing.T, handle func(int, http.ResponseWriter, *http.Request)
 func TestWrongProxyPasswordCostsOneAttempt(t *testing.T) {
 	proxy := useProxy(t, func(_ int, w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusProxyAuthRequired) })
 	e := do(t.Context(), open(t, resilience.Settings{}), "GET", "https://source.test", nil, resilience.Call{})
-	expect.ErrorSays(t, e.err, "proxy answered 407")
+	expect.ErrorSays(t, e.err, "proxy responded with 407")
 	expect.Equal(t, "leaks", strings.Contains(everything(e.err), "SECRET"), false)
 	expect.Equal(t, "requests", proxy.requests.Load(), 1)
 }

@@ -114,7 +114,7 @@ func TestPausePastTheDeadlineFailsAtOnce(t *testing.T) {
 }
 
 // rationed serves a quota in each 10 seconds, and counts what it refuses. With a
-// spread, answers overtake each other.
+// spread, responses overtake each other.
 func rationed(quota, spread int, refused *int, headers func(remaining int, reset time.Time) []string) func(arrival) reply {
 	var mu sync.Mutex
 	used := map[time.Time]int{}
@@ -235,7 +235,7 @@ func TestRateQueuePastTheDeadlineIsNotJoined(t *testing.T) {
 	})
 }
 
-func TestAnswerWithoutQuotaHeadersStillUsesTheQuota(t *testing.T) {
+func TestResponseWithoutQuotaHeadersStillUsesTheQuota(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(t, ``, script(reply{status: 200, header: []string{"RateLimit", "remaining=2, reset=9"}}))
 		for range 5 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -17,8 +18,10 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
+const proxyKey = "Proxy"
+
 // A ProxyURL is the http, https or socks5 URL of a proxy, or [ProxyNone]. It prints
-// and logs without its user and password. Its JSON has them.
+// and logs without its user and password. Its JSON form includes them.
 type ProxyURL string
 
 // ProxyNone connects directly, whatever the environment says. It matches in any letter case.
@@ -84,14 +87,14 @@ func isHostname(name string) bool {
 	})
 }
 
-// chooser returns the Proxy function of an [http.Transport].
-func (p ProxyURL) chooser() (func(*http.Request) (*url.URL, error), error) {
+// proxyFunc returns the Proxy function of an [http.Transport].
+func (p ProxyURL) proxyFunc() (func(*http.Request) (*url.URL, error), error) {
 	if p != "" {
 		u, err := p.parse()
 		return http.ProxyURL(u), err
 	}
 	env := httpproxy.FromEnvironment()
-	// Both variables count whatever the source's scheme, as a token host or a redirect may have the other.
+	// Both variables are checked, since a token endpoint or a redirect may use the other scheme.
 	err := errors.Join(checkProxyVariable("HTTP_PROXY", env.HTTPProxy), checkProxyVariable("HTTPS_PROXY", env.HTTPSProxy))
 	if err != nil && strings.TrimSpace(env.NoProxy) != "*" {
 		return nil, err
@@ -118,23 +121,22 @@ func checkProxyVariable(name, value string) error {
 }
 
 // checkTunnel keeps a proxy's refusal from being retried like a lost connection,
-// which could lock the account that signs in to it.
+// which could lock the account that logs in to the proxy.
 func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, response *http.Response) error {
-	var a answer
-	if a.judgeStatus(response.StatusCode); a.transient || isSuccess(response.StatusCode) {
+	if _, transient := outcomeOfStatus(response.StatusCode); transient || isSuccess(response.StatusCode) {
 		return nil
 	}
-	return localError{fmt.Errorf("%w: the proxy answered %s", ErrConnection, statusText(response.StatusCode))}
+	return localError{fmt.Errorf("%w: the proxy responded with %s", ErrConnection, statusText(response.StatusCode))}
 }
 
 // refusedBySOCKS reports whether a SOCKS proxy rejected the credentials or the lack
-// of them. net/http tells that only in words.
+// of them. net/http reports that only in the error's text.
 func refusedBySOCKS(err error) bool {
-	text := err.Error()
-	return strings.HasPrefix(text, "socks connect") && strings.Contains(text, "authentication")
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "socks connect" && strings.Contains(op.Err.Error(), "authentication")
 }
 
-// dropProxyPage empties the body of a 407. It is not the source's, and may repeat
+// dropProxyPage empties the body of a 407. That body is the proxy's page, and may repeat
 // the proxy's credentials, which an error would then quote.
 func dropProxyPage(response *http.Response) {
 	if response.StatusCode == http.StatusProxyAuthRequired {

@@ -25,11 +25,11 @@ func through(address string) resilience.Settings {
 
 type lineSigner struct {
 	http1Signer
-	line *resilience.Line
+	line *resilience.DedicatedConn
 }
 
 func (s lineSigner) Sign(req *http.Request) (resilience.Signed, bool) {
-	return resilience.Signed{Request: req, Line: s.line}, true
+	return resilience.Signed{Request: req, Conn: s.line}, true
 }
 
 func TestProxySettingCarriesEveryRequestWhateverTheEnvironmentSays(t *testing.T) {
@@ -41,7 +41,7 @@ func TestProxySettingCarriesEveryRequestWhateverTheEnvironmentSays(t *testing.T)
 	proxy.Start()
 	transport := open(t, through(proxy.URL))
 	target := "http://" + listen(t).Addr().String() + "/tags"
-	for _, signer := range []resilience.Signer{nil, http1Signer{}, lineSigner{line: transport.NewLine()}} {
+	for _, signer := range []resilience.Signer{nil, http1Signer{}, lineSigner{line: transport.NewDedicatedConn()}} {
 		e := do(t.Context(), transport, "GET", target, nil, resilience.Call{Signer: signer})
 		expect.Equal(t, "what the proxy got", string(e.Body), target+" Basic bWU6U0VDUkVU")
 	}

@@ -120,7 +120,7 @@ func TestStreamThatIsNoSuccessIsBufferedAndRetried(t *testing.T) {
 	})
 }
 
-func TestStrainHalvesTheLimitOnceForRequestsSentTogether(t *testing.T) {
+func TestOverloadHalvesTheLimitOnceForRequestsSentTogether(t *testing.T) {
 	for name, c := range map[string]struct {
 		reply
 		limit int

@@ -3,51 +3,40 @@ package resilience
 import (
 	"context"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
+	"github.com/sturdy/sturdy/runtime/resilience/internal/clock"
 )
 
-// A caller that makes a call inside a stream's loop waits for a slot, and if streams
-// hold them all, nobody reads on and none is ever released. The cap is a promise to
-// the source, so the way out is to read the streams ahead until one ends.
-
+// admission.Stream explains why and when a stream is read ahead.
 const (
 	readAheadChunk = 32 << 10
-	// spillDelay is how long a caller must have been away before its stream goes to a
-	// file. One that keeps reading will release its slot without that.
+	// spillDelay is how long a caller must have stopped reading before its stream goes to a
+	// file. A caller that keeps reading will release its slot without one.
 	spillDelay = 100 * time.Millisecond
 )
 
-// openStream makes known the stream for which leave has kept a slot.
-func (g *gate) openStream(t *ticket, s *stream) {
-	g.mu.Lock()
-	t.stream = s
-	g.dispatch()
-	g.unlock(s.x.caller)
+// StartReadAhead implements admission.Stream.
+func (s *stream) StartReadAhead() { go s.readAhead() }
+
+// Activity implements admission.Stream.
+func (s *stream) Activity() (lastRead, lastArrival clock.Instant, finite bool) {
+	return s.lastReadAt(), clock.Instant(s.lastArrival.Load()), s.sized
 }
 
-// blockedByStreams reports whether a request waits that only the end of a stream can let through.
-func (g *gate) blockedByStreams() bool { return g.queue.Len() > 0 && len(g.streams) >= g.cap }
-
-func (g *gate) startReadingAhead() {
-	for _, t := range g.streams {
-		if s := t.stream; s != nil && !s.readingAhead {
-			s.readingAhead = true
-			go s.readAhead()
-		}
+// ReadAheadError implements admission.Stream.
+func (s *stream) ReadAheadError() error {
+	if err := s.spoolErr.Load(); err != nil {
+		return *err
 	}
-}
-
-func (g *gate) keepsReadingAhead(s *stream) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	s.readingAhead = g.blockedByStreams()
-	return s.readingAhead
+	return nil
 }
 
 // readAhead fills the spool for as long as a request waits. Its reads have no timeout
-// until the caller waits for one, so it fails no stream that would have survived.
+// unless the caller is waiting in Read, so reading ahead never makes a stream time out.
 func (s *stream) readAhead() {
 	buffer := make([]byte, readAheadChunk)
-	for s.x.t.gate.keepsReadingAhead(s) {
+	for s.x.t.admission.ContinueReadAhead(&s.x.ticket) {
 		full, ended := s.fill(buffer)
 		if ended {
 			s.release()
@@ -63,7 +52,7 @@ func (s *stream) readAhead() {
 	}
 }
 
-// fill reads one chunk ahead, unless the last one has found no room yet.
+// fill reads one chunk ahead, unless there is still no room for the previous chunk.
 func (s *stream) fill(buffer []byte) (full, ended bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -73,8 +62,7 @@ func (s *stream) fill(buffer []byte) (full, ended bool) {
 	if s.err != nil {
 		return false, true
 	}
-	now := s.x.t.now()
-	away := now-s.callerSeen(now) >= spillDelay
+	away := s.x.t.clock.Now()-s.lastReadAt() >= spillDelay
 	if err := s.spool.store(away); err != nil {
 		if away {
 			s.spoolErr.Store(&err)
@@ -83,50 +71,50 @@ func (s *stream) fill(buffer []byte) (full, ended bool) {
 	}
 	s.spoolErr.Store(nil)
 	s.spool.pending = buffer[:s.fetch(buffer)]
-	s.lastArrival.Store(int64(s.x.t.now()))
+	s.lastArrival.Store(int64(s.x.t.clock.Now()))
 	if s.err != nil {
 		_ = s.spool.store(false) // if there is no room, the last chunk stays pending
 	}
 	s.watchForStop()
-	s.tidy()
+	s.cleanUp()
 	return false, s.err != nil
 }
 
-// callerSeen returns when the caller was last in Read.
-func (s *stream) callerSeen(now moment) moment {
+// lastReadAt returns when the caller was last in Read.
+func (s *stream) lastReadAt() clock.Instant {
 	if s.inRead.Load() {
-		return now
+		return s.x.t.clock.Now()
 	}
-	return moment(s.lastRead.Load())
+	return clock.Instant(s.lastRead.Load())
 }
 
-// watchForStop frees the spool of a caller that never comes back to it. The
-// exchange's own context cannot, as it ends with the last byte from the source.
+// watchForStop frees the spool if the caller's context or the Transport ends before the caller
+// has read it. The exchange's own context cannot serve: it ends with the source's last byte.
 func (s *stream) watchForStop() {
 	if s.unwatch != nil {
 		return
 	}
-	tidy := func() {
+	cleanUp := func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.tidy()
+		s.cleanUp()
 	}
-	stopCaller, stopClosing := context.AfterFunc(s.x.caller, tidy), context.AfterFunc(s.x.t.network.closing, tidy)
+	stopCaller, stopClosing := context.AfterFunc(s.x.caller, cleanUp), context.AfterFunc(s.x.t.network.closing, cleanUp)
 	s.unwatch = func() {
 		stopCaller()
 		stopClosing()
 	}
 }
 
-// tidy discards the spool of a stream that was closed or cancelled, and stops
-// watching one whose spool is empty. It needs the mutex.
-func (s *stream) tidy() {
+// cleanUp discards the spool of a stream that was closed or cancelled, and stops
+// watching a stream whose spool is empty. The mutex must be held.
+func (s *stream) cleanUp() {
 	if s.unwatch == nil {
 		return
 	}
 	if err := s.stopCause(); err != nil && !s.spool.empty() {
 		s.spool.discard()
-		s.err = s.x.present(err)
+		s.err = s.x.publicError(err)
 	}
 	if s.spool.empty() {
 		s.unwatch()
@@ -139,7 +127,7 @@ func (s *stream) stopCause() error {
 	case s.closed:
 		return errStreamClosed
 	case x.caller.Err() != nil:
-		return stopError{contextError(x.caller)}
+		return stopError{admission.ContextError(x.caller)}
 	case x.t.network.closing.Err() != nil:
 		return stopError{ErrClosed}
 	}

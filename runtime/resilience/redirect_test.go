@@ -50,7 +50,7 @@ func TestRedirectNeverLosesOrDoublesAWrite(t *testing.T) {
 	}
 }
 
-func TestBodyWithOneLifeIsNotRedirected(t *testing.T) {
+func TestBodyThatCanBeReadOnceIsNotRedirected(t *testing.T) {
 	f := newFake(t, ``, script(redirect(307, "/b")))
 	wantEnd(t, do(t.Context(), f.Transport, "PUT", fakeURL, io.MultiReader(strings.NewReader("file")), resilience.Call{}), 307, resilience.ErrRedirect)
 	f.wantSeen(1)
@@ -79,7 +79,7 @@ func TestRedirectLoopEnds(t *testing.T) {
 	f.wantSeen(11)
 }
 
-func TestAllowedOriginGetsOnlyHarmlessHeaders(t *testing.T) {
+func TestAllowedOriginGetsOnlyPublicHeaders(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(t, `"AllowedOrigins":["https://Files.test/"]`,
 			script(redirect(302, "/b"), redirect(302, "https://me:pw@files.test/c"), reply{status: 500}))

@@ -3,75 +3,110 @@ package resilience
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
 )
 
-// retry hands a call whose first attempt failed to go-retryablehttp, which
-// counts, spaces and starts the others.
+// send has go-retryablehttp make the call's attempts. The call is the RoundTripper below it,
+// and supplies its CheckRetry and Backoff. Each call has its own Client because Backoff
+// receives no context.
 //
-// The library sees a stand-in request and stand-in answers, while the real ones
-// stay in the call. So it has no URL to leak, no body to buffer or drain, no
-// redirect to follow, no last answer to drop and no idle connections to close.
-// The Client is made for each call because its Backoff gets no context.
-func (c *call) retry() {
-	sleep, wake := context.WithCancelCause(c.ctx)
-	defer wake(nil)
-	r := &retrier{call: c, wake: wake}
-	client := retryablehttp.Client{
-		HTTPClient:   &http.Client{Transport: r},
-		RetryMax:     c.rules.maxRetries,
-		CheckRetry:   r.check,
-		Backoff:      func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return c.delay },
-		ErrorHandler: retryablehttp.PassthroughErrorHandler,
-	}
-	standIn := (&http.Request{URL: &url.URL{}}).WithContext(sleep)
-	if response, err := client.Do(&retryablehttp.Request{Request: standIn}); err == nil {
-		response.Body.Close()
-		return
-	}
-	r.stopListening()
-	c.latest = c.t.now()
-	if c.ctx.Err() != nil {
-		c.stopped = &refusal{error: contextError(c.ctx)}
-	} else {
-		c.stopped, _ = errors.AsType[*refusal](context.Cause(sleep))
+// The call is the only record of the outcome. When a back-off is interrupted, the library
+// returns without the last response, and its errors have the URL with any secret in it.
+func (c *call) send() {
+	c.client.HTTPClient, c.httpClient.Transport = &c.httpClient, c
+	c.client.CheckRetry, c.client.Backoff, c.client.PrepareRetry = c.checkRetry, c.backoff, c.prepareRetry
+	c.client.ErrorHandler = retryablehttp.PassthroughErrorHandler
+	// Leaving the body to requestBody keeps the library from buffering an upload in memory.
+	c.retryable.Request = c.req
+	_, _ = c.client.Do(&c.retryable) //nolint:bodyclose // finish hands it to the caller
+
+	if c.endBackoff != nil {
+		interruption := c.endBackoff()
+		if c.ctx.Err() != nil {
+			c.refusal = &admission.Refusal{Err: admission.ContextError(c.ctx)}
+		} else {
+			c.refusal, _ = errors.AsType[*admission.Refusal](interruption)
+		}
 	}
 }
 
-// A retrier is a call as go-retryablehttp sees it.
-type retrier struct {
-	*call
-	wake          context.CancelCauseFunc // ends the back-off, and the call with it
-	stopListening func() bool             // nil until the first back-off
-}
-
-// RoundTrip makes an attempt, except the first time, when it stands for the
-// attempt that has already failed.
-func (r *retrier) RoundTrip(*http.Request) (*http.Response, error) {
-	if r.stopListening != nil {
-		r.stopListening()
-		r.latest = r.t.now()
-		r.attempt()
+// planRetry decides whether a request is retried, and after what delay. It runs before the
+// request's slot is released, because the breaker needs to know whether the call is over.
+func (c *call) planRetry(o *outcome) {
+	if o.transient && c.attempts == 1 {
+		c.policy = c.policy.withCallDefaults(c.ctx)
+		c.client.RetryMax = c.policy.maxRetries
 	}
-	return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}, nil
+	safe := !o.mayHaveActed || c.idempotent()
+	c.retryDue = o.transient && safe && !c.HealthCheck && c.attempts <= c.client.RetryMax && c.body.rewind()
+	if c.retryDelay = 0; c.retryDue {
+		c.lostResponse = c.lostResponse || o.effectUnknown && o.kind != admission.Unavailable
+		c.retryDelay = c.policy.backoff(c.attempts)
+	}
 }
 
-// check reports whether another attempt is both due and worth waiting for.
-func (r *retrier) check(context.Context, *http.Response, error) (bool, error) {
-	if !r.again {
+// checkRetry confirms the retry that planRetry decided on, unless it could not be sent before
+// the context's deadline, or the breaker is open.
+func (c *call) checkRetry(context.Context, *http.Response, error) (bool, error) {
+	if !c.retryDue {
 		return false, nil
 	}
 	var interruption context.Context
-	if interruption, r.stopped = r.t.gate.foresee(r.ctx, r.delay); r.stopped != nil {
+	if interruption, c.refusal = c.t.admission.CheckRetry(c.ctx, c.retryDelay); c.refusal != nil {
 		return false, nil
 	}
-	r.stopListening = context.AfterFunc(interruption, func() { r.wake(context.Cause(interruption)) })
-	e := r.event(EventRetry, &r.last)
-	e.Duration = r.delay
-	r.t.observers.send(e)
+	// The library waits on the request's context, which must also end if the breaker opens
+	// or the Transport is closed.
+	ctx, cancel := context.WithCancelCause(c.ctx)
+	stop := context.AfterFunc(interruption, func() { cancel(context.Cause(interruption)) })
+	c.retryable.Request = c.req.WithContext(ctx)
+	c.endBackoff = func() error {
+		stop()
+		cancel(nil)
+		return context.Cause(ctx)
+	}
+
+	e := c.event(EventRetry, &c.last)
+	e.Duration = c.retryDelay
+	c.t.observers.send(e)
 	return true, nil
+}
+
+func (c *call) backoff(_, _ time.Duration, _ int, _ *http.Response) time.Duration {
+	return c.retryDelay
+}
+
+// prepareRetry continues from where redirects have led, so that a write which was followed
+// by a 303 is not sent again.
+func (c *call) prepareRetry(req *http.Request) error {
+	_ = c.endBackoff() // the back-off ran to its end
+	*req, c.endBackoff = *c.req, nil
+	return nil
+}
+
+// backoff returns the delay after the given attempt, counted from 1. The delay is a random
+// time in the upper half of a range that doubles with each attempt.
+func (p *policy) backoff(attempt int) time.Duration {
+	high := p.backoffBase
+	for ; attempt > 0 && 0 < high && high < p.backoffMax; attempt-- {
+		high *= 2
+	}
+	high = min(high, p.backoffMax)
+	low := max(high/2, p.backoffBase)
+	return low + rand.N(high-low+1)
+}
+
+// Idempotent reports whether HTTP allows a request with this method to be repeated.
+func Idempotent(method string) bool {
+	switch method {
+	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace, http.MethodPut, http.MethodDelete, "QUERY":
+		return true
+	}
+	return false
 }

@@ -116,7 +116,7 @@ func TestZeroRetriesMeansOneRequest(t *testing.T) {
 
 func TestWaitPastTheDeadlineIsNotStarted(t *testing.T) {
 	const fixed = `"BackoffBaseMs":3000, "BackoffMaxMs":3000`
-	bubble(t, "answer", func(t *testing.T) {
+	bubble(t, "response", func(t *testing.T) {
 		e := newFake(t, fixed, always(reply{status: 502})).getWithin(5 * time.Second)
 		wantEnd(t, e, 502)
 		expect.Equal(t, "elapsed", e.Elapsed, 3*time.Second)
@@ -129,7 +129,7 @@ func TestWaitPastTheDeadlineIsNotStarted(t *testing.T) {
 	})
 }
 
-func TestEndOfContextKeepsTheLastAnswer(t *testing.T) {
+func TestEndOfContextKeepsTheLastResponse(t *testing.T) {
 	bubble(t, "in a back-off", func(t *testing.T) {
 		f := newFake(t, ``, always(reply{status: 502}))
 		reason := errors.New("shutting down")
@@ -159,7 +159,7 @@ func TestWriteIsRepeatedOnlyWhenSafe(t *testing.T) {
 		{"503 with Retry-After", "PATCH", false, reply{status: 503, header: []string{"Retry-After", "1"}}, 1, 503, unknown},
 		{"reset", "POST", false, reply{err: errReset}, 1, 0, append(unknown, syscall.ECONNRESET)},
 		{"timeout", "POST", false, reply{after: time.Hour}, 1, 0, append(unknown, resilience.ErrTimeout)},
-		{"cut answer", "POST", false, reply{status: 201, body: cutBody()}, 1, 201, unknown},
+		{"cut response", "POST", false, reply{status: 201, body: cutBody()}, 1, 201, unknown},
 		{"unknown method", "MERGE", false, reply{status: 500}, 1, 500, unknown},
 		{"408", "POST", false, reply{status: 408}, 1, 408, nil},
 		{"400", "POST", false, reply{status: 400}, 1, 400, nil},
@@ -181,7 +181,7 @@ func TestWriteIsRepeatedOnlyWhenSafe(t *testing.T) {
 	}
 }
 
-func TestCancelledWriteIsInDoubtOnlyOnceSent(t *testing.T) {
+func TestCancelledWriteIsWithAnUnknownOutcomeOnlyOnceSent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(t, `"MaxConcurrentRequests":1`, always(reply{after: time.Hour}))
 		post := func(within time.Duration) <-chan end {
@@ -199,7 +199,7 @@ func TestCancelledWriteIsInDoubtOnlyOnceSent(t *testing.T) {
 	})
 }
 
-func TestBodyWithOneLifeIsRepeatedOnlyIfUnread(t *testing.T) {
+func TestBodyThatCanBeReadOnceIsRepeatedOnlyIfUnread(t *testing.T) {
 	put := func(t *testing.T, transport *resilience.Transport) end {
 		closes := 0
 		e := do(t.Context(), transport, "PUT", fakeURL, closer{strings.NewReader("file"), func() { closes++ }}, resilience.Call{})

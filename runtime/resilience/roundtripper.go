@@ -19,7 +19,7 @@ func WithCall(ctx context.Context, call Call) context.Context {
 
 // RoundTrip is [Transport.Do] for an [http.Client], with the [Call] taken from
 // the request's context. Unless the call is a stream, the body has been read
-// whole. Every error is a [*RoundTripError].
+// in full. Every error is a [*RoundTripError].
 //
 // An http.Client adds the URL, query included, to the errors that it returns.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -35,21 +35,21 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	// The buffer stays out of the pool: a body may be closed while it is being read.
 	if result.Truncated {
-		result.Response.Body = io.NopCloser(io.MultiReader(bytes.NewReader(result.Body), cutOff{}))
+		result.Response.Body = io.NopCloser(io.MultiReader(bytes.NewReader(result.Body), truncatedReader{}))
 	} else if len(result.Body) > 0 {
 		result.Response.Body = io.NopCloser(bytes.NewReader(result.Body))
 	}
 	return result.Response, nil
 }
 
-type cutOff struct{}
+type truncatedReader struct{}
 
-func (cutOff) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
+func (truncatedReader) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
 // A RoundTripError carries what a [Result] would, since a RoundTripper cannot
-// return an answer beside an error.
+// return both a response and an error.
 type RoundTripError struct {
-	// StatusCode is that of the last answer, or zero.
+	// StatusCode is that of the last response, or zero.
 	StatusCode int
 	Attempts   int
 	RetryAt    time.Time

@@ -1,10 +1,12 @@
 package resilience
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
+	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
 )
 
 // Settings are the limits of one source. A nil field is unset and takes its
@@ -13,7 +15,7 @@ import (
 type Settings struct {
 	// MaxConcurrentRequests caps the data requests in flight.
 	MaxConcurrentRequests *int `json:",omitzero" range:"1,100000"`
-	// AdaptiveConcurrency lowers the limit below the cap while the source is strained.
+	// AdaptiveConcurrency lowers the limit below the cap while the source is overloaded.
 	AdaptiveConcurrency *bool `json:",omitzero"`
 	// AdaptiveStartLimit is where the adaptive limit starts if the cap is higher.
 	AdaptiveStartLimit *int `json:",omitzero" range:"1,100000"`
@@ -21,7 +23,7 @@ type Settings struct {
 	AdaptiveMinLimit *int `json:",omitzero" range:"1,100000"`
 	// QueueStallTimeoutMs is how long a call waits behind open streams while no slot is released.
 	QueueStallTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
-	// RequestsPerSecond is a ceiling on all requests, with no burst. Zero is no ceiling.
+	// RequestsPerSecond limits the rate of all requests, with no burst. Zero means no limit.
 	RequestsPerSecond *float64 `json:",omitzero" range:"0,1000000000"`
 	// MaxPauseMs caps a pause that the source asks for through Retry-After or quota headers.
 	MaxPauseMs *int `json:",omitzero" range:"0,2000000000"`
@@ -41,9 +43,9 @@ type Settings struct {
 	CircuitBreakerFailurePercent *int `json:",omitzero" range:"1,100"`
 	// CircuitBreakerWindow is the number of latest calls that the share is taken over.
 	CircuitBreakerWindow *int `json:",omitzero" range:"1,100000"`
-	// CircuitBreakerMinCalls is the number of calls below which the share is not judged.
+	// CircuitBreakerMinCalls is the number of calls needed before that share is applied.
 	CircuitBreakerMinCalls *int `json:",omitzero" range:"1,100000"`
-	// CircuitBreakerFailedAttempts is the run of failed attempts that opens the breaker too.
+	// CircuitBreakerFailedAttempts is the number of failed attempts in a row that opens the breaker too.
 	CircuitBreakerFailedAttempts *int `json:",omitzero" range:"1,1000000"`
 	// CircuitBreakerRestMs is how long the breaker stays open.
 	CircuitBreakerRestMs *int `json:",omitzero" range:"1,2000000000"`
@@ -52,13 +54,13 @@ type Settings struct {
 
 	// ConnectTimeoutMs bounds connecting, the TLS handshake included.
 	ConnectTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
-	// HeaderTimeoutMs bounds the wait for an answer's headers, and a stalled upload.
+	// HeaderTimeoutMs bounds the wait for a response's headers, and a stalled upload.
 	HeaderTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
 	// BodyIdleTimeoutMs bounds silence in a body.
 	BodyIdleTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
-	// ErrorBodyIdleTimeoutMs bounds silence in the body of an answer that is not a success.
+	// ErrorBodyIdleTimeoutMs bounds silence in the body of a response that is not a success.
 	ErrorBodyIdleTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
-	// AttemptTimeoutMs bounds a whole attempt, but for the body of a stream.
+	// AttemptTimeoutMs bounds a whole attempt, except for the body of a stream.
 	AttemptTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
 	// HealthCheckTimeoutMs bounds a whole health check.
 	HealthCheckTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
@@ -69,18 +71,18 @@ type Settings struct {
 	MaxResponseBytes *int `json:",omitzero" range:"1,1000000000000"`
 	// MaxErrorBodyBytes is how much is kept of the body of an error, after decompression.
 	MaxErrorBodyBytes *int `json:",omitzero" range:"1,1000000000000"`
-	// MaxStreamItemBytes caps one line or event of a stream. It is for whoever decodes the stream.
+	// MaxStreamItemBytes caps one line or event of a stream. Generated clients apply it.
 	MaxStreamItemBytes *int `json:",omitzero" range:"1,1000000000000"`
-	// MaxJSONDepth caps the nesting of JSON. It is for whoever decodes the body.
+	// MaxJSONDepth caps the nesting of JSON. Generated clients apply it.
 	MaxJSONDepth *int `json:"MaxJsonDepth,omitzero" range:"1,10000"`
 
 	// KeepCookies makes a generated client send back the cookies that the source sets.
 	KeepCookies *bool `json:",omitzero"`
 	// ReadAheadPages is the most pages that an iteration fetches before they are needed.
 	ReadAheadPages *int `json:",omitzero" range:"0,1000"`
-	// RecheckPages lets an iteration read a numbered page again, to see that the list has not moved.
+	// RecheckPages lets an iteration read a numbered page again, to check that its items have not shifted.
 	RecheckPages *bool `json:",omitzero"`
-	// MaxEmptyPages caps the pages in a row that have nothing new and say that there is more.
+	// MaxEmptyPages caps the consecutive pages that have no new items but say that more follow.
 	MaxEmptyPages *int `json:",omitzero" range:"1,1000000000"`
 	// MaxRedirects caps the redirects that one call follows.
 	MaxRedirects *int `json:",omitzero" range:"0,100"`
@@ -102,7 +104,7 @@ func Defaults() Settings {
 		AdaptiveConcurrency:          new(true),
 		AdaptiveStartLimit:           new(32),
 		AdaptiveMinLimit:             new(1),
-		QueueStallTimeoutMs:          new(int(defaultStallTimeout.Milliseconds())),
+		QueueStallTimeoutMs:          new(int(admission.DefaultStallTimeout.Milliseconds())),
 		RequestsPerSecond:            new(0.0),
 		MaxPauseMs:                   new(120_000),
 		MaxRetries:                   new(3),
@@ -140,8 +142,19 @@ func Defaults() Settings {
 // field, so a trust mode is never paired with another's file.
 func (s Settings) Or(fallback Settings) Settings { return settingsfile.Or(s, fallback) }
 
-// check reports every value that cannot be honoured, each under its key.
-func (s Settings) check() error {
+// ParseSettings reads one flat JSON object of settings. Keys match in any letter case, and null
+// means unset. An unknown key or an invalid value is an error that names the key.
+func ParseSettings(data []byte) (Settings, error) {
+	var s Settings
+	err := settingsfile.Read(data, func(r *settingsfile.Reader, raw json.RawMessage) { r.Block(settingsfile.FieldsOf(&s), "", raw) })
+	if err := errors.Join(err, s.Validate()); err != nil {
+		return Settings{}, err
+	}
+	return s, nil
+}
+
+// Validate reports every invalid value, each under its key.
+func (s Settings) Validate() error {
 	var errs []error
 	settingsfile.CheckRanges(s, func(key, problem string) { errs = append(errs, errors.New(key+": "+problem)) })
 	_, err := parseOrigins(s.AllowedOrigins)
@@ -165,21 +178,21 @@ func checkOrder(lowKey string, low *int, highKey string, high *int) error {
 	return fmt.Errorf("%s: %d is above %s, which is %d", lowKey, *low, highKey, *high)
 }
 
-// resolve fills in every unset field. A default gives way to a written value
-// that it would contradict.
+// resolve fills in every unset field. A default is adjusted if it would contradict
+// a value that is set.
 func (s Settings) resolve() (Settings, error) {
-	if err := s.check(); err != nil {
+	if err := s.Validate(); err != nil {
 		return Settings{}, err
 	}
 	d := Defaults()
-	giveWay(s.BackoffBaseMs, s.BackoffMaxMs, d.BackoffBaseMs, d.BackoffMaxMs)
-	giveWay(s.CircuitBreakerMinCalls, s.CircuitBreakerWindow, d.CircuitBreakerMinCalls, d.CircuitBreakerWindow)
-	giveWay(s.AdaptiveMinLimit, s.AdaptiveStartLimit, d.AdaptiveMinLimit, d.AdaptiveStartLimit)
+	fitDefaults(s.BackoffBaseMs, s.BackoffMaxMs, d.BackoffBaseMs, d.BackoffMaxMs)
+	fitDefaults(s.CircuitBreakerMinCalls, s.CircuitBreakerWindow, d.CircuitBreakerMinCalls, d.CircuitBreakerWindow)
+	fitDefaults(s.AdaptiveMinLimit, s.AdaptiveStartLimit, d.AdaptiveMinLimit, d.AdaptiveStartLimit)
 	s = s.Or(d)
 	return s, s.checkPairs()
 }
 
-func giveWay(low, high, defaultLow, defaultHigh *int) {
+func fitDefaults(low, high, defaultLow, defaultHigh *int) {
 	if low != nil {
 		*defaultHigh = max(*defaultHigh, *low)
 	}

@@ -103,12 +103,8 @@ func TestReferenceListsEverySettingWithItsDefault(t *testing.T) {
 func FuzzSettingsThatParseSurviveARoundTrip(f *testing.F) {
 	f.Add(must(json.Marshal(resilience.Defaults())))
 	f.Add([]byte("\xef\xbb\xbf" + `{"tls.trust":"file","Tls":{"File":"a"},"AllowedOrigins":["http://a:1"],"MaxRetries":-0.0}`))
-	f.Add([]byte(`{"BaseUrl":"x","VForge":{"Http":{"MaxRetries":1},"Jobs":[]},"vforge.http":null}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s, err := resilience.ParseSettings(data)
-		if err != nil {
-			s, err = resilience.ParseConnection(data, map[string]any{"BaseUrl": new("")})
-		}
 		if err != nil {
 			return
 		}

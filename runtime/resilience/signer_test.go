@@ -22,7 +22,7 @@ type stamper struct {
 	prepare  func(context.Context) error
 	declines int
 	opens    bool
-	line     *resilience.Line
+	line     *resilience.DedicatedConn
 	signed   int
 }
 
@@ -38,15 +38,15 @@ func (s *stamper) Sign(req *http.Request) (resilience.Signed, bool) {
 		return resilience.Signed{}, false
 	}
 	s.signed++
-	signed := resilience.Signed{Request: req.Clone(req.Context()), Opener: s.opens && s.signed == 1, Line: s.line}
+	signed := resilience.Signed{Request: req.Clone(req.Context()), Handshake: s.opens && s.signed == 1, Conn: s.line}
 	signed.Request.Header.Set("Authorization", fmt.Sprint(s.signed))
-	if signed.Opener {
+	if signed.Handshake {
 		signed.Request.Method, signed.Request.Body, signed.Request.ContentLength = http.MethodHead, nil, 0
 	}
 	return signed, true
 }
 
-func (s *stamper) Answered(response *http.Response, _ resilience.Class, _ error) bool {
+func (s *stamper) HandleResponse(response *http.Response, _ resilience.Class, _ error) bool {
 	return response != nil && response.StatusCode == http.StatusUnauthorized
 }
 
@@ -130,15 +130,15 @@ func TestHealthCheckDoesNotWaitLongForItsSigner(t *testing.T) {
 	})
 }
 
-func TestLineKeepsItsOwnHTTP1Connection(t *testing.T) {
+func TestDedicatedConnKeepsItsOwnHTTP1Connection(t *testing.T) {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Proto, " ", r.RemoteAddr) }))
 	server.EnableHTTP2 = true
 	server.StartTLS()
 	defer server.Close()
 	transport := open(t, parse(t, `"Tls": {"Trust": "Any"}`))
-	first, second := transport.NewLine(), transport.NewLine()
+	first, second := transport.NewDedicatedConn(), transport.NewDedicatedConn()
 	var seen []string
-	for _, line := range []*resilience.Line{nil, first, second, first} {
+	for _, line := range []*resilience.DedicatedConn{nil, first, second, first} {
 		result, err := doSigned(t, transport, http.MethodGet, server.URL, nil, resilience.Call{Signer: &stamper{line: line}})
 		if err != nil {
 			t.Fatal(err)

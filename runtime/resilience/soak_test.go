@@ -29,7 +29,7 @@ const (
 
 func soakBody(id int) string { return strings.Repeat(fmt.Sprintf("%d,", id), 1+id%900) }
 
-// soakHandler answers with data that belongs to one call, or with a random fault.
+// soakHandler responds with data that belongs to one call, or with a random fault.
 func soakHandler(t *testing.T) func(int, http.ResponseWriter, *http.Request) {
 	var writes sync.Map
 	return func(n int, w http.ResponseWriter, r *http.Request) {

@@ -9,17 +9,17 @@ import (
 	"sync/atomic"
 )
 
-// The most that the streams of one source hold for their callers, all together.
+// The most bytes that all the streams of one source together may have read ahead.
 const (
 	spoolMemoryBytes = 8 << 20
 	spoolFileBytes   = 512 << 20
 )
 
 // chunkOverhead is charged for each chunk in memory, so that a source that sends
-// single bytes cannot multiply the bound.
+// single bytes cannot exceed the limit many times over.
 const chunkOverhead = 64
 
-// A budget counts the bytes that are left of a bound.
+// A budget counts the bytes that are left under a limit.
 type budget struct{ left atomic.Int64 }
 
 func (b *budget) take(n int) bool {
@@ -30,13 +30,13 @@ func (b *budget) take(n int) bool {
 	return false
 }
 
-// spoolBudgets are shared by the spools of one source.
-type spoolBudgets struct{ memory, file budget }
+// spoolLimits are shared by the spools of one source.
+type spoolLimits struct{ memory, file budget }
 
 // A spool is a queue of bytes that were read ahead. They are in three places, which
 // are read in this order: in memory, in a temporary file, and in the pending chunk.
 type spool struct {
-	budgets *spoolBudgets
+	limits *spoolLimits
 
 	chunks        [][]byte
 	file          *os.File
@@ -56,13 +56,13 @@ func (s *spool) store(useFile bool) error {
 	switch size := len(s.pending); {
 	case size == 0:
 		return nil
-	case s.file == nil && s.budgets.memory.take(size+chunkOverhead):
+	case s.file == nil && s.limits.memory.take(size+chunkOverhead):
 		s.chunks = append(s.chunks, bytes.Clone(s.pending))
-	case !useFile || !s.budgets.file.take(size):
+	case !useFile || !s.limits.file.take(size):
 		return errSpoolFull
 	default:
 		if err := s.appendToFile(s.pending); err != nil {
-			s.budgets.file.left.Add(int64(size))
+			s.limits.file.left.Add(int64(size))
 			s.closeFileIfRead()
 			return fmt.Errorf("reading ahead into a temporary file: %w", err)
 		}
@@ -76,7 +76,7 @@ func (s *spool) appendToFile(chunk []byte) (err error) {
 		if s.file, err = os.CreateTemp("", "sturdy-stream-"); err != nil {
 			return err
 		}
-		// Without a name it cannot outlive the process. Windows refuses this for an open file.
+		// An unlinked file cannot outlive the process. Windows refuses this for an open file.
 		s.unlinked = os.Remove(s.file.Name()) == nil
 	}
 	if _, err = s.file.WriteAt(chunk, s.written); err == nil {
@@ -89,9 +89,9 @@ func (s *spool) Read(p []byte) (n int, err error) {
 	switch {
 	case len(s.chunks) > 0:
 		n = copy(p, s.chunks[0])
-		s.budgets.memory.left.Add(int64(n))
+		s.limits.memory.left.Add(int64(n))
 		if s.chunks[0] = s.chunks[0][n:]; len(s.chunks[0]) == 0 {
-			s.budgets.memory.left.Add(chunkOverhead)
+			s.limits.memory.left.Add(chunkOverhead)
 			s.chunks[0], s.chunks = nil, s.chunks[1:]
 		}
 	case s.file != nil:
@@ -116,13 +116,13 @@ func (s *spool) closeFileIfRead() {
 	if !s.unlinked {
 		os.Remove(s.file.Name())
 	}
-	s.budgets.file.left.Add(s.written)
+	s.limits.file.left.Add(s.written)
 	s.file, s.read, s.written = nil, 0, 0
 }
 
 func (s *spool) discard() {
 	for _, chunk := range s.chunks {
-		s.budgets.memory.left.Add(int64(len(chunk) + chunkOverhead))
+		s.limits.memory.left.Add(int64(len(chunk) + chunkOverhead))
 	}
 	s.chunks, s.pending, s.read = nil, nil, s.written
 	s.closeFileIfRead()

@@ -19,49 +19,46 @@ type stream struct {
 	release func()
 	sized   bool // it has a Content-Length, so it is known to end
 
-	// The gate reads these without the mutex, which is held while the spool uses its file.
+	// Package admission reads these without the mutex, which may be held during file I/O.
 	inRead                atomic.Bool
-	lastRead, lastArrival atomic.Int64 // moments: by the caller, and by readAhead
+	lastRead, lastArrival atomic.Int64 // clock.Instants: by the caller, and by readAhead
 	spoolErr              atomic.Pointer[error]
-	readingAhead          bool // guarded by the gate's mutex
 
 	mu       sync.Mutex
 	fetched  sync.Cond // signals the end of a fetch
 	fetching bool
 	spool    spool
-	err      error // follows what is in the spool
+	err      error // returned once the spool is empty
 	closed   bool
 	unwatch  func() // undoes watchForStop
 }
 
 func newStream(x *exchange, response *http.Response) *stream {
-	if !x.ticket.health {
-		x.t.watchdog.unbound(&x.watch)
+	if !x.ticket.HealthCheck {
+		x.removeTotalTimeout()
 	}
-	now := x.t.now()
-	x.enter(awaitingCaller, now)
+	x.startReceivePhase(awaitingCaller)
 	s := &stream{x: x, body: response.Body, sized: response.ContentLength > 0}
-	s.fetched.L, s.spool.budgets = &s.mu, &x.t.gate.spoolBudgets
-	s.lastRead.Store(int64(now))
+	s.fetched.L, s.spool.limits = &s.mu, &x.t.spoolLimits
+	s.lastRead.Store(int64(x.t.clock.Now()))
 	s.release = sync.OnceFunc(func() {
 		x.end()
 		s.body.Close()
-		x.t.gate.closeStream(&x.ticket)
+		x.t.admission.CloseStream(&x.ticket)
 	})
-	x.t.gate.openStream(&x.ticket, s)
+	x.t.admission.OpenStream(x.caller, &x.ticket, s)
 	context.AfterFunc(x.ctx, s.release)
 	return s
 }
 
-// Read times only the source's silence, not the caller's time between reads.
+// Read applies the timeout to the source's silence, and not to the time between the caller's reads.
 func (s *stream) Read(p []byte) (int, error) {
 	x := s.x
 	s.inRead.Store(true)
-	x.enter(readingBody, x.t.now())
+	x.startReceivePhase(readingBody)
 	n, err := s.next(p)
-	now := x.t.now()
-	x.enter(awaitingCaller, now)
-	s.lastRead.Store(int64(now))
+	x.startReceivePhase(awaitingCaller)
+	s.lastRead.Store(int64(x.t.clock.Now()))
 	s.inRead.Store(false)
 	if err != nil {
 		s.release()
@@ -75,7 +72,7 @@ func (s *stream) next(p []byte) (int, error) {
 	for s.fetching && s.spool.empty() {
 		s.fetched.Wait()
 	}
-	if s.tidy(); !s.spool.empty() {
+	if s.cleanUp(); !s.spool.empty() {
 		n, err := s.spool.Read(p)
 		if err != nil {
 			s.spool.discard()
@@ -91,8 +88,8 @@ func (s *stream) next(p []byte) (int, error) {
 	return n, s.err
 }
 
-// fetch reads from the source, and leaves any error in s.err. It needs the mutex,
-// and gives it up meanwhile.
+// fetch reads from the source, and leaves any error in s.err. The mutex must be held;
+// it is released during the read.
 func (s *stream) fetch(p []byte) (n int) {
 	x := s.x
 	err := x.ctx.Err()
@@ -103,7 +100,7 @@ func (s *stream) fetch(p []byte) (n int) {
 		s.fetching = false
 		s.fetched.Broadcast()
 		if s.err != nil {
-			n = 0 // what came before it has been discarded
+			n = 0 // the stream was stopped, and the bytes before these were discarded
 		} else {
 			s.err = err
 		}
@@ -112,22 +109,22 @@ func (s *stream) fetch(p []byte) (n int) {
 		n, err = s.body.Read(p)
 	}
 	// A body that was closed under the reader, or an error that merely wraps EOF,
-	// must not pass for the end.
+	// must not look like the end of the stream.
 	if ended := err == io.EOF; err != nil && (!ended || x.ctx.Err() != nil) { //nolint:errorlint // see above
 		if ended {
 			err = io.ErrUnexpectedEOF
 		}
-		err = x.present(x.explain(err))
+		err = x.publicError(x.causeOf(err))
 	}
 	return n
 }
 
 func (s *stream) Close() error {
-	s.x.watch.cancel(errStreamClosed)
+	s.x.deadlines.cancel(errStreamClosed)
 	s.release()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
-	s.tidy()
+	s.cleanUp()
 	return nil
 }

@@ -9,7 +9,8 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"strings"
+	"reflect"
+	"slices"
 
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 )
@@ -32,7 +33,7 @@ type TLSSettings struct {
 	File string `json:",omitzero"`
 }
 
-// mode returns the trust in its proper spelling, or "" if there is no such trust.
+// mode returns Trust in its canonical spelling, or "" if it is not a valid value.
 func (s TLSSettings) mode() string {
 	if s.Trust == "" {
 		return TrustSystem
@@ -95,7 +96,7 @@ func readCertificates(path string) ([]*x509.Certificate, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
 	case len(certificates) < bytes.Count(text, []byte("-----BEGIN CERTIFICATE-----")):
-		// pem.Decode passes over a damaged block in silence.
+		// pem.Decode silently skips a damaged block.
 		return nil, fmt.Errorf("%s holds a damaged certificate", path)
 	case len(certificates) == 0:
 		return nil, fmt.Errorf("%s holds no certificate in PEM or DER form", path)
@@ -103,29 +104,33 @@ func readCertificates(path string) ([]*x509.Certificate, error) {
 	return certificates, nil
 }
 
-// refusedCertificate reports whether this side rejected the server's certificate.
-func refusedCertificate(err error) bool {
-	return has[*tls.CertificateVerificationError](err) || has[x509.UnknownAuthorityError](err) ||
-		has[x509.HostnameError](err) || has[x509.CertificateInvalidError](err)
+// isUntrustedCertificate reports whether the client rejected the server's certificate.
+func isUntrustedCertificate(err error) bool {
+	return hasType[*tls.CertificateVerificationError](err) || hasType[x509.UnknownAuthorityError](err) ||
+		hasType[x509.HostnameError](err) || hasType[x509.CertificateInvalidError](err)
 }
 
-// refusedHandshake reports whether the server rejected this side's certificate
-// or protocols, or does not speak TLS. Trying again would end the same way.
-func refusedHandshake(err error) bool {
-	if has[tls.RecordHeaderError](err) {
-		return true
-	}
-	alert := receivedAlert(err)
-	return strings.Contains(alert, "certificate") || strings.Contains(alert, "handshake failure") ||
-		strings.Contains(alert, "protocol version")
+// serverRefusedCertificate reports whether the server sent one of the TLS alerts about the
+// client's certificate (RFC 8446, section 6, and RFC 6066, section 9).
+func serverRefusedCertificate(err error) bool {
+	return receivedAlert(err, 42, 43, 44, 45, 46, 48, 111, 113, 114, 116)
 }
 
-// receivedAlert returns the words of a TLS alert, for which crypto/tls exports no type.
-func receivedAlert(err error) string {
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
-		return op.Err.Error()
+// serverRefusedProtocol reports whether the server does not speak TLS, or has no version or
+// cipher suite in common with the client. A retry would end the same way.
+func serverRefusedProtocol(err error) bool {
+	const handshakeFailure, protocolVersion = 40, 70
+	return hasType[tls.RecordHeaderError](err) || receivedAlert(err, handshakeFailure, protocolVersion)
+}
+
+// receivedAlert needs reflection because crypto/tls does not export the type of an alert.
+func receivedAlert(err error, codes ...uint64) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	if !ok || op.Op != "remote error" {
+		return false
 	}
-	return ""
+	alert := reflect.ValueOf(op.Err)
+	return alert.CanUint() && slices.Contains(codes, alert.Uint())
 }
 
 func explainTrust(err error) error {

@@ -138,7 +138,7 @@ func TestHTTPSToAPlainPortIsNotRetried(t *testing.T) {
 	expect.Equal(t, "attempts", e.Attempts, 1)
 }
 
-func TestTrustThatCannotBeHonouredFailsInNew(t *testing.T) {
+func TestTrustThatIsInvalidFailsInNew(t *testing.T) {
 	good := asPEM(issue(nil, nil))
 	base := resilience.WithBase(http.DefaultTransport)
 	for name, c := range map[string]struct {

@@ -1,4 +1,4 @@
-// Package redact takes credentials out of text that goes into an error.
+// Package redact removes credentials from text that goes into an error or a log.
 // It imports no other package of this module.
 package redact
 
@@ -8,32 +8,33 @@ import (
 	"sync"
 )
 
-// Hidden stands for what was taken out.
+// Hidden replaces what was removed.
 const Hidden = "[hidden]"
 
 var (
-	// A URL in quotes, as net/http's errors have it, reaches to the closing quote, since it
-	// may hold spaces. Any other reaches to the next space. Either may lack its scheme.
+	// A URL in quotes, as net/http's errors have it, extends to the closing quote, since it
+	// may hold spaces. Any other URL extends to the next space. Either may lack its scheme.
 	urlInText = pattern(`"[^\s"]*(?:://|\?[^\s"])(?:[^"\\]|\\.)*|[^\s"]*(?:://|\?[^\s",})]|@)\S*`)
 	urlStart  = pattern(`^[^?#@]*?://|^"`)
 	// net/url quotes the part of a password that it could not parse, pgx the account in
-	// the store's URL, and other drivers their whole list of settings.
-	credentialInText = pattern(`(?i)(invalid port |invalid URL escape )"(?:[^"\\]|\\.)*"|(failed to connect to )` + "`[^`]*`" + `|(password=)(?:'[^']*'|\S+)`)
+	// the store's URL, and other drivers their whole list of settings. net/http quotes a line that
+	// it could not parse, which may be a Set-Cookie header or our own request echoed back.
+	credentialInText = pattern(`(?i)(invalid port |invalid URL escape )"(?:[^"\\]|\\.)*"|(failed to connect to )` + "`[^`]*`" + `|(password=)(?:'[^']*'|\S+)|(malformed (?:MIME header|HTTP)(?: |: )).*`)
 )
 
-// pattern compiles on first use, which most programs never come to.
+// pattern compiles on first use, since most programs never need it.
 func pattern(text string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
 }
 
 // Text returns an error's text without the userinfo, query and fragment of any URL
-// in it, with nothing of a PostgreSQL one, and without what [Named] finds. A generated
+// in it, without all but the scheme of a PostgreSQL URL, and without what [Named] finds. A generated
 // client's errors have none of these, but a connector's own function may return anything.
 func Text(text string) string {
-	return Named(credentialInText().ReplaceAllString(urlInText().ReplaceAllStringFunc(text, redactURL), "$1$2$3"+Hidden))
+	return Named(credentialInText().ReplaceAllString(urlInText().ReplaceAllStringFunc(text, redactURL), "$1$2$3$4"+Hidden))
 }
 
-// redactURL does not parse, since a URL that is in an error is often one that does not.
+// redactURL works on the text, because a URL in an error is often one that url.Parse refused.
 func redactURL(text string) string {
 	start := urlStart().FindString(text)
 	rest, hasScheme := text[len(start):], strings.HasSuffix(start, "://")

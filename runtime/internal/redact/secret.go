@@ -11,9 +11,27 @@ import (
 	"unicode/utf8"
 )
 
-// Secret hides a known secret, however JSON, XML or a URL has escaped it. With alone it
-// does so only where no letter adjoins, for a short one that is part of many words by chance.
-func Secret(text, secret string, alone bool) string {
+// shortSecret is the length below which a value, such as "en" or "100", turns up in text by chance.
+const shortSecret = 8
+
+// Secrets hides the known secrets in text, however JSON, XML or a URL has escaped them. It also
+// hides the possible ones, such as a request's headers, unless they are short. A value such as
+// "Bearer abc" or "a=1; b=2" is looked for both whole and in parts.
+func Secrets(text string, known, possible []string) string {
+	secrets := slices.Clone(known)
+	for _, value := range slices.Concat(possible, known) {
+		parts := append(strings.FieldsFunc(value, func(r rune) bool { return r == ' ' || r == ';' || r == '=' }), value)
+		secrets = append(secrets, slices.DeleteFunc(parts, func(part string) bool { return len(part) < shortSecret })...)
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, secret := range secrets {
+		text = Secret(text, secret, len(secret) < shortSecret)
+	}
+	return text
+}
+
+// Secret hides one secret. With wholeWord it does so only where no letter is next to it.
+func Secret(text, secret string, wholeWord bool) string {
 	runs := append(strings.FieldsFunc(secret, mayBeEscaped), "")
 	if secret == "" || !strings.Contains(text, slices.MaxFunc(runs, func(a, b string) int { return cmp.Compare(len(a), len(b)) })) {
 		return text
@@ -26,7 +44,7 @@ func Secret(text, secret string, alone bool) string {
 	for _, at := range regexp.MustCompile(spelled.String()).FindAllStringIndex(text, -1) {
 		before, _ := utf8.DecodeLastRuneInString(text[:at[0]])
 		after, _ := utf8.DecodeRuneInString(text[at[1]:])
-		if !alone || !unicode.IsLetter(before) && !unicode.IsLetter(after) {
+		if !wholeWord || !unicode.IsLetter(before) && !unicode.IsLetter(after) {
 			hidden.WriteString(text[done:at[0]] + Hidden)
 			done = at[1]
 		}
@@ -52,14 +70,14 @@ func spellings(r rune) string {
 	}
 	forms := fmt.Sprintf(`%s|%s|&(?:amp;)?(?:#0*%d|#x0*%[3]x|[a-z]+);`, units, bytes, r)
 	if r == ' ' || r == '+' {
-		forms += `|[+ ]` // a form writes one as the other
+		forms += `|[+ ]` // a form encodes a space as a plus sign
 	} else if unicode.IsControl(r) {
 		forms += `|\\+[bfnrt]`
 	}
 	return fmt.Sprintf(`(?:(?i:%s)|\\*\x{%x})`, forms, r)
 }
 
-// Named hides the secrets that go by a telling name: in a query, in JSON, or as a header.
+// Named hides the values of names such as "password" and "token" in a query, in JSON, or in a header.
 func Named(text string) string { return named().ReplaceAllString(text, "$1$2$3$4"+Hidden) }
 
 const (

@@ -9,13 +9,13 @@ import (
 	"sync"
 )
 
-// smallUpload is what a socket takes at once, so there is no progress to watch.
-// Left unwrapped, such a body leaves in the same packet as its headers.
+// smallUpload is the size that a socket accepts at once, so there is no progress to watch.
+// Such a body is not wrapped, which lets net/http send it in the same packet as its headers.
 const smallUpload = 32 << 10
 
 // A requestBody gives each exchange of a call its body.
 type requestBody struct {
-	unused  io.ReadCloser // the caller's, while no exchange has it
+	unused  io.ReadCloser // the caller's body, while no exchange has it
 	get     func() (io.ReadCloser, error)
 	current *upload
 }
@@ -25,12 +25,6 @@ func newRequestBody(req *http.Request) requestBody {
 		return requestBody{}
 	}
 	return requestBody{unused: req.Body, get: req.GetBody}
-}
-
-func closeBody(req *http.Request) {
-	if req.Body != nil {
-		req.Body.Close()
-	}
 }
 
 func (b *requestBody) attach(x *exchange) error {
@@ -67,46 +61,50 @@ func (b *requestBody) rewind() bool {
 	return true
 }
 
-// blame returns the error of the caller's reader if that is what ended the request.
-func (b *requestBody) blame(err error) error {
-	if b.current != nil {
-		if failure := b.current.failure(); failure != nil {
-			return localError{fmt.Errorf("reading the request body: %w", failure)}
-		}
+// readError returns the error of the caller's reader, or nil if it has not failed.
+func (b *requestBody) readError() error {
+	u := b.current
+	if u == nil {
+		return nil
 	}
-	return err
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.err == nil {
+		return nil
+	}
+	return localError{fmt.Errorf("reading the request body: %w", u.err)}
 }
 
-// finish closes the body, or leaves that to the network if the exchange goes on.
+// finish closes the body, or leaves that to net/http if the response is still streaming.
 func (b *requestBody) finish(streaming bool) {
 	if b.unused != nil {
 		b.unused.Close()
 	}
 	if b.current != nil {
-		b.current.giveUp(streaming)
+		b.current.abandon(streaming)
 	}
 }
 
-var errUploadOver = errors.New("the request body is closed")
+var errUploadClosed = errors.New("the request body is closed")
 
-// An upload lends a body to one exchange. Each read restarts the wait for an
-// answer, and a body that has only one life survives an exchange that never read it.
+// An upload wraps the request body for one exchange. Each read restarts the header timeout.
+// A body that can be read only once stays open for the next exchange if this one never read it.
 type upload struct {
 	x    *exchange
 	body io.ReadCloser
 	// reader reads body.
 	reader io.Reader
 
-	mu     sync.Mutex
-	spare  bool // unread, and wanted back if it stays so
-	over   bool // the exchange may read no more
-	closed bool
-	err    error
+	mu       sync.Mutex
+	reusable bool // the body can be read only once, and is still unread
+	finished bool // the exchange may read no more
+	closed   bool
+	err      error
 }
 
-func newUpload(x *exchange, body io.ReadCloser, onlyLife bool) *upload {
-	u := &upload{x: x, body: body, reader: body, spare: onlyLife}
-	if onlyLife {
+func newUpload(x *exchange, body io.ReadCloser, readOnce bool) *upload {
+	u := &upload{x: x, body: body, reader: body, reusable: readOnce}
+	if readOnce {
 		u.reader = &interruptible{ctx: x.ctx, reader: body}
 	}
 	// net/http waits for a blocked Read before it returns; closing a pipe ends that.
@@ -116,18 +114,18 @@ func newUpload(x *exchange, body io.ReadCloser, onlyLife bool) *upload {
 
 func (u *upload) Read(p []byte) (int, error) {
 	u.mu.Lock()
-	over := u.over
-	u.spare = u.spare && over
+	finished := u.finished
+	u.reusable = u.reusable && finished
 	u.mu.Unlock()
-	if over {
-		return 0, errUploadOver
+	if finished {
+		return 0, errUploadClosed
 	}
-	u.x.progress(awaitingCaller)
+	u.x.startSendPhase(awaitingCaller)
 	n, err := u.reader.Read(p)
-	u.x.progress(awaitingHeaders)
-	if err != nil && err != io.EOF && !errors.Is(err, errUploadOver) {
+	u.x.startSendPhase(awaitingHeaders)
+	if err != nil && err != io.EOF && !errors.Is(err, errUploadClosed) {
 		u.mu.Lock()
-		if !u.over {
+		if !u.finished {
 			u.err = err
 		}
 		u.mu.Unlock()
@@ -137,10 +135,10 @@ func (u *upload) Read(p []byte) (int, error) {
 
 func (u *upload) Close() error {
 	u.mu.Lock()
-	due := !u.spare && !u.closed
-	u.over, u.closed = true, u.closed || due
+	mustClose := !u.reusable && !u.closed
+	u.finished, u.closed = true, u.closed || mustClose
 	u.mu.Unlock()
-	if !due {
+	if !mustClose {
 		return nil
 	}
 	return u.body.Close()
@@ -150,23 +148,17 @@ func (u *upload) Close() error {
 func (u *upload) reclaim() bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	u.over = true
-	return u.spare
+	u.finished = true
+	return u.reusable
 }
 
-// giveUp ends the claim to have the body back.
-func (u *upload) giveUp(streaming bool) {
+// abandon lets the body be closed even if it was never read.
+func (u *upload) abandon(streaming bool) {
 	u.mu.Lock()
-	u.spare = false
-	due := u.over || !streaming
+	u.reusable = false
+	mustClose := u.finished || !streaming
 	u.mu.Unlock()
-	if due {
+	if mustClose {
 		u.Close()
 	}
-}
-
-func (u *upload) failure() error {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	return u.err
 }

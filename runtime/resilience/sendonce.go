@@ -13,33 +13,23 @@ import (
 )
 
 // errConnectionLost stands for an error that net/http swallowed in order to resend.
-var errConnectionLost = errors.New("the connection or stream was closed before an answer came")
+var errConnectionLost = errors.New("the connection or stream was closed before a response came")
 
-// A sending follows one request through net/http, which on its own sends a
-// request again after a lost connection or a reset stream, past every limit and
-// whether or not it is a write.
-type sending struct {
-	context.Context
-	trace                    httptrace.ClientTrace
-	sought, connected, wrote atomic.Bool
-	secured                  atomic.Pointer[tls.Conn]
+// A sendState follows one request through net/http. On its own, net/http sends a request
+// again after a lost connection or a reset stream, even a write, and outside all our limits.
+type sendState struct {
+	trace                        httptrace.ClientTrace
+	wantedConn, connected, wrote atomic.Bool
+	tlsConn                      atomic.Pointer[tls.Conn]
 }
 
-type sendingKey struct{}
+type sendStateKey struct{}
 
-// Value makes a sending the context that carries it, which spares an allocation.
-func (s *sending) Value(key any) any {
-	if key == (sendingKey{}) {
-		return s
-	}
-	return s.Context.Value(key)
-}
-
-// refuseResends wraps a Transport's Proxy function, the one hook that can fail a
-// request between two of net/http's own tries.
+// refuseResends wraps a Transport's Proxy function, which is the only hook that can fail
+// a request between two of net/http's own tries.
 func refuseResends(proxy func(*http.Request) (*url.URL, error)) func(*http.Request) (*url.URL, error) {
 	return func(req *http.Request) (*url.URL, error) {
-		if s, ok := req.Context().Value(sendingKey{}).(*sending); ok && s.wrote.Load() {
+		if s, ok := req.Context().Value(sendStateKey{}).(*sendState); ok && s.wrote.Load() {
 			return nil, errConnectionLost
 		}
 		if proxy == nil {
@@ -51,37 +41,37 @@ func refuseResends(proxy func(*http.Request) (*url.URL, error)) func(*http.Reque
 
 // sendOnce needs a transport whose Proxy came from refuseResends.
 func sendOnce(transport http.RoundTripper, x *exchange) (*http.Response, error) {
-	s := &sending{Context: x.ctx}
-	holdBody := holdBodyOnHTTP2(&x.req)
+	s := &sendState{}
+	holdBody := holdBodyOnHTTP2(x.req)
 	s.trace = httptrace.ClientTrace{
 		GetConn: func(string) {
-			s.sought.Store(true)
-			x.progress(connecting)
+			s.wantedConn.Store(true)
+			x.startSendPhase(connecting)
 		},
 		GotConn: func(info httptrace.GotConnInfo) {
 			// HTTP/2 tries again on a connection that it has, without asking Proxy,
 			// but it does look at the context before it writes.
 			if s.wrote.Load() {
-				x.watch.cancel(errConnectionLost)
+				x.deadlines.cancel(errConnectionLost)
 			} else if c, ok := info.Conn.(*tls.Conn); ok {
-				s.secured.Store(c)
+				s.tlsConn.Store(c)
 				if holdBody != nil {
 					holdBody(c)
 				}
 			}
 			s.connected.Store(true)
-			x.progress(awaitingHeaders)
+			x.startSendPhase(awaitingHeaders)
 		},
 		WroteHeaders: func() { s.wrote.Store(true) },
 	}
-	x.req = *x.req.WithContext(httptrace.WithClientTrace(s, &s.trace))
-	response, err := transport.RoundTrip(&x.req)
+	ctx := httptrace.WithClientTrace(context.WithValue(x.ctx, sendStateKey{}, s), &s.trace)
+	response, err := transport.RoundTrip(x.req.WithContext(ctx))
 	if err == nil {
 		dropProxyPage(response)
 		return response, nil
 	}
-	if c := s.secured.Load(); c != nil && x.ctx.Err() == nil && errors.Is(err, errConnectionLost) {
-		// If what net/http swallowed was a failed renegotiation, the closed connection still has it.
+	if c := s.tlsConn.Load(); c != nil && x.ctx.Err() == nil && errors.Is(err, errConnectionLost) {
+		// If the error that net/http swallowed was a failed renegotiation, Handshake returns it again.
 		if failure := c.Handshake(); failure != nil {
 			err = failure
 		}
@@ -89,7 +79,7 @@ func sendOnce(transport http.RoundTripper, x *exchange) (*http.Response, error) 
 	switch {
 	case refusedBySOCKS(err):
 		return nil, unsentError{localError{fmt.Errorf("%w: %w", ErrConnection, err)}}
-	case !s.sought.Load() && !s.connected.Load():
+	case !s.wantedConn.Load() && !s.connected.Load():
 		return nil, unsentError{localError{err}}
 	case !s.connected.Load(), declined(err):
 		return nil, unsentError{err}
@@ -102,8 +92,8 @@ func sendOnce(transport http.RoundTripper, x *exchange) (*http.Response, error) 
 
 // declined reports whether an HTTP/2 server said that it did not act on the
 // request (RFC 9113, section 8.7), or an HTTP/1 connection was seen to be closed
-// before the request was put on it. net/http tells both only in words; should the
-// words change, such a write is reported as being in doubt.
+// before the request was put on it. net/http reports both only in the error's text.
+// If that text changes, such a write fails safely, with ErrOutcomeUnknown.
 func declined(err error) bool {
 	text := err.Error()
 	if cause, ok := strings.CutPrefix(text, "http2: Transport: cannot retry err ["); ok {

@@ -6,26 +6,22 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
+	"github.com/sturdy/sturdy/runtime/resilience/internal/clock"
 )
 
-// A quotaReport is what one answer says about the quota.
-type quotaReport struct {
-	remaining      int
-	reset          time.Duration
-	present, timed bool
-}
-
-// quotaHeaders are the pairs of a count and a time, in canonical spelling.
+// quotaHeaders name the remaining count and the reset time, in canonical spelling.
 var quotaHeaders = [...]struct{ remaining, reset string }{
 	{"Ratelimit-Remaining", "Ratelimit-Reset"},
 	{"X-Ratelimit-Remaining", "X-Ratelimit-Reset"},
 	{"X-Rate-Limit-Remaining", "X-Rate-Limit-Reset"},
 }
 
-// readQuota returns the tightest quota that the headers publish.
-func readQuota(header http.Header) (tightest quotaReport) {
+// parseQuota returns the tightest quota that the headers publish.
+func parseQuota(header http.Header) (tightest admission.QuotaReport) {
 	for _, line := range header["Ratelimit"] {
-		readRateLimit(line, header, &tightest)
+		parseRateLimit(line, header, &tightest)
 	}
 	for i := range quotaHeaders {
 		names := &quotaHeaders[i]
@@ -41,17 +37,17 @@ func readQuota(header http.Header) (tightest quotaReport) {
 			if len(resets) == len(list) {
 				reset = resets[j]
 			}
-			tightest.tighten(count, reset, header)
+			tighten(&tightest, count, reset, header)
 		}
 	}
 	return tightest
 }
 
-// readRateLimit reads both forms of the IETF draft's header:
+// parseRateLimit reads both forms of the IETF draft's header:
 //
 //	limit=100, remaining=50, reset=30
 //	"burst";r=50;t=30, "daily";r=900;t=36000
-func readRateLimit(line string, header http.Header, tightest *quotaReport) {
+func parseRateLimit(line string, header http.Header, tightest *admission.QuotaReport) {
 	var remaining, reset string
 	for item := range strings.SplitSeq(line, ",") {
 		var r, t string
@@ -67,30 +63,31 @@ func readRateLimit(line string, header http.Header, tightest *quotaReport) {
 				reset = value
 			}
 		}
-		tightest.tighten(r, t, header)
+		tighten(tightest, r, t, header)
 	}
-	tightest.tighten(remaining, reset, header)
+	tighten(tightest, remaining, reset, header)
 }
 
-func (q *quotaReport) tighten(remaining, reset string, header http.Header) {
-	count, ok := readNumber(remaining)
+// tighten replaces q if the given quota leaves fewer requests, or as many for longer.
+func tighten(q *admission.QuotaReport, remaining, reset string, header http.Header) {
+	count, ok := parseNumber(remaining)
 	if !ok {
 		return
 	}
-	next := quotaReport{present: true, remaining: int(min(count, math.MaxInt32))}
-	next.reset, next.timed = readReset(reset, header)
-	if !q.present || next.remaining < q.remaining || next.remaining == q.remaining && next.reset > q.reset {
+	next := admission.QuotaReport{Present: true, Remaining: int(min(count, math.MaxInt32))}
+	next.Reset, next.HasReset = parseReset(reset, header)
+	if !q.Present || next.Remaining < q.Remaining || next.Remaining == q.Remaining && next.Reset > q.Reset {
 		*q = next
 	}
 }
 
-// readReset takes seconds to wait, a Unix time in seconds or milliseconds, or a date.
-func readReset(text string, header http.Header) (time.Duration, bool) {
+// parseReset takes seconds to wait, a Unix time in seconds or milliseconds, or a date.
+func parseReset(text string, header http.Header) (time.Duration, bool) {
 	const year2001 = 1e9 // as a wait it would be 31 years
-	n, ok := readNumber(text)
+	n, ok := parseNumber(text)
 	switch {
 	case !ok:
-		return readDate(text, header)
+		return parseDate(text, header)
 	case n < year2001:
 		return seconds(n), true
 	case n >= year2001*1000:
@@ -105,21 +102,21 @@ var waitHeaders = [...]struct {
 	unit float64
 }{{"Retry-After", 1}, {"Retry-After-Ms", 1e-3}, {"X-Ms-Retry-After-Ms", 1e-3}, {"X-Retry-After", 1}}
 
-// readRetryAfter takes a number or a date.
-func readRetryAfter(header http.Header) (time.Duration, bool) {
+// parseRetryAfter takes a number or a date.
+func parseRetryAfter(header http.Header) (time.Duration, bool) {
 	for _, h := range waitHeaders {
 		text := header.Get(h.name)
-		if n, ok := readNumber(text); ok {
+		if n, ok := parseNumber(text); ok {
 			return seconds(n * h.unit), true
 		}
-		if wait, ok := readDate(text, header); ok {
+		if wait, ok := parseDate(text, header); ok {
 			return wait, true
 		}
 	}
 	return 0, false
 }
 
-func readNumber(text string) (float64, bool) {
+func parseNumber(text string) (float64, bool) {
 	text = strings.TrimSpace(text)
 	if text == "" || strings.Trim(text, "0123456789.") != "" {
 		return 0, false
@@ -129,10 +126,10 @@ func readNumber(text string) (float64, bool) {
 }
 
 func seconds(n float64) time.Duration {
-	return time.Duration(min(n, never.Seconds()) * float64(time.Second))
+	return time.Duration(min(n, clock.Never.Seconds()) * float64(time.Second))
 }
 
-func readDate(text string, header http.Header) (time.Duration, bool) {
+func parseDate(text string, header http.Header) (time.Duration, bool) {
 	text = strings.TrimSpace(text)
 	if text == "" {
 		return 0, false
@@ -147,11 +144,11 @@ func readDate(text string, header http.Header) (time.Duration, bool) {
 	return until(at, header), true
 }
 
-// until goes by the source's clock where its Date header shows that ours differs.
+// until uses the source's clock if the Date header shows that it differs from ours.
 func until(at time.Time, header http.Header) time.Duration {
 	now := time.Now()
 	if date, err := http.ParseTime(header.Get("Date")); err == nil && !date.Equal(now.Truncate(time.Second)) {
 		now = date
 	}
-	return min(max(at.Sub(now), 0), never)
+	return min(max(at.Sub(now), 0), clock.Never)
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-// frames starts an HTTP/2 server that answers each whole request with raw frames.
-func frames(t *testing.T, answer func(n int, f *http2.Framer, stream uint32) error) wire {
+// frames starts an HTTP/2 server that responds each whole request with raw frames.
+func frames(t *testing.T, response func(n int, f *http2.Framer, stream uint32) error) wire {
 	l := newLoopback(t, nil)
 	l.EnableHTTP2 = true
 	l.Config.TLSNextProto = map[string]func(*http.Server, *tls.Conn, http.Handler){"h2": func(_ *http.Server, c *tls.Conn, _ http.Handler) {
@@ -27,7 +27,7 @@ func frames(t *testing.T, answer func(n int, f *http2.Framer, stream uint32) err
 			var frame http2.Frame
 			frame, err = f.ReadFrame()
 			if part, ok := frame.(interface{ StreamEnded() bool }); ok && part.StreamEnded() {
-				err = answer(int(l.requests.Add(1)-1), f, frame.Header().StreamID)
+				err = response(int(l.requests.Add(1)-1), f, frame.Header().StreamID)
 			}
 		}
 	}}
@@ -78,7 +78,7 @@ func TestHTTP2RequestThatWasDeclinedIsOursToRetry(t *testing.T) {
 	}
 }
 
-func TestGoAwayAfterAWriteWasTakenLeavesItInDoubt(t *testing.T) {
+func TestGoAwayAfterAWriteWasTakenLeavesItWithAnUnknownOutcome(t *testing.T) {
 	w := frames(t, func(_ int, f *http2.Framer, stream uint32) error {
 		_ = f.WriteGoAway(stream, http2.ErrCodeNo, nil)
 		return io.EOF
@@ -90,7 +90,7 @@ func TestGoAwayAfterAWriteWasTakenLeavesItInDoubt(t *testing.T) {
 func TestDeadHTTP2ConnectionIsFoundByAPing(t *testing.T) {
 	w := frames(t, func(n int, f *http2.Framer, stream uint32) error {
 		if n == 0 || stream > 1 {
-			return nil // the first connection answers nothing, not even a ping
+			return nil // the first connection responds nothing, not even a ping
 		}
 		return sendOK(f, stream)
 	})

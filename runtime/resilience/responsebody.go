@@ -7,19 +7,20 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 	"sync"
+
+	"github.com/sturdy/sturdy/internal/mediatype"
 )
 
 const (
 	smallestBuffer = 4 << 10
-	// largestUsual also bounds what a Content-Length is trusted with in advance.
+	// largestUsual is also the most that is allocated on the word of a Content-Length alone.
 	largestUsual = 64 << 20
 )
 
 type buffer struct{ bytes []byte }
 
-// Huge buffers are pooled apart, where small calls cannot keep them alive.
+// Huge buffers have their own pool, so that small calls do not keep them alive.
 var buffers, hugeBuffers sync.Pool
 
 // newBuffer returns an empty buffer for a body that says it needs size bytes.
@@ -62,23 +63,23 @@ func (b *buffer) reserve(size int) {
 }
 
 // readBody returns as much of the body as arrived, even with an error.
-func (x *exchange) readBody(response *http.Response, now moment) (*buffer, error) {
+func (x *exchange) readBody(response *http.Response) (*buffer, error) {
 	status := response.StatusCode
 	if x.req.Method == http.MethodHead || status < http.StatusOK ||
 		status == http.StatusNoContent || status == http.StatusNotModified {
 		return nil, nil
 	}
-	limit, phase := x.t.rules.maxBytes, readingBody
+	limit, phase := x.t.policy.maxBytes, readingBody
 	if !isSuccess(status) {
-		limit, phase = min(limit, x.t.rules.maxErrorBytes), readingErrorBody
+		limit, phase = min(limit, x.t.policy.maxErrorBytes), readingErrorBody
 	} else if response.ContentLength > int64(limit) {
 		return nil, tooLarge(limit)
 	}
 
-	// The byte to spare lets the read that finds the end do so without growing.
+	// One spare byte lets the last read find the end without growing the buffer.
 	announced := int(min(response.ContentLength, int64(limit))) + 1
 	b := newBuffer(announced)
-	x.enter(phase, now)
+	x.startReceivePhase(phase)
 	for {
 		n, err := response.Body.Read(b.bytes[len(b.bytes):cap(b.bytes)])
 		b.bytes = b.bytes[:len(b.bytes)+n]
@@ -100,27 +101,27 @@ func (x *exchange) readBody(response *http.Response, now moment) (*buffer, error
 		default:
 			b.reserve(limit + 1)
 		}
-		// Once the announced length is in, the end needs no time of its own.
+		// The timeout is not restarted once the announced length has arrived.
 		if int64(len(b.bytes)) != response.ContentLength {
-			x.enter(phase, x.t.now())
+			x.startReceivePhase(phase)
 		}
 	}
 }
 
 // readStart reads a stream until it has at least size bytes, and reports whether the
 // stream has ended.
-func (x *exchange) readStart(response *http.Response, size int, now moment) (b *buffer, whole bool, err error) {
+func (x *exchange) readStart(response *http.Response, size int) (b *buffer, whole bool, err error) {
 	if size == 0 {
 		return nil, false, nil
 	}
 	b = newBuffer(size)
-	for ; len(b.bytes) < size && err == nil; now = x.t.now() {
-		x.enter(readingBody, now)
+	for len(b.bytes) < size && err == nil {
+		x.startReceivePhase(readingBody)
 		var n int
 		n, err = response.Body.Read(b.bytes[len(b.bytes):max(size, smallestBuffer)])
 		b.bytes = b.bytes[:len(b.bytes)+n]
 	}
-	if err == io.EOF { // a cut body may wrap io.EOF, and only the bare one is its end
+	if err == io.EOF { // the error of a truncated body may wrap io.EOF, so errors.Is would be wrong
 		return b, true, nil
 	}
 	return b, false, err
@@ -141,13 +142,13 @@ func tooLarge(limit int) error {
 	return fmt.Errorf("%w: over %d bytes (MaxResponseBytes); ask for less, or stream it", ErrTooLarge, limit)
 }
 
-// endsInMidJSON finds the cut in a body that has neither a length nor chunks, and so
-// ends with its connection whether it is whole or not.
-func endsInMidJSON(response *http.Response, b *buffer) bool {
-	if !response.Close || response.ContentLength >= 0 || response.TransferEncoding != nil || b == nil ||
-		!strings.Contains(response.Header.Get("Content-Type"), "json") {
+// endsInMidJSON detects a truncated body that has neither a Content-Length nor chunks. Such
+// a body ends when its connection does, whether it is complete or not.
+func endsInMidJSON(response *http.Response, body []byte) bool {
+	if !response.Close || response.ContentLength >= 0 || response.TransferEncoding != nil || len(body) == 0 ||
+		!mediatype.IsJSON(response.Header.Get("Content-Type")) || json.Valid(body) {
 		return false
 	}
-	syntax, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(b.bytes, &struct{}{}))
-	return broken && len(b.bytes) > 0 && strings.Contains(syntax.Error(), "unexpected end")
+	err := json.NewDecoder(bytes.NewReader(body)).Decode(&struct{}{})
+	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
 }

@@ -1,0 +1,111 @@
+// Package admission decides when a request to one source may be sent. A [Controller] holds
+// everything that the callers of that source share:
+//
+//   - queue.go: the requests that wait, first come, first served
+//   - limiter.go: how many may be in flight, which adapts to overload
+//   - pacer.go and quota.go: the request rate, pauses, and the source's published quota
+//   - breaker.go: the circuit breaker
+//   - streams.go: open streams, which keep their slots
+//
+// A request is admitted only at an instant when all of these allow it, so none of them can
+// have changed during a wait for another. The package knows nothing of HTTP, and imports
+// only package clock of this module.
+package admission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sturdy/sturdy/runtime/resilience/internal/clock"
+)
+
+// Config holds the limits of a source. resilience.Settings documents each of them.
+type Config struct {
+	Clock clock.Clock
+	// The concurrency limit starts at StartLimit, and stays between MinLimit and MaxConcurrent.
+	MaxConcurrent, StartLimit, MinLimit int
+	RequestsPerSecond                   float64
+	MaxPause, MaxSpacing, StallTimeout  time.Duration
+	Backoff                             func(attempt int) time.Duration
+	Breaker                             BreakerConfig
+
+	// These report changes. They are called with no lock held.
+	OnLimit   func(ctx context.Context, previous, limit int)
+	OnPause   func(ctx context.Context, pause time.Duration)
+	OnBreaker func(ctx context.Context, state string, cause error)
+}
+
+// A Ticket identifies one request to the Controller, from Acquire to Release.
+type Ticket struct {
+	Operation          string
+	HealthCheck, Retry bool
+	// Priority puts a request that has waited once already ahead of those that have not.
+	Priority bool
+	// SentAt is set when the request is admitted.
+	SentAt clock.Instant
+
+	seq             uint64 // counts the data requests in the order sent
+	limitGeneration uint64
+	limitCouldFall  bool
+	permit          permit
+	stream          Stream
+	readingAhead    bool
+}
+
+// An Outcome is what the end of a request says about the state of the source.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Ignored     Outcome = iota // it says nothing: a cancellation, a local error, a redirect, a 408
+	Served                     // a success or a client error
+	Throttled                  // a 429
+	Unavailable                // a 503
+	TimedOut
+	Failed
+)
+
+// A Report tells the Controller how a request ended. The zero Report only frees the slot.
+type Report struct {
+	Outcome Outcome
+	// Failure describes an Outcome that may count against the breaker.
+	Failure string
+	Quota   QuotaReport
+	// Paused says that the response asked for a pause, which has been passed to Pause.
+	Paused bool
+	// Streaming keeps the slot until CloseStream.
+	Streaming bool
+	// Final says that the call ends with this request.
+	Final bool
+	// Backoff is the call's delay before its next attempt, or zero if there is none.
+	Backoff time.Duration
+}
+
+// The reasons for a Refusal, beside the context's. Package resilience exports them.
+var (
+	ErrCircuitOpen  = errors.New("circuit breaker is open")
+	ErrClosed       = errors.New("source is closed")
+	ErrQueueStalled = errors.New("queue is stalled")
+)
+
+// A Refusal says why a request is not sent.
+type Refusal struct {
+	Err error
+	// RetryAt is when the request could be sent, or zero if that is unknown.
+	RetryAt time.Time
+	// PastDeadline says that the only reason is a wait that would outlast the context.
+	PastDeadline bool
+}
+
+func (r *Refusal) Error() string { return r.Err.Error() }
+
+// ContextError returns the error of a finished context together with its cause.
+func ContextError(ctx context.Context) error {
+	err, cause := ctx.Err(), context.Cause(ctx)
+	if errors.Is(cause, err) {
+		return cause
+	}
+	return fmt.Errorf("%w: %w", err, cause)
+}
