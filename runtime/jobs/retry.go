@@ -47,7 +47,7 @@ func isPermanent(err error) bool {
 	// A call that was held back after another's rejection has not had its try.
 	if errors.Is(err, source.ErrRejected) {
 		rest, resting := errors.AsType[*signin.Rejection](err)
-		return !resting || rest.Met
+		return !resting || rest.Attempted
 	}
 	e, ok := errors.AsType[*source.Error](err)
 	switch {

@@ -27,7 +27,7 @@ func (k *call) newSigner(rules resilience.Call) *signin.Signer {
 	chosen := c.alternative(security)
 	// Health checks are often open to all, whatever a description says of the whole API.
 	proves := !op.HealthCheck || len(op.Security) > 0
-	return c.signIn.Signer(k.request.Context(), signin.Call{Call: rules, Proves: proves, AnyContent: slices.ContainsFunc(op.Responses, func(r Response) bool { return r.mayBeAnyFile() }), Override: k.options.header}, func(id string) bool {
+	return c.signIn.Signer(k.request.Context(), signin.Call{Call: rules, Confirms: proves, AcceptsHTML: slices.ContainsFunc(op.Responses, func(r Response) bool { return r.mayBeAnyFile() }), CallerHeader: k.options.header}, func(id string) bool {
 		return security == nil || slices.Contains(chosen, id) || len(security) > 0 && !slices.Contains(c.api.Schemes, id)
 	})
 }

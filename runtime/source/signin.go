@@ -36,7 +36,7 @@ var anyContent = Operation{Responses: []Response{{Status: "2XX", Media: "*/*", F
 
 // startSignIn needs the client's address and source.
 func (c *Conn) startSignIn() (err error) {
-	c.signIn, err = signin.NewClient(c.source.signIn, signin.Address{
+	c.signIn, err = signin.NewClient(c.source.signIn, signin.Config{
 		Base: c.base.URL, Header: c.header, StatusOf: statusOf, KeepCookies: c.keepCookies,
 		Classifier: func(asked *url.URL) resilience.Classifier { return &classifier{conn: c, op: &anyContent, asked: asked} },
 		URL:        func(path string) *url.URL { return c.url(c.base, &anyContent, path, "") },
@@ -45,9 +45,9 @@ func (c *Conn) startSignIn() (err error) {
 }
 
 func (s *Source) newSignIn() *signin.Source {
-	return &signin.Source{Main: s.start, Another: func() (*resilience.Transport, error) {
+	return signin.NewSource(s.start, func() (*resilience.Transport, error) {
 		return resilience.New(s.config.Or(s.adopted), s.options...)
-	}}
+	})
 }
 
 func statusOf(err error) int {
@@ -60,7 +60,7 @@ func statusOf(err error) int {
 // rejectionStatus is 401 for the call that had its credentials rejected, also where
 // a token endpoint, a login or a KDC did so in its own way.
 func rejectionStatus(err error) int {
-	if r, ok := errors.AsType[*signin.Rejection](err); ok && r.Met && !errors.Is(err, resilience.ErrCertificateRefused) {
+	if r, ok := errors.AsType[*signin.Rejection](err); ok && r.Attempted && !errors.Is(err, resilience.ErrCertificateRefused) {
 		return http.StatusUnauthorized
 	}
 	return 0

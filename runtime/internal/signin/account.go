@@ -206,7 +206,7 @@ func (a *account) strike(f *flight, v verdict, cause error) error {
 	a.struck = time.Now()
 	path := f.request.URL.Path
 	if err := a.resting(path, true); err != nil {
-		err.(*Rejection).Met = true //nolint:errorlint // resting returns nothing else
+		err.(*Rejection).Attempted = true //nolint:errorlint // resting returns nothing else
 		return err
 	}
 	if v == refused || !a.proven || f.checks != nil {
@@ -243,7 +243,7 @@ func (a *account) reject(path string, cause error) error {
 	}
 	a.rejection = Rejection{RetryAt: time.Now().Add(restTime), cause: Rejected(cause)}
 	met := a.rejection
-	met.Met = true
+	met.Attempted = true
 	return &met
 }
 

@@ -59,7 +59,7 @@ func (s *Signer) judge(response *http.Response, class resilience.Class, err erro
 		return silent, nil
 	case class.Status == http.StatusUnauthorized && (others || len(s.parts) == 1):
 		return unauthorized, cmp.Or(class.Reason, errUnauthorized)
-	case s.call.Proves && err == nil && proves(class.Status) && (!s.call.AnyContent || !isHTML(response)):
+	case s.call.Confirms && err == nil && proves(class.Status) && (!s.call.AcceptsHTML || !isHTML(response)):
 		return accepted, nil
 	}
 	return silent, nil
@@ -86,7 +86,7 @@ func (s *Signer) renews(response *http.Response, status int) (resend, counts boo
 			}
 			lapsed = p.lease.unauthorized(p.grant, p.renewed)
 			counts = counts || p.grant.Guarded
-		case s.call.Proves && status < http.StatusInternalServerError:
+		case s.call.Confirms && status < http.StatusInternalServerError:
 			p.grant.accepted.Store(true)
 		}
 		p.renewed, resend = p.renewed || lapsed, resend || lapsed

@@ -12,8 +12,8 @@ import (
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-// An Address is where a client's requests go, and what all of them carry.
-type Address struct {
+// A Config is where a client's requests go, and what all of them carry.
+type Config struct {
 	Base   *url.URL
 	Header http.Header
 	// URL returns that of a path below Base.
@@ -28,7 +28,7 @@ type Address struct {
 
 // A Client holds the credentials of one generated client.
 type Client struct {
-	Address
+	Config
 	source      *Source
 	credentials []*credential // by stage
 	jars        jars
@@ -38,8 +38,8 @@ type Client struct {
 }
 
 // NewClient refuses fixed credentials that cannot be sent. It calls no supplier.
-func NewClient(source *Source, address Address, schemes []Scheme) (*Client, error) {
-	c := &Client{Address: address, source: source}
+func NewClient(source *Source, address Config, schemes []Scheme) (*Client, error) {
+	c := &Client{Config: address, source: source}
 	for _, scheme := range schemes {
 		if scheme.definition == nil {
 			return nil, errors.New("WithAuth: the scheme was not made by package auth")
@@ -73,13 +73,13 @@ func (c *Client) Close() {
 // A Call is a [resilience.Call] with what sign-in has to know.
 type Call struct {
 	resilience.Call
-	// Proves says that a success shows the credentials to be good.
-	Proves bool
-	// AnyContent says that an HTML page passes for a success. It may be a sign-in page,
+	// Confirms says that a success shows the credentials to be good.
+	Confirms bool
+	// AcceptsHTML says that an HTML page passes for a success. It may be a sign-in page,
 	// so it proves nothing.
-	AnyContent bool
-	// Override holds the headers that the caller has set for this call alone.
-	Override http.Header
+	AcceptsHTML bool
+	// CallerHeader holds the headers that the caller has set for this call alone.
+	CallerHeader http.Header
 
 	checks *evidence // the suspect, if the call is a check
 }

@@ -54,7 +54,7 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 // fetcher returns the function that renews a part's grant. It may outlive the call.
 func (s *Signer) fetcher(ctx context.Context, p *part) func() (Grant, error) {
 	client, c, secret := s.client, p.credential, p.secret
-	getter := s.sibling(Call{Call: resilience.Call{Operation: "sign-in"}, Proves: true, AnyContent: true})
+	getter := s.sibling(Call{Call: resilience.Call{Operation: "sign-in"}, Confirms: true, AcceptsHTML: true})
 	errand := Errand{Values: secret.Values, Base: client.Base, Get: getter.get, StatusOf: client.StatusOf}
 	return func() (g Grant, err error) {
 		ctx, cancel := context.WithTimeout(context.WithValue(context.WithoutCancel(ctx), fetchingKey{}, &fetching{client, c.Stage, secret}), fetchTimeout)

@@ -12,9 +12,9 @@ var ErrRejected = errors.New("credentials rejected")
 // A Rejection is the error of a call whose credentials are not being tried.
 type Rejection struct {
 	RetryAt time.Time
-	// Met is set for the one call that had them refused.
-	Met   bool
-	cause error
+	// Attempted is set for the one call that had them refused.
+	Attempted bool
+	cause     error
 }
 
 func (r *Rejection) Error() string {

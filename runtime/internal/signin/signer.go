@@ -64,7 +64,7 @@ func (s *Signer) Do(req *http.Request) (resilience.Result, error) {
 	s.ctx, s.path = req.Context(), req.URL.Path
 	ownFetch := s.within != nil && s.within.client == s.client
 	s.parts = slices.DeleteFunc(s.parts, func(p part) bool {
-		return ownFetch && p.Stage >= s.within.stage || p.Stage == WriteToken && reads(req.Method) || s.call.Override[p.Header] != nil
+		return ownFetch && p.Stage >= s.within.stage || p.Stage == WriteToken && reads(req.Method) || s.call.CallerHeader[p.Header] != nil
 	})
 	for i := range s.parts {
 		if p := &s.parts[i]; p.Handshake != nil {

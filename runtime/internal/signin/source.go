@@ -26,6 +26,12 @@ type Source struct {
 	closed   bool
 }
 
+// NewSource takes functions that return the source's own transport, and a new one
+// with the same settings.
+func NewSource(transport func() *resilience.Transport, newTransport func() (*resilience.Transport, error)) *Source {
+	return &Source{Main: transport, Another: newTransport}
+}
+
 func (s *Source) account(d digest) *account {
 	s.mu.Lock()
 	defer s.mu.Unlock()

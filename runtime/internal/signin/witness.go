@@ -83,7 +83,7 @@ func (s *Signer) check(ctx context.Context) error {
 	if suspect == nil {
 		return err
 	}
-	call := Call{Call: resilience.Call{Operation: e.operation, HealthCheck: s.call.HealthCheck, Stream: true, Classifier: e.classifier}, Proves: true, checks: suspect}
+	call := Call{Call: resilience.Call{Operation: e.operation, HealthCheck: s.call.HealthCheck, Stream: true, Classifier: e.classifier}, Confirms: true, checks: suspect}
 	req := e.witness.Clone(ctx)
 	var result resilience.Result
 	if e.closed {
