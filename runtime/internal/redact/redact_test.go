@@ -67,6 +67,12 @@ func TestASecretIsHiddenHoweverItIsEscaped(t *testing.T) {
 	}
 }
 
+func TestASecretThatIsNotUTF8IsHiddenInAQuery(t *testing.T) {
+	if got, want := Secret("pw=bl%E5b%E6r", "bl\xe5b\xe6r", false), "pw=[hidden]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func FuzzNoSecretSurvivesInJSONOrAQuery(f *testing.F) {
 	f.Add("a+b/c==\n\xff")
 	f.Fuzz(func(t *testing.T, secret string) {

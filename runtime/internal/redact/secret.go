@@ -19,8 +19,8 @@ func Secret(text, secret string, alone bool) string {
 		return text
 	}
 	var spelled, hidden strings.Builder
-	for _, r := range secret {
-		spelled.WriteString(spellings(r))
+	for char := range strings.SplitSeq(secret, "") {
+		spelled.WriteString(spellings(char))
 	}
 	done := 0
 	for _, at := range regexp.MustCompile(spelled.String()).FindAllStringIndex(text, -1) {
@@ -39,7 +39,8 @@ func mayBeEscaped(r rune) bool {
 }
 
 // spellings returns a pattern for one character, which may have been escaped twice.
-func spellings(r rune) string {
+func spellings(char string) string {
+	r, _ := utf8.DecodeRuneInString(char)
 	if !mayBeEscaped(r) {
 		return string(r)
 	}
@@ -47,7 +48,7 @@ func spellings(r rune) string {
 	for _, unit := range utf16.AppendRune(nil, r) {
 		units += fmt.Sprintf(`\\+u%04x`, unit)
 	}
-	for _, b := range []byte(string(r)) {
+	for _, b := range []byte(char) {
 		bytes += fmt.Sprintf(`%%(?:25)?%02x`, b)
 	}
 	forms := fmt.Sprintf(`%s|%s|&(?:amp;)?(?:#0*%d|#x0*%[3]x|[a-z]+);`, units, bytes, r)
