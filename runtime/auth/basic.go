@@ -8,18 +8,20 @@ import (
 	"github.com/sturdy/sturdy/runtime/internal/signin"
 )
 
-// Basic is HTTP basic authentication.
+// Basic uses HTTP basic authentication.
 func Basic(user, password string) Scheme { return basic(signin.Fixed(user, password)) }
 
 // BasicFunc is [Basic] with credentials that may change.
-func BasicFunc(get PasswordFunc) Scheme { return basic(signin.FromPassword(get)) }
+func BasicFunc(get PasswordFunc) Scheme { return basic(signin.Provider{Get: get}) }
 
-func basic(supply signin.Supply) Scheme {
-	return signin.Define("basic", signin.Definition{Supply: supply, Header: "Authorization", Encode: func(v signin.Values) (signin.Field, error) {
-		// A key that is sent as the user may hold the colon itself.
-		if strings.Contains(v.User, ":") && v.Secret != "" {
-			return signin.Field{}, errors.New("the user's name cannot hold a colon")
-		}
-		return signin.NewField(signin.Header, "Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(v.User+":"+v.Secret)))
-	}})
+func basic(provider signin.Provider) Scheme {
+	return signin.Define("basic", signin.Definition{Provider: provider, Header: "Authorization", Encode: encodeBasic})
+}
+
+func encodeBasic(c signin.Credentials) (signin.Field, error) {
+	// Some APIs take a key as the user name, with no password. Such a key may contain a colon.
+	if strings.Contains(c.User, ":") && c.Secret != "" {
+		return signin.Field{}, errors.New("the user name cannot contain a colon")
+	}
+	return authorization("Basic", base64.StdEncoding.EncodeToString([]byte(c.User+":"+c.Secret)))
 }

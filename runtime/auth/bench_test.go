@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/sturdy/sturdy/runtime/auth"
-	"github.com/sturdy/sturdy/runtime/auth/internal/plant"
+	"github.com/sturdy/sturdy/runtime/auth/internal/authtest"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
@@ -17,13 +17,13 @@ func (noContent) RoundTrip(*http.Request) (*http.Response, error) {
 
 func BenchmarkCall(b *testing.B) {
 	for name, option := range map[string]source.Option{
-		"none":     nil,
-		"basic":    source.WithAuth(auth.Basic("operator", right)),
-		"supplied": source.WithAuth(auth.BearerFunc(plant.Holding(right).Key)),
-		"query":    source.WithAuth(auth.QueryKey("key", right)),
+		"none":  nil,
+		"basic": source.WithAuth(auth.Basic("operator", rightPassword)),
+		"func":  source.WithAuth(auth.BearerFunc(authtest.NewVault(rightPassword).Key)),
+		"query": source.WithAuth(auth.QueryKey("key", rightPassword)),
 	} {
 		b.Run(name, func(b *testing.B) {
-			c := plant.Connect(b, source.Config{BaseURL: "http://plant.test"}, source.WithTransport(noContent{}), option)
+			c := authtest.Connect(b, source.Config{BaseURL: "http://plant.test"}, source.WithTransport(noContent{}), option)
 			b.ReportAllocs()
 			for b.Loop() {
 				if err := c.Read("a"); err != nil {

@@ -17,11 +17,11 @@ import (
 	"testing/synctest"
 
 	"github.com/sturdy/sturdy/runtime/auth"
-	"github.com/sturdy/sturdy/runtime/auth/internal/plant"
+	"github.com/sturdy/sturdy/runtime/auth/internal/authtest"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-var quiet = log.New(io.Discard, "", 0)
+var discardLog = log.New(io.Discard, "", 0)
 
 func certificateOf(t *testing.T, name string) *tls.Certificate {
 	public, private, err := ed25519.GenerateKey(nil)
@@ -32,21 +32,23 @@ func certificateOf(t *testing.T, name string) *tls.Certificate {
 	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private}
 }
 
-// mutualTLS serves those whose certificate is named right, and counts the others.
+// mutualTLS starts a server that accepts only certificates whose name is rightPassword. It also
+// returns the number of handshakes that the server has refused.
 func mutualTLS(t *testing.T, version uint16) (source.Config, *atomic.Int32) {
 	refused := new(atomic.Int32)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	server.Config.ErrorLog = quiet
-	server.TLS = &tls.Config{MaxVersion: version, ClientAuth: tls.RequireAnyClientCert, VerifyConnection: func(state tls.ConnectionState) error {
-		if state.PeerCertificates[0].Subject.CommonName == right {
+	server.Config.ErrorLog = discardLog
+	server.TLS = &tls.Config{MaxVersion: version, ClientAuth: tls.RequireAnyClientCert}
+	server.TLS.VerifyConnection = func(state tls.ConnectionState) error {
+		if state.PeerCertificates[0].Subject.CommonName == rightPassword {
 			return nil
 		}
 		refused.Add(1)
 		return errors.New("unknown client")
-	}}
+	}
 	server.StartTLS()
 	t.Cleanup(server.Close)
-	return plant.Config(t, server.URL, 4, `"Tls": {"Trust": "Any"}`), refused
+	return authtest.Config(t, server.URL, 4, `"Tls": {"Trust": "Any"}`), refused
 }
 
 func TestRefusedCertificateCostsOneHandshakeAndItsReplacementWorksAtOnce(t *testing.T) {
@@ -54,21 +56,22 @@ func TestRefusedCertificateCostsOneHandshakeAndItsReplacementWorksAtOnce(t *test
 		cfg, refused := mutualTLS(t, version)
 		synctest.Test(t, func(t *testing.T) {
 			var current atomic.Pointer[tls.Certificate]
-			current.Store(certificateOf(t, wrong))
-			c := plant.Connect(t, cfg, source.WithAuth(auth.ClientCertificateFunc(func(context.Context) (*tls.Certificate, error) { return current.Load(), nil })))
-			if c.Besiege(reader(c)); refused.Load() != 1 {
+			current.Store(certificateOf(t, wrongPassword))
+			get := func(context.Context) (*tls.Certificate, error) { return current.Load(), nil }
+			c := authtest.Connect(t, cfg, source.WithAuth(auth.ClientCertificateFunc(get)))
+			if c.WantAllRejected(reader(c)); refused.Load() != 1 {
 				t.Errorf("%s: %d handshakes were refused, want 1", tls.VersionName(version), refused.Load())
 			}
-			current.Store(certificateOf(t, right))
-			c.ReadAll(10)
+			current.Store(certificateOf(t, rightPassword))
+			c.WantReads(10)
 		})
 	}
 }
 
 func TestCertificateOfASharedSourceServesItsClients(t *testing.T) {
 	cfg, _ := mutualTLS(t, 0)
-	shared, err := source.Open(cfg, source.WithAuth(auth.ClientCertificate(*certificateOf(t, right))))
+	shared, err := source.Open(cfg, source.WithAuth(auth.ClientCertificate(*certificateOf(t, rightPassword))))
 	must(t, err)
 	defer shared.Close()
-	must(t, plant.Connect(t, source.Config{}, source.WithSource(shared), source.WithAuth(auth.Bearer("T"))).Read("a"))
+	must(t, authtest.Connect(t, source.Config{}, source.WithSource(shared), source.WithAuth(auth.Bearer("T"))).Read("a"))
 }

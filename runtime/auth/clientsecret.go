@@ -18,48 +18,48 @@ import (
 	"github.com/sturdy/sturdy/runtime/internal/signin"
 )
 
-// RFC 6749, section 2.3.1, has a client's ID and secret form-encoded before they go
-// into the Basic header. Some servers decode them and others compare them raw, and
-// trying both would double each failed sign-in. So one form is chosen that suits both.
+// RFC 6749, section 2.3.1, says to form-encode the client's ID and secret in the Basic header.
+// Some servers decode them and others compare them raw. Trying both would double every failed
+// login, so this file picks the one form that is most likely to work.
 
 // xsuaaClientID matches the IDs of SAP's XSUAA, such as "sb-app!t12" and "sb-1f!b3|it!b7".
 var xsuaaClientID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`![a-z][0-9]+$`) })
 
-// survivesDecoding reports whether a server reads the same credentials from a raw
-// Basic header whether it decodes them or not.
+// survivesDecoding reports whether both kinds of server read the raw credentials correctly.
 func survivesDecoding(id, secret string) bool {
 	return !strings.Contains(id, ":") &&
 		!strings.ContainsFunc(id+secret, func(r rune) bool { return r == '+' || r == '%' || r > unicode.MaxASCII })
 }
 
-func (e TokenEndpoint) requestToken(ctx context.Context, v signin.Values) (*oauth2.Token, error) {
+func (e TokenEndpoint) requestToken(ctx context.Context, c signin.Credentials) (*oauth2.Token, error) {
 	config := clientcredentials.Config{
-		ClientID: v.User, ClientSecret: v.Secret, TokenURL: e.URL, Scopes: e.Scopes, EndpointParams: e.Params, AuthStyle: oauth2.AuthStyleInHeader,
+		ClientID: c.User, ClientSecret: c.Secret, TokenURL: e.URL, Scopes: e.Scopes, EndpointParams: e.Params,
+		AuthStyle: oauth2.AuthStyleInHeader,
 	}
 	client := signin.HTTPClient(ctx)
-	basic := basicClientAuth{next: client.Transport, encoded: !survivesDecoding(v.User, v.Secret)}
-	pair := v.User + ":" + v.Secret
+	basic := basicClientAuth{next: client.Transport, encoded: !survivesDecoding(c.User, c.Secret)}
+	pair := c.User + ":" + c.Secret
 	if basic.encoded {
-		pair = url.QueryEscape(v.User) + ":" + url.QueryEscape(v.Secret)
+		pair = url.QueryEscape(c.User) + ":" + url.QueryEscape(c.Secret)
 	}
 	basic.credentials = base64.StdEncoding.EncodeToString([]byte(pair))
 
-	// The form is unambiguous, but a server need not take it. XSUAA does.
-	if e.SecretInBody || basic.encoded && xsuaaClientID().MatchString(v.User) {
+	// Credentials in the body are unambiguous, but a server need not accept them. XSUAA does.
+	if e.SecretInBody || basic.encoded && xsuaaClientID().MatchString(c.User) {
 		config.AuthStyle = oauth2.AuthStyleInParams
 	} else {
 		client.Transport = basic
 	}
 	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		for _, secret := range []string{basic.credentials, v.Secret} {
+		for _, secret := range []string{basic.credentials, c.Secret} {
 			refusal.ErrorDescription = redact.Secret(refusal.ErrorDescription, secret, false)
 		}
 	}
 	return token, err
 }
 
-// basicClientAuth replaces the Basic header of x/oauth2, which always encodes.
+// basicClientAuth replaces the Basic header that x/oauth2 sets, which is always form-encoded.
 type basicClientAuth struct {
 	next        http.RoundTripper
 	credentials string
@@ -67,7 +67,7 @@ type basicClientAuth struct {
 }
 
 func (b basicClientAuth) RoundTrip(req *http.Request) (*http.Response, error) {
-	// A request that an http.Client has redirected to another host has no such header.
+	// An http.Client drops the header on a redirect to another host, and it must stay off.
 	if req.Header.Get("Authorization") != "" {
 		req = req.Clone(req.Context())
 		req.Header.Set("Authorization", "Basic "+b.credentials)

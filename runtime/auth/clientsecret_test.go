@@ -10,13 +10,14 @@ import (
 	"testing"
 
 	"github.com/sturdy/sturdy/runtime/auth"
-	"github.com/sturdy/sturdy/runtime/auth/internal/plant"
+	"github.com/sturdy/sturdy/runtime/auth/internal/authtest"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
 const issuedToken = `{"access_token": "issued", "token_type": "bearer"}`
 
-// The ways in which token endpoints read a client's credentials.
+// The next four functions are the ways in which token endpoints read a client's credentials.
+
 func comparesRaw(r *http.Request) (id, secret string) {
 	id, secret, _ = r.BasicAuth()
 	return id, secret
@@ -57,34 +58,35 @@ func TestClientCredentialsArriveUnchangedAtTheFirstTry(t *testing.T) {
 		{"robot", "blåbær", servers{decodes, decodesWhenTold}},
 	} {
 		for i, read := range c.servers {
-			plant.Run(t, fmt.Sprint(c.id, " ", c.secret, " ", i), func(t *testing.T) {
-				s := plant.Start(t, func(x *plant.Exchange, _ http.Header) (int, string) {
-					if id, secret := read(x.Request); x.URL.Path == "/token" && (id != c.id || secret != c.secret) {
+			authtest.Run(t, fmt.Sprint(c.id, " ", c.secret, " ", i), func(t *testing.T) {
+				s := authtest.NewServer(t, func(r *authtest.Request, _ http.Header) (int, string) {
+					if id, secret := read(r.Request); r.URL.Path == "/token" && (id != c.id || secret != c.secret) {
 						return http.StatusUnauthorized, ""
 					}
 					return http.StatusOK, issuedToken
 				})
 				must(t, s.Connect(4, "", auth.ClientCredentials(endpoint, c.id, c.secret)).Read("a"))
-				s.Want(1, "/token", 0)
+				s.WantRequests(1, "/token", 0)
 			})
 		}
 	}
 }
 
-func TestWrongClientSecretCostsOneSignInAndIsHiddenInEachSpelling(t *testing.T) {
+func TestWrongClientSecretCostsOneFailedLoginAndIsHiddenInEveryEncoding(t *testing.T) {
 	for _, c := range [][2]string{{"sb-app!t1", "SECRET$/="}, {"sb-app!t1", "SECRET+%"}, {"robot", "SECRET+%"}} {
-		plant.Run(t, c[0]+c[1], func(t *testing.T) {
-			s := plant.Start(t, func(x *plant.Exchange, _ http.Header) (int, string) {
-				_, secret := comparesRaw(x.Request)
-				echo := strings.Join([]string{strings.TrimPrefix(x.Header.Get("Authorization"), "Basic "), secret, x.Sent, c[1]}, " ")
+		authtest.Run(t, c[0]+c[1], func(t *testing.T) {
+			s := authtest.NewServer(t, func(r *authtest.Request, _ http.Header) (int, string) {
+				_, secret := comparesRaw(r.Request)
+				basic := strings.TrimPrefix(r.Header.Get("Authorization"), "Basic ")
+				echo := strings.Join([]string{basic, secret, r.BodyText, c[1]}, " ")
 				return http.StatusUnauthorized, fmt.Sprintf(`{"error": "invalid_client", "error_description": %q}`, echo)
 			})
 			client := s.Connect(4, "", auth.ClientCredentials(endpoint, c[0], c[1]))
 			err := client.Read("a")
 			wantRejected(t, err)
 			wantRejected(t, client.Read("b"))
-			s.Want(1, "/token", 0)
-			header := strings.TrimPrefix(s.Seen("/token", 0)[0].Header.Get("Authorization"), "Basic ")
+			s.WantRequests(1, "/token", 0)
+			header := strings.TrimPrefix(s.Requests("/token", 0)[0].Header.Get("Authorization"), "Basic ")
 			if strings.Contains(err.Error(), "SECRET") || header != "" && strings.Contains(err.Error(), header) {
 				t.Error(err)
 			}
@@ -100,8 +102,8 @@ func TestTokenRequestGoesThroughTheConnectionsProxy(t *testing.T) {
 		_, _ = io.WriteString(w, issuedToken)
 	}))
 	defer proxy.Close()
-	cfg := plant.Config(t, "http://plant.test", 4, `"Proxy": "`+proxy.URL+`"`)
-	must(t, plant.Connect(t, cfg, source.WithAuth(robot())).Read("a"))
+	cfg := authtest.Config(t, "http://plant.test", 4, `"Proxy": "`+proxy.URL+`"`)
+	must(t, authtest.Connect(t, cfg, source.WithAuth(oauthScheme())).Read("a"))
 	if got := <-hosts + " " + <-hosts; got != "login.test plant.test" {
 		t.Errorf("the proxy was asked for %s", got)
 	}

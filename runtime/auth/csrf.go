@@ -13,52 +13,53 @@ import (
 
 const csrfHeader = "X-Csrf-Token"
 
-// CSRF adds SAP's X-CSRF-Token, and the cookies that it is tied to, to every write.
-// Give it beside the scheme that signs in. The token is fetched by a GET of path,
-// which lies below the base URL and is usually "/", before the first write and
-// whenever the source answers that one is required.
+// CSRF adds SAP's X-CSRF-Token header, and the cookies that belong to it, to every write. Use it
+// together with the scheme that authenticates. The token is fetched before the first write, and
+// again whenever the source asks for one, by a GET of path. The path is relative to the base URL
+// and is usually "/".
 func CSRF(path string) Scheme {
 	return signin.Define("header:"+csrfHeader, signin.Definition{
-		Header: csrfHeader, Stage: signin.WriteToken,
-		Check: func(*url.URL) error {
+		Provider: signin.Fixed("", ""), Header: csrfHeader, Stage: signin.StageCSRF,
+		Validate: func(*url.URL) error {
 			if _, err := url.PathUnescape(path); err != nil || !strings.HasPrefix(path, "/") || strings.ContainsAny(path, "?#") {
-				return errors.New(`the token is fetched from a path below BaseUrl, such as "/" or "/$metadata"`)
+				return errors.New(`the CSRF token must be fetched from a path below BaseUrl, such as "/" or "/$metadata"`)
 			}
 			return nil
 		},
-		Fetch: func(ctx context.Context, errand signin.Errand) (signin.Grant, error) {
-			response, err := errand.Get(ctx, path, http.Header{csrfHeader: {"Fetch"}}) //nolint:bodyclose // Get has read and closed it
+		Fetch: func(ctx context.Context, req signin.FetchRequest) (signin.Token, error) {
+			response, err := req.Get(ctx, path, http.Header{csrfHeader: {"Fetch"}}) //nolint:bodyclose // Get has closed it
 			if err != nil {
-				return signin.Grant{}, fmt.Errorf("fetching the token: %w", err)
+				return signin.Token{}, fmt.Errorf("fetching the token: %w", err)
 			}
-			return csrfGrant(response)
+			return csrfToken(response)
 		},
-		Lapsed: func(response *http.Response) bool {
+		NeedsNewToken: func(response *http.Response) bool {
 			return response.StatusCode == http.StatusForbidden && strings.EqualFold(response.Header.Get(csrfHeader), "Required")
 		},
 	})
 }
 
-// csrfGrant takes a token from an answer of any status. A success without one
-// means that the source needs none.
-func csrfGrant(response *http.Response) (signin.Grant, error) {
+// csrfToken accepts a token from a response of any status. A success without a token means that
+// the source needs none.
+func csrfToken(response *http.Response) (signin.Token, error) {
 	token, status := response.Header.Get(csrfHeader), response.StatusCode
 	if token == "" || strings.EqualFold(token, "Required") {
 		if status >= http.StatusMultipleChoices {
-			return signin.Grant{}, fmt.Errorf("fetching the token: the source answered %d %s", status, http.StatusText(status))
+			return signin.Token{}, fmt.Errorf("fetching the token: the source responded with %d %s", status, http.StatusText(status))
 		}
-		return signin.Grant{}, nil
+		return signin.Token{}, nil
 	}
-	field, err := signin.NewField(signin.Header, csrfHeader, token)
-	grant := signin.Grant{Fields: []signin.Field{field}}
+	header, err := signin.NewField(signin.InHeader, csrfHeader, token)
+	fields := []signin.Field{header}
 	for _, cookie := range response.Cookies() {
 		value := cookie.Value
 		if cookie.Quoted {
 			value = `"` + value + `"`
 		}
-		if field, err := signin.NewField(signin.Cookie, cookie.Name, value); err == nil && cookie.MaxAge >= 0 && cookie.Value != "" {
-			grant.Fields = append(grant.Fields, field)
+		field, err := signin.NewField(signin.InCookie, cookie.Name, value)
+		if err == nil && cookie.MaxAge >= 0 && cookie.Value != "" {
+			fields = append(fields, field)
 		}
 	}
-	return grant, err
+	return signin.Token{Fields: fields}, err
 }

@@ -8,20 +8,22 @@ import (
 	"testing/synctest"
 
 	"github.com/sturdy/sturdy/runtime/auth"
-	"github.com/sturdy/sturdy/runtime/auth/internal/plant"
+	"github.com/sturdy/sturdy/runtime/auth/internal/authtest"
 )
 
-// gateway makes a directory want a token and its cookie on writes. It returns the
-// number of the session that is good.
-func gateway(d *directory) *int {
+// requireCSRF makes the server require a CSRF token and its cookies on writes. It returns the
+// number of the valid session, which a test increments to invalidate the token.
+func requireCSRF(s *authServer) *int {
 	session := new(1)
-	d.before = func(x *plant.Exchange, header http.Header) (int, string) {
-		token, cookie := fmt.Sprint("csrf-token-", *session), fmt.Sprintf("SAP_SESSIONID=session%d==; sap-usercontext=sap-client=100", *session)
-		switch given := x.Header.Get("X-CSRF-Token"); {
+	s.intercept = func(r *authtest.Request, header http.Header) (int, string) {
+		token := fmt.Sprint("csrf-token-", *session)
+		cookie := fmt.Sprintf("SAP_SESSIONID=session%d==; sap-usercontext=sap-client=100", *session)
+		switch given := r.Header.Get("X-CSRF-Token"); {
 		case given == "Fetch":
 			header.Set("X-CSRF-Token", token)
-			header["Set-Cookie"] = []string{fmt.Sprintf("SAP_SESSIONID=session%d==; path=/", *session), "sap-usercontext=sap-client=100; path=/"}
-		case x.URL.Path == "/values" && (given != token || x.Header.Get("Cookie") != cookie):
+			header.Add("Set-Cookie", fmt.Sprintf("SAP_SESSIONID=session%d==; path=/", *session))
+			header.Add("Set-Cookie", "sap-usercontext=sap-client=100; path=/")
+		case r.URL.Path == "/values" && (given != token || r.Header.Get("Cookie") != cookie):
 			header.Set("X-CSRF-Token", "Required")
 			return http.StatusForbidden, "CSRF token validation failed"
 		}
@@ -31,52 +33,52 @@ func gateway(d *directory) *int {
 }
 
 func TestCSRFTokenIsFetchedOnceAndAgainWhenRequired(t *testing.T) {
-	for name, scheme := range map[string]auth.Scheme{"basic": auth.Basic("operator", right), "OAuth": robot()} {
-		plant.Run(t, name, func(t *testing.T) {
-			d := newDirectory(t)
-			session := gateway(d)
-			c := d.Connect(1, "", auth.CSRF("/$metadata"), scheme)
-			must(t, errors.Join(plant.Together(20, c.Write)...))
-			d.Want(1, "/$metadata", http.StatusOK)
-			d.Change(func() { *session++ })
-			must(t, errors.Join(plant.Together(20, c.Write)...))
-			d.Want(2, "/$metadata", http.StatusOK)
-			d.Want(1, "/values", http.StatusForbidden)
-			d.Want(40, "/values", http.StatusOK)
+	for name, scheme := range map[string]auth.Scheme{"basic": auth.Basic("operator", rightPassword), "OAuth": oauthScheme()} {
+		authtest.Run(t, name, func(t *testing.T) {
+			s := newAuthServer(t)
+			session := requireCSRF(s)
+			c := s.Connect(1, "", auth.CSRF("/$metadata"), scheme)
+			must(t, errors.Join(authtest.Concurrently(20, c.Write)...))
+			s.WantRequests(1, "/$metadata", http.StatusOK)
+			s.WithLock(func() { *session++ })
+			must(t, errors.Join(authtest.Concurrently(20, c.Write)...))
+			s.WantRequests(2, "/$metadata", http.StatusOK)
+			s.WantRequests(1, "/values", http.StatusForbidden)
+			s.WantRequests(40, "/values", http.StatusOK)
 		})
 	}
 }
 
 func TestReadFetchesNoCSRFToken(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := newDirectory(t)
-		must(t, d.Connect(1, "", auth.CSRF("/"), auth.Basic("operator", right)).Read("a"))
-		d.Want(1, "", 0)
+		s := newAuthServer(t)
+		must(t, s.Connect(1, "", auth.CSRF("/"), auth.Basic("operator", rightPassword)).Read("a"))
+		s.WantRequests(1, "", 0)
 	})
 }
 
 func TestForbiddenWriteIsResentOnlyOnceAndOnlyForAToken(t *testing.T) {
-	for said, writes := range map[string]int{"": 1, "Required": 2} {
-		plant.Run(t, said, func(t *testing.T) {
-			d := newDirectory(t)
-			d.before = func(x *plant.Exchange, header http.Header) (int, string) {
-				header.Set("X-CSRF-Token", said)
-				return map[string]int{"/values": http.StatusForbidden}[x.URL.Path], ""
+	for value, writes := range map[string]int{"": 1, "Required": 2} {
+		authtest.Run(t, value, func(t *testing.T) {
+			s := newAuthServer(t)
+			s.intercept = func(r *authtest.Request, header http.Header) (int, string) {
+				header.Set("X-CSRF-Token", value)
+				return map[string]int{"/values": http.StatusForbidden}[r.URL.Path], ""
 			}
-			wantStatus(t, d.Connect(1, "", auth.CSRF("/"), auth.Basic("operator", right)).Write("1"), http.StatusForbidden)
-			d.Want(writes, "/values", 0)
+			wantStatus(t, s.Connect(1, "", auth.CSRF("/"), auth.Basic("operator", rightPassword)).Write("1"), http.StatusForbidden)
+			s.WantRequests(writes, "/values", 0)
 		})
 	}
 }
 
-func TestWrongPasswordBesideCSRFCostsOneSignIn(t *testing.T) {
+func TestWrongPasswordWithCSRFCostsOneFailedLogin(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d, v := newDirectory(t), plant.Holding(wrong)
-		gateway(d)
-		c := d.Connect(4, "", auth.CSRF("/"), auth.BasicFunc(v.Password))
-		c.Besiege(c.Write)
-		d.wantFailed(1)
-		v.Store(right)
+		s, v := newAuthServer(t), authtest.NewVault(wrongPassword)
+		requireCSRF(s)
+		c := s.Connect(4, "", auth.CSRF("/"), auth.BasicFunc(v.Password))
+		c.WantAllRejected(c.Write)
+		s.wantFailedLogins(1)
+		v.Store(rightPassword)
 		must(t, c.Write("1"))
 	})
 }

@@ -15,8 +15,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// connect returns a client of a source that prints each request, and takes the
-// password "right".
+// connect returns a client of a server that prints each request and accepts the password "right".
 func connect(schemes func(url string) []auth.Scheme) (logs *messagelogs.Client, stop func()) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Println("source:", r.Method, r.URL.Path)

@@ -10,42 +10,50 @@ import (
 func Bearer(token string) Scheme { return bearer(signin.Fixed("", token)) }
 
 // BearerFunc is [Bearer] with a token that may change.
-func BearerFunc(get KeyFunc) Scheme { return bearer(get.supply()) }
+func BearerFunc(get KeyFunc) Scheme { return bearer(get.provider()) }
 
 // HeaderKey sends an API key in the named header.
-func HeaderKey(name, key string) Scheme { return apiKey(signin.Header, name, signin.Fixed("", key)) }
+func HeaderKey(name, key string) Scheme { return apiKey(signin.InHeader, name, signin.Fixed("", key)) }
 
 // HeaderKeyFunc is [HeaderKey] with a key that may change.
-func HeaderKeyFunc(name string, get KeyFunc) Scheme { return apiKey(signin.Header, name, get.supply()) }
-
-// QueryKey sends an API key as the named query parameter.
-func QueryKey(name, key string) Scheme { return apiKey(signin.Query, name, signin.Fixed("", key)) }
-
-// QueryKeyFunc is [QueryKey] with a key that may change.
-func QueryKeyFunc(name string, get KeyFunc) Scheme { return apiKey(signin.Query, name, get.supply()) }
-
-// CookieKey sends an API key as the named cookie.
-func CookieKey(name, key string) Scheme { return apiKey(signin.Cookie, name, signin.Fixed("", key)) }
-
-// CookieKeyFunc is [CookieKey] with a key that may change.
-func CookieKeyFunc(name string, get KeyFunc) Scheme { return apiKey(signin.Cookie, name, get.supply()) }
-
-func bearer(supply signin.Supply) Scheme {
-	return signin.Define("bearer", signin.Definition{Supply: supply, Header: "Authorization", Encode: func(v signin.Values) (signin.Field, error) {
-		return signin.NewField(signin.Header, "Authorization", "Bearer "+v.Secret)
-	}})
+func HeaderKeyFunc(name string, get KeyFunc) Scheme {
+	return apiKey(signin.InHeader, name, get.provider())
 }
 
-func apiKey(place signin.Place, name string, supply signin.Supply) Scheme {
+// QueryKey sends an API key as the named query parameter.
+func QueryKey(name, key string) Scheme { return apiKey(signin.InQuery, name, signin.Fixed("", key)) }
+
+// QueryKeyFunc is [QueryKey] with a key that may change.
+func QueryKeyFunc(name string, get KeyFunc) Scheme {
+	return apiKey(signin.InQuery, name, get.provider())
+}
+
+// CookieKey sends an API key as the named cookie.
+func CookieKey(name, key string) Scheme { return apiKey(signin.InCookie, name, signin.Fixed("", key)) }
+
+// CookieKeyFunc is [CookieKey] with a key that may change.
+func CookieKeyFunc(name string, get KeyFunc) Scheme {
+	return apiKey(signin.InCookie, name, get.provider())
+}
+
+func bearer(provider signin.Provider) Scheme {
+	encode := func(c signin.Credentials) (signin.Field, error) { return authorization("Bearer", c.Secret) }
+	return signin.Define("bearer", signin.Definition{Provider: provider, Header: "Authorization", Encode: encode})
+}
+
+func authorization(scheme, value string) (signin.Field, error) {
+	return signin.NewField(signin.InHeader, "Authorization", scheme+" "+value)
+}
+
+func apiKey(location signin.Location, name string, provider signin.Provider) Scheme {
 	var header string
-	switch place {
-	case signin.Header:
+	switch location {
+	case signin.InHeader:
 		name = http.CanonicalHeaderKey(name)
 		header = name
-	case signin.Cookie:
+	case signin.InCookie:
 		header = "Cookie"
 	}
-	return signin.Define(string(place)+":"+name, signin.Definition{Supply: supply, Header: header, Encode: func(v signin.Values) (signin.Field, error) {
-		return signin.NewField(place, name, v.Secret)
-	}})
+	encode := func(c signin.Credentials) (signin.Field, error) { return signin.NewField(location, name, c.Secret) }
+	return signin.Define(string(location)+":"+name, signin.Definition{Provider: provider, Header: header, Encode: encode})
 }

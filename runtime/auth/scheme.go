@@ -6,25 +6,25 @@ import (
 	"github.com/sturdy/sturdy/runtime/internal/signin"
 )
 
-// Scheme is one way to sign in. It prints as its ID, never as its secret, and
-// can be given to any number of clients.
+// Scheme is an auth scheme. It prints as its ID, never as its secret, and any number of clients
+// can share it.
 type Scheme = signin.Scheme
 
-// ErrRejected means that the credentials were refused, in this call or an earlier
-// one. The RetryAt of the source.Error says when they will be tried again.
+// ErrRejected means that the credentials were refused, in this call or an earlier one. The RetryAt
+// field of the source.Error says when they will be tried again.
 var ErrRejected = signin.ErrRejected
 
-// A PasswordFunc supplies the current user and password, or client ID and secret.
-// It is called for every request, from many goroutines, so it must be quick: cache
-// what a vault returns. It must not call the source; [Session] is for that.
+// A PasswordFunc returns the current user and password, or client ID and secret. It is called for
+// every request, from many goroutines, so it must be quick: cache what a vault returns. It must
+// not call the source; use [Session] for that.
 type PasswordFunc func(context.Context) (user, password string, err error)
 
-// A KeyFunc supplies the current key or token, as a [PasswordFunc] does a password.
+// A KeyFunc returns the current API key or token. The rules for a [PasswordFunc] apply to it.
 type KeyFunc func(context.Context) (string, error)
 
-func (get KeyFunc) supply() signin.Supply {
-	return signin.Supply{Get: func(ctx context.Context) (v signin.Values, err error) {
-		v.Secret, err = get(ctx)
-		return v, err
+func (get KeyFunc) provider() signin.Provider {
+	return signin.Provider{Get: func(ctx context.Context) (string, string, error) {
+		key, err := get(ctx)
+		return "", key, err
 	}}
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/sturdy/sturdy/runtime/auth/kerberos"
 )
 
-// A kdc is MIT's, from Debian's krb5-kdc and krb5-admin-server, with all its files
-// in a temporary folder.
+// A kdc runs the MIT KDC from Debian's krb5-kdc and krb5-admin-server packages, with all its
+// files in a temporary directory.
 type kdc struct {
 	t     *testing.T
 	dir   string
@@ -48,7 +48,7 @@ func startKDC(t *testing.T) *kdc {
 		t.Fatal(err)
 	}
 	k.run("kdb5_util", "create", "-s", "-P", "master")
-	k.admin("addprinc", "+requires_preauth", "-pw", right, "operator")
+	k.admin("addprinc", "+requires_preauth", "-pw", rightPassword, "operator")
 	k.admin("addprinc", "-randkey", "HTTP/plant.test")
 	k.admin("ktadd", "-k", k.file("service.keytab"), "HTTP/plant.test")
 

@@ -16,6 +16,6 @@ func ExamplePassword() {
 		return
 	}
 	defer km.Close()
-	fmt.Println("each connection signs in on its first call")
-	// Output: each connection signs in on its first call
+	fmt.Println("each connection is authenticated on its first call")
+	// Output: each connection is authenticated on its first call
 }

@@ -10,42 +10,42 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/auth"
-	"github.com/sturdy/sturdy/runtime/auth/internal/plant"
+	"github.com/sturdy/sturdy/runtime/auth/internal/authtest"
 	"github.com/sturdy/sturdy/runtime/auth/ntlm"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-var operator = ntlm.Password(`PLANT\operator`, right)
+var operator = ntlm.Password(`PLANT\operator`, rightPassword)
 
-func TestWrongPasswordCostsOneSignInAndItsCorrectionWorksAtOnce(t *testing.T) {
+func TestWrongPasswordCostsOneFailedLoginAndItsCorrectionWorksAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, v := newIIS(t), plant.Holding("wrong")
+		s, v := newIIS(t), authtest.NewVault("wrong")
 		c := s.Connect(4, "", ntlm.PasswordFunc(v.Password))
-		if met := c.Besiege(func(id string) error { return c.Read(id) }); met != 1 {
-			t.Errorf("%d calls had the status 401, want 1", met)
+		if unauthorized := c.WantAllRejected(func(id string) error { return c.Read(id) }); unauthorized != 1 {
+			t.Errorf("%d calls had the status 401, want 1", unauthorized)
 		}
 		s.wantCounts(0, 1, 0)
-		v.Store(right)
-		c.ReadAll(100)
+		v.Store(rightPassword)
+		c.WantReads(100)
 	})
 }
 
-func TestEachConnectionSignsInOnceWithinTheCap(t *testing.T) {
+func TestEachConnectionAuthenticatesOnceWithinTheConcurrencyLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newIIS(t)
-		s.Connect(4, "", operator).ReadAll(200)
-		if s.wantCounts(8, 0, 0); s.Peak() != 4 {
-			t.Errorf("%d requests were in flight at most, want the cap of 4", s.Peak())
+		s.Connect(4, "", operator).WantReads(200)
+		if s.wantCounts(8, 0, 0); s.MaxInFlight() != 4 {
+			t.Errorf("%d requests were in flight at most, want the limit of 4", s.MaxInFlight())
 		}
 	})
 }
 
-func TestEveryLegRespectsTheRateCeiling(t *testing.T) {
+func TestEveryHandshakeStepRespectsTheRateLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newIIS(t)
 		s.perRequest = true
-		s.Connect(4, `"RequestsPerSecond": 2`, operator).ReadAll(30)
-		seen := s.Seen("", 0)
+		s.Connect(4, `"RequestsPerSecond": 2`, operator).WantReads(30)
+		seen := s.Requests("", 0)
 		for i := range seen[1:] {
 			if gap := seen[i+1].At.Sub(seen[i].At); gap < time.Second/2 {
 				t.Fatalf("request %d came %v after the one before", i+1, gap)
@@ -57,23 +57,23 @@ func TestEveryLegRespectsTheRateCeiling(t *testing.T) {
 	})
 }
 
-func TestWriteIsCarriedOutOnceAndWhole(t *testing.T) {
+func TestWriteIsCarriedOutOnceWithItsWholeBody(t *testing.T) {
 	for name, change := range map[string]func(*iis){
 		"as IIS does by default":     func(*iis) {},
-		"a handshake a request":      func(s *iis) { s.perRequest = true },
-		"HEAD needs no sign-in":      func(s *iis) { s.openToHEAD = true },
+		"a handshake per request":    func(s *iis) { s.perRequest = true },
+		"HEAD needs no credentials":  func(s *iis) { s.publicHEAD = true },
 		"only Negotiate is accepted": func(s *iis) { s.name = "Negotiate" },
 	} {
-		plant.Run(t, name, func(t *testing.T) {
+		authtest.Run(t, name, func(t *testing.T) {
 			s := newIIS(t)
 			change(s)
-			if failures := plant.Together(20, s.Connect(4, "", operator).Write); failures != nil {
+			if failures := authtest.Concurrently(20, s.Connect(4, "", operator).Write); failures != nil {
 				t.Fatal(failures[0])
 			}
 			written := map[string]int{}
-			for _, x := range s.Seen("/values", http.StatusOK) {
-				if x.Method == http.MethodPost {
-					written[x.Sent]++
+			for _, r := range s.Requests("/values", http.StatusOK) {
+				if r.Method == http.MethodPost {
+					written[r.BodyText]++
 				}
 			}
 			for i := range 20 {
@@ -85,70 +85,71 @@ func TestWriteIsCarriedOutOnceAndWhole(t *testing.T) {
 	}
 }
 
-func TestBodyWithOneLifeIsKeptForTheLastLeg(t *testing.T) {
+func TestBodyThatCannotBeRewoundIsSentOnlyInTheLastStep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newIIS(t)
 		s.perRequest = true
 		c := s.Connect(4, "", operator)
 		for i := range 2 {
-			if err := c.Upload(strings.NewReader("report")); err != nil || s.Seen("/values", http.StatusOK)[i].Sent != "report" {
+			err := c.Upload(strings.NewReader("report"))
+			if err != nil || s.Requests("/values", http.StatusOK)[i].BodyText != "report" {
 				t.Fatalf("upload %d: %v", i, err)
 			}
 		}
 	})
 }
 
-func TestConnectionLostBetweenLegsIsNoWrongPassword(t *testing.T) {
+func TestConnectionLostDuringAHandshakeDoesNotRejectThePassword(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newIIS(t)
-		s.hangUps = 4
+		s.disconnects = 4
 		c := s.Connect(4, "", operator)
 		if err := c.Read("a"); errors.Is(err, auth.ErrRejected) || !strings.Contains(fmt.Sprint(err), "does not last") {
 			t.Errorf("got %v", err)
 		}
-		c.ReadAll(1)
+		c.WantReads(1)
 		s.wantCounts(1, 0, 4)
 	})
 }
 
-func TestSourceWithoutNTLMIsSaidToBeSo(t *testing.T) {
+func TestSourceWithoutNTLMGivesAClearError(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newIIS(t)
 		s.name = "Basic"
 		if err := s.Connect(4, "", operator).Read("a"); !strings.Contains(fmt.Sprint(err), "no NTLM challenge") {
 			t.Errorf("got %v", err)
 		}
-		s.Want(1, "", 0)
+		s.WantRequests(1, "", 0)
 	})
 }
 
 func TestForbiddenObjectsFailOnlyTheirOwnCalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newIIS(t).Connect(4, "", operator)
-		c.ReadAll(1)
-		for _, err := range plant.Together(20, func(id string) error { return c.Read("forbidden" + id) }) {
+		c.WantReads(1)
+		for _, err := range authtest.Concurrently(20, func(id string) error { return c.Read("forbidden" + id) }) {
 			if errors.Is(err, auth.ErrRejected) {
 				t.Fatal(err)
 			}
 		}
-		c.ReadAll(20)
+		c.WantReads(20)
 	})
 }
 
-func TestChangedPasswordIsNotProvenByAConnectionThatIsStillSignedIn(t *testing.T) {
+func TestAuthenticatedConnectionDoesNotConfirmAChangedPassword(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newIIS(t)
 		c := s.Connect(4, "", operator)
-		c.ReadAll(1)
-		s.Change(func() { s.hash = "00" })
-		plant.Together(200, func(id string) error { return c.Read(id) })
-		if err := c.Read("a"); !errors.Is(err, auth.ErrRejected) || s.failed > 4+1 {
-			t.Errorf("got %v after %d failed sign-ins", err, s.failed)
+		c.WantReads(1)
+		s.WithLock(func() { s.hash = "00" })
+		authtest.Concurrently(200, func(id string) error { return c.Read(id) })
+		if err := c.Read("a"); !errors.Is(err, auth.ErrRejected) || s.failedLogins > 4+1 {
+			t.Errorf("got %v after %d failed logins", err, s.failedLogins)
 		}
 	})
 }
 
-func TestOpenStreamKeepsItsConnectionToItself(t *testing.T) {
+func TestOpenStreamDoesNotShareItsConnection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newIIS(t)
 		c := s.Connect(4, "", operator)
@@ -157,16 +158,16 @@ func TestOpenStreamKeepsItsConnectionToItself(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer stream.Close()
-		c.ReadAll(20)
+		c.WantReads(20)
 		s.wantCounts(8, 0, 0)
 	})
 }
 
-func TestOtherClientsOfTheSourceDoNotRideOnTheSignIn(t *testing.T) {
+func TestOtherClientsOfTheSourceCannotUseAnAuthenticatedConnection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newIIS(t).Connect(4, "", operator)
-		c.ReadAll(10)
-		if plant.Connect(t, source.Config{}, source.WithSource(c.Source())).Read("a") == nil {
+		c.WantReads(10)
+		if authtest.Connect(t, source.Config{}, source.WithSource(c.Source())).Read("a") == nil {
 			t.Error("a client without credentials was served")
 		}
 	})
@@ -176,9 +177,10 @@ func TestTransportThatChoosesConnectionsGetsOneCallAtATime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newIIS(t)
 		wrapped := struct{ http.RoundTripper }{s.Transport()}
-		plant.Connect(t, plant.Config(t, "http://plant.test", 4, ""), source.WithTransport(wrapped), source.WithAuth(operator)).ReadAll(50)
-		if s.wantCounts(50, 0, 0); s.Peak() != 1 {
-			t.Errorf("%d requests were in flight at once", s.Peak())
+		cfg := authtest.Config(t, "http://plant.test", 4, "")
+		authtest.Connect(t, cfg, source.WithTransport(wrapped), source.WithAuth(operator)).WantReads(50)
+		if s.wantCounts(50, 0, 0); s.MaxInFlight() != 1 {
+			t.Errorf("%d requests were in flight at once", s.MaxInFlight())
 		}
 	})
 }

@@ -15,61 +15,61 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/sturdy/sturdy/runtime/auth/internal/plant"
+	"github.com/sturdy/sturdy/runtime/auth/internal/authtest"
 )
 
 // The password of the examples in MS-NLMP, section 4.2, and its NT hash.
-const right, rightHash = "Password", "a4f49c406510bdcab6824ee7c30fd852"
+const rightPassword, rightHash = "Password", "a4f49c406510bdcab6824ee7c30fd852"
 
-// An iis checks NTLMv2 as MS-NLMP 3.3.2 says, and like IIS keeps the state of a
-// handshake with the connection.
+// An iis verifies NTLMv2 as MS-NLMP 3.3.2 specifies. Like IIS, it keeps the state of a handshake
+// per connection.
 type iis struct {
-	*plant.Server
-	name, hash string
-	perRequest bool
-	openToHEAD bool
-	hangUps    int // challenges after which to close the connection
+	*authtest.Server
+	name, hash  string
+	perRequest  bool
+	publicHEAD  bool
+	disconnects int // how many more times to close the connection after a challenge
 
-	challenges map[net.Conn][]byte
-	signedIn   map[net.Conn]bool
-	// strays are responses that came on a connection without a challenge.
-	handshakes, failed, strays int
+	challenges    map[net.Conn][]byte
+	authenticated map[net.Conn]bool
+	// unchallenged counts the final messages that came on a connection without a challenge.
+	handshakes, failedLogins, unchallenged int
 }
 
 func newIIS(t *testing.T) *iis {
-	s := &iis{name: "NTLM", hash: rightHash, challenges: map[net.Conn][]byte{}, signedIn: map[net.Conn]bool{}}
-	s.Server = plant.Start(t, s.handle)
+	s := &iis{name: "NTLM", hash: rightHash, challenges: map[net.Conn][]byte{}, authenticated: map[net.Conn]bool{}}
+	s.Server = authtest.NewServer(t, s.handle)
 	return s
 }
 
-func (s *iis) handle(x *plant.Exchange, header http.Header) (int, string) {
-	conn := x.Conn()
-	encoded, ours := strings.CutPrefix(x.Header.Get("Authorization"), s.name+" ")
+func (s *iis) handle(r *authtest.Request, header http.Header) (int, string) {
+	conn := r.Conn
+	encoded, ours := strings.CutPrefix(r.Header.Get("Authorization"), s.name+" ")
 	message, _ := base64.StdEncoding.DecodeString(encoded)
 	challenge := s.challenges[conn]
 	delete(s.challenges, conn)
 	header.Set("WWW-Authenticate", s.name)
 	switch {
-	case s.openToHEAD && x.Method == http.MethodHead:
+	case s.publicHEAD && r.Method == http.MethodHead:
 		return http.StatusOK, ""
 	case !ours:
-		s.signedIn[conn] = s.signedIn[conn] && !s.perRequest
+		s.authenticated[conn] = s.authenticated[conn] && !s.perRequest
 	case message[8] == 1:
-		s.challenges[conn], s.signedIn[conn] = []byte(rand.Text()[:8]), false
+		s.challenges[conn], s.authenticated[conn] = []byte(rand.Text()[:8]), false
 		header.Set("WWW-Authenticate", s.name+" "+base64.StdEncoding.EncodeToString(challengeMessage(s.challenges[conn])))
-		if s.hangUps--; s.hangUps >= 0 {
+		if s.disconnects--; s.disconnects >= 0 {
 			header.Set("Connection", "close")
 		}
 	case challenge == nil:
-		s.strays++
-		s.signedIn[conn] = false
+		s.unchallenged++
+		s.authenticated[conn] = false
 	case s.verify(challenge, message):
 		s.handshakes++
-		s.signedIn[conn] = true
+		s.authenticated[conn] = true
 	default:
-		s.failed++
+		s.failedLogins++
 	}
-	if !s.signedIn[conn] || strings.HasPrefix(x.URL.Path, "/tags/forbidden") {
+	if !s.authenticated[conn] || strings.HasPrefix(r.URL.Path, "/tags/forbidden") {
 		return http.StatusUnauthorized, ""
 	}
 	return http.StatusOK, ""
@@ -99,11 +99,12 @@ func (s *iis) verify(challenge, message []byte) bool {
 	return hmac.Equal(response[:16], mac(mac(hash, []byte(user), domain), challenge, response[16:]))
 }
 
-func (s *iis) wantCounts(handshakes, failed, strays int) {
+func (s *iis) wantCounts(handshakes, failed, unchallenged int) {
 	s.T.Helper()
-	s.Change(func() {
-		if s.handshakes > handshakes || s.failed != failed || s.strays != strays {
-			s.T.Errorf("%d handshakes, %d failed and %d strays; want at most %d, %d and %d", s.handshakes, s.failed, s.strays, handshakes, failed, strays)
+	s.WithLock(func() {
+		if s.handshakes > handshakes || s.failedLogins != failed || s.unchallenged != unchallenged {
+			s.T.Errorf("%d handshakes, %d failed and %d unchallenged; want at most %d, %d and %d",
+				s.handshakes, s.failedLogins, s.unchallenged, handshakes, failed, unchallenged)
 		}
 	})
 }

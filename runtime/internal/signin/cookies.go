@@ -4,138 +4,119 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"slices"
 	"sync"
-	"sync/atomic"
 )
 
 const (
-	// mostJars bounds the jars of a client whose credentials keep changing. The one that
-	// was used longest ago makes room.
-	mostJars = 1024
-	// mostCookies bounds a jar. A source that invents a name for each response would
-	// otherwise grow the Cookie header until it refuses every request.
-	mostCookies = 64
+	// maxJars limits the cookie jars of a client whose credentials keep changing.
+	maxJars = 1024
+	// maxCookies limits the cookies in a jar. A source that invents a new name for each response
+	// would otherwise grow the Cookie header until it refuses every request.
+	maxCookies = 64
 )
 
-// jars holds a client's cookies, apart for each set of credentials: a session cookie
-// stands for whoever signed in.
-type jars struct {
-	// filled spares the calls to a source that sets no cookies all other work.
-	filled atomic.Bool
-
-	mu     sync.Mutex
-	byUser map[digest]*jar
-	uses   uint64
+// A jarCache holds a client's cookies. Each set of credentials has its own jar, because a
+// session cookie stands for the user who logged in.
+type jarCache struct {
+	mu   sync.Mutex
+	jars []*userJar // least recently used first
 }
 
-type jar struct {
+type userJar struct {
 	*cookiejar.Jar
-	names   map[string]bool
-	lastUse uint64
+	user  digest
+	names map[string]bool // of the cookies in the jar
+}
+
+// remove takes a user's jar out of the cache and returns it, or nil. It needs the mutex held.
+func (c *jarCache) remove(user digest) *userJar {
+	for i, jar := range slices.Backward(c.jars) {
+		if jar.user == user {
+			c.jars = slices.Delete(c.jars, i, i+1)
+			return jar
+		}
+	}
+	return nil
+}
+
+func (j *userJar) set(u *url.URL, cookies []*http.Cookie) {
+	for _, cookie := range cookies {
+		if j.names[cookie.Name] = true; cookie.MaxAge < 0 || cookie.Value == "" {
+			delete(j.names, cookie.Name)
+		}
+	}
+	j.SetCookies(u, cookies)
 }
 
 // A Jar is the [http.CookieJar] of one call.
 type Jar struct {
-	jars *jars
-	// caller holds the credentials that the caller has put on the request itself.
-	caller string
-	signer *Signer // nil if the client adds none
+	cache             *jarCache
+	signer            *Signer // nil if the client adds no credentials
+	callerCredentials string
 }
 
-// Jar returns the jar for a call. The signer may be nil.
+// Jar returns the jar for a call. s may be nil. callerCredentials are those that the caller has
+// put on the request itself.
 func (c *Client) Jar(s *Signer, callerCredentials string) Jar {
-	return Jar{&c.jars, callerCredentials, s}
+	return Jar{&c.jars, s, callerCredentials}
 }
 
-// user identifies the credentials that the request was last signed with. A token counts
-// as the credentials that it was fetched with, so a renewal keeps the cookies.
+// user identifies the credentials of the call's latest request. A token counts as the
+// credentials with which it was fetched, so the cookies survive a renewal.
 func (j *Jar) user() (d digest) {
-	if j.caller != "" {
-		d = digestOf(j.caller)
+	if j.callerCredentials != "" {
+		d = digestOf(j.callerCredentials)
 	}
 	if j.signer == nil {
 		return d
 	}
-	for _, p := range j.signer.parts {
-		if p.Stage != WriteToken && p.secret != nil {
-			d.add(&p.secret.digest)
+	for _, scheme := range j.signer.schemes {
+		if scheme.Stage != StageCSRF && scheme.creds != nil {
+			d.add(scheme.creds.digest)
 		}
 	}
-	if login := j.signer.within; login != nil && login.stage != WriteToken && login.client == j.signer.client {
-		d.add(&login.secret.digest)
+	// A login shares its jar with the calls that will use its token.
+	if f := j.signer.fetch; f != nil && f.stage != StageCSRF && f.client == j.signer.client {
+		d.add(f.creds.digest)
 	}
 	return d
 }
 
 // Cookies implements [http.CookieJar].
 func (j *Jar) Cookies(u *url.URL) []*http.Cookie {
-	if !j.jars.filled.Load() {
+	j.cache.mu.Lock()
+	defer j.cache.mu.Unlock()
+	jar := j.cache.remove(j.user())
+	if jar == nil {
 		return nil
 	}
-	user := j.user()
-	j.jars.mu.Lock()
-	defer j.jars.mu.Unlock()
-	own := j.jars.byUser[user]
-	if own == nil {
-		return nil
-	}
-	j.jars.uses++
-	own.lastUse = j.jars.uses
-	return own.Cookies(u)
+	j.cache.jars = append(j.cache.jars, jar)
+	return jar.Cookies(u)
 }
 
-// SetCookies implements [http.CookieJar].
+// SetCookies implements [http.CookieJar]. A jar that overflows starts again with the new cookies.
 func (j *Jar) SetCookies(u *url.URL, cookies []*http.Cookie) {
-	cookies = cookies[:min(len(cookies), mostCookies)]
-	user := j.user()
-	j.jars.mu.Lock()
-	defer j.jars.mu.Unlock()
-	own := j.jars.byUser[user]
-	if own != nil {
-		own.note(cookies)
+	cookies = cookies[:min(len(cookies), maxCookies)]
+	j.cache.mu.Lock()
+	defer j.cache.mu.Unlock()
+	jar := j.cache.remove(j.user())
+	if jar != nil {
+		jar.set(u, cookies)
 	}
-	if own == nil || len(own.names) > mostCookies {
-		own = j.jars.replace(user)
-		own.note(cookies)
+	if jar == nil || len(jar.names) > maxCookies {
+		// Cookies go only to the configured hosts, so no public suffix list is needed.
+		empty, _ := cookiejar.New(nil) // it cannot fail
+		jar = &userJar{empty, j.user(), map[string]bool{}}
+		jar.set(u, cookies)
 	}
-	own.SetCookies(u, cookies)
-	j.jars.filled.Store(true)
-}
-
-func (j *jar) note(cookies []*http.Cookie) {
-	for _, cookie := range cookies {
-		if j.names[cookie.Name] = true; cookie.MaxAge < 0 || cookie.Value == "" {
-			delete(j.names, cookie.Name)
-		}
+	if j.cache.jars = append(j.cache.jars, jar); len(j.cache.jars) > maxJars {
+		j.cache.jars = slices.Delete(j.cache.jars, 0, 1)
 	}
 }
 
-// replace gives a user an empty jar. It needs the mutex held.
-func (js *jars) replace(user digest) *jar {
-	delete(js.byUser, user)
-	if len(js.byUser) >= mostJars {
-		oldest, least := user, js.uses+1
-		for other, j := range js.byUser {
-			if j.lastUse < least {
-				oldest, least = other, j.lastUse
-			}
-		}
-		delete(js.byUser, oldest)
-	}
-	if js.byUser == nil {
-		js.byUser = map[digest]*jar{}
-	}
-	// Only hosts that the connection names get a jar's cookies, so no list of public suffixes is needed.
-	cookies, _ := cookiejar.New(nil) // it has no way to fail
-	js.byUser[user] = &jar{cookies, map[string]bool{}, js.uses}
-	return js.byUser[user]
-}
-
-// empty drops the cookies. After a 401 they may hold a session that has expired, which
-// some servers would go on refusing in spite of good credentials.
-func (j *Jar) empty() {
-	user := j.user()
-	j.jars.mu.Lock()
-	defer j.jars.mu.Unlock()
-	delete(j.jars.byUser, user)
+func (j *Jar) clear() {
+	j.cache.mu.Lock()
+	defer j.cache.mu.Unlock()
+	j.cache.remove(j.user())
 }

@@ -2,109 +2,130 @@ package signin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/internal/redact"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-// fetchTimeout leaves room for retries and a pause.
-const fetchTimeout = 5 * time.Minute
+const (
+	// fetchTimeout is long enough for a token fetch with retries and a Retry-After pause.
+	fetchTimeout = 5 * time.Minute
+	// fetchOperation names the requests of a token fetch in events and metrics.
+	fetchOperation = "sign-in"
+)
 
-// fetching is in the context of a fetch, and so of the calls that it makes.
-type fetching struct {
+// fetchInfo is in the context of a token fetch, and so of every call that the fetch makes.
+type fetchInfo struct {
 	client *Client
 	stage  Stage
-	secret *secret
+	creds  *loadedCredentials
 }
 
-type fetchingKey struct{}
+type fetchKey struct{}
 
-func fetchingIn(ctx context.Context) *fetching {
-	f, _ := ctx.Value(fetchingKey{}).(*fetching)
+func fetchFrom(ctx context.Context) *fetchInfo {
+	f, _ := ctx.Value(fetchKey{}).(*fetchInfo)
 	return f
 }
 
-// HTTPClient returns the client for the requests of the fetch that ctx belongs to, or nil.
+// HTTPClient returns the HTTP client for the token fetch that ctx belongs to, or nil.
 func HTTPClient(ctx context.Context) *http.Client {
-	if f := fetchingIn(ctx); f != nil {
+	if f := fetchFrom(ctx); f != nil {
 		return &http.Client{Transport: f.client}
 	}
 	return nil
 }
 
-// RoundTrip sends a request of a fetch. Signing in twice does no harm, so a POST is retried too.
+// RoundTrip sends a request of a token fetch. Logging in twice is harmless, so a POST is retried.
 func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
-	transport, err := c.source.transportFor(c.Base, req.URL)
+	transport, err := c.source.transportFor(c.config.Base, req.URL)
 	if err != nil {
 		if req.Body != nil {
 			req.Body.Close()
 		}
 		return nil, err
 	}
-	call := resilience.Call{Operation: "sign-in", Idempotent: true}
-	if f := fetchingIn(req.Context()); f != nil && f.stage == Session && c.KeepCookies {
-		call.Jar = new(c.Jar(&Signer{client: c, within: f}, ""))
+	call := resilience.Call{Operation: fetchOperation, Idempotent: true}
+	if f := fetchFrom(req.Context()); f != nil && f.stage == StageSession && c.config.KeepCookies {
+		call.Jar = new(c.Jar(&Signer{client: c, fetch: f}, ""))
 	}
 	return transport.RoundTrip(req.WithContext(resilience.WithCall(req.Context(), call)))
 }
 
-// fetcher returns the function that renews a part's grant. It may outlive the call.
-func (s *Signer) fetcher(ctx context.Context, p *part) func() (Grant, error) {
-	client, c, secret := s.client, p.credential, p.secret
-	getter := s.sibling(Call{Call: resilience.Call{Operation: "sign-in"}, Confirms: true, AcceptsHTML: true})
-	errand := Errand{Values: secret.Values, Base: client.Base, Get: getter.get, StatusOf: client.StatusOf}
-	return func() (g Grant, err error) {
-		ctx, cancel := context.WithTimeout(context.WithValue(context.WithoutCancel(ctx), fetchingKey{}, &fetching{client, c.Stage, secret}), fetchTimeout)
+// fetcher returns a function that fetches a scheme's token. The function may outlive the call.
+func (s *Signer) fetcher(ctx context.Context, current *callScheme) func() (Token, error) {
+	client, scheme, creds := s.client, current.clientScheme, current.creds
+	getter := s.forCall(Call{Call: resilience.Call{Operation: fetchOperation}, Confirms: true, AcceptsHTML: true})
+	detached := context.WithValue(context.WithoutCancel(ctx), fetchKey{}, &fetchInfo{client, scheme.Stage, creds})
+	return func() (token Token, err error) {
+		ctx, cancel := context.WithTimeout(detached, fetchTimeout)
 		defer cancel()
-		defer context.AfterFunc(client.closing, cancel)()
+		defer context.AfterFunc(client.lifetime, cancel)()
 		fetch := func() (err error) {
-			// On this goroutine no caller could recover it.
 			defer func() {
+				// No caller could recover a panic on this goroutine.
 				if r := recover(); r != nil {
 					err = fmt.Errorf("panic: %v", r)
 				}
-				if err != nil {
-					err = secret.scrub(err)
-				}
+				err = hideSecret(err, creds.Secret)
 			}()
-			g, err = c.Fetch(ctx, errand)
+			token, err = scheme.Fetch(ctx, FetchRequest{creds.Credentials, &client.config, getter.get})
 			return err
 		}
 		switch {
-		case c.Stage == WriteToken:
-			err = fetch()
-		case secret.Values == Values{}:
-			// Nothing shows that this account is another client's too.
-			err = client.source.account(digestOf(fmt.Sprintf("%p", c))).try(ctx, fetch)
+		case scheme.Stage == StageCSRF:
+			err = fetch() // the signer of its GET applies the lockout rules
+		case creds.Credentials == Credentials{}:
+			err = scheme.ownAccount.guardFetch(ctx, fetch)
 		default:
-			err = client.source.account(secret.digest).try(ctx, fetch)
+			err = client.source.account(creds.digest).guardFetch(ctx, fetch)
 		}
 		if err == nil {
-			return g, nil
-		} else if client.closing.Err() != nil {
+			return token, nil
+		} else if client.lifetime.Err() != nil {
 			err = resilience.ErrClosed
 		}
-		return g, c.explain(err)
+		return token, scheme.wrap(err)
 	}
 }
 
 func (s *Signer) get(ctx context.Context, path string, header http.Header) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "", nil)
-	if err != nil {
-		return nil, err
-	}
-	req.URL = s.client.URL(path)
-	maps.Copy(req.Header, s.client.Header)
+	config := &s.client.config
+	req, _ := http.NewRequestWithContext(ctx, http.MethodGet, "", nil) // these arguments cannot fail
+	req.URL = config.URL(path)
+	maps.Copy(req.Header, config.Header)
 	maps.Copy(req.Header, header)
 	req.Host = req.Header.Get("Host")
-	s.call.Classifier = s.client.Classifier(req.URL)
-	if s.client.KeepCookies {
+	s.call.Classifier = config.Classifier(req.URL)
+	if config.KeepCookies {
 		s.call.Jar = new(s.client.Jar(s, ""))
 	}
 	result, err := s.Do(req)
 	result.Release()
 	return result.Response, err
+}
+
+// A redactedError replaces an error whose text held a secret. It matches the same targets in
+// [errors.Is], but does not unwrap to the original.
+type redactedError struct {
+	text string
+	is   func(error) bool
+}
+
+func (e *redactedError) Error() string        { return e.text }
+func (e *redactedError) Is(target error) bool { return e.is(target) }
+
+// hideSecret redacts the error of a fetch, which may quote a server that echoes the secret.
+func hideSecret(err error, secret string) error {
+	if err != nil {
+		if text := redact.Secret(err.Error(), secret, false); text != err.Error() {
+			return &redactedError{text, func(target error) bool { return errors.Is(err, target) }}
+		}
+	}
+	return err
 }

@@ -12,73 +12,69 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-// A Place is the part of a request that carries a field.
-type Place string
+// A Location is the part of a request that carries a field.
+type Location string
 
-// The places.
+// The locations, named as in OpenAPI.
 const (
-	Header Place = "header"
-	Query  Place = "query"
-	Cookie Place = "cookie"
+	InHeader Location = "header"
+	InQuery  Location = "query"
+	InCookie Location = "cookie"
 )
 
-// A Field is a credential as it travels.
+// A Field is a header, query parameter or cookie that carries credentials.
 type Field struct {
-	place       Place
+	location    Location
 	name, value string
-	// encoded is a header's values, or one name=value pair.
-	encoded []string
+	pair        string // the encoded name=value of a query parameter or cookie
 }
 
-// NewField never quotes the value in its error.
-func NewField(place Place, name, value string) (Field, error) {
-	if name == "" || place != Query && !httpguts.ValidHeaderFieldName(name) {
-		return Field{}, fmt.Errorf("%q cannot be the name of a %s", name, place)
+// NewField returns an error if the name or value cannot be sent. The error never quotes the value.
+func NewField(location Location, name, value string) (Field, error) {
+	if name == "" || location != InQuery && !httpguts.ValidHeaderFieldName(name) {
+		return Field{}, fmt.Errorf("%q cannot be the name of a %s", name, location)
 	}
-	if err := CheckText(value); err != nil {
+	if err := checkPrintable(value); err != nil {
 		return Field{}, err
 	}
-	f := Field{place, name, value, []string{name + "=" + value}}
-	switch place {
-	case Header:
-		f.name, f.encoded[0] = http.CanonicalHeaderKey(name), value
-	case Query:
-		f.encoded[0] = url.QueryEscape(name) + "=" + url.QueryEscape(value)
-	case Cookie:
-		cookie, err := http.ParseCookie(f.encoded[0])
-		if err != nil || len(cookie) != 1 || strings.Contains(value, ";") {
+	f := Field{location: location, name: name, value: value}
+	switch location {
+	case InQuery:
+		f.pair = url.QueryEscape(name) + "=" + url.QueryEscape(value)
+	case InCookie:
+		cookies, err := http.ParseCookie(name + "=" + value)
+		if err != nil || len(cookies) != 1 || strings.Contains(value, ";") {
 			return Field{}, errors.New("a cookie cannot hold a semicolon, a quote, a backslash or text beyond ASCII")
 		}
-		f.encoded[0] = cookie[0].String()
+		f.pair = cookies[0].String()
 	}
 	return f, nil
 }
 
-// CheckText refuses a secret that could only be rejected.
-func CheckText(secret string) error {
+// checkPrintable refuses a secret with control characters, which a server could only reject.
+func checkPrintable(secret string) error {
 	if strings.ContainsFunc(secret, unicode.IsControl) {
 		return errors.New("the credentials hold a line break or another control character; trim those that come from a file")
 	}
 	return nil
 }
 
-// set replaces any field of the same name.
+// set adds the field to a request, in place of any with the same name.
 func (f *Field) set(req *http.Request) {
-	switch f.place {
-	case Header:
-		req.Header[f.name] = f.encoded
-	case Query:
-		req.URL.RawQuery = strings.Join(append(f.others(req.URL.RawQuery, "&"), f.encoded[0]), "&")
-	case Cookie:
-		req.Header["Cookie"] = []string{strings.Join(append(f.others(strings.Join(req.Header["Cookie"], "; "), "; "), f.encoded[0]), "; ")}
+	switch f.location {
+	case InHeader:
+		req.Header.Set(f.name, f.value)
+	case InQuery:
+		req.URL.RawQuery = f.replaceIn(req.URL.RawQuery, "&", f.pair)
+	case InCookie:
+		req.Header.Set("Cookie", f.replaceIn(strings.Join(req.Header["Cookie"], "; "), "; ", f.pair))
 	}
 }
 
-// others returns the pairs of a list that have another name than the field.
-func (f *Field) others(list, separator string) []string {
-	if list == "" {
-		return nil
-	}
-	prefix := f.encoded[0][:strings.IndexByte(f.encoded[0], '=')+1]
-	return slices.DeleteFunc(strings.Split(list, separator), func(pair string) bool { return pair == "" || strings.HasPrefix(pair, prefix) })
+// replaceIn removes the field's name from a list of name=value pairs, and appends newPairs.
+func (f *Field) replaceIn(list, separator string, newPairs ...string) string {
+	prefix := f.pair[:strings.IndexByte(f.pair, '=')+1]
+	drop := func(pair string) bool { return pair == "" || strings.HasPrefix(pair, prefix) }
+	others := slices.DeleteFunc(strings.Split(list, separator), drop)
+	return strings.Join(append(others, newPairs...), separator)
 }

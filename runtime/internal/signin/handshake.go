@@ -3,224 +3,168 @@ package signin
 import (
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptrace"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-// maxRestarts bounds the handshakes of one call that lose their connection halfway.
+// maxRestarts is how often a call starts again when its handshake loses the connection halfway.
 const maxRestarts = 2
 
-// A line is a connection that handshakes sign in.
-type line struct {
-	*resilience.Line
-	// conn is signed in with secret, unless that is nil.
-	conn   net.Conn
-	secret *secret
-}
-
-// A linePool holds a client's idle lines, and what it has learnt of the server.
-type linePool struct {
-	name       atomic.Int32 // the index among the handshake's Names
-	perRequest atomic.Bool  // the server does not keep a connection signed in
-
-	mu     sync.Mutex
-	idle   []*line
-	closed bool
-}
-
-func (p *linePool) take(t *resilience.Transport) *line {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if last := len(p.idle) - 1; last >= 0 {
-		l := p.idle[last]
-		p.idle = p.idle[:last]
-		return l
-	}
-	return &line{Line: t.NewLine()}
-}
-
-func (p *linePool) put(l *line, reusable bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if reusable && !p.closed {
-		p.idle = append(p.idle, l)
-	} else if l.Line != nil {
-		l.Close()
-	}
-}
-
-func (p *linePool) close() {
-	p.mu.Lock()
-	idle := p.idle
-	p.idle, p.closed = nil, true
-	p.mu.Unlock()
-	for _, l := range idle {
-		p.put(l, false)
-	}
-}
-
-// A leg is a kind of request in a handshake.
-type leg uint8
+// A step is the role of a request in a handshake.
+type step uint8
 
 const (
-	start    leg = iota // none has been chosen
-	riding              // on a connection that is signed in, without credentials
-	scouting            // a HEAD that opens the handshake, which spares a body the trip
-	opening             // the call's request, which opens it
-	closing             // the call's request, with the response to the challenge
+	stepUnset        step = iota
+	stepReuse             // the call's request, without credentials, on an authenticated connection
+	stepOpenWithHEAD      // a HEAD that opens the handshake, so that a write is sent only once
+	stepOpen              // the call's request, which opens the handshake
+	stepRespond           // the call's request, with the response to the challenge
 )
 
-// A shake is the handshake of one call.
-type shake struct {
-	*part
+// A handshakeState is the progress of one call's handshake.
+type handshakeState struct {
+	*callScheme
 	transport *resilience.Transport
-	// foreign is set if the transport chooses connections on its own. Legs then stay
-	// together only because one call goes at a time.
-	foreign bool
+	conn      *dedicatedConn
 
-	line      *line
-	streaming bool
-	leg       leg
-	challenge []byte
-	thrown    bool // off a connection that had been signed in
-	restarts  int
+	step         step
+	challenge    []byte
+	restarts     int
+	reuseRefused bool // an authenticated connection got a 401
+	streaming    bool // the connection carries a response that the caller is still reading
 
-	conn     atomic.Pointer[net.Conn] // of the latest request, if that is known
-	previous net.Conn
+	// These are the sockets of the latest request and the one before it, if they are known.
+	socket         atomic.Pointer[net.Conn]
+	previousSocket net.Conn
 }
 
-func newShake(t *resilience.Transport, p *part) *shake {
-	h := &shake{part: p, transport: t, foreign: !t.HasLines()}
-	h.conn.Store(new(net.Conn))
-	return h
+// startHandshake also returns a copy of req that reports which socket it is sent on.
+func startHandshake(t *resilience.Transport, scheme *callScheme, req *http.Request) (*handshakeState, *http.Request) {
+	h := &handshakeState{callScheme: scheme, transport: t}
+	h.socket.Store(new(net.Conn))
+	trace := &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { h.socket.Store(&info.Conn) }}
+	return h, req.WithContext(httptrace.WithClientTrace(req.Context(), trace))
 }
 
-// traced returns a request that tells the handshake which connection it got.
-func (h *shake) traced(req *http.Request) *http.Request {
-	trace := &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { h.conn.Store(&info.Conn) }}
-	return req.WithContext(httptrace.WithClientTrace(req.Context(), trace))
-}
+// sharesConns reports whether there is a handshake over a transport that chooses connections
+// itself. The steps then stay on one connection only because calls run one at a time.
+func (h *handshakeState) sharesConns() bool { return h != nil && !h.transport.HasLines() }
 
-func (h *shake) unpinned() bool { return h != nil && h.foreign }
-
-// interrupt gives up a handshake whose connection another call may now take.
-func (h *shake) interrupt() {
-	if h.unpinned() {
-		h.leg = start
+// end gives the connection back. A stream may occupy it for any time, so then it is not reused.
+func (h *handshakeState) end() {
+	if h.conn != nil && !h.sharesConns() {
+		h.conns.put(h.conn, !h.streaming)
 	}
 }
 
-// end frees the line. One that carries a stream is busy for as long as the caller likes.
-func (h *shake) end() {
-	if h.line != nil {
-		h.lines.put(h.line, !h.streaming && !h.foreign)
-		h.line = nil
-	}
-}
-
-// sign makes a request the next leg. A line that is signed in would prove nothing
-// about the credentials, and would spend a body that has one life on a gamble.
-func (h *shake) sign(signed *resilience.Signed, needsProof bool) error {
-	if h.line == nil {
-		h.line = h.lines.take(h.transport)
+// sign turns a request into the next step. It skips the handshake on an authenticated connection,
+// unless the credentials need confirming or the body could not be sent again after a 401.
+func (h *handshakeState) sign(signed *resilience.Signed, needsConfirming bool) error {
+	if h.conn == nil {
+		h.conn = h.conns.get(h.transport)
 	}
 	req := signed.Request
 	hasBody := req.Body != nil && req.Body != http.NoBody
+	authenticated := h.conn.creds == h.creds && !h.sharesConns() && !h.conns.perRequest.Load()
 	switch {
-	case h.leg != start:
-	case h.line.secret == h.secret && !needsProof && !h.foreign && !h.lines.perRequest.Load() && (!hasBody || req.GetBody != nil):
-		h.leg = riding
+	case h.step != stepUnset:
+	case authenticated && !needsConfirming && (!hasBody || req.GetBody != nil):
+		h.step = stepReuse
 	case hasBody || !resilience.Idempotent(req.Method):
-		h.leg = scouting
+		h.step = stepOpenWithHEAD
 	default:
-		h.leg = opening
+		h.step = stepOpen
 	}
-	signed.Line, signed.Opener = h.line.Line, h.leg == scouting
+	signed.Line, signed.Opener = h.conn.line, h.step == stepOpenWithHEAD
 	if signed.Opener {
 		req.Method, req.Body, req.ContentLength = http.MethodHead, nil, 0
 	}
-	if req.Header.Del("Authorization"); h.leg == riding {
+	if req.Header.Del("Authorization"); h.step == stepReuse {
 		return nil
 	}
-	h.line.secret = nil
-	token, err := h.Handshake.Open()
-	if h.leg == closing {
-		token, err = h.Handshake.Respond(h.secret.Values, h.challenge)
+	h.conn.creds = nil
+	message, err := h.Handshake.Open()
+	if h.step == stepRespond {
+		message, err = h.Handshake.Respond(h.creds.Credentials, h.challenge)
 	}
 	if err != nil {
-		return h.explain(err)
+		return h.wrap(err)
 	}
-	req.Header.Set("Authorization", h.name()+" "+base64.StdEncoding.EncodeToString(token))
+	req.Header.Set("Authorization", h.name()+" "+base64.StdEncoding.EncodeToString(message))
 	return nil
 }
 
-func (h *shake) name() string { return h.Handshake.Names[h.lines.name.Load()] }
+func (h *handshakeState) name() string { return h.Handshake.Names[h.conns.nameIndex.Load()] }
 
-// answered reports whether the answer is a verdict on the credentials, and if not,
-// whether the handshake goes on.
-func (h *shake) answered(response *http.Response, stream bool) (final, resend bool, err error) {
-	was, conn := h.leg, *h.conn.Load()
-	moved := conn != h.previous
-	h.leg, h.previous = start, conn
+// advance handles the response to a step. final is true if the result is to be judged like that
+// of any other scheme. Otherwise resend says whether the handshake continues.
+func (h *handshakeState) advance(response *http.Response, stream bool) (final, resend bool, err error) {
+	sent, socket := h.step, *h.socket.Load()
+	reconnected := socket != h.previousSocket
+	h.step, h.previousSocket = stepUnset, socket
 	if response == nil {
-		h.line.secret = nil
+		h.conn.creds = nil
 		return true, false, nil
 	}
 	status := response.StatusCode
-	h.streaming = stream && was != scouting && status/100 == 2
+	transient := status == http.StatusTooManyRequests ||
+		status >= http.StatusInternalServerError && status != http.StatusNotImplemented
+	h.streaming = stream && sent != stepOpenWithHEAD && status/100 == 2
 	switch denied := status == http.StatusUnauthorized; {
-	case was == closing && denied && moved:
-		// Off the challenge's connection the server had nothing to check the password against.
+	case sent == stepRespond && denied && reconnected:
+		// A challenge belongs to its connection, so the server has not checked the password.
 		if h.restarts++; h.restarts > maxRestarts {
-			return false, false, h.explain(errors.New("the connection does not last through the handshake; a proxy may be closing or pooling it"))
+			err = h.wrap(errors.New("the connection does not last through the handshake; a proxy may be closing or pooling it"))
 		}
-		return false, true, nil
-	case was == closing:
-		if proves(status) {
-			h.line.conn, h.line.secret = conn, h.secret
-			if h.thrown {
-				h.lines.perRequest.Store(true)
+		return false, err == nil, err
+	case sent == stepRespond:
+		if isSuccess(status) {
+			h.conn.socket, h.conn.creds = socket, h.creds
+			if h.reuseRefused {
+				h.conns.perRequest.Store(true)
 			}
 		}
 		return true, false, nil
-	case was == riding:
+	case sent == stepReuse:
 		if denied {
-			h.thrown, h.line.secret = conn == h.line.conn, nil
+			h.reuseRefused, h.conn.creds = socket == h.conn.socket, nil
 		}
 		return false, denied, nil
 	case denied:
-		if !h.takeChallenge(response) {
-			return false, false, h.explain(errors.New("the source sent no " + h.name() + " challenge; its WWW-Authenticate header says which schemes it takes"))
+		if !h.readChallenge(response) {
+			err = h.wrap(fmt.Errorf("the source sent no %s challenge; its WWW-Authenticate header lists what it accepts", h.name()))
 		}
-		return false, true, nil
-	case was == scouting && status != http.StatusTooManyRequests && (status < http.StatusInternalServerError || status == http.StatusNotImplemented):
-		h.leg = opening // a HEAD needs no sign-in here, or is not understood
+		return false, err == nil, err
+	case sent == stepOpenWithHEAD && !transient:
+		h.step = stepOpen // this server needs no credentials for a HEAD, or does not support it
 		return false, true, nil
 	}
 	return false, false, nil
 }
 
-// takeChallenge reports whether a 401 to an opening leg shows a way on.
-func (h *shake) takeChallenge(response *http.Response) bool {
+// readChallenge reads the 401 to an opening step, and reports whether the handshake can continue:
+// with a challenge, or by opening once more under the best name that the server offers.
+func (h *handshakeState) readChallenge(response *http.Response) bool {
 	var offered []string
 	for offer := range strings.SplitSeq(strings.Join(response.Header.Values("Www-Authenticate"), ","), ",") {
-		name, token, _ := strings.Cut(strings.TrimSpace(offer), " ")
+		name, encoded, _ := strings.Cut(strings.TrimSpace(offer), " ")
 		offered = append(offered, strings.ToLower(name))
-		if challenge, err := base64.StdEncoding.DecodeString(token); err == nil && len(challenge) > 0 && strings.EqualFold(name, h.name()) {
-			h.leg, h.challenge = closing, challenge
+		challenge, err := base64.StdEncoding.DecodeString(encoded)
+		if err == nil && len(challenge) > 0 && strings.EqualFold(name, h.name()) {
+			h.step, h.challenge = stepRespond, challenge
 			return true
 		}
 	}
 	best := slices.IndexFunc(h.Handshake.Names, func(name string) bool { return slices.Contains(offered, strings.ToLower(name)) })
 	if best >= 0 {
-		h.lines.name.Store(int32(best))
+		h.conns.nameIndex.Store(int32(best))
 	}
 	h.restarts++
 	return best >= 0 && h.restarts <= 1

@@ -1,6 +1,3 @@
-// Package signin puts credentials on requests, renews tokens, and keeps a wrong
-// password from locking an account. Package auth defines the schemes that it runs,
-// and package source calls it. Of this module it imports only resilience.
 package signin
 
 import (
@@ -11,118 +8,91 @@ import (
 	"time"
 )
 
-// Scheme is one way to sign in. It prints as its ID, never as its secret, and
-// holds no state, so it can be given to any number of clients.
+// Scheme is an auth scheme. It prints as its ID, never as its secret. It holds no state, so any
+// number of clients can share it.
 type Scheme struct {
 	id string
-	// A function keeps the secret out of reach of fmt and of reflection.
-	definition func() *Definition
+	// definition is a function so that fmt and reflection cannot reach the secret.
+	definition func() Definition
 }
 
-// Define returns the scheme that descriptors know by id.
-func Define(id string, d Definition) Scheme {
-	return Scheme{id, func() *Definition { return &d }}
-}
+// Define returns a scheme. Generated operations refer to it by id.
+func Define(id string, d Definition) Scheme { return Scheme{id, func() Definition { return d }} }
 
-// DefinitionOf returns an empty definition for the zero Scheme.
+// DefinitionOf returns the definition of s, which is empty for the zero Scheme.
 func DefinitionOf(s Scheme) Definition {
 	if s.definition == nil {
 		return Definition{}
 	}
-	return *s.definition()
+	return s.definition()
 }
 
-// String returns the ID by which descriptors know the scheme.
+// String returns the ID by which generated operations refer to the scheme.
 func (s Scheme) String() string { return s.id }
 
-// Values are credentials as a user gives them. A key or a token is a Secret alone.
-type Values struct{ User, Secret string }
-
-// A Supply gives a scheme its credentials: the same ones for ever, unless Get is set.
-type Supply struct {
-	Values
-	Get func(context.Context) (Values, error)
-}
-
-// Fixed supplies credentials that never change.
-func Fixed(user, secret string) Supply { return Supply{Values: Values{user, secret}} }
-
-// FromPassword supplies what a function returns.
-func FromPassword(get func(context.Context) (user, password string, err error)) Supply {
-	return Supply{Get: func(ctx context.Context) (v Values, err error) {
-		v.User, v.Secret, err = get(ctx)
-		return v, err
-	}}
-}
-
-// A Definition says how a scheme works. It has one of Encode, Fetch, Handshake and
-// Certificate.
+// A Definition says how a scheme works. Exactly one of Encode, Fetch, Handshake and Certificate
+// is set.
 type Definition struct {
-	Supply Supply
-	// Header is the one that the scheme sets, if any. A caller who sets it does without the scheme.
+	Provider Provider
+	// Header is the header that the scheme sets. A call that sets it itself skips the scheme.
 	Header string
-	// Realm tells apart equal values that belong to different accounts.
+	// Realm distinguishes equal credentials that belong to different accounts.
 	Realm string
-	// Check, if set, is told the base URL. Its error keeps the client from being made.
-	Check func(base *url.URL) error
-
-	// Encode returns the field that carries the credentials themselves.
-	Encode func(Values) (Field, error)
-
-	// Fetch trades the credentials for a grant. Its error wraps [ErrRejected] if they
-	// were refused.
-	Fetch func(context.Context, Errand) (Grant, error)
-	Stage Stage
-	// Lapsed, if set, takes the place of a 401 as the sign that a grant is no longer good.
-	Lapsed func(*http.Response) bool
-
-	Handshake *Handshake
-	// HTTP1 is for a scheme that servers accept only over HTTP/1.1.
+	// Validate, if set, checks the scheme against the base URL when a client is created.
+	Validate func(base *url.URL) error
+	// HTTP1 is set if servers accept the scheme only over HTTP/1.1.
 	HTTP1 bool
 
-	// Certificate is presented by the source's connections. Supply identifies it.
+	// Encode returns the field that carries the credentials themselves.
+	Encode func(Credentials) (Field, error)
+
+	// Fetch exchanges the credentials for a token. If they are refused, it returns [Rejected].
+	Fetch func(context.Context, FetchRequest) (Token, error)
+	Stage Stage
+	// NeedsNewToken, if set, recognizes a response that refuses the token. The default is a 401.
+	NeedsNewToken func(*http.Response) bool
+
+	Handshake *Handshake
+
+	// Certificate returns the TLS client certificate. Provider then only identifies it.
 	Certificate func(context.Context) (*tls.Certificate, error)
 }
 
-// A Stage orders the schemes that fetch. A call made during a fetch carries only
-// those of earlier stages, so no fetch waits for itself.
+// A Stage orders the schemes that fetch tokens, and is zero for the others. A call made during a
+// fetch uses only the schemes of earlier stages, so that no fetch waits for itself.
 type Stage int
 
-// The stages. That of a scheme which fetches nothing is zero.
+// The stages, in order.
 const (
-	// Token is fetched from a third party.
-	Token Stage = iota + 1
-	// Session is fetched by a login, which may be a call on the same client.
-	Session
-	// WriteToken is fetched with the other credentials, and sent only with writes.
-	WriteToken
+	StageIssuer  Stage = iota + 1 // a third party, such as an OAuth server, issues the token
+	StageSession                  // a login, which may be a call on the same client, returns it
+	StageCSRF                     // it is fetched with the other schemes, and sent only on writes
 )
 
-// An Errand is what a fetch has to work with.
-type Errand struct {
-	Values
-	Base *url.URL
-	// Get reads a path below the base URL, with the call's other credentials.
+// A FetchRequest is the input of a scheme's Fetch function.
+type FetchRequest struct {
+	Credentials
+	Client *Config
+	// Get sends a GET to a path below the base URL, authenticated by the call's other schemes.
 	Get func(ctx context.Context, path string, header http.Header) (*http.Response, error)
-	// StatusOf returns the status in the error of a generated client's call, or zero.
-	StatusOf func(error) int
 }
 
-// A Grant is what a fetch obtains.
-type Grant struct {
+// A Token is the result of a fetch.
+type Token struct {
 	Fields []Field
-	// Mint, if set, makes a field that serves for one request.
-	Mint func() (Field, error)
-	// Expires is zero if that is not known.
+	// PerRequest, if set, creates a field that is valid for one request only.
+	PerRequest func() (Field, error)
+	// Expires is zero if the expiry is unknown.
 	Expires time.Time
-	// Guarded marks a grant that may be a password by another name, and is treated as one.
-	Guarded bool
+	// Static marks a token that may really be a long-lived secret. The lockout rules apply to it.
+	Static bool
 }
 
-// A Handshake signs in a connection: Open is answered by a challenge, and that by Respond.
+// A Handshake authenticates a connection. The client sends the result of Open, the server
+// returns a challenge, and the client sends the result of Respond.
 type Handshake struct {
-	// Names are the HTTP authentication schemes that can carry it, best first.
+	// Names are the HTTP authentication schemes that can carry the messages, best first.
 	Names   []string
 	Open    func() ([]byte, error)
-	Respond func(v Values, challenge []byte) ([]byte, error)
+	Respond func(c Credentials, challenge []byte) ([]byte, error)
 }

@@ -8,73 +8,61 @@ import (
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-// fewAccounts are kept however idle. There are more only if credentials keep changing.
-const fewAccounts = 64
+// minAccountsToSweep is how many accounts a source holds before it drops the idle ones. Only
+// credentials that keep changing produce so many.
+const minAccountsToSweep = 64
 
-// A Source holds what the clients of one source share: what is known of their
-// credentials, and the transports to the hosts that issue tokens.
+// A Source holds what the clients of one source share: the accounts, and the transports to the
+// hosts that issue tokens.
 type Source struct {
-	// Main returns the source's own transport.
-	Main func() *resilience.Transport
-	// Another returns a new transport with the same settings.
-	Another func() (*resilience.Transport, error)
+	transport    func() *resilience.Transport
+	newTransport func() (*resilience.Transport, error)
 
 	mu       sync.Mutex
 	accounts map[digest]*account
-	swept    int // how many accounts the last sweep left
-	issuers  map[string]*resilience.Transport
+	sweepAt  int                              // the number of accounts that starts the next sweep
+	issuers  map[string]*resilience.Transport // by host
 	closed   bool
 }
 
-// NewSource takes functions that return the source's own transport, and a new one
-// with the same settings.
-func NewSource(transport func() *resilience.Transport, newTransport func() (*resilience.Transport, error)) *Source {
-	return &Source{Main: transport, Another: newTransport}
+// NewSource takes two functions. The first returns the source's own transport, and the second
+// creates another with the same settings.
+func NewSource(own func() *resilience.Transport, create func() (*resilience.Transport, error)) *Source {
+	return &Source{transport: own, newTransport: create, accounts: map[digest]*account{}, issuers: map[string]*resilience.Transport{}}
 }
 
 func (s *Source) account(d digest) *account {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	a := s.accounts[d]
-	if a != nil {
-		return a
+	if s.accounts[d] == nil {
+		if len(s.accounts) >= max(minAccountsToSweep, s.sweepAt) {
+			maps.DeleteFunc(s.accounts, func(_ digest, a *account) bool { return a.isIdle() })
+			s.sweepAt = 2 * len(s.accounts)
+		}
+		s.accounts[d] = newAccount()
 	}
-	if s.accounts == nil {
-		s.accounts = map[digest]*account{}
-	}
-	if len(s.accounts) >= max(fewAccounts, 2*s.swept) {
-		maps.DeleteFunc(s.accounts, func(_ digest, a *account) bool { return a.forget() })
-		s.swept = len(s.accounts)
-	}
-	a = newAccount()
-	s.accounts[d] = a
-	return a
+	return s.accounts[d]
 }
 
-// transportFor gives another host limits and a breaker of its own, so that its
-// failures are not taken for the source's.
+// transportFor returns the transport for a request of a token fetch. Another host gets its own
+// limits and circuit breaker, so that its failures do not count against the source.
 func (s *Source) transportFor(base, target *url.URL) (*resilience.Transport, error) {
-	main := s.Main()
-	if leaves, _ := main.Leaves(base, target); !leaves {
-		return main, nil
+	if otherOrigin, _ := s.transport().Leaves(base, target); !otherOrigin {
+		return s.transport(), nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return nil, resilience.ErrClosed
 	}
-	if t := s.issuers[target.Host]; t != nil {
-		return t, nil
+	if s.issuers[target.Host] == nil {
+		t, err := s.newTransport()
+		if err != nil {
+			return nil, err
+		}
+		s.issuers[target.Host] = t
 	}
-	t, err := s.Another()
-	if err != nil {
-		return nil, err
-	}
-	if s.issuers == nil {
-		s.issuers = map[string]*resilience.Transport{}
-	}
-	s.issuers[target.Host] = t
-	return t, nil
+	return s.issuers[target.Host], nil
 }
 
 // Close closes the transports to other hosts.

@@ -1,4 +1,4 @@
-package plant
+package authtest
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// What the generator would write for a description that declares no scheme.
+// These are the params and operations that the generator would write for a spec without security.
 type (
 	byID struct {
 		ID string `path:"id"`
@@ -46,13 +46,13 @@ var (
 	}
 )
 
-// A Client calls the plant.
+// A Client stands in for a generated client.
 type Client struct {
 	*source.Conn
 	t testing.TB
 }
 
-// Config takes the members of the settings block, and a cap.
+// Config returns a config with a concurrency limit. settings are the JSON fields of VForge.Http.
 func Config(t testing.TB, baseURL string, limit int, settings string) source.Config {
 	t.Helper()
 	cfg, err := source.ParseConfig([]byte(`{"BaseUrl": "` + baseURL + `", "VForge.Http": {` + settings + `}}`))
@@ -63,10 +63,10 @@ func Config(t testing.TB, baseURL string, limit int, settings string) source.Con
 	return cfg
 }
 
-// Connect returns a client that is closed with the test.
+// Connect returns a client that is closed when the test ends.
 func Connect(t testing.TB, cfg source.Config, opts ...source.Option) *Client {
 	t.Helper()
-	conn, err := source.Connect(&source.API{Name: "plant"}, cfg, opts)
+	conn, err := source.Connect(&source.API{Name: "authtest"}, cfg, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -74,7 +74,7 @@ func Connect(t testing.TB, cfg source.Config, opts ...source.Option) *Client {
 	return &Client{conn, t}
 }
 
-// Connect returns a client of the server.
+// Connect returns a client of the server. See [Config] for limit and settings.
 func (s *Server) Connect(limit int, settings string, schemes ...auth.Scheme) *Client {
 	s.T.Helper()
 	opts := []source.Option{source.WithTransport(s.Transport())}
@@ -86,11 +86,11 @@ func (s *Server) Connect(limit int, settings string, schemes ...auth.Scheme) *Cl
 
 // Read is GET /tags/{id}.
 func (c *Client) Read(id string, opts ...source.CallOption) error {
-	return c.ReadWithin(c.t.Context(), id, opts...)
+	return c.ReadContext(c.t.Context(), id, opts...)
 }
 
-// ReadWithin is Read with a context.
-func (c *Client) ReadWithin(ctx context.Context, id string, opts ...source.CallOption) error {
+// ReadContext is Read with a context.
+func (c *Client) ReadContext(ctx context.Context, id string, opts ...source.CallOption) error {
 	return source.Do(ctx, c.Conn, &read, &byID{id}, opts)
 }
 
@@ -110,19 +110,19 @@ func (c *Client) Upload(body io.Reader) error {
 	return source.Do(c.t.Context(), c.Conn, &send, &upload{io.MultiReader(body)}, nil)
 }
 
-// Stream is GET /stream, whose answer never ends.
+// Stream is GET /stream, whose response never ends.
 func (c *Client) Stream() (io.ReadCloser, error) {
 	return source.Call(c.t.Context(), c.Conn, &stream, &none{}, nil)
 }
 
-// Login is POST /login with the password, which answers a token as a JSON string.
+// Login is POST /login with the password. The response is a token as a JSON string.
 func (c *Client) Login(ctx context.Context, _, password string) (string, time.Time, error) {
 	token, err := source.Call(ctx, c.Conn, &login, &text{password}, nil)
 	return token, time.Time{}, err
 }
 
-// Together makes calls at once, each with another ID, and returns the errors.
-func Together(callers int, call func(id string) error) (failures []error) {
+// Concurrently makes concurrent calls, each with a different ID, and returns the errors.
+func Concurrently(callers int, call func(id string) error) (failures []error) {
 	var wg sync.WaitGroup
 	var mu sync.Mutex
 	for i := range callers {
@@ -138,18 +138,17 @@ func Together(callers int, call func(id string) error) (failures []error) {
 	return failures
 }
 
-// ReadAll has callers read at once, and fails the test unless all succeed.
-func (c *Client) ReadAll(callers int) {
+// WantReads makes concurrent reads, and fails the test unless all succeed.
+func (c *Client) WantReads(callers int) {
 	c.t.Helper()
-	if failures := Together(callers, func(id string) error { return c.Read(id) }); failures != nil {
+	if failures := Concurrently(callers, func(id string) error { return c.Read(id) }); failures != nil {
 		c.t.Fatalf("%d of %d calls failed, the first with: %v", len(failures), callers, failures[0])
 	}
 }
 
-// Besiege makes 100 calls at once and a minute of health checks. It fails the test
-// unless each is told that the credentials are rejected, and until when. It returns
-// how many had the status 401.
-func (c *Client) Besiege(call func(id string) error) (unauthorized int) {
+// WantAllRejected makes 100 concurrent calls and a minute of health checks. It fails the test
+// unless each returns ErrRejected with the right RetryAt. It returns how many had status 401.
+func (c *Client) WantAllRejected(call func(id string) error) (unauthorized int) {
 	c.t.Helper()
 	var checks []error
 	var checker sync.WaitGroup
@@ -159,7 +158,7 @@ func (c *Client) Besiege(call func(id string) error) (unauthorized int) {
 			time.Sleep(time.Second)
 		}
 	})
-	failures := Together(100, call)
+	failures := Concurrently(100, call)
 	checker.Wait()
 	if len(failures) != 100 {
 		c.t.Errorf("%d of 100 calls failed", len(failures))
@@ -176,11 +175,11 @@ func (c *Client) Besiege(call func(id string) error) (unauthorized int) {
 	return unauthorized
 }
 
-// A Vault holds a password that a test changes.
+// A Vault holds a password that a test can change.
 type Vault struct{ atomic.Value }
 
-// Holding returns a vault with a password in it.
-func Holding(password string) *Vault {
+// NewVault returns a vault with a password in it.
+func NewVault(password string) *Vault {
 	v := &Vault{}
 	v.Store(password)
 	return v
