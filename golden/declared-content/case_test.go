@@ -68,7 +68,7 @@ func TestPageIsNeverTheSuccessOfAnOperationThatDeclaresNone(t *testing.T) {
 			ok("text/html", `<form action="/in"><input name="id"/></form>`),
 		} {
 			_, err := call(t, operation, reply)
-			expect.ErrorSays(t, err, "HTML page, probably a sign-in page")
+			expect.ErrorSays(t, err, "HTML page, probably a login page")
 			expect.Equal(t, operation+" is in doubt", errors.Is(err, source.ErrOutcomeUnknown), operation == "write")
 		}
 	}
@@ -161,7 +161,7 @@ func TestContentThatIsOnlyMislabelledIsDelivered(t *testing.T) {
 func TestDownloadThatWasSentToASignInIsAnError(t *testing.T) {
 	to := func(path string) stub.Reply { return stub.Reply{Status: 302, Header: []string{"Location", path}} }
 	_, err := call(t, "file", to("/sso/login?next=file"), ok("text/html", page))
-	expect.ErrorSays(t, err, "sign-in page")
+	expect.ErrorSays(t, err, "login page")
 	got, err := call(t, "file", to("/blobs/report.html"), ok("text/html", page))
 	expect.Equal(t, "an HTML file", got, page)
 	expect.NoError(t, err)
@@ -172,7 +172,7 @@ func TestPageRestsAPasswordButNotAKey(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			c, script := stub.Play(t, api.New, source.Config{}, []stub.Reply{ok("text/html", page)}, source.WithAuth(scheme))
 			for range 5 {
-				expect.ErrorSays(t, c.AddRow(t.Context(), nil), "sign-in page")
+				expect.ErrorSays(t, c.AddRow(t.Context(), nil), "login page")
 			}
 			expect.Equal(t, "requests", len(script.Requests), requests)
 		})

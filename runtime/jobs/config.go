@@ -46,7 +46,7 @@ func ParseConfig(data []byte) (Config, error) {
 	return parse(data, func(r *settingsfile.Reader, fields *settingsfile.Fields, raw json.RawMessage) {
 		var found bool
 		var strays []string
-		r.Members("", raw, func(key, path string, value json.RawMessage) {
+		r.EachKey("", raw, func(key, path string, value json.RawMessage) {
 			switch first, _, dotted := strings.Cut(key, "."); {
 			case strings.EqualFold(key, blockKey):
 				found = true
@@ -58,7 +58,7 @@ func ParseConfig(data []byte) (Config, error) {
 			case settingsfile.Match(key, fields.Keys) != "":
 				strays = append(strays, path)
 			case value[0] == '{':
-				r.Members(path, value, func(key, path string, _ json.RawMessage) {
+				r.EachKey(path, value, func(key, path string, _ json.RawMessage) {
 					if strings.EqualFold(key, blockKey) {
 						strays = append(strays, path)
 					}

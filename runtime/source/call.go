@@ -33,12 +33,12 @@ func Do[P any](ctx context.Context, c *Conn, op *Op[P, NoContent], params P, opt
 	return c.run(ctx, (*Operation)(op), params, nil, opts)
 }
 
-// call is one run of an operation.
+// A call is one run of an operation.
 type call struct {
 	conn    *Conn
 	op      *Operation
 	options *callOptions
-	// link, if set, takes the place of the URL that the params give.
+	// link, if set, replaces the URL that is built from the params.
 	link string
 	// page is set if the call fetches a page of an iteration.
 	page *paging.Request
@@ -47,172 +47,162 @@ type call struct {
 	// result is the type that a success is read into, or nil.
 	result reflect.Type
 
-	base    *baseURL
-	request *http.Request
-	signer  *signin.Signer
-	*policies
+	base       *baseURL
+	request    *http.Request
+	signer     *signin.Signer
+	classifier classifier
+	jar        signin.Jar
 	resilience.Result
 
-	// endings are those of the hooks, which get the failure, if there was one.
-	endings []func(error)
+	// onEnd holds the hooks' functions, which receive failure when the call ends.
+	onEnd   []func(error)
 	failure error
 }
 
-// policies are the parts of a call that package resilience calls back, in one allocation.
-type policies struct {
-	classifier classifier
-	jar        signin.Jar
-}
-
-var noOptions = &callOptions{}
-
-func (c *Conn) newCall(op *Operation, opts []CallOption) call {
-	options := noOptions
-	if len(opts) > 0 {
-		options = &callOptions{}
-	}
+func (c *Conn) newCall(op *Operation, opts []CallOption) *call {
+	options := &callOptions{}
 	for _, opt := range opts {
 		if opt != nil {
 			opt.applyToCall(options)
 		}
 	}
-	return call{conn: c, op: op, options: options}
+	return &call{conn: c, op: op, options: options}
 }
 
 func (c *Conn) run(ctx context.Context, op *Operation, params, result any, opts []CallOption) error {
-	k := c.newCall(op, opts)
-	defer k.end()
-	if k.options.resume != "" {
-		return k.fail(errors.New("ResumeAt applies only to the All and Pages methods of a paged operation"))
+	call := c.newCall(op, opts)
+	defer call.end()
+	if call.options.resume != "" {
+		return call.fail(errors.New("ResumeAt applies only to the All and Pages methods of a paged operation"))
 	}
-	if err := k.send(ctx, params, result); err != nil {
+	if err := call.send(ctx, params, result); err != nil {
 		return err
 	}
-	return k.receive(result)
+	return call.receive(result)
 }
 
-// send returns nil once the source has responded with a success. Result points to where
-// that will be read to, or is nil.
-func (k *call) send(ctx context.Context, params, result any) error {
-	if k.result = reflect.TypeOf(result); k.options.wait > 0 || k.options.waitAt != nil {
-		return k.sendAndWait(ctx, params)
+// send returns nil once the source has responded with a success. The result is a pointer
+// to where that response will be decoded, or nil.
+func (c *call) send(ctx context.Context, params, result any) error {
+	if c.result = reflect.TypeOf(result); c.options.wait > 0 || c.options.waitAt != nil {
+		return c.sendAndWait(ctx, params)
 	}
-	return k.exchange(ctx, params)
+	return c.exchange(ctx, params)
 }
 
 // exchange sends the call's request, with its retries and redirects.
-func (k *call) exchange(ctx context.Context, params any) error {
-	k.Result = resilience.Result{}
-	if info := k.options.info; info != nil {
+func (c *call) exchange(ctx context.Context, params any) error {
+	c.Result = resilience.Result{}
+	if info := c.options.info; info != nil {
 		*info = ResponseInfo{}
 	}
-	rules, err := k.prepare(ctx, params)
+	options, err := c.prepare(ctx, params)
 	if err != nil {
-		return k.fail(err)
+		return c.fail(err)
 	}
-	if k.signer != nil {
-		k.Result, err = k.signer.Do(k.request)
+	if c.signer != nil {
+		c.Result, err = c.signer.Do(c.request)
 	} else {
-		k.Result, err = k.conn.source.start().Do(k.request, rules)
+		c.Result, err = c.conn.source.start().Do(c.request, options)
 	}
-	if info := k.options.info; info != nil {
-		if info.Attempts = k.Attempts; k.Response != nil {
-			info.StatusCode, info.Header = k.Response.StatusCode, k.Response.Header
+	if info := c.options.info; info != nil {
+		if info.Attempts = c.Attempts; c.Response != nil {
+			info.StatusCode, info.Header = c.Response.StatusCode, c.Response.Header
 		}
 	}
-	// The result of a partial success comes with its error.
-	if reason := k.Class.Reason; err != nil || !isSuccess(k.Class.Status) || reason != nil && !errors.Is(reason, ErrPartial) {
-		if k.Response != nil {
-			k.Response.Body.Close()
+	// A partial success goes on, so that its result can be returned together with its error.
+	if reason := c.Class.Reason; err != nil || !isSuccess(c.Class.Status) || reason != nil && !errors.Is(reason, ErrPartial) {
+		if c.Response != nil {
+			c.Response.Body.Close()
 		}
 		if reason != nil && !errors.Is(err, reason) {
 			err = errors.Join(reason, err)
 		}
-		return k.fail(k.afterWrite(err))
+		return c.fail(c.afterWrite(err))
 	}
-	if err := k.checkReadable(rules.Stream); err != nil {
-		k.Response.Body.Close()
-		return k.fail(k.afterWrite(err))
+	if err := c.checkReadable(options.Stream); err != nil {
+		c.Response.Body.Close()
+		return c.fail(c.afterWrite(err))
 	}
 	return nil
 }
 
 // prepare builds the request.
-func (k *call) prepare(ctx context.Context, params any) (resilience.Call, error) {
-	c, op := k.conn, k.op
-	if err := c.usable(); err != nil {
+func (c *call) prepare(ctx context.Context, params any) (resilience.Call, error) {
+	conn, op := c.conn, c.op
+	if err := conn.usable(); err != nil {
 		return resilience.Call{}, err
 	}
 	p, err := op.planFor(params)
 	if err != nil {
 		return resilience.Call{}, err
 	}
-	encoded, err := p.request.Encode(params, c.wire)
-	if err == nil && k.page != nil && k.page.Alone {
-		err = k.keepOnlyCursor(&encoded, params)
+	encoded, err := p.request.Encode(params, conn.wire)
+	if err == nil && c.page != nil && c.page.Alone {
+		err = c.keepOnlyCursor(&encoded, params)
 	}
 	if err == nil {
-		err = checkHeader(k.options.header)
+		err = checkHeader(c.options.header)
 	}
 	if err != nil {
 		return resilience.Call{}, err
 	}
-	if k.base, err = c.baseOf(op); err != nil {
+	if c.base, err = conn.baseOf(op); err != nil {
 		return resilience.Call{}, err
 	}
-	req := (&http.Request{Method: op.Method, URL: c.url(k.base, op, encoded.Path, encoded.Query), Header: encoded.Header}).WithContext(ctx)
+	req := (&http.Request{Method: op.Method, URL: conn.url(c.base, op, encoded.Path, encoded.Query), Header: encoded.Header}).WithContext(ctx)
 	req.Proto, req.ProtoMajor, req.ProtoMinor = "HTTP/1.1", 1, 1
 	req.Body, req.GetBody, req.ContentLength = encoded.Body, encoded.GetBody, encoded.ContentLength
-	k.request = req
-	leaves := false
-	if k.link != "" {
-		if leaves, err = k.followLink(k.request); err != nil {
+	c.request = req
+	crossOrigin := false
+	if c.link != "" {
+		if crossOrigin, err = c.followLink(c.request); err != nil {
 			return resilience.Call{}, err
 		}
 	}
-	// The call's own headers win, and an empty one would leave the request without its key.
-	for _, values := range k.options.header {
+	// A header from WithHeader overrides the params, so an empty one may erase the idempotency key.
+	for _, values := range c.options.header {
 		encoded.Keyed = encoded.Keyed && values[0] != ""
 	}
-	k.policies = &policies{classifier: classifier{conn: c, op: op, asked: req.URL, poll: k.poll, result: k.result}}
-	// To read a list changes nothing, whatever the method.
-	rules := resilience.Call{
-		Operation: op.Name, HealthCheck: op.HealthCheck, Idempotent: op.Idempotent || encoded.Keyed || k.page != nil, Stream: p.stream,
-		Classifier: &k.classifier, FoundIsSeeOther: op.endsInRedirect(),
+	c.classifier, c.jar = classifier{conn: conn, op: op, requested: req.URL, poll: c.poll, result: c.result}, signin.Jar{}
+	// Fetching a page changes nothing, even with POST.
+	options := resilience.Call{
+		Operation: op.Name, HealthCheck: op.HealthCheck, Idempotent: op.Idempotent || encoded.Keyed || c.page != nil, Stream: p.stream,
+		Classifier: &c.classifier, FoundIsSeeOther: op.endsInRedirect(),
 	}
-	k.signer = nil
-	if k.setHeaders(p); leaves {
-		resilience.DropCredentials(k.request)
+	c.signer = nil
+	if c.setHeaders(p); crossOrigin {
+		resilience.DropCredentials(c.request)
 	} else {
-		if c.keepCookies {
-			rules.Jar = &k.jar
+		if conn.keepCookies {
+			options.Jar = &c.jar
 		}
-		k.signer = k.newSigner(rules)
-		k.jar = c.signIn.Jar(k.signer, k.callerCredentials(p.credentials))
+		c.signer = c.newSigner(options)
+		c.jar = conn.auth.Jar(c.signer, c.callerCredentials(p.credentials))
 	}
-	k.begin(params, leaves)
-	return rules, nil
+	c.beginHooks(params, crossOrigin)
+	return options, nil
 }
 
-// setHeaders lets the more particular setting of a header win.
-func (k *call) setHeaders(p *plan) {
-	req := k.request
-	for name, values := range k.conn.header {
+// setHeaders gives the call's options precedence over the params, and the params over the client's options.
+func (c *call) setHeaders(p *plan) {
+	req := c.request
+	for name, values := range c.conn.header {
 		if _, set := req.Header[name]; !set {
 			req.Header[name] = values
 		} else if name == "Cookie" {
 			req.Header.Set(name, req.Header.Get(name)+"; "+values[0])
 		}
 	}
-	maps.Copy(req.Header, k.options.header)
-	// net/http would ignore it among the headers.
+	maps.Copy(req.Header, c.options.header)
+	// net/http ignores a Host in the header map.
 	if host := req.Header["Host"]; host != nil {
 		req.Host = host[0]
 	}
 	if _, set := req.Header["Accept"]; !set && p.accept != nil {
 		req.Header["Accept"] = p.accept
 	}
-	if _, set := req.Header["X-Requested-With"]; !set && k.conn.api.RequestedWith && !isRead(req.Method) {
+	if _, set := req.Header["X-Requested-With"]; !set && c.conn.api.RequestedWith && !isRead(req.Method) {
 		req.Header.Set("X-Requested-With", "XMLHttpRequest")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sturdy/sturdy/internal/mediatype"
 	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -20,15 +21,15 @@ import (
 type classifier struct {
 	conn *Conn
 	op   *Operation
-	// asked is the URL of the call's request, before any redirect.
-	asked *url.URL
+	// requested is the URL of the call's request, before any redirect.
+	requested *url.URL
 	// poll is set while the call waits for work that was accepted.
 	poll *poll
 	// result is the type that a success is read into, or nil.
 	result reflect.Type
 }
 
-// inspected is a response while it is being classified.
+// An inspected is a response that is being classified.
 type inspected struct {
 	*http.Response
 	body  []byte
@@ -42,8 +43,8 @@ type inspected struct {
 	parseErr error
 }
 
-// document returns the body with all its fields, declared or not, since an error's seldom
-// are. It is absent if the body is not structured.
+// document returns the body with all its fields, since specs seldom declare those of an
+// error. It returns the zero Value if the body is not structured.
 func (r *inspected) document() wire.Value {
 	if !r.parsed && r.whole {
 		r.value, r.parseErr = decodeUntyped(r.options, r.declared, fullContentType(r.Response), r.body)
@@ -52,6 +53,7 @@ func (r *inspected) document() wire.Value {
 	return r.value
 }
 
+// allText reports whether the body's format has no types, so that 0 and false are strings.
 func (r *inspected) allText() bool {
 	return untypedFormat(r.declared, contentType(r.Response)) != wire.FormatJSON
 }
@@ -99,8 +101,8 @@ func (c *classifier) readsFields() bool {
 	return false
 }
 
-// byRules returns the class of the first rule that matches, except that a partial
-// success gives way to a later rule by which the whole request has failed.
+// byRules returns the class of the first rule that matches, except that a later rule that
+// makes the whole request a failure overrides a partial success.
 func (c *classifier) byRules(r *inspected) (class resilience.Class) {
 	for rule := range c.rules {
 		text, ok := rule.match(r)
@@ -119,14 +121,14 @@ func (c *classifier) byRules(r *inspected) (class resilience.Class) {
 			class = found
 		}
 	}
-	// Where there is a result, decoding it will say what is wrong.
-	if r.parseErr != nil && isSuccess(r.StatusCode) && (r.declared == nil || r.declared.Media == "") && isJSONType(contentType(r.Response)) {
+	// Broken JSON may hide a reported failure. If a result is declared, decoding it reports the error.
+	if r.parseErr != nil && isSuccess(r.StatusCode) && (r.declared == nil || r.declared.Media == "") && mediatype.IsJSON(contentType(r.Response)) {
 		return resilience.Class{Status: http.StatusBadRequest, Inferred: true, Reason: fmt.Errorf("the response may report a failure: %w", r.parseErr)}
 	}
 	return class
 }
 
-// class returns what a response counts as that has matched the rule with the given text.
+// class returns the class of a response that matched the rule, given the text of the matching value.
 func (rule *Rule) class(r *inspected, text string) resilience.Class {
 	because := func(err error) error {
 		if name := cmp.Or(rule.Header, strings.Join(rule.Field, ".")); name != "" {
@@ -166,8 +168,8 @@ var (
 	errRefusesCredentials = fmt.Errorf("%w: the source refuses the credentials", ErrReported)
 )
 
-// reported is the reason that a rule gives. Its own message leaves out the value, which
-// may hold a secret; the call adds that once it has hidden them.
+// A reported error is a failure that a response states in a field, a header or its body. Its
+// message leaves out the value, which may hold a secret. The call adds the value after redacting it.
 type reported struct {
 	err         error
 	name, value string
@@ -188,14 +190,14 @@ func (e *reported) quote(body []byte) []byte {
 
 var errPartialContent = fmt.Errorf("%w: the response is only a range of the content, though none was asked for", ErrPartial)
 
-// byDeclaration judges a 2xx that no rule has spoken of.
+// byDeclaration classifies a 2xx that no rule has matched.
 func (c *classifier) byDeclaration(r *inspected) resilience.Class {
-	// A gateway that wants a sign-in often serves its page with status 200.
+	// A gateway that wants a login often serves its login page with status 200.
 	if c.isUnexpectedPage(r) {
 		return resilience.Class{Status: http.StatusUnauthorized, Inferred: true, Reason: errHTMLPage}
 	}
-	if c.endedAtSignIn(r.Response) {
-		return resilience.Class{Status: http.StatusUnauthorized, Inferred: true, Reason: errSentToSignIn}
+	if c.isFromLogin(r.Response) {
+		return resilience.Class{Status: http.StatusUnauthorized, Inferred: true, Reason: errRedirectedToLogin}
 	}
 	if c.poll != nil {
 		if class := c.poll.classify(r); class.Status != 0 {
@@ -230,7 +232,7 @@ func coversAll(contentRange string) bool {
 }
 
 // checkItem applies the rules to one item of a stream, since a source that fails in
-// mid-stream can say so nowhere else.
+// mid-stream has nowhere else to say so.
 func (c *classifier) checkItem(response *http.Response, item any) error {
 	value, _ := wire.ValueOf(item) // it was decoded, so it encodes
 	r := &inspected{Response: response, body: []byte(value.String()), parsed: true, value: value}

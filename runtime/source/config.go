@@ -14,11 +14,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
 // Config is the connection to one source. In JSON it is part of a connector's
-// own configuration, whose other keys it leaves alone:
+// own configuration, whose other keys it ignores:
 //
 //	{
 //	  "BaseUrl": "https://km.plant.example/api",
@@ -26,30 +27,29 @@ import (
 //	  "VForge": {"Http": {"MaxRetries": 3, "Tls": {"Trust": "System"}}}
 //	}
 //
-// It prints and logs without the userinfo and query of its URLs. Its JSON has them.
+// It prints and logs without the userinfo and query of its URLs. Its JSON form includes them.
 //
-// Hold it in a named field: a struct that embeds it takes on its UnmarshalJSON,
-// and would get none of its own fields filled.
+// Keep it in a named field. A struct that embeds it inherits its UnmarshalJSON, so none of
+// the struct's own fields would be filled.
 type Config struct {
 	// BaseURL is where the source's paths start. It is required.
 	BaseURL string
-	// OperationServers gives the address of each server on another host that the spec
-	// names for some operations, by its URL in the spec. They get the client's credentials.
+	// OperationServers is for a spec that puts some operations on another host. It maps such a
+	// server's URL in the spec to its real address, which receives the client's credentials.
 	OperationServers map[string]string
 	// TimeZone is the IANA name of the zone of the source's clock. Times are sent in it,
-	// and those that come without a zone are read in it.
+	// and times received without a zone are read in it.
 	TimeZone string
 	resilience.Settings
 }
 
 // ParseConfig reads a connection from JSON. Keys match in any letter case, and
-// null is unset. A misspelt key or a value that cannot be honoured is an error
+// null is unset. A misspelt key or an invalid value is an error
 // that names the key. Tls.File is read when the source is opened.
 func ParseConfig(data []byte) (Config, error) {
 	var c Config
-	var err error
-	c.Settings, err = resilience.ParseConnection(data, map[string]any{"BaseUrl": &c.BaseURL, "TimeZone": &c.TimeZone, "OperationServers": &c.OperationServers})
-	if err != nil {
+	err := settingsfile.Read(data, c.readFile)
+	if err := errors.Join(err, c.Validate()); err != nil {
 		return Config{}, err
 	}
 	_, urlErr := c.parseBaseURL()
@@ -61,8 +61,8 @@ func ParseConfig(data []byte) (Config, error) {
 	return c, nil
 }
 
-// LoadConfig is [ParseConfig] for a file. A relative Tls.File is taken from the
-// file's folder.
+// LoadConfig is [ParseConfig] for a file. A relative Tls.File is resolved from the
+// file's directory.
 func LoadConfig(path string) (Config, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {

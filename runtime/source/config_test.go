@@ -190,3 +190,18 @@ func TestOperationServersAreReadWrittenAndPrintedWithoutTheirQuery(t *testing.T)
 		t.Errorf("a list gave %v", err)
 	}
 }
+
+func FuzzConfigThatParsesSurvivesARoundTrip(f *testing.F) {
+	f.Add([]byte(`{"BaseUrl":"http://x","VForge":{"Http":{"MaxRetries":1},"Jobs":[]},"vforge.http":null}`))
+	f.Add([]byte(`{"baseurl":"http://x","Http":{"MaxRetrys":1},"MaxConcurrentRequests":2,"TimeZone":"UTC"}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		cfg, err := source.ParseConfig(data)
+		if err != nil {
+			return
+		}
+		text, _ := json.Marshal(cfg)
+		if again, err := source.ParseConfig(text); err != nil || !reflect.DeepEqual(again, cfg) {
+			t.Errorf("%s does not read back: %v", text, err)
+		}
+	})
+}

@@ -1,9 +1,7 @@
-package resilience
+package source
 
 import (
 	"encoding/json"
-	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +9,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 )
 
+// In a connection file, the settings are in the block {"VForge": {"Http": {...}}}.
 const (
 	vendorKey = "VForge"
 	httpKey   = "Http"
@@ -19,94 +18,73 @@ const (
 	proxyKey  = "Proxy"
 )
 
-// ParseSettings reads one flat JSON object of settings. Keys match in any letter
-// case and null is unset. An unknown key, or a value that cannot be honoured, is
-// an error that names the key.
-func ParseSettings(data []byte) (Settings, error) {
-	return parse(data, func(p *settingsParser, raw json.RawMessage) { p.Block(p.fields, "", raw) })
-}
+// topLevelKeys are the keys that a connection file has outside the block, besides MaxConcurrentRequests.
+var topLevelKeys = []string{"BaseUrl", "OperationServers", "TimeZone"}
 
-// ParseConnection reads the settings out of a connector's configuration: the key
-// MaxConcurrentRequests and the block VForge.Http. It stores the top-level
-// keys that are named in top through their pointers. Other keys belong to
-// the connector, unless they look like a misspelt or misplaced setting.
-func ParseConnection(data []byte, top map[string]any) (Settings, error) {
-	return parse(data, func(p *settingsParser, raw json.RawMessage) { p.connection(raw, top) })
-}
-
-type settingsParser struct {
+// A configParser reads a connection out of a connector's configuration. Any other key there
+// belongs to the connector, unless it looks like a misspelt or misplaced setting.
+type configParser struct {
 	*settingsfile.Reader
-	settings *Settings
-	fields   *settingsfile.Fields
-	topKeys  []string // the keys that stand beside the block
-	strays   []stray
+	fields    *settingsfile.Fields // of the Settings
+	topLevel  map[string]any       // pointers to the fields for the topLevelKeys
+	misplaced []misplacedKey
 }
 
-func parse(data []byte, read func(*settingsParser, json.RawMessage)) (Settings, error) {
-	var s Settings
-	err := settingsfile.Read(data, func(r *settingsfile.Reader, raw json.RawMessage) {
-		read(&settingsParser{Reader: r, settings: &s, fields: settingsfile.FieldsOf(&s)}, raw)
-	})
-	if err := errors.Join(err, s.check()); err != nil {
-		return Settings{}, err
-	}
-	return s, nil
-}
-
-func (p *settingsParser) connection(raw json.RawMessage, top map[string]any) {
-	p.topKeys = slices.Sorted(maps.Keys(top))
-	known := append(slices.Clone(p.topKeys), capKey, vendorKey, blockKey)
-	p.Members("", raw, func(key, path string, value json.RawMessage) {
+func (c *Config) readFile(r *settingsfile.Reader, raw json.RawMessage) {
+	p := configParser{Reader: r, fields: settingsfile.FieldsOf(&c.Settings)}
+	p.topLevel = map[string]any{"BaseUrl": &c.BaseURL, "OperationServers": &c.OperationServers, "TimeZone": &c.TimeZone}
+	known := append(slices.Clone(topLevelKeys), capKey, vendorKey, blockKey)
+	p.EachKey("", raw, func(key, path string, value json.RawMessage) {
 		switch name := settingsfile.Match(key, known); name {
 		case "":
-			p.foreign("", key, path, value, known)
+			p.checkOtherKey("", key, path, value, known)
 		case capKey:
-			p.Assign(name, path, &p.settings.MaxConcurrentRequests, value)
+			p.Assign(name, path, &c.MaxConcurrentRequests, value)
 		case blockKey:
-			p.block(path, value)
+			p.readBlock(path, value)
 		case vendorKey:
-			p.vendor(path, value)
+			p.readVendorObject(path, value)
 		default:
-			p.Assign(name, path, top[name], value)
+			p.Assign(name, path, p.topLevel[name], value)
 		}
 	})
-	p.reportStrays(top)
+	p.reportMisplaced()
 }
 
-func (p *settingsParser) block(path string, raw json.RawMessage) {
+func (p *configParser) readBlock(path string, raw json.RawMessage) {
 	p.Block(p.fields, path, raw)
 	if raw[0] != '{' {
 		return
 	}
-	p.Members(path, raw, func(key, path string, _ json.RawMessage) {
-		if settingsfile.Match(key, p.topKeys) != "" {
+	p.EachKey(path, raw, func(key, path string, _ json.RawMessage) {
+		if settingsfile.Match(key, topLevelKeys) != "" {
 			p.Fail(path, "this setting belongs at the top level")
 		}
 	})
 }
 
-func (p *settingsParser) vendor(path string, raw json.RawMessage) {
-	p.Members(path, raw, func(key, path string, value json.RawMessage) {
+func (p *configParser) readVendorObject(path string, raw json.RawMessage) {
+	p.EachKey(path, raw, func(key, path string, value json.RawMessage) {
 		if strings.EqualFold(key, httpKey) {
-			p.block(path, value)
+			p.readBlock(path, value)
 		} else {
-			p.foreign(vendorKey, key, path, value, []string{httpKey})
+			p.checkOtherKey(vendorKey, key, path, value, []string{httpKey})
 		}
 	})
 }
 
-// foreign judges a key outside the block that is not one of ours. Ignoring a
-// misplaced limit would leave the source without the protection its owner wrote.
-func (p *settingsParser) foreign(parent, key, path string, value json.RawMessage, known []string) {
+// checkOtherKey checks a key outside the block that is not one of ours. Ignoring a misplaced
+// limit would leave the source without the protection that its owner asked for.
+func (p *configParser) checkOtherKey(parent, key, path string, value json.RawMessage, known []string) {
 	setting, meant := settingsfile.Match(key, p.fields.Keys), spelling.Closest(key, known, 1)
 	switch {
 	case meant != "":
 		p.Fail(path, "unknown key; did you mean %q?", meant)
 	case setting == proxyKey && parent == "":
-		// Connectors have a Proxy of their own there, for their outputs or their own transport.
+		// Connectors often have a top-level Proxy of their own, for their outputs or their own transport.
 	case setting != "", strings.HasPrefix(strings.ToLower(path), strings.ToLower(blockKey)+"."):
 		p.Fail(path, "this setting belongs inside the object %q", blockKey)
 	default:
-		p.strays = append(p.strays, p.findStrays(parent, key, path, value)...)
+		p.misplaced = append(p.misplaced, p.findMisplaced(parent, key, path, value)...)
 	}
 }

@@ -1,4 +1,4 @@
-package resilience
+package source
 
 import (
 	"cmp"
@@ -12,33 +12,33 @@ import (
 	"github.com/sturdy/sturdy/internal/spelling"
 )
 
-// wrappers matches the words at the start of a plain key that say no more than "the
-// settings of this connection". An object of any other name is the connector's.
-var wrappers = sync.OnceValue(func() *regexp.Regexp {
+// wrapperWords matches the words at the start of a normalized key that mean no more than
+// "the settings of this connection". An object with any other name is the connector's own.
+var wrapperWords = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompilePOSIX(`^(vforge|sturdy|https?|client|connection|transport|resilience|settings|options|config|configuration)*`)
 })
 
-// commonNames are settings that a connector is likely to have too, as for a server of its own.
+// commonNames are settings that a connector is likely to have too, such as for its own server.
 var commonNames = []string{proxyKey, "AllowedOrigins", "Tls.File", "TimeZone"}
 
 // maxWrappers bounds the search, which parses the text again at each level.
 const maxWrappers = 5
 
-// A stray is a key that looks like one of our settings, in a place where it sets nothing.
-type stray struct{ path, setting string }
+// A misplacedKey is a key that looks like one of our settings, in a place where it sets nothing.
+type misplacedKey struct{ path, setting string }
 
-// A straySearch looks through the value of one key that is not ours.
-type straySearch struct {
-	*settingsParser
-	// The possible strays count only if there is no key of the connector's beside them.
-	certain, possible []stray
+// A misplacedSearch looks through the value of one key that is not ours.
+type misplacedSearch struct {
+	*configParser
+	// The possible ones are reported only if none of the connector's own keys is next to them.
+	certain, possible []misplacedKey
 	hasOwnKeys        bool
 	isConnection      bool
 }
 
-// findStrays takes a key in the object that parent names, which is "" at the top.
-func (p *settingsParser) findStrays(parent, key, path string, value json.RawMessage) []stray {
-	s := straySearch{settingsParser: p}
+// findMisplaced takes a key in the object that parent names, which is "" at the top.
+func (p *configParser) findMisplaced(parent, key, path string, value json.RawMessage) []misplacedKey {
+	s := misplacedSearch{configParser: p}
 	s.visit(spelling.Normalize(parent), key, path, value, 0)
 	switch {
 	case s.isConnection:
@@ -51,23 +51,23 @@ func (p *settingsParser) findStrays(parent, key, path string, value json.RawMess
 
 // visit joins nested keys, so that Http.MaxRetries, Http__MaxRetries and
 // {"Http": {"MaxRetries": 9}} are all the same.
-func (s *straySearch) visit(parent, key, path string, value json.RawMessage, depth int) {
+func (s *misplacedSearch) visit(parent, key, path string, value json.RawMessage, depth int) {
 	isObject := value[0] == '{'
 	if isObject {
 		key = cmp.Or(spelling.Closest(key, []string{vendorKey, httpKey}, 1), key)
 	}
 	joined := parent + spelling.Normalize(key)
-	name := joined[len(wrappers().FindString(joined)):]
-	known := slices.Concat(s.fields.Keys, s.topKeys)
+	name := joined[len(wrapperWords().FindString(joined)):]
+	known := slices.Concat(s.fields.Keys, topLevelKeys)
 	if isObject {
 		if depth < maxWrappers && slices.ContainsFunc(known, func(k string) bool { return strings.HasPrefix(spelling.Normalize(k), name) }) {
-			s.Members(path, value, func(key, path string, value json.RawMessage) { s.visit(joined, key, path, value, depth+1) })
+			s.EachKey(path, value, func(key, path string, value json.RawMessage) { s.visit(joined, key, path, value, depth+1) })
 		} else {
 			s.hasOwnKeys = true
 		}
 		return
 	}
-	// A key of one word at the top, such as Proxy or HttpProxy, is too often the connector's.
+	// A single top-level key such as Proxy or HttpProxy is too often the connector's own to report.
 	wrapped := name != joined && strings.ContainsAny(path, ".:") || strings.HasPrefix(joined, spelling.Normalize(vendorKey))
 	switch setting := spelling.Closest(name, known, 2); {
 	case value[0] == 'n':
@@ -76,17 +76,17 @@ func (s *straySearch) visit(parent, key, path string, value json.RawMessage, dep
 	case setting == "" || setting == "Tls":
 		s.hasOwnKeys = true
 	case spelling.Normalize(setting) == name && !slices.Contains(commonNames, setting):
-		s.certain = append(s.certain, stray{path, setting})
+		s.certain = append(s.certain, misplacedKey{path, setting})
 	case wrapped:
-		s.possible = append(s.possible, stray{path, setting})
+		s.possible = append(s.possible, misplacedKey{path, setting})
 	}
 }
 
-// reportStrays passes over a stray whose setting is in its right place too. That is
-// how a connector keeps a key of the same name.
-func (p *settingsParser) reportStrays(top map[string]any) {
-	for _, s := range p.strays {
-		value, atTop := top[s.setting]
+// reportMisplaced accepts a key if the setting is also in its right place. That is how
+// a connector can keep a key of its own with the same name.
+func (p *configParser) reportMisplaced() {
+	for _, s := range p.misplaced {
+		value, atTop := p.topLevel[s.setting]
 		switch {
 		case atTop && reflect.ValueOf(value).Elem().IsZero():
 			p.Fail(s.path, "this setting belongs at the top level, as %q; if the key is the connector's own, set it there too", s.setting)

@@ -17,7 +17,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// Conn is the inside of a generated client. Only generated code uses it.
+// Conn is the state of a generated client. Only generated code uses it.
 type Conn struct {
 	api    *API
 	source *Source
@@ -25,7 +25,7 @@ type Conn struct {
 	closed atomic.Bool
 	hooks  []Hook
 
-	// The secrets lie behind a further pointer, past which fmt does not print.
+	// The secrets are behind a second pointer, which fmt does not follow.
 	*address
 	wire                   wire.Options
 	maxBytes, maxItemBytes int64
@@ -40,12 +40,12 @@ type address struct {
 	servers map[string]*baseURL
 	header  http.Header
 	schemes []auth.Scheme
-	signIn  *signin.Client
+	auth    *signin.Client
 }
 
-// Connect makes the inside of a client. Only generated code calls it.
+// Connect returns the state of a new client. Only generated code calls it.
 func Connect(api *API, cfg Config, opts []Option) (*Conn, error) {
-	c, err := connect(api, cfg, gather(opts))
+	c, err := connect(api, cfg, collectOptions(opts))
 	if err != nil {
 		return nil, fmt.Errorf("%s.New: %w", api.Name, err)
 	}
@@ -71,7 +71,7 @@ func connect(api *API, cfg Config, o clientOptions) (*Conn, error) {
 		password, _ := user.Password()
 		o.schemes, base.User = append([]auth.Scheme{auth.Basic(user.Username(), password)}, o.schemes...), nil
 	}
-	c.schemes = latest(o.schemes)
+	c.schemes = lastOfEachID(o.schemes)
 
 	var err error
 	if c.hooks = o.hooks; c.shared {
@@ -88,7 +88,7 @@ func connect(api *API, cfg Config, o clientOptions) (*Conn, error) {
 	c.maxBytes, c.maxItemBytes = int64(*limits.MaxResponseBytes), int64(min(*limits.MaxStreamItemBytes, *limits.MaxResponseBytes))
 	c.wire.MaxDepth, c.keepCookies = *limits.MaxJSONDepth, *limits.KeepCookies
 	c.paging = paging.Settings{Wire: c.wire, ReadAhead: *limits.ReadAheadPages, Recheck: *limits.RecheckPages, MaxEmptyPages: *limits.MaxEmptyPages}
-	if err := c.startSignIn(); err != nil {
+	if err := c.startAuth(); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -105,9 +105,9 @@ func (c *Conn) share(cfg Config, o clientOptions) error {
 	if theirs.Scheme != c.base.Scheme || !strings.EqualFold(theirs.Host, c.base.Host) {
 		return fmt.Errorf("BaseUrl: the client's host is %s but its shared source's is %s; open a source for each", c.base.Host, theirs.Host)
 	}
-	// Such a query chooses the tenant, as sap-client=100 does.
+	// A base URL's query often chooses the tenant, as sap-client=100 does.
 	c.base.RawQuery = cmp.Or(c.base.RawQuery, theirs.RawQuery)
-	return c.source.admit(cfg.Settings, c.api.Defaults)
+	return c.source.checkLimits(cfg.Settings, c.api.Defaults)
 }
 
 // checkHeader never quotes a value, which may be a secret.
@@ -139,7 +139,7 @@ func (c *Conn) Source() *Source { return c.source }
 // Close fails later calls, and closes the source unless it is shared.
 func (c *Conn) Close() error {
 	c.closed.Store(true)
-	c.signIn.Close()
+	c.auth.Close()
 	if c.shared {
 		return nil
 	}

@@ -57,7 +57,7 @@ func TestTheMoreParticularHeaderWins(t *testing.T) {
 	}
 }
 
-func TestNewRefusesWhatItCannotHonour(t *testing.T) {
+func TestNewRefusesInvalidSettings(t *testing.T) {
 	shared, err := source.Open(source.Config{BaseURL: "https://plant.test"})
 	if err != nil {
 		t.Fatal(err)
@@ -83,7 +83,7 @@ func TestNewRefusesWhatItCannotHonour(t *testing.T) {
 	}
 }
 
-func TestSettingsComeFromTheConnectionThenTheDescription(t *testing.T) {
+func TestSettingsComeFromTheConnectionThenTheSpec(t *testing.T) {
 	api := &source.API{Defaults: resilience.Settings{MaxConcurrentRequests: new(2)}}
 	cfg := source.Config{BaseURL: "https://plant.test"}
 	for want, own := range map[int]*int{2: nil, 7: new(7)} {
@@ -131,7 +131,7 @@ func TestClientsOfOneSourceShareItsStateAndCloseApart(t *testing.T) {
 	// A limit cannot be lowered under calls that are already on their way.
 	strict := &source.API{Defaults: resilience.Settings{MaxConcurrentRequests: new(1)}}
 	if _, err := source.Connect(strict, source.Config{}, []source.Option{source.WithSource(shared)}); err == nil {
-		t.Error("a description's limit was dropped without a word")
+		t.Error("a spec's limit was dropped without a word")
 	}
 
 	clients[0].Close()

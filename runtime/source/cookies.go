@@ -20,10 +20,10 @@ var (
 	})
 )
 
-// credentialsInQuery name a credential, or the SAP client or the tenant that a session belongs to.
+// credentialsInQuery are the query parameters that hold a credential, or the SAP client or the tenant that a session belongs to.
 var credentialsInQuery = strings.Fields("apikey key accesstoken authtoken token password secret sapuser sappassword sapclient tenant tenantid")
 
-// mayBeCredential errs towards yes, which costs only the affinity of a load balancer.
+// mayBeCredential errs towards true. A false positive only separates cookie jars needlessly.
 func mayBeCredential(name string) bool {
 	return credentialName().MatchString(name) && !perRequestName().MatchString(name)
 }
@@ -48,26 +48,26 @@ func credentialInputsOf(params reflect.Type) (in credentialInputs) {
 	return in
 }
 
-// callerCredentials returns the credentials that the caller has put on a request that is
-// not signed yet. A session cookie stands for whoever signed in, so calls that differ in
-// these do not share cookies.
-func (k *call) callerCredentials(in credentialInputs) string {
+// callerCredentials returns the credentials that the caller has put on a request before it
+// is signed. A session cookie identifies whoever logged in, so calls with different
+// credentials must not share cookies.
+func (c *call) callerCredentials(in credentialInputs) string {
 	var pairs []string
 	header := func(name string) {
-		if values := k.request.Header.Values(name); values != nil {
+		if values := c.request.Header.Values(name); values != nil {
 			pairs = append(pairs, fmt.Sprintf("%s %q", http.CanonicalHeaderKey(name), values))
 		}
 	}
 	for _, name := range in.headers {
 		header(name)
 	}
-	for name := range k.options.header {
-		if mayBeCredential(name) || slices.Contains(k.conn.api.Schemes, "header:"+name) {
+	for name := range c.options.header {
+		if mayBeCredential(name) || slices.Contains(c.conn.api.Schemes, "header:"+name) {
 			header(name)
 		}
 	}
 	if in.query != nil {
-		query, _ := url.ParseQuery(k.request.URL.RawQuery) // it was encoded here
+		query, _ := url.ParseQuery(c.request.URL.RawQuery) // it was encoded here
 		for _, name := range in.query {
 			if query.Has(name) {
 				pairs = append(pairs, fmt.Sprintf("%s=%q", name, query[name]))

@@ -25,7 +25,7 @@ const (
 type API struct {
 	// Name is that of the client's package.
 	Name string
-	// Root is the path of the description's first server.
+	// Root is the path of the spec's first server.
 	Root     string
 	Defaults resilience.Settings
 	// Rules classify the responses that no rule of their operation has matched.
@@ -38,13 +38,13 @@ type API struct {
 	ODataDates bool
 	// ODataV4 marks the JSON bodies that quote a number as IEEE754Compatible.
 	ODataV4 bool
-	// Schemes are the IDs of the ways to sign in that the description declares.
+	// Schemes are the IDs of the auth schemes that the spec declares.
 	Schemes  []string
 	Security Security
 }
 
-// Security lists alternatives, each of which lists the IDs of schemes that go
-// together. Nil leaves the matter open; empty means that no credentials are sent.
+// Security lists alternatives, each of which lists the IDs of auth schemes that are sent
+// together. Nil means that the spec does not say. Empty means that no credentials are sent.
 type Security [][]string
 
 // Op is an [Operation] that takes the params P and returns R.
@@ -58,26 +58,26 @@ type Operation struct {
 	Name, Method string
 	// Path is a template, whose placeholders the params fill in.
 	Path string
-	// Root, if set, takes the place of [API.Root] at the end of the base URL.
+	// Root, if set, replaces [API.Root] at the end of the base URL.
 	Root string
 	// Server, if set, is the URL of the operation's own server on another host.
 	Server string
-	// HealthCheck runs outside the breaker, the queue and the pause.
+	// HealthCheck bypasses the breaker, the queue and any pause.
 	HealthCheck bool
 	// Idempotent allows a POST or PATCH to be repeated.
 	Idempotent bool
 	Rules      []Rule
-	// ErrorField is short for a last rule, by which a 2xx with this field set is a failure.
+	// ErrorField is shorthand for a final rule: a 2xx in which this field is set is a failure.
 	ErrorField []string
 	Paging     *paging.Rule
-	// Security, if nil, is that of the API.
+	// Security, if nil, defaults to the API's.
 	Security  Security
 	Responses []Response
 
 	plan atomic.Pointer[plan]
 }
 
-// Response describes what one status answers.
+// Response describes the response for one status.
 type Response struct {
 	// Status is a code, a range such as "4XX", or "default".
 	Status string
@@ -94,7 +94,7 @@ type Response struct {
 	Body any
 }
 
-// plan is what follows from an operation's description, worked out on first use.
+// A plan holds what is derived from an Operation and its params type, on first use.
 type plan struct {
 	request     *wire.RequestPlan
 	accept      []string
@@ -118,7 +118,7 @@ func (op *Operation) planFor(params any) (*plan, error) {
 		}
 		p.stream = p.stream || r.streams()
 	}
-	// Asked for nothing, an OData service answers its errors in XML.
+	// Without an Accept header, an OData service sends its errors as XML.
 	if media == nil && slices.ContainsFunc(op.Responses, func(r Response) bool { return r.Body != nil && r.Format == wire.FormatJSON }) {
 		media = []string{"application/json", "*/*;q=0.8"}
 	}
@@ -133,7 +133,7 @@ func (r *Response) streams() bool {
 	return r.Media != "" && (r.Format == wire.FormatBinary || r.Format == wire.FormatLines || r.Format == wire.FormatEvents)
 }
 
-// isAllText holds for the formats that have members, and no types.
+// isAllText reports whether the format has fields whose values are all text.
 func (r *Response) isAllText() bool { return r.Format == wire.FormatXML || r.Format == wire.FormatForm }
 
 // response returns what is declared for a status: an exact code before a range,
@@ -153,8 +153,8 @@ func (op *Operation) response(status int) *Response {
 	return found
 }
 
-// declared returns what describes the content of a response. A success of another
-// status than was declared, such as 201 for 200, is read as the one with content.
+// declared returns what describes the content of a response. A success with an undeclared
+// status, such as 201 for 200, is read as the declared success that has content.
 func (op *Operation) declared(status int) *Response {
 	if r := op.response(status); r != nil || !isSuccess(status) {
 		return r
@@ -165,8 +165,8 @@ func (op *Operation) declared(status int) *Response {
 	return nil
 }
 
-// endsInRedirect reports whether the spec has a write respond with 302 once it is carried out.
-// The only success of such an operation is the file that the generator has added.
+// endsInRedirect reports whether the spec declares a 302 as the normal response to a write.
+// Such an operation declares no 2xx, except the "*/*" that the generator adds for the target.
 func (op *Operation) endsInRedirect() bool {
 	return !isRead(op.Method) && slices.ContainsFunc(op.Responses, func(r Response) bool { return r.Status == "302" }) &&
 		!slices.ContainsFunc(op.Responses, func(r Response) bool { return strings.HasPrefix(r.Status, "2") && r.Media != "*/*" })

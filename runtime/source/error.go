@@ -9,12 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/mediatype"
 	"github.com/sturdy/sturdy/runtime/auth"
+	"github.com/sturdy/sturdy/runtime/internal/signin"
 	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// The reasons that [errors.Is] finds in an [Error], beside the context's.
+// The reasons that [errors.Is] finds in an [Error], besides the context's errors.
 var (
 	// ErrCircuitOpen means that the breaker kept the request from being sent.
 	ErrCircuitOpen = resilience.ErrCircuitOpen
@@ -36,7 +38,7 @@ var (
 	// one, and are not tried again until they change or until RetryAt.
 	ErrRejected = auth.ErrRejected
 	// ErrReported means that a response reports a failure in a field or a header, or that
-	// a rule in sturdy.yaml makes it one.
+	// a rule in sturdy.yaml classifies it as a failure.
 	ErrReported = errors.New("the response reports a failure")
 	// ErrNotFinished means that the source has accepted the request, and that its result is
 	// still to come. [Wait] waits for it.
@@ -49,19 +51,19 @@ var (
 )
 
 // Error is the failure of a call. Every error that a client's methods return is
-// one. Its message holds no parameter and no credential.
+// an *Error. Its message holds no parameter and no credential.
 type Error struct {
 	// Operation is the name of the client's method.
 	Operation string
 	// Path is the template, without the values of its parameters.
 	Method, Path string
-	// StatusCode, Header and Body are those of the last answer, if there was one.
+	// StatusCode, Header and Body are those of the last response, if there was one.
 	// The body of a 2xx is kept only if it counts as something other than a success.
 	StatusCode int
 	Header     http.Header `json:"-"`
 	Body       []byte      `json:"-"`
 	// CountsAs is the status whose rules were applied, if that is not StatusCode: 429 for
-	// a 403 that names a wait. Otherwise it is zero.
+	// a 403 with Retry-After. Otherwise it is zero.
 	CountsAs int
 	// Location is the URL of work that is not finished, or of a redirect that was not
 	// followed. It may be signed, so the message leaves it out.
@@ -69,9 +71,9 @@ type Error struct {
 	// Attempts is zero if nothing was sent.
 	Attempts int
 	Elapsed  time.Duration
-	// RetryAt is when the source or the breaker said to come back, or zero.
+	// RetryAt is when the source or the breaker said to try again, or zero.
 	RetryAt time.Time
-	// Err is the cause, or nil if that is the status.
+	// Err is the cause, or nil if the status alone is the failure.
 	Err error
 
 	api      string
@@ -80,44 +82,45 @@ type Error struct {
 	options  wire.Options
 }
 
-func (k *call) fail(cause error) *Error {
-	e := &Error{Operation: k.op.Name, Method: k.op.Method, Path: k.op.Path, Attempts: k.Attempts, Elapsed: k.Elapsed, RetryAt: k.RetryAt, Err: cause}
+// fail returns the Error of a call, with secrets removed from whatever it quotes.
+func (c *call) fail(cause error) *Error {
+	e := &Error{Operation: c.op.Name, Method: c.op.Method, Path: c.op.Path, Attempts: c.Attempts, Elapsed: c.Elapsed, RetryAt: c.RetryAt, Err: cause}
 	e.StatusCode = rejectionStatus(cause)
-	if k.conn != nil {
-		e.api, e.options = k.conn.api.Name+".", k.conn.wire
+	if c.conn != nil {
+		e.api, e.options = c.conn.api.Name+".", c.conn.wire
 	}
 	if decoding, ok := errors.AsType[*wire.DecodeError](cause); ok {
-		decoding.Excerpt = k.withoutSecrets(decoding.Excerpt)
+		decoding.Excerpt = c.withoutSecrets(decoding.Excerpt)
 	}
 	var details []string
 	if cause != nil {
 		details = append(details, strings.ReplaceAll(cause.Error(), "\n", ": "))
 	}
-	if k.Response != nil {
-		e.StatusCode, e.Header, e.declared = k.Response.StatusCode, k.Response.Header, k.op.response(k.Response.StatusCode)
-		if k.Class.Status != e.StatusCode {
-			e.CountsAs = k.Class.Status
+	if c.Response != nil {
+		e.StatusCode, e.Header, e.declared = c.Response.StatusCode, c.Response.Header, c.op.response(c.Response.StatusCode)
+		if c.Class.Status != e.StatusCode {
+			e.CountsAs = c.Class.Status
 		}
-		if e.StatusCode/100 == 3 || k.Class.Status == http.StatusAccepted {
-			e.Location = whereToWait(k.Response)
+		if e.StatusCode/100 == 3 || c.Class.Status == http.StatusAccepted {
+			e.Location = whereToWait(c.Response)
 		}
-		if !isSuccess(e.StatusCode) || k.Class.Reason != nil {
-			e.Body = bytes.Clone(k.Body)
+		if !isSuccess(e.StatusCode) || c.Class.Reason != nil {
+			e.Body = bytes.Clone(c.Body)
 		}
 		if cause != nil && isSuccess(e.StatusCode) {
-			details[0] = k.withoutSecrets(details[0]) // it may quote the response
+			details[0] = c.withoutSecrets(details[0]) // it may quote the response
 		}
 		if report, ok := errors.AsType[*reported](cause); ok && isSuccess(e.StatusCode) {
-			details = append(details, k.excerpt(report.quote(k.Body)))
+			details = append(details, c.excerpt(report.quote(c.Body)))
 		} else if !isSuccess(e.StatusCode) {
-			details = append(details, k.excerpt(k.Body))
+			details = append(details, c.excerpt(c.Body))
 		}
 	}
-	if e.Location == "" && k.poll != nil {
-		e.Location = k.poll.location
+	if e.Location == "" && c.poll != nil {
+		e.Location = c.poll.location
 	}
 	e.detail = strings.TrimSuffix(strings.Join(details, ": "), ": ")
-	k.failure = e
+	c.failure = e
 	return e
 }
 
@@ -144,15 +147,22 @@ func (e *Error) Error() string {
 	return b.String()
 }
 
+// NotAttempted reports whether the call failed without being sent, because another call had
+// the same credentials rejected.
+func (e *Error) NotAttempted() bool {
+	rejection, ok := errors.AsType[*signin.Rejection](e.Err)
+	return ok && !rejection.Attempted
+}
+
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
-// GoString keeps %#v from printing the answer's cookies.
+// GoString keeps %#v from printing the response's cookies.
 func (e *Error) GoString() string { return fmt.Sprintf("&source.Error{%q}", e.Error()) }
 
-// ErrorBody returns the body of the answer that caused err, as a T. It returns
-// false if the description declares another type for that status, or if the body
-// is no T. Where the description declares none, any T may be tried.
+// ErrorBody returns the body of the response that caused err, as a T. It returns
+// false if the spec declares another type for that status, or if the body
+// is not a T. Where the spec declares none, any T may be tried.
 func ErrorBody[T any](err error) (T, bool) {
 	var body T
 	e, ok := errors.AsType[*Error](err)
@@ -169,7 +179,7 @@ func ErrorBody[T any](err error) (T, bool) {
 	}
 	options := e.options
 	options.Envelope = options.ODataDates && reflect.TypeFor[T]() != reflect.TypeFor[wire.Value]()
-	if isPage(essence(e.Header.Get("Content-Type")), e.Body, format == wire.FormatXML) || options.DecodeBody(format, e.Header.Get("Content-Type"), e.Body, &body) != nil {
+	if isHTMLPage(mediatype.Base(e.Header.Get("Content-Type")), e.Body, format == wire.FormatXML) || options.DecodeBody(format, e.Header.Get("Content-Type"), e.Body, &body) != nil {
 		var zero T
 		return zero, false
 	}

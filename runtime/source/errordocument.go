@@ -27,9 +27,9 @@ var (
 	})
 )
 
-// isErrorDocument reports whether the body of a 2xx is one of the usual forms of an error,
-// which the operation does not declare. It would pass for a write's receipt, for a file, or
-// for a model whose fields are all optional.
+// isErrorDocument reports whether the body of a 2xx has one of the usual forms of an error,
+// and the operation does not declare that form. Such a body would otherwise pass for the success
+// of a write, for a file, or for a model whose fields are all optional.
 func (c *classifier) isErrorDocument(r *inspected) bool {
 	media, start, declared := contentType(r.Response), startOf(r.body), r.declared
 	if declared == nil {
@@ -55,8 +55,8 @@ func (c *classifier) isErrorDocument(r *inspected) bool {
 	return isMessage && len(r.body) <= shortMessageBytes && r.StatusCode == http.StatusOK && refusalText().Match(start)
 }
 
-// hasOnlyAnError recognises {"error": ...}. In a result of no fixed fields that may be data,
-// so there it must have the code and the message of OData's and Google's errors.
+// hasOnlyAnError recognises {"error": ...}. If the result is a map or a wire.Value, that may be
+// data, so it then counts only with the code and message that OData's and Google's errors have.
 func (c *classifier) hasOnlyAnError(r *inspected, start []byte) bool {
 	if first := bytes.TrimSpace(start[1:]); !bytes.HasPrefix(first, []byte(`"error"`)) && !bytes.HasPrefix(first, []byte(`"odata.error"`)) {
 		return false

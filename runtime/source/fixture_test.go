@@ -43,7 +43,7 @@ var (
 	}
 )
 
-// network gives every request one answer, and keeps the requests.
+// network gives every request one response, and keeps the requests.
 type network struct {
 	status      int
 	contentType string

@@ -7,14 +7,14 @@ import (
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-// Hook is an [Option] that sees each call with what its request does not show.
+// Hook is an [Option] that observes each call, including its operation and params.
 // Given to [Open], it sees the calls of every client that shares the source. Only
 // packages sourcetest and sourceotel use it.
 type Hook struct {
 	// Begin runs before a call's first attempt, and may set headers. It returns the
-	// context for the call to go on in, and a function that takes its outcome, or nil.
+	// context for the rest of the call, and an optional function that receives the call's error.
 	Begin func(HookedCall) (context.Context, func(error))
-	// Network is what the hook needs of the source's transport.
+	// Network holds the options that the hook needs on the source's transport.
 	Network []resilience.Option
 }
 
@@ -26,11 +26,11 @@ type HookedCall struct {
 	// Params points to the operation's params struct, or is a nil pointer to one.
 	Params  any
 	Request *http.Request
-	// Leaves says that a link has led the request to another origin than the source's.
-	Leaves bool
+	// CrossOrigin says that a link has led the request to an origin other than the source's.
+	CrossOrigin bool
 }
 
-// Declared returns what the description says of a status, or nil. Only package
+// Declared returns what the spec says of a status, or nil. Only package
 // sourcetest calls it.
 func (op *Operation) Declared(status int) *Response { return op.response(status) }
 
@@ -38,20 +38,20 @@ func (h Hook) applyToClient(o *clientOptions) {
 	o.hooks, o.transport = append(o.hooks, h), append(o.transport, h.Network...)
 }
 
-// begin shows the prepared request to the hooks.
-func (k *call) begin(params any, leaves bool) {
-	for _, h := range k.conn.hooks {
-		ctx, end := h.Begin(HookedCall{Client: k.conn.api.Name, Operation: k.op, Params: params, Request: k.request, Leaves: leaves})
-		if k.request = k.request.WithContext(ctx); end != nil {
-			k.endings = append(k.endings, end)
+// beginHooks shows the prepared request to the hooks.
+func (c *call) beginHooks(params any, crossOrigin bool) {
+	for _, h := range c.conn.hooks {
+		ctx, end := h.Begin(HookedCall{Client: c.conn.api.Name, Operation: c.op, Params: params, Request: c.request, CrossOrigin: crossOrigin})
+		if c.request = c.request.WithContext(ctx); end != nil {
+			c.onEnd = append(c.onEnd, end)
 		}
 	}
 }
 
-// end follows the last use of the call's answer.
-func (k *call) end() {
-	k.Release()
-	for _, end := range k.endings {
-		end(k.failure)
+// end must be called after the last use of the call's response.
+func (c *call) end() {
+	c.Release()
+	for _, end := range c.onEnd {
+		end(c.failure)
 	}
 }

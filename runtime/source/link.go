@@ -12,61 +12,61 @@ import (
 	"github.com/sturdy/sturdy/runtime/auth"
 )
 
-// storableLink resolves a link in the call's response, from base if that is set. For the
-// source's own origin it returns only a path and a query, without the pairs that the
-// connection adds to every request, since those may be credentials and a position gets stored.
-func (k *call) storableLink(base, link string) (string, error) {
+// storableLink resolves a link in the call's response, relative to base if that is set. For the
+// source's own origin it returns only a path and a query. It leaves out the query parameters that
+// the connection adds to every request: they may be credentials, and paging positions get stored.
+func (c *call) storableLink(base, link string) (string, error) {
 	ref, err := url.Parse(escapeLink(link))
 	if err != nil {
 		return "", errors.New("its link is not a URL")
 	}
-	own := k.request.URL
-	if k.Response.Request != nil {
-		own = k.Response.Request.URL // where redirects ended
+	own := c.request.URL
+	if c.Response.Request != nil {
+		own = c.Response.Request.URL // where redirects ended
 	}
 	to := own.ResolveReference(ref)
-	switch context, err := own.Parse(base); {
+	switch baseURL, err := own.Parse(base); {
 	case ref.Host != "" || ref.Path == "":
 	case base != "" && err == nil:
-		to = context.ResolveReference(ref)
+		to = baseURL.ResolveReference(ref)
 	case strings.HasSuffix(own.Path, "/"+ref.Path): // OData 2 writes links from the service's root: Logs('a')/Steps?$skiptoken=5
 		to.Path, to.RawPath = own.Path, own.RawPath
 	}
 	to.User, to.Fragment, to.RawFragment = nil, "", ""
-	to.RawQuery = k.withoutOwnPairs(to.RawQuery)
-	switch leaves, err := k.conn.source.start().Leaves(k.base.URL, to); {
+	to.RawQuery = c.withoutOwnPairs(to.RawQuery)
+	switch crossOrigin, err := c.conn.source.start().IsCrossOrigin(c.base.URL, to); {
 	case err != nil && to.Scheme != "http" && to.Scheme != "https":
 		return "", errors.New("its link is not an http or https URL")
 	case err != nil:
-		k.throughProxy(to, own)
-	case leaves:
+		c.rebasePath(to, own)
+	case crossOrigin:
 		return to.String(), nil
 	}
 	return to.RequestURI(), nil
 }
 
-// throughProxy gives a link to an origin that is not allowed the path that it has on the base
-// URL. A server behind a proxy writes its own origin into its links, and may not know the
-// proxy's prefix.
-func (k *call) throughProxy(link, own *url.URL) {
+// rebasePath maps the path of a link to an unknown origin onto the base URL. A server behind
+// a reverse proxy writes its own origin into its links, and may not know the proxy's path prefix.
+func (c *call) rebasePath(link, own *url.URL) {
 	lastSegment := func(u *url.URL) string { return path.Base(u.Path) }
-	switch root := k.base.Path; {
-	case lastSegment(link) == lastSegment(own) && !strings.HasPrefix(link.Path, strings.TrimSuffix(root, "/")+"/"), strings.HasSuffix(own.Path, link.Path), strings.HasSuffix(link.Path, own.Path):
+	switch root := c.base.Path; {
+	case lastSegment(link) == lastSegment(own) && !strings.HasPrefix(link.Path, strings.TrimSuffix(root, "/")+"/"),
+		strings.HasSuffix(own.Path, link.Path), strings.HasSuffix(link.Path, own.Path):
 		link.Path, link.RawPath = own.Path, own.RawPath
 	case !strings.HasPrefix(link.Path, root):
-		link.Path, link.RawPath = strings.TrimSuffix(root, "/")+link.Path, k.base.path+link.EscapedPath()
+		link.Path, link.RawPath = strings.TrimSuffix(root, "/")+link.Path, c.base.path+link.EscapedPath()
 	}
 }
 
 // withoutOwnPairs removes from a query what the connection adds to every request.
-func (k *call) withoutOwnPairs(query string) string {
-	own := k.base.Query()
+func (c *call) withoutOwnPairs(query string) string {
+	own := c.base.Query()
 	return keepPairs(query, func(name string) bool {
-		return !own.Has(name) && !slices.ContainsFunc(k.conn.schemes, func(s auth.Scheme) bool { return s.String() == "query:"+name })
+		return !own.Has(name) && !slices.ContainsFunc(c.conn.schemes, func(s auth.Scheme) bool { return s.String() == "query:"+name })
 	})
 }
 
-// keepPairs returns a query with only some of its pairs, each as it was written.
+// keepPairs returns a query with only some of its parameters, each exactly as it was written.
 func keepPairs(query string, keep func(name string) bool) string {
 	return strings.Join(slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
@@ -92,26 +92,26 @@ func escapeLink(link string) string {
 }
 
 // followLink points a request at the call's link, which may come from a stored
-// position and so is checked again. It reports whether that leaves the source.
-func (k *call) followLink(req *http.Request) (leaves bool, err error) {
-	base := k.base
-	if strings.HasPrefix(k.link, "/") {
-		req.URL, err = url.Parse(base.Scheme + "://" + base.Host + k.link)
+// position and so is checked again. It reports whether the link leads to another origin.
+func (c *call) followLink(req *http.Request) (crossOrigin bool, err error) {
+	base := c.base
+	if strings.HasPrefix(c.link, "/") {
+		req.URL, err = url.Parse(base.Scheme + "://" + base.Host + c.link)
 	} else {
-		req.URL, err = url.Parse(k.link)
+		req.URL, err = url.Parse(c.link)
 	}
 	if err != nil {
 		return false, errors.New("the link to follow is not a URL")
 	}
-	if leaves, err = k.conn.source.start().Leaves(base.URL, req.URL); err != nil {
+	if crossOrigin, err = c.conn.source.start().IsCrossOrigin(base.URL, req.URL); err != nil {
 		return false, err
 	}
-	if !leaves {
-		req.URL.RawQuery = base.withQuery(k.withoutOwnPairs(req.URL.RawQuery))
+	if !crossOrigin {
+		req.URL.RawQuery = base.withQuery(c.withoutOwnPairs(req.URL.RawQuery))
 	}
 	req.Method, req.Body, req.GetBody, req.ContentLength = http.MethodGet, nil, nil, 0
 	for _, name := range [...]string{"Content-Type", "If-Match", "If-None-Match", "If-Unmodified-Since"} {
 		req.Header.Del(name)
 	}
-	return leaves, nil
+	return crossOrigin, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// deepestBatch bounds the batches inside one another, each of which is read once more.
+// deepestBatch limits the nesting of batches, since each level is decoded again.
 const deepestBatch = 4
 
 // allPartsSucceeded reports whether the body of a 207 gives every part a 2xx status. Some
@@ -58,7 +58,7 @@ func statusOfPart(fields map[string]wire.Value) int {
 	return 0
 }
 
-// fieldNamed returns the field with the first of the names that there is, in any letter case.
+// fieldNamed returns the field that has the first matching name, in any letter case.
 func fieldNamed(fields map[string]wire.Value, names ...string) wire.Value {
 	for _, name := range names {
 		for key, value := range fields {

@@ -50,8 +50,8 @@ func TestCutBodyWithNeitherLengthNorChunksIsRetried(t *testing.T) {
 	c := onLoopback(t, func(w http.ResponseWriter, _ *http.Request) {
 		conn, _, _ := w.(http.Hijacker).Hijack()
 		defer conn.Close()
-		const answer = "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nConnection: close\r\n\r\n" + `{"id":"whole"}`
-		_, _ = io.WriteString(conn, answer[:min(len(answer), len(answer)-8+4*int(seen.Add(1)))])
+		const response = "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nConnection: close\r\n\r\n" + `{"id":"whole"}`
+		_, _ = io.WriteString(conn, response[:min(len(response), len(response)-8+4*int(seen.Add(1)))])
 	})
 	if got, err := readTag(t, c); err != nil || got.ID != "whole" || seen.Load() != 2 {
 		t.Errorf("got %v, %v after %d requests", got, err, seen.Load())

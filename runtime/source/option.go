@@ -28,7 +28,7 @@ type clientOptions struct {
 	hooks     []Hook
 	header    http.Header
 	schemes   []auth.Scheme
-	// certificate holds at most one scheme, which is the source's and not a client's.
+	// certificate holds at most one scheme, which belongs to the source and not to a client.
 	certificate []auth.Scheme
 }
 
@@ -53,8 +53,8 @@ func transportOption(option resilience.Option) Option {
 	return clientOption(func(o *clientOptions) { o.transport = append(o.transport, option) })
 }
 
-// WithTransport replaces the network under the policies. It is an error beside a
-// Tls setting, which it would bypass.
+// WithTransport replaces the RoundTripper that sends the requests. Retries and limits still
+// apply. Combining it with a Tls or Proxy setting is an error, because it would bypass them.
 func WithTransport(transport http.RoundTripper) Option {
 	return transportOption(resilience.WithBase(transport))
 }
@@ -72,8 +72,8 @@ func WithObserver(observe func(resilience.Event)) Option {
 // WithSource makes a client share the connections and limits of a source.
 func WithSource(s *Source) Option { return clientOption(func(o *clientOptions) { o.shared = s }) }
 
-// WithHeader sets a header on every request of a client, unless a parameter sets
-// it, or on the request of one call, whatever else sets it.
+// WithHeader sets a header. Given to a client, it applies to every request in which no parameter
+// sets that header. Given to a call, it overrides both.
 func WithHeader(name, value string) AnyOption {
 	set := func(h http.Header) http.Header {
 		if h == nil {
@@ -88,16 +88,16 @@ func WithHeader(name, value string) AnyOption {
 	}{func(o *clientOptions) { o.header = set(o.header) }, func(o *callOptions) { o.header = set(o.header) }}
 }
 
-// ResponseInfo is what an answer holds besides the result.
+// ResponseInfo is what a response holds besides the result.
 type ResponseInfo struct {
 	StatusCode int
 	Header     http.Header
 	Attempts   int
-	// Body is the content of a success for which the description declares none.
+	// Body is the content of a success for which the spec declares none.
 	Body []byte
 }
 
-// CaptureResponse fills info from a call's last answer, a success or not.
+// CaptureResponse fills info from a call's last response, whether that is a success or not.
 func CaptureResponse(info *ResponseInfo) CallOption {
 	return callOption(func(o *callOptions) { o.info = info })
 }

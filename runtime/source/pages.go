@@ -9,15 +9,15 @@ import (
 	"github.com/sturdy/sturdy/runtime/paging"
 )
 
-// ResumeAt makes an All or Pages method go on from the position after a page.
+// ResumeAt makes an All or Pages method continue from a position that Pages has returned.
 func ResumeAt(position paging.Position) CallOption {
 	return callOption(func(o *callOptions) { o.resume = position })
 }
 
 // All yields the items of every page. Only generated code calls it.
 //
-// The compiler instantiates All and Pages for each type of item, so they hold as little as
-// they can. Inlined, they would make a client take three times as long to compile.
+// The compiler instantiates All and Pages for each type of item, so they contain as little
+// code as possible. Inlined, they would make a client take three times as long to compile.
 //
 //go:noinline
 func All[T, P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts []CallOption) iter.Seq2[T, error] {
@@ -60,8 +60,8 @@ func Pages[T, P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, op
 // A listReader is one iteration over the pages of a list. Its caller may make calls of its
 // own between two pages.
 type listReader struct {
-	// first reports the failures that no response has caused.
-	first  call
+	// first is used to report the errors that no response has caused.
+	first  *call
 	walker *paging.Walker
 	err    error
 }
@@ -81,7 +81,7 @@ func (c *Conn) startList(ctx context.Context, op *Operation, params, result any,
 	return l
 }
 
-// next sets the slice that items points to. It returns false after the last page, or an error.
+// next sets the slice that items points to. It returns false after the last page or after an error.
 func (l *listReader) next(items any) bool {
 	if l.err != nil {
 		return false

@@ -29,76 +29,76 @@ func (s *pageSource) Load() (limit, busy int, calls uint64) {
 }
 
 func (s *pageSource) Fetch(ctx context.Context, request paging.Request) *paging.Response {
-	// Pages may arrive side by side, so each captures for itself until it is delivered.
+	// Pages may be fetched concurrently. Each has its own ResponseInfo until deliver copies it to the caller's.
 	options := *s.options
 	options.info, options.headers = new(ResponseInfo), nil
-	k := &call{conn: s.conn, op: s.op, options: &options, page: &request, link: request.Link}
-	defer k.end()
+	call := &call{conn: s.conn, op: s.op, options: &options, page: &request, link: request.Link}
+	defer call.end()
 
-	r := &paging.Response{Result: reflect.New(s.result).Interface(), Resolve: k.storableLink}
-	r.Deliver = func() error { return s.deliver(k) }
+	r := &paging.Response{Result: reflect.New(s.result).Interface(), Resolve: call.storableLink}
+	r.Deliver = func() error { return s.deliver(call) }
 	r.Fail = func(err error) error {
 		if e, ok := errors.AsType[*Error](err); ok {
 			return e
 		}
-		return k.fail(err)
+		return call.fail(err)
 	}
-	r.Err = k.send(ctx, request.Params, r.Result)
-	if r.Status, r.Size, r.Resent = k.Class.Status, len(k.Body), k.LostResponse; k.Response != nil {
-		r.Header = k.Response.Header
+	r.Err = call.send(ctx, request.Params, r.Result)
+	if r.Status, r.Size, r.Resent = call.Class.Status, len(call.Body), call.LostResponse; call.Response != nil {
+		r.Header = call.Response.Header
 	}
 	if r.Err != nil {
 		// A 200 that reports a failure counts as a 400, but does not say that there is no such page.
-		if k.Response != nil && isSuccess(k.Response.StatusCode) {
-			r.Status = k.Response.StatusCode
+		if call.Response != nil && isSuccess(call.Response.StatusCode) {
+			r.Status = call.Response.StatusCode
 		}
-		r.ErrorBody = bytes.Clone(k.Body[:min(len(k.Body), excerptWindow)])
+		r.ErrorBody = bytes.Clone(call.Body[:min(len(call.Body), excerptWindow)])
 		return r
 	}
-	if errors.Is(k.Class.Reason, errPartialContent) {
-		k.Class.Reason = nil // a page is meant to be a part
+	if errors.Is(call.Class.Reason, errPartialContent) {
+		call.Class.Reason = nil // a page is meant to be a part
 	}
 	if r.Status != http.StatusNoContent {
-		r.Err = k.receive(r.Result)
+		r.Err = call.receive(r.Result)
 	}
 	if items := s.op.Paging.Items; r.Err == nil && items != nil && wire.Member(r.Result, items) == nil {
-		r.NullList = k.isNullAt(items)
+		r.NullList = call.isNullAt(items)
 	}
 	return r
 }
 
-func (s *pageSource) deliver(k *call) error {
+func (s *pageSource) deliver(call *call) error {
 	if info := s.options.info; info != nil {
-		*info = *k.options.info
+		*info = *call.options.info
 	}
-	if s.options.headers == nil || !isSuccess(k.Class.Status) {
+	if s.options.headers == nil || !isSuccess(call.Class.Status) {
 		return nil
 	}
-	if err := s.conn.wire.DecodeHeaders(k.Response.Header, s.options.headers); err != nil {
-		return k.fail(err)
+	if err := s.conn.wire.DecodeHeaders(call.Response.Header, s.options.headers); err != nil {
+		return call.fail(err)
 	}
 	return nil
 }
 
-// isNullAt tells a list that is null from one that is missing. Decoding reads both as absent.
-func (k *call) isNullAt(path []string) bool {
-	whole, _ := decodeUntyped(k.conn.wire, k.declared(), fullContentType(k.Response), k.Body) // if it cannot be read, it has no null
+// isNullAt distinguishes a null list from a missing one. Decoding reads both as absent.
+func (c *call) isNullAt(path []string) bool {
+	whole, _ := decodeUntyped(c.conn.wire, c.declared(), fullContentType(c.Response), c.Body) // if it cannot be read, it has no null
 	owner, _ := wire.Member(whole, path[:len(path)-1]).(wire.Value)
 	fields, _ := owner.AsObject()
 	return fields[path[len(path)-1]].IsNull()
 }
 
-// keepOnlyCursor takes out of a request the query parameters and body fields other than the
-// cursor. What is no filter stays: the version of the API, and a query in the path's template.
-func (k *call) keepOnlyCursor(encoded *wire.Request, params any) error {
-	path := k.op.Paging.Param
+// keepOnlyCursor removes all query parameters and body fields except the cursor, for an API that
+// refuses filters on later pages. It keeps the API's version, and a query in the path template.
+func (c *call) keepOnlyCursor(encoded *wire.Request, params any) error {
+	path := c.op.Paging.Param
 	field, _ := reflect.TypeOf(params).Elem().FieldByName(path[0])
 	name, _, _ := strings.Cut(field.Tag.Get("query"), ",")
 	name, _ = url.PathUnescape(name) // as package wire escapes tags
 	if name != "" && len(path) > 1 {
 		name += "[" + path[1] + "]"
 	}
-	_, fixed, _ := strings.Cut(k.op.Path, "?")
+	_, fixed, _ := strings.Cut(c.op.Path, "?")
 	template, _ := url.ParseQuery(fixed) // the plan has read it already
 	encoded.Query = keepPairs(encoded.Query, func(other string) bool {
 		return other == name || len(path) > 1 && other == path[1] || template.Has(other) ||

@@ -10,49 +10,50 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sturdy/sturdy/internal/mediatype"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // receive reads a success into what result points to, which is nil for an
 // operation without one.
-func (k *call) receive(result any) error {
-	err := k.read(result)
+func (c *call) receive(result any) error {
+	err := c.read(result)
 	if err != nil && result != nil {
 		reflect.ValueOf(result).Elem().SetZero()
 	}
 	if err == nil {
-		err = k.captureHeaders()
+		err = c.captureHeaders()
 	}
-	if partial := k.Class.Reason; partial != nil {
-		return k.fail(errors.Join(partial, err))
+	if partial := c.Class.Reason; partial != nil {
+		return c.fail(errors.Join(partial, err))
 	}
 	if err != nil {
-		return k.fail(k.afterWrite(err))
+		return c.fail(c.afterWrite(err))
 	}
 	return nil
 }
 
-// afterWrite marks the error of a write that the source has called a success, so that
-// nobody repeats it. An iteration only reads, whatever its method.
-func (k *call) afterWrite(err error) error {
-	if isRead(k.op.Method) || k.page != nil || !isSuccess(k.Class.Status) || errors.Is(err, ErrNotFinished) || errors.Is(err, ErrOutcomeUnknown) {
+// afterWrite adds ErrUnreadableResult to the error of a write that succeeded, so that the
+// caller does not repeat it. Fetching a page is not a write, even with POST.
+func (c *call) afterWrite(err error) error {
+	if isRead(c.op.Method) || c.page != nil || !isSuccess(c.Class.Status) || errors.Is(err, ErrNotFinished) || errors.Is(err, ErrOutcomeUnknown) {
 		return err
 	}
 	return errors.Join(ErrUnreadableResult, err)
 }
 
-// checkReadable refuses a body that would pass for text or a file though it is not.
-func (k *call) checkReadable(stream bool) error {
-	if !isSuccess(k.Response.StatusCode) { // a rule has made it a success
-		if k.Truncated {
+// checkReadable refuses a truncated or still compressed body, which could pass for text or a file.
+func (c *call) checkReadable(stream bool) error {
+	if !isSuccess(c.Response.StatusCode) { // a rule has made it a success
+		if c.Truncated {
 			return errors.New("the body did not arrive whole, or is over MaxErrorBodyBytes")
 		}
 		if stream {
-			k.Response.Body = io.NopCloser(bytes.NewReader(bytes.Clone(k.Body)))
+			c.Response.Body = io.NopCloser(bytes.NewReader(bytes.Clone(c.Body)))
 		}
 	}
-	values := k.Response.Header["Content-Encoding"]
-	if values == nil || k.Response.StatusCode == http.StatusNoContent || !stream && len(k.Body) == 0 {
+	values := c.Response.Header["Content-Encoding"]
+	if values == nil || c.Response.StatusCode == http.StatusNoContent || !stream && len(c.Body) == 0 {
 		return nil
 	}
 	// Servers send the last three by mistake.
@@ -62,48 +63,48 @@ func (k *call) checkReadable(stream bool) error {
 	return nil
 }
 
-func (k *call) captureHeaders() error {
-	if k.options.headers == nil {
+func (c *call) captureHeaders() error {
+	if c.options.headers == nil {
 		return nil
 	}
-	return k.conn.wire.DecodeHeaders(k.Response.Header, k.options.headers)
+	return c.conn.wire.DecodeHeaders(c.Response.Header, c.options.headers)
 }
 
-func (k *call) read(result any) error {
-	declared := k.declared()
+func (c *call) read(result any) error {
+	declared := c.declared()
 	if declared != nil && declared.streams() {
-		*k.destination(result, declared).(*io.ReadCloser) = &download{call: *k}
+		*c.destination(result, declared).(*io.ReadCloser) = &download{c}
 		return nil
 	}
-	if err := k.buffer(); err != nil {
+	if err := c.buffer(); err != nil {
 		return err
 	}
 	if declared == nil || declared.Media == "" {
-		return k.readNothing(result, declared)
+		return c.readNothing(result, declared)
 	}
-	if len(k.Body) == 0 && declared.Format != wire.FormatText || k.Response.StatusCode == http.StatusNoContent {
-		return k.readNothing(result, nil)
+	if len(c.Body) == 0 && declared.Format != wire.FormatText || c.Response.StatusCode == http.StatusNoContent {
+		return c.readNothing(result, nil)
 	}
-	into := k.destination(result, declared)
-	if err := k.decode(declared, into); err != nil {
+	into := c.destination(result, declared)
+	if err := c.decode(declared, into); err != nil {
 		return err
 	}
 	if v := reflect.ValueOf(into).Elem(); !declared.Nullable && v.Kind() == reflect.Pointer && v.IsNil() {
-		return errors.New("the answer is null, where the description declares a value")
+		return errors.New("the response is null, but the spec declares a value")
 	}
 	return nil
 }
 
-func (k *call) decode(declared *Response, into any) error {
-	options := k.conn.wire
+func (c *call) decode(declared *Response, into any) error {
+	options := c.conn.wire
 	options.Envelope = declared.Envelope
-	return options.DecodeBody(declared.Format, fullContentType(k.Response), k.Body, into)
+	return options.DecodeBody(declared.Format, fullContentType(c.Response), c.Body, into)
 }
 
 // decodeUntyped reads a body with all its fields, declared or not. Declared may be nil.
 func decodeUntyped(options wire.Options, declared *Response, contentType string, body []byte) (value wire.Value, err error) {
 	options.Envelope = declared != nil && declared.Envelope
-	err = options.DecodeBody(untypedFormat(declared, essence(contentType)), contentType, body, &value)
+	err = options.DecodeBody(untypedFormat(declared, mediatype.Base(contentType)), contentType, body, &value)
 	return value, err
 }
 
@@ -111,75 +112,75 @@ func untypedFormat(declared *Response, media string) wire.Format {
 	switch {
 	case declared != nil && declared.isAllText():
 		return declared.Format
-	case strings.HasSuffix(media, "xml"):
+	case mediatype.IsXML(media):
 		return wire.FormatXML
 	}
 	return wire.FormatJSON
 }
 
-// status is that of the response, or 200 for an error that a rule has made a success.
-func (k *call) status() int {
-	if isSuccess(k.Response.StatusCode) {
-		return k.Response.StatusCode
+// status returns the response's status, or 200 for an error that a rule has made a success.
+func (c *call) status() int {
+	if isSuccess(c.Response.StatusCode) {
+		return c.Response.StatusCode
 	}
 	return http.StatusOK
 }
 
-func (k *call) declared() *Response { return k.op.declared(k.status()) }
+func (c *call) declared() *Response { return c.op.declared(c.status()) }
 
-// buffer reads a response that came as a stream because another status is one.
-func (k *call) buffer() (err error) {
-	if !k.op.plan.Load().stream {
+// buffer reads the body if it was left unread because another of the operation's responses is a stream.
+func (c *call) buffer() (err error) {
+	if !c.op.plan.Load().stream {
 		return nil
 	}
-	defer k.Response.Body.Close()
-	limit := k.conn.maxBytes
-	if k.Body, err = io.ReadAll(io.LimitReader(k.Response.Body, limit+1)); int64(len(k.Body)) > limit {
+	defer c.Response.Body.Close()
+	limit := c.conn.maxBytes
+	if c.Body, err = io.ReadAll(io.LimitReader(c.Response.Body, limit+1)); int64(len(c.Body)) > limit {
 		return fmt.Errorf("%w: it is over MaxResponseBytes, %d", ErrTooLarge, limit)
 	}
 	return err
 }
 
-// readNothing handles a success whose content is absent or not declared. Unless
-// the description allows for that, a caller would take the zero result for data.
-func (k *call) readNothing(result any, declared *Response) error {
-	if info := k.options.info; info != nil {
-		info.Body = bytes.Clone(k.Body)
+// readNothing handles a success whose content is absent or not declared. Unless the spec allows
+// for that, it is an error, because a caller would mistake the zero result for data.
+func (c *call) readNothing(result any, declared *Response) error {
+	if info := c.options.info; info != nil {
+		info.Body = bytes.Clone(c.Body)
 	}
 	if result == nil {
 		return nil
 	}
-	if slices.ContainsFunc(k.op.Responses, func(r Response) bool { return r.Field != "" }) {
-		if declared == nil && len(k.Body) > 0 {
-			return errors.New("the description does not say what this status holds")
+	if slices.ContainsFunc(c.op.Responses, func(r Response) bool { return r.Field != "" }) {
+		if declared == nil && len(c.Body) > 0 {
+			return errors.New("the spec does not say what this status holds")
 		}
-		k.resultStruct(result)
+		c.resultStruct(result)
 		return nil
 	}
 	if declared != nil {
 		return nil
 	}
-	if k.Response.StatusCode == http.StatusNoContent || k.op.response(k.status()) == nil {
+	if c.Response.StatusCode == http.StatusNoContent || c.op.response(c.status()) == nil {
 		kind := reflect.TypeOf(result).Elem().Kind()
-		if k.Response.StatusCode == http.StatusNoContent && (kind == reflect.Slice || kind == reflect.Map) ||
-			slices.ContainsFunc(k.op.Responses, func(r Response) bool { return r.Status[0] == '2' && r.Media == "" }) {
+		if c.Response.StatusCode == http.StatusNoContent && (kind == reflect.Slice || kind == reflect.Map) ||
+			slices.ContainsFunc(c.op.Responses, func(r Response) bool { return r.Status[0] == '2' && r.Media == "" }) {
 			return nil
 		}
 	}
-	return errors.New("the answer has no content, where the description declares some")
+	return errors.New("the response has no content, but the spec declares some")
 }
 
 // destination returns a pointer to where the content goes.
-func (k *call) destination(result any, declared *Response) any {
+func (c *call) destination(result any, declared *Response) any {
 	if declared.Field == "" {
 		return result
 	}
-	return k.resultStruct(result).FieldByName(declared.Field).Addr().Interface()
+	return c.resultStruct(result).FieldByName(declared.Field).Addr().Interface()
 }
 
-func (k *call) resultStruct(result any) reflect.Value {
+func (c *call) resultStruct(result any) reflect.Value {
 	pointer := reflect.ValueOf(result).Elem()
 	pointer.Set(reflect.New(pointer.Type().Elem()))
-	pointer.Elem().FieldByName("StatusCode").SetInt(int64(k.Response.StatusCode))
+	pointer.Elem().FieldByName("StatusCode").SetInt(int64(c.Response.StatusCode))
 	return pointer.Elem()
 }

@@ -18,11 +18,11 @@ import (
 
 func TestSuccessWithoutItsValueIsAnErrorAndNotAZero(t *testing.T) {
 	for want, n := range map[string]*network{
-		"200 OK: the answer has no content":         answering(200, ""),
-		"204 No Content: the answer has no content": answering(204, ""),
-		"the answer is null":                        answering(200, "null"),
-		`"tag.ID: optional"`:                        answering(200, "{}"),
-		"HTML page":                                 {status: 200, contentType: "text/html", body: "<!DOCTYPE html><html></html>"},
+		"200 OK: the response has no content":         answering(200, ""),
+		"204 No Content: the response has no content": answering(204, ""),
+		"the response is null":                        answering(200, "null"),
+		`"tag.ID: optional"`:                          answering(200, "{}"),
+		"HTML page":                                   {status: 200, contentType: "text/html", body: "<!DOCTYPE html><html></html>"},
 	} {
 		got, err := readTag(t, connect(t, n))
 		if fails(t, err, want); got != nil {
@@ -51,7 +51,7 @@ func TestErrorFieldTurnsASuccessIntoAnError(t *testing.T) {
 	api := &source.API{Name: "pi", ErrorField: []string{"WebException"}}
 	for body, failed := range map[string]bool{
 		`{"id":"a","WebException":{"title":"Archive offline"}}`: true,
-		`{"WebException":{"title":"Archive offline"}}`:          true, // broke off before its required member
+		`{"WebException":{"title":"Archive offline"}}`:          true, // broke off before its required field
 		`{"id":"a","WebException":null}`:                        false,
 		`{"id":"WebException"}`:                                 false,
 		`{"id":"a","inner":{"WebException":{"title":"x"}}}`:     false,
@@ -66,7 +66,7 @@ func TestErrorFieldTurnsASuccessIntoAnError(t *testing.T) {
 	}
 }
 
-func TestErrorFieldIsFoundHoweverTheAnswerIsWritten(t *testing.T) {
+func TestErrorFieldIsFoundHoweverTheResponseIsWritten(t *testing.T) {
 	api := &source.API{Name: "pi", ErrorField: []string{"fault"}}
 	utf16, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(`{"id":"a","fault":"boom"}`)
 	for _, c := range []struct {
@@ -119,7 +119,7 @@ func TestCaptureResponseKeepsUndeclaredContentAndTheStatusOfAnError(t *testing.T
 	})
 }
 
-func TestSignInPageCountsAsARejectedPassword(t *testing.T) {
+func TestLoginPageCountsAsARejectedPassword(t *testing.T) {
 	page := &network{status: 200, contentType: "text/html", body: `<form><input type=password></form>`}
 	c := connect(t, page, source.WithAuth(auth.Basic("user", "wrong")))
 	for range 5 {
@@ -144,7 +144,7 @@ func TestJSONThatIsLabelledHTMLProvesThePassword(t *testing.T) {
 	}
 }
 
-func TestODataEnvelopeThatTheDescriptionLacksIsTakenOff(t *testing.T) {
+func TestODataEnvelopeThatTheSpecLacksIsTakenOff(t *testing.T) {
 	op := &source.Op[*noParams, *tag]{Method: "GET", Path: "/", Responses: []source.Response{{Status: "200", Media: "application/json", Envelope: true}}}
 	deep := strings.Repeat("[", 1200) + strings.Repeat("]", 1200)
 	api := &source.API{Defaults: resilience.Settings{MaxJSONDepth: new(2000)}}

@@ -8,8 +8,8 @@ import (
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-// latest keeps the last scheme of each ID.
-func latest(schemes []auth.Scheme) []auth.Scheme {
+// lastOfEachID keeps the last scheme of each ID.
+func lastOfEachID(schemes []auth.Scheme) []auth.Scheme {
 	var kept []auth.Scheme
 	for _, s := range schemes {
 		kept = append(slices.DeleteFunc(kept, func(k auth.Scheme) bool { return k.String() == s.String() }), s)
@@ -17,24 +17,27 @@ func latest(schemes []auth.Scheme) []auth.Scheme {
 	return kept
 }
 
-// newSigner returns what adds the credentials that the operation asks for, or nil.
-func (k *call) newSigner(rules resilience.Call) *signin.Signer {
-	c, op := k.conn, k.op
+// newSigner returns the signer for the credentials that the operation requires, or nil.
+func (c *call) newSigner(options resilience.Call) *signin.Signer {
+	conn, op := c.conn, c.op
 	security := op.Security
 	if security == nil {
-		security = c.api.Security
+		security = conn.api.Security
 	}
-	chosen := c.alternative(security)
-	// Health checks are often open to all, whatever a description says of the whole API.
-	proves := !op.HealthCheck || len(op.Security) > 0
-	return c.signIn.Signer(k.request.Context(), signin.Call{Call: rules, Confirms: proves, AcceptsHTML: slices.ContainsFunc(op.Responses, func(r Response) bool { return r.mayBeAnyFile() }), CallerHeader: k.options.header}, func(id string) bool {
-		return security == nil || slices.Contains(chosen, id) || len(security) > 0 && !slices.Contains(c.api.Schemes, id)
+	chosen := conn.alternative(security)
+	request := signin.Call{Call: options, CallerHeader: c.options.header}
+	// A successful health check confirms the credentials only if that operation itself requires
+	// them. Health checks are often open to all, whatever the spec says of the whole API.
+	request.Confirms = !op.HealthCheck || len(op.Security) > 0
+	request.AcceptsHTML = slices.ContainsFunc(op.Responses, func(r Response) bool { return r.mayBeAnyFile() })
+	return conn.auth.Signer(c.request.Context(), request, func(id string) bool {
+		return security == nil || slices.Contains(chosen, id) || len(security) > 0 && !slices.Contains(conn.api.Schemes, id)
 	})
 }
 
-// alternative returns the fullest alternative for which the client has all the
-// credentials. Descriptions often write "or" as "and", so failing that it returns
-// the one for which it has the most.
+// alternative returns the largest alternative for which the client has all the credentials.
+// If there is none, it returns the alternative for which the client has the most, because
+// specs often write "and" where they mean "or".
 func (c *Conn) alternative(security Security) []string {
 	var best []string
 	bestScore := 0

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Server is a base URL that a description offers, perhaps with placeholders.
+// Server is a base URL that a spec offers, perhaps with placeholders.
 type Server struct {
 	URL, Description string
 	Variables        []ServerVariable

@@ -20,21 +20,21 @@ type Source struct {
 	options []resilience.Option
 	hooks   []Hook
 
-	signIn      *signin.Source
+	auth        *signin.Source
 	certificate []auth.Scheme
 
-	// Until the first call, a client may still bring the defaults of its description.
-	mu        sync.Mutex
-	started   atomic.Bool
-	adopted   resilience.Settings
-	transport *resilience.Transport
+	// Until the first call, a client may still supply the default limits from its spec.
+	mu           sync.Mutex
+	started      atomic.Bool
+	specDefaults resilience.Settings
+	transport    *resilience.Transport
 }
 
-// Open returns a source for several clients to share. It sends no request. Of the
-// options it takes those about the network, such as [WithLogger] and a client
+// Open returns a source for several clients to share. It sends no request. It accepts
+// only the options about the network, such as [WithLogger] and a client
 // certificate; other credentials and headers belong to each client.
 func Open(cfg Config, opts ...Option) (*Source, error) {
-	o := gather(opts)
+	o := collectOptions(opts)
 	if o.shared != nil || o.header != nil || o.schemes != nil {
 		return nil, errors.New("source.Open takes no credentials, headers or source; give them to each client's New")
 	}
@@ -48,7 +48,7 @@ func Open(cfg Config, opts ...Option) (*Source, error) {
 	return s, err
 }
 
-func gather(opts []Option) clientOptions {
+func collectOptions(opts []Option) clientOptions {
 	var o clientOptions
 	for _, opt := range opts {
 		if opt != nil {
@@ -63,34 +63,34 @@ func open(cfg Config, defaults resilience.Settings, o clientOptions) (*Source, e
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{config: cfg, options: o.transport, certificate: o.certificate, adopted: defaults, transport: transport}
-	s.signIn = s.newSignIn()
+	s := &Source{config: cfg, options: o.transport, certificate: o.certificate, specDefaults: defaults, transport: transport}
+	s.auth = s.newAuthSource()
 	return s, nil
 }
 
-// admit checks that sharing the source gives a client every limit that its own
-// settings or its description ask for.
-func (s *Source) admit(own, defaults resilience.Settings) error {
+// checkLimits checks that sharing the source gives a client every limit that its own
+// settings or its spec ask for.
+func (s *Source) checkLimits(own, defaults resilience.Settings) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	adopted := s.adopted
+	specDefaults := s.specDefaults
 	if !s.started.Load() {
-		adopted = adopted.Or(defaults)
+		specDefaults = specDefaults.Or(defaults)
 	}
-	effective := s.config.Or(adopted).Or(resilience.Defaults())
+	effective := s.config.Or(specDefaults).Or(resilience.Defaults())
 	if names := differences(own.Or(s.config.Settings).Or(defaults), effective); names != nil {
-		return fmt.Errorf("%s: the client or its description asks for another value than the shared source has; set it in the Config of source.Open",
+		return fmt.Errorf("%s: the client or its spec asks for another value than the shared source has; set it in the Config of source.Open",
 			strings.Join(names, ", "))
 	}
-	if reflect.DeepEqual(adopted, s.adopted) {
+	if reflect.DeepEqual(specDefaults, s.specDefaults) {
 		return nil
 	}
-	transport, err := resilience.New(s.config.Or(adopted), s.options...)
+	transport, err := resilience.New(s.config.Or(specDefaults), s.options...)
 	if err != nil {
 		return err
 	}
 	unused := s.transport
-	s.transport, s.adopted = transport, adopted
+	s.transport, s.specDefaults = transport, specDefaults
 	return unused.Close()
 }
 
@@ -105,7 +105,7 @@ func differences(wanted, actual resilience.Settings) []string {
 	return names
 }
 
-// start settles the source's limits.
+// start returns the transport, and fixes its limits from then on.
 func (s *Source) start() *resilience.Transport {
 	if !s.started.Load() {
 		s.mu.Lock()
@@ -132,7 +132,7 @@ func (s *Source) RecentFailures() []resilience.Failure {
 // Close ends the calls in flight, fails later ones with [ErrClosed], and closes
 // the connections.
 func (s *Source) Close() error {
-	s.signIn.Close()
+	s.auth.Close()
 	return s.start().Close()
 }
 

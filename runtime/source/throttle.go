@@ -10,13 +10,13 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// throttlingCode finds the error codes by which Google, AWS, Salesforce and others name a
-// spent quota. It matches only a whole string or element, and never a word in a sentence.
+// throttlingCode finds the error codes by which Google, AWS, Salesforce and others report an
+// exhausted quota. It matches only a whole string or element, and never a word in a sentence.
 var throttlingCode = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:[:\[]\s*"|>|\w#)(?:(?:user|api)?_?(?:rate|request)_?limit_?(?:ed|exceeded)|throttl(?:ing|ed)|too_?many_?requests)(?:Exception)?["<]`)
 })
 
-// throttlingInBody recognises a refusal whose body names a wait or a spent quota. Package
+// throttlingInBody recognises a refusal whose body names a wait or an exhausted quota. Package
 // resilience does the same for headers.
 func throttlingInBody(r *inspected) resilience.Class {
 	if r.StatusCode != http.StatusBadRequest && r.StatusCode != http.StatusForbidden {
@@ -33,7 +33,7 @@ func throttlingInBody(r *inspected) resilience.Class {
 func waitInBody(r *inspected) time.Duration {
 	const longest = 365 * 24 * 60 * 60
 	for _, name := range [...]string{"retry_after", "retryAfter", "retry_after_seconds", "retryAfterSeconds"} {
-		if !mayName(r.body, name) {
+		if !mayHaveField(r.body, name) {
 			continue
 		}
 		found := wire.Find(r.document(), []string{"**", name}, func(wire.Value) bool { return true })

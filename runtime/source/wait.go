@@ -11,10 +11,10 @@ import (
 	"time"
 )
 
-// Wait makes a call whose response is 202 Accepted wait for the result, for as long as
-// limit at most. It asks at the response's Location with GET, as often as Retry-After
+// Wait makes a call whose response is 202 Accepted wait for the result, for at most
+// limit. It polls the response's Location with GET, as often as Retry-After
 // allows, and never repeats a write. If the work is not over in time, the error is
-// [ErrNotFinished], and [WaitAt] can go on from its Location.
+// [ErrNotFinished], and [WaitAt] can continue from the error's Location.
 func Wait(limit time.Duration) CallOption {
 	return callOption(func(o *callOptions) { o.wait = limit })
 }
@@ -54,17 +54,17 @@ func saysWhereToWait(header http.Header) bool {
 
 // A poll is the state of a call that waits.
 type poll struct {
-	// location is where to ask next, or "" to repeat the call's own read.
+	// location is the URL to poll next, or "" to repeat the call's own GET.
 	location string
 	// monitor is set if the location is known to give a state and never the result.
 	monitor bool
 	// result is the type of the call's result, or nil.
 	result reflect.Type
-	// moved is set when a response has named the place of the finished result.
+	// moved is set when a response has named the URL of the finished result.
 	moved bool
 }
 
-// follow takes the place to ask next from a response that says "not finished".
+// follow reads the next URL to poll from a response that says "not finished".
 func (p *poll) follow(response *http.Response) {
 	if location := whereToWait(response); location != "" {
 		p.location, p.monitor = location, response.Header["Location"] == nil && response.Header["Content-Location"] == nil
@@ -72,49 +72,49 @@ func (p *poll) follow(response *http.Response) {
 }
 
 // sendAndWait is send for a call with the option [Wait].
-func (k *call) sendAndWait(ctx context.Context, params any) error {
-	p := &poll{result: k.result}
-	deadline := time.Now().Add(k.options.wait)
+func (c *call) sendAndWait(ctx context.Context, params any) error {
+	p := &poll{result: c.result}
+	deadline := time.Now().Add(c.options.wait)
 	if end, ok := ctx.Deadline(); ok && end.Before(deadline) {
 		deadline = end
 	}
 	ask := func() error {
-		k.Release()
-		k.link, k.poll = p.location, p
-		return k.exchange(ctx, params)
+		c.Release()
+		c.link, c.poll = p.location, p
+		return c.exchange(ctx, params)
 	}
 	var err error
-	if at := k.options.waitAt; at == nil {
-		err = k.exchange(ctx, params)
-	} else if p.location = *at; p.location != "" || isRead(k.op.Method) {
+	if at := c.options.waitAt; at == nil {
+		err = c.exchange(ctx, params)
+	} else if p.location = *at; p.location != "" || isRead(c.op.Method) {
 		err = ask()
 	} else {
-		return k.fail(errors.New("WaitAt needs a location, since a write is not sent again"))
+		return c.fail(errors.New("WaitAt needs a location, since a write is not sent again"))
 	}
-	for delay := firstPollDelay; k.Class.Status == http.StatusAccepted && (err == nil || errors.Is(err, ErrNotFinished)); delay = min(2*delay, longestPollDelay) {
-		k.Response.Body.Close()
-		if p.follow(k.Response); p.location == "" && !isRead(k.op.Method) {
-			return k.fail(fmt.Errorf("%w, and the source does not say where to wait for it", ErrNotFinished))
+	for delay := firstPollDelay; c.Class.Status == http.StatusAccepted && (err == nil || errors.Is(err, ErrNotFinished)); delay = min(2*delay, longestPollDelay) {
+		c.Response.Body.Close()
+		if p.follow(c.Response); p.location == "" && !isRead(c.op.Method) {
+			return c.fail(fmt.Errorf("%w, and the source does not say where to wait for it", ErrNotFinished))
 		}
 		pause := delay
 		if p.moved {
 			pause, p.moved = 0, false
-		} else if !k.RetryAt.IsZero() {
-			pause = max(time.Until(k.RetryAt), firstPollDelay)
+		} else if !c.RetryAt.IsZero() {
+			pause = max(time.Until(c.RetryAt), firstPollDelay)
 		}
-		if k.poll = p; time.Until(deadline) < pause {
-			return k.fail(ErrNotFinished)
+		if c.poll = p; time.Until(deadline) < pause {
+			return c.fail(ErrNotFinished)
 		}
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			return k.fail(errors.Join(ErrNotFinished, context.Cause(ctx)))
+			return c.fail(errors.Join(ErrNotFinished, context.Cause(ctx)))
 		}
 		err = ask()
 	}
 	// A poll that fails must not make the caller start the work again.
-	if e, ok := errors.AsType[*Error](err); ok && k.poll != nil && !errors.Is(err, ErrReported) && !errors.Is(err, ErrUnreadableResult) {
-		return k.fail(errors.Join(ErrNotFinished, e.Err))
+	if e, ok := errors.AsType[*Error](err); ok && c.poll != nil && !errors.Is(err, ErrReported) && !errors.Is(err, ErrUnreadableResult) {
+		return c.fail(errors.Join(ErrNotFinished, e.Err))
 	}
 	return err
 }

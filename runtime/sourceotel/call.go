@@ -30,7 +30,7 @@ type callKey struct{ *Telemetry }
 func (t *Telemetry) beginCall(c source.HookedCall) (context.Context, func(error)) {
 	began, attributes := time.Now(), []attribute.KeyValue{t.source, operationKey.String(c.Operation.Name)}
 	ctx, span := t.tracer.Start(c.Request.Context(), c.Client+"."+c.Operation.Name, trace.WithAttributes(attributes...))
-	if t.propagator != nil && !c.Leaves {
+	if t.propagator != nil && !c.CrossOrigin {
 		t.propagator.Inject(ctx, propagation.HeaderCarrier(c.Request.Header))
 	}
 	ctx = context.WithValue(ctx, callKey{t}, &call{op: c.Operation, origin: url.URL{Scheme: c.Request.URL.Scheme, Host: c.Request.URL.Host}})

@@ -1,6 +1,6 @@
 // Package settingsfile reads settings from JSON as people write it. Keys match in any
 // letter case, null is unset, and each key that is unknown, repeated or of the wrong
-// type is an error that names it. The package imports no other of this module.
+// type is an error that names it. The package imports only internal/spelling of this module.
 package settingsfile
 
 import (
@@ -19,13 +19,13 @@ import (
 	"github.com/sturdy/sturdy/internal/spelling"
 )
 
-// A Reader gathers the faults of one file.
+// A Reader gathers the errors of one file.
 type Reader struct {
 	seen map[any]bool // pointers to the fields that are set
 	errs []error
 }
 
-// Read gives the JSON value in data to read, and returns the faults that it found.
+// Read gives the JSON value in data to read, and returns the errors that it found.
 func Read(data []byte, read func(*Reader, json.RawMessage)) error {
 	text, err := DecodeText(data)
 	if err != nil {
@@ -40,7 +40,7 @@ func Read(data []byte, read func(*Reader, json.RawMessage)) error {
 	return errors.Join(r.errs...)
 }
 
-// DecodeText returns data as UTF-8, going by its byte-order mark.
+// DecodeText returns data as UTF-8, according to its byte-order mark.
 func DecodeText(data []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	return text, err
@@ -62,7 +62,7 @@ func locate(err error, text []byte) error {
 	return fmt.Errorf("line %d, column %d: not valid JSON: %w%s", line, column, err, hint)
 }
 
-// Fail records a fault of the key at path.
+// Fail records an error for the key at path.
 func (r *Reader) Fail(path, format string, args ...any) {
 	if path != "" {
 		path += ": "
@@ -70,8 +70,8 @@ func (r *Reader) Fail(path, format string, args ...any) {
 	r.errs = append(r.errs, errors.New(path+fmt.Sprintf(format, args...)))
 }
 
-// Members visits each member of an object, repeated ones included. Null has none.
-func (r *Reader) Members(path string, raw json.RawMessage, visit func(key, path string, value json.RawMessage)) {
+// EachKey visits each key of an object, including repeated keys. Null counts as an empty object.
+func (r *Reader) EachKey(path string, raw json.RawMessage, visit func(key, path string, value json.RawMessage)) {
 	if raw[0] != '{' {
 		if raw[0] != 'n' {
 			r.Fail(path, "want an object, not %s", kindOf(raw))
@@ -93,13 +93,13 @@ func (r *Reader) Members(path string, raw json.RawMessage, visit func(key, path 
 	}
 }
 
-// Block reads an object into fields. Any other key in it is a fault.
+// Block reads an object into fields. Any other key in it is an error.
 func (r *Reader) Block(fields *Fields, path string, raw json.RawMessage) {
 	r.block(fields, "", path, raw)
 }
 
 func (r *Reader) block(fields *Fields, prefix, path string, raw json.RawMessage) {
-	r.Members(path, raw, func(key, path string, value json.RawMessage) {
+	r.EachKey(path, raw, func(key, path string, value json.RawMessage) {
 		name := Match(prefix+key, fields.Keys)
 		switch field := fields.values[name]; {
 		case field.Kind() == reflect.Struct:
@@ -119,7 +119,7 @@ func (r *Reader) named(blocks reflect.Value, path string, raw json.RawMessage) {
 	if blocks.IsNil() {
 		blocks.Set(reflect.MakeMap(blocks.Type()))
 	}
-	r.Members(path, raw, func(key, path string, value json.RawMessage) {
+	r.EachKey(path, raw, func(key, path string, value json.RawMessage) {
 		name, block := reflect.ValueOf(strings.ToLower(key)), reflect.New(blocks.Type().Elem())
 		if blocks.MapIndex(name).IsValid() {
 			r.Fail(path, "%s is set twice", name)

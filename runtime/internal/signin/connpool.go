@@ -10,7 +10,7 @@ import (
 
 // A dedicatedConn is a connection that one call at a time borrows for a handshake.
 type dedicatedConn struct {
-	line *resilience.Line // nil if the transport chooses connections itself
+	conn *resilience.DedicatedConn // nil if the transport chooses connections itself
 	// socket is authenticated with creds, unless creds is nil.
 	socket net.Conn
 	creds  *loadedCredentials
@@ -34,7 +34,7 @@ func (p *connPool) get(t *resilience.Transport) *dedicatedConn {
 		p.idle = p.idle[:last]
 		return conn
 	}
-	return &dedicatedConn{line: t.NewLine()}
+	return &dedicatedConn{conn: t.NewDedicatedConn()}
 }
 
 func (p *connPool) put(conn *dedicatedConn, reusable bool) {
@@ -43,7 +43,7 @@ func (p *connPool) put(conn *dedicatedConn, reusable bool) {
 	if reusable && !p.closed {
 		p.idle = append(p.idle, conn)
 	} else {
-		conn.line.Close()
+		conn.conn.Close()
 	}
 }
 
@@ -51,7 +51,7 @@ func (p *connPool) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, conn := range p.idle {
-		conn.line.Close()
+		conn.conn.Close()
 	}
 	p.idle, p.closed = nil, true
 }

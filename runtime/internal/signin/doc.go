@@ -7,7 +7,7 @@
 // Each generated client has a [Client], and each call a [Signer], which the transport calls
 // three times per request. Prepare runs before the request queues, and does all the waiting:
 // for a token, or for permission to send. Sign adds the credentials as the request leaves the
-// queue, so that they are current. Answered records the response, and may ask for a resend.
+// queue, so that they are current. HandleResponse records the response, and may ask for a resend.
 //
 // # Token renewal
 //

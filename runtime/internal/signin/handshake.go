@@ -55,7 +55,7 @@ func startHandshake(t *resilience.Transport, scheme *callScheme, req *http.Reque
 
 // sharesConns reports whether there is a handshake over a transport that chooses connections
 // itself. The steps then stay on one connection only because calls run one at a time.
-func (h *handshakeState) sharesConns() bool { return h != nil && !h.transport.HasLines() }
+func (h *handshakeState) sharesConns() bool { return h != nil && !h.transport.CanDedicateConns() }
 
 // end gives the connection back. A stream may occupy it for any time, so then it is not reused.
 func (h *handshakeState) end() {
@@ -82,8 +82,8 @@ func (h *handshakeState) sign(signed *resilience.Signed, needsConfirming bool) e
 	default:
 		h.step = stepOpen
 	}
-	signed.Line, signed.Opener = h.conn.line, h.step == stepOpenWithHEAD
-	if signed.Opener {
+	signed.Conn, signed.Handshake = h.conn.conn, h.step == stepOpenWithHEAD
+	if signed.Handshake {
 		req.Method, req.Body, req.ContentLength = http.MethodHead, nil, 0
 	}
 	if req.Header.Del("Authorization"); h.step == stepReuse {

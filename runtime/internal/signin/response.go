@@ -19,9 +19,9 @@ const (
 	refused      // a failure that can only be about the credentials
 )
 
-// Answered records the result of a request, and reports whether to send it again: with a new
+// HandleResponse records the result of a request, and reports whether to send it again: with a new
 // token, or as the next step of a handshake.
-func (s *Signer) Answered(response *http.Response, class resilience.Class, err error) (resend bool) {
+func (s *Signer) HandleResponse(response *http.Response, class resilience.Class, err error) (resend bool) {
 	if s.handshake != nil {
 		var final bool
 		if final, resend, s.err = s.handshake.advance(response, s.call.Stream); !final {

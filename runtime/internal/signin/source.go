@@ -47,7 +47,7 @@ func (s *Source) account(d digest) *account {
 // transportFor returns the transport for a request of a token fetch. Another host gets its own
 // limits and circuit breaker, so that its failures do not count against the source.
 func (s *Source) transportFor(base, target *url.URL) (*resilience.Transport, error) {
-	if otherOrigin, _ := s.transport().Leaves(base, target); !otherOrigin {
+	if otherOrigin, _ := s.transport().IsCrossOrigin(base, target); !otherOrigin {
 		return s.transport(), nil
 	}
 	s.mu.Lock()

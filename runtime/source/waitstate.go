@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sturdy/sturdy/internal/mediatype"
 	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -33,7 +34,7 @@ var (
 	})
 )
 
-// classify judges a 2xx that came in response to a poll.
+// classify classifies a 2xx that came in response to a poll.
 func (p *poll) classify(r *inspected) resilience.Class {
 	if r.StatusCode == http.StatusAccepted {
 		return notFinished
@@ -44,7 +45,7 @@ func (p *poll) classify(r *inspected) resilience.Class {
 	if p.result != nil && contentType(r.Response) == "application/http" {
 		return resilience.Class{Status: r.StatusCode, Reason: errWrappedResult}
 	}
-	if !isJSONType(contentType(r.Response)) {
+	if !mediatype.IsJSON(contentType(r.Response)) {
 		return resilience.Class{}
 	}
 	fields, _ := r.document().AsObject()
@@ -85,8 +86,8 @@ func wrappedStatus(r *inspected) (status int) {
 	return status
 }
 
-// stateIn returns the state of the work, or "". A field that the result declares holds the
-// result's own state, unless the response is known to be a monitor's.
+// stateIn returns the state of the work, or "". If the result type declares a field such as
+// "status", that field is data and not the state, unless the response is from a status monitor.
 func (p *poll) stateIn(fields map[string]wire.Value, asksAgain bool) string {
 	ofWork := func(name string) bool { return p.monitor || asksAgain || !wire.Declares(p.result, name) }
 	if state := valueOfField(fieldNamed(fields, "properties"), "provisioningState"); state.Kind() == wire.KindString {

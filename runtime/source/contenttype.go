@@ -10,23 +10,24 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sturdy/sturdy/internal/mediatype"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // This file compares the content of a success with what the operation declares. Specs
-// and servers both mislabel content, so a media type alone condemns nothing: the start
-// of the body must bear it out.
+// and servers both mislabel content, so a wrong media type alone is not an error:
+// the start of the body must confirm it.
 
 const (
 	// sniffBytes is how much of a body shows what kind of content it is.
 	sniffBytes = 1024
-	// reportBytes is the largest JSON that is read as a report in place of a stream.
+	// reportBytes is how much is read of a stream that may be an error report instead of data.
 	reportBytes = 64 << 10
 )
 
 var (
-	errHTMLPage     = errors.New("the source responded with an HTML page, probably a sign-in page; check the credentials and BaseUrl")
-	errSentToSignIn = errors.New("the source has sent the request on to its sign-in; check the credentials and BaseUrl")
+	errHTMLPage          = errors.New("the source responded with an HTML page, probably a login page; check the credentials and BaseUrl")
+	errRedirectedToLogin = errors.New("the source redirected the request to its login page; check the credentials and BaseUrl")
 )
 
 // Preview implements [resilience.Classifier]. A live stream may be silent for long, so
@@ -38,24 +39,24 @@ func (c *classifier) Preview(response *http.Response) int {
 		return reportBytes
 	case declared.Format == wire.FormatEvents && media != "text/event-stream":
 		return len("retry:")
-	case isHTMLType(media) && (!declared.mayBeAnyFile() || c.wasSentToSignIn(response)):
+	case isHTMLType(media) && (!declared.mayBeAnyFile() || c.isLoginPage(response)):
 		return sniffBytes
 	case declared.Format != wire.FormatBinary:
 		return 0
-	case !declared.mayBeAnyFile() && (isJSONType(media) || strings.HasSuffix(media, "xml") && !declared.offers(media)):
+	case !declared.mayBeAnyFile() && (mediatype.IsJSON(media) || strings.HasSuffix(media, "xml") && !declared.offers(media)):
 		return reportBytes
 	case !declared.mayBeAnyFile():
 		return 1
-	case isJSONType(media) && !isAttachment(response) && (c.poll != nil || c.readsFields()):
+	case mediatype.IsJSON(media) && !isAttachment(response) && (c.poll != nil || c.readsFields()):
 		return reportBytes
 	}
 	return 0
 }
 
-// isUnexpectedPage reports whether an HTML page came that the operation does not allow for.
+// isUnexpectedPage reports whether the response is an HTML page that the operation does not declare.
 func (c *classifier) isUnexpectedPage(r *inspected) bool {
 	media, declared := contentType(r.Response), r.declared
-	if !isPage(media, r.body, declared != nil && declared.Format == wire.FormatXML) {
+	if !isHTMLPage(media, r.body, declared != nil && declared.Format == wire.FormatXML) {
 		return false
 	}
 	switch {
@@ -66,7 +67,7 @@ func (c *classifier) isUnexpectedPage(r *inspected) bool {
 	case strings.Contains(declared.Media, "html"), strings.Contains(declared.Media, "text/*"):
 		return false
 	case declared.mayBeAnyFile():
-		return c.wasSentToSignIn(r.Response)
+		return c.isLoginPage(r.Response)
 	}
 	// Plain text may be the source of a page, and some exports are HTML under another name.
 	isText := declared.Format == wire.FormatText || declared.Format == wire.FormatBinary
@@ -80,17 +81,17 @@ var (
 	pageTag = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)<(?:html|head|body|form|script|meta|a)[\s>]`)
 	})
-	signInEnd = sync.OnceValue(func() *regexp.Regexp {
+	loginPathEnd = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)/(?:log[-_]?[io]n|sign[-_]?[io]n)(?:\.\w+|/)?$`)
 	})
-	signInPath = sync.OnceValue(func() *regexp.Regexp {
+	loginPath = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)/(?:log[-_]?[io]n|sign[-_]?[io]n|sso|saml2?|o?auth2?|authori[sz]e|authenticate|adfs|cas|my\.policy|irj/portal)(?:[/._;-]|$)`)
 	})
 )
 
-// isPage looks at the text too, since a proxy may leave the media type that was asked
-// for, and PHP and Express call whatever they send HTML.
-func isPage(media string, body []byte, xmlExpected bool) bool {
+// isHTMLPage reports whether a body is an HTML page. The media type is not enough: a proxy may echo
+// the type that was asked for, and PHP and Express label everything as HTML by default.
+func isHTMLPage(media string, body []byte, xmlExpected bool) bool {
 	start := startOf(body)
 	switch {
 	case len(start) == 0 || start[0] == '{' || start[0] == '[':
@@ -116,23 +117,23 @@ func startOf(body []byte) []byte {
 	return nil
 }
 
-// wasSentToSignIn tells a sign-in page from an HTML file by the way that it came, for a
-// download that may be either.
-func (c *classifier) wasSentToSignIn(response *http.Response) bool {
+// isLoginPage distinguishes a login page from an HTML file that was asked for. A login
+// page comes with WWW-Authenticate, or after a redirect to a path such as /login or /saml.
+func (c *classifier) isLoginPage(response *http.Response) bool {
 	path := response.Request.URL.Path
-	return !isAttachment(response) && (response.Header["Www-Authenticate"] != nil || path != c.asked.Path && signInPath().MatchString(path))
+	return !isAttachment(response) && (response.Header["Www-Authenticate"] != nil || path != c.requested.Path && loginPath().MatchString(path))
 }
 
-// endedAtSignIn reports whether a response is a sign-in's, whatever its content. SAP BTP says
-// so in a header.
-func (c *classifier) endedAtSignIn(response *http.Response) bool {
+// isFromLogin reports whether a response comes from a login endpoint, whatever its content.
+// SAP BTP says so in a header.
+func (c *classifier) isFromLogin(response *http.Response) bool {
 	path := response.Request.URL.Path
 	return response.Header["Com.sap.cloud.security.login"] != nil ||
-		path != c.asked.Path && !isAttachment(response) && signInEnd().MatchString(path) && !signInPath().MatchString(c.asked.Path)
+		path != c.requested.Path && !isAttachment(response) && loginPathEnd().MatchString(path) && !loginPath().MatchString(c.requested.Path)
 }
 
-// unexpectedContent refuses text or JSON in place of a file or an event stream, in which
-// any bytes would pass for content. Other formats fail when they are decoded.
+// unexpectedContent refuses text or JSON where a file or an event stream is declared, since
+// any bytes would pass for those. Other formats fail when they are decoded.
 func unexpectedContent(r *inspected) error {
 	declared, media, start := r.declared, contentType(r.Response), startOf(r.body)
 	unexpected := false
@@ -144,9 +145,9 @@ func unexpectedContent(r *inspected) error {
 	case len(start) == 0:
 		unexpected = declared.isNeverText() && isHTMLType(media) && r.Request.Method != http.MethodHead
 	case declared.isNeverText():
-		unexpected = strings.HasPrefix(http.DetectContentType(r.body), "text/") && (strings.HasPrefix(media, "text/") || isJSONType(media) || strings.HasSuffix(media, "/xml"))
+		unexpected = strings.HasPrefix(http.DetectContentType(r.body), "text/") && (strings.HasPrefix(media, "text/") || mediatype.IsJSON(media) || strings.HasSuffix(media, "/xml"))
 	default:
-		unexpected = isJSONType(media) && start[0] == '{' && !strings.Contains(declared.Media, "yaml") && !strings.Contains(declared.Media, "text/plain")
+		unexpected = mediatype.IsJSON(media) && start[0] == '{' && !strings.Contains(declared.Media, "yaml") && !strings.Contains(declared.Media, "text/plain")
 	}
 	if !unexpected {
 		return nil
@@ -161,14 +162,14 @@ func startsAsEvents(start []byte) bool {
 	})
 }
 
-// mayBeAnyFile also holds for a file that is declared as JSON: Swagger 2.0 gives a file
+// mayBeAnyFile reports whether the spec allows any content. That includes a file that is declared as JSON: Swagger 2.0 gives a file
 // the media type of the whole API unless its operation names another.
 func (r *Response) mayBeAnyFile() bool {
 	return r.Format == wire.FormatBinary && slices.ContainsFunc([]string{"*/*", "application/*", "octet-stream", "binary", "download", "json"},
 		func(word string) bool { return strings.Contains(r.Media, word) })
 }
 
-// isNeverText reports whether each declared media type is a format of bytes.
+// isNeverText reports whether every declared media type is a binary format.
 func (r *Response) isNeverText() bool {
 	for media := range strings.SplitSeq(r.Media, ",") {
 		if strings.Contains(media, "svg") || !slices.ContainsFunc([]string{"pdf", "zip", "x-tar", "image/", "audio/", "video/", "openxmlformats", "parquet"},
@@ -182,7 +183,7 @@ func (r *Response) isNeverText() bool {
 // offers reports whether the media type is among the declared ones.
 func (r *Response) offers(media string) bool {
 	for declared := range strings.SplitSeq(r.Media, ",") {
-		if essence(declared) == media {
+		if mediatype.Base(declared) == media {
 			return true
 		}
 	}
@@ -190,23 +191,11 @@ func (r *Response) offers(media string) bool {
 }
 
 // contentType returns a response's media type without its parameters.
-func contentType(response *http.Response) string { return essence(fullContentType(response)) }
+func contentType(response *http.Response) string { return mediatype.Base(fullContentType(response)) }
 
-// fullContentType is Header.Get without the work of making a name canonical.
-func fullContentType(response *http.Response) string {
-	if values := response.Header["Content-Type"]; len(values) > 0 {
-		return values[0]
-	}
-	return ""
-}
-
-func essence(media string) string {
-	media, _, _ = strings.Cut(media, ";")
-	return strings.ToLower(strings.TrimSpace(media))
-}
+// fullContentType returns a response's media type with its parameters.
+func fullContentType(response *http.Response) string { return response.Header.Get("Content-Type") }
 
 func isHTMLType(media string) bool { return media == "text/html" || media == "application/xhtml+xml" }
-
-func isJSONType(media string) bool { return strings.HasSuffix(media, "json") }
 
 func isAttachment(response *http.Response) bool { return response.Header["Content-Disposition"] != nil }

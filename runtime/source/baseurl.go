@@ -18,7 +18,7 @@ type baseURL struct {
 
 func newBaseURL(u *url.URL) *baseURL { return &baseURL{u, strings.TrimRight(u.EscapedPath(), "/")} }
 
-// withQuery adds the base URL's own query, such as sap-client=100, less what the call sets itself.
+// withQuery adds the base URL's own query, such as sap-client=100, except the parameters that the call sets itself.
 func (b *baseURL) withQuery(query string) string {
 	if b.RawQuery == "" {
 		return query
@@ -28,7 +28,7 @@ func (b *baseURL) withQuery(query string) string {
 	return strings.Trim(own+"&"+query, "&")
 }
 
-// parseOperationServers returns the addresses by the keys that serverKey gives.
+// parseOperationServers returns the addresses, keyed by serverKey.
 func (c Config) parseOperationServers() (map[string]*baseURL, error) {
 	addresses := map[string]*baseURL{}
 	var errs []error

@@ -12,7 +12,7 @@ import (
 var errNestedCut = fmt.Errorf("%w: the service has cut a nested collection short and given a link to the rest; "+
 	"read that collection through its own operation, and not through $expand", ErrPartial)
 
-// ownNextLink matches version 2's link of the response's own collection, which ends the document.
+// ownNextLink matches OData version 2's next link of the top-level collection, which ends the document.
 var ownNextLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"__next"\s*:\s*"[^"]*"\s*}\s*}\s*$`) })
 
 // hasCutCollection reports whether an OData response holds an expanded collection that is
@@ -34,7 +34,7 @@ func hasCutCollection(r *inspected) bool {
 			}
 		}
 	}
-	// A search is quick only if it starts with a rare byte, which in JSON a quote is not.
+	// Searching for "__next" is slow, because its first byte, a quote, is so common in JSON.
 	if !bytes.Contains(r.body, []byte(`xt"`)) {
 		return false
 	}

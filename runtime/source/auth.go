@@ -14,9 +14,9 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// WithAuth signs requests in. A scheme that the description declares is sent to
-// the operations that ask for it, and any other to all of them. Of two schemes
-// that travel the same way, the later one holds.
+// WithAuth authenticates requests. An auth scheme that the spec declares is sent only to the
+// operations that require it. Any other scheme is sent to all operations. If two schemes use
+// the same header, query parameter or cookie, the later one wins.
 func WithAuth(scheme auth.Scheme) Option {
 	return clientOption(func(o *clientOptions) {
 		get := signin.DefinitionOf(scheme).Certificate
@@ -31,22 +31,24 @@ func WithAuth(scheme auth.Scheme) Option {
 	})
 }
 
-// anyContent stands for the operation of a request that the spec does not have.
+// anyContent stands for the operation of a request that is not in the spec, such as a login.
 var anyContent = Operation{Responses: []Response{{Status: "2XX", Media: "*/*", Format: wire.FormatBinary}}}
 
-// startSignIn needs the client's address and source.
-func (c *Conn) startSignIn() (err error) {
-	c.signIn, err = signin.NewClient(c.source.signIn, signin.Config{
+// startAuth must be called after the client's address and source are set.
+func (c *Conn) startAuth() (err error) {
+	c.auth, err = signin.NewClient(c.source.auth, signin.Config{
 		Base: c.base.URL, Header: c.header, StatusOf: statusOf, KeepCookies: c.keepCookies,
-		Classifier: func(asked *url.URL) resilience.Classifier { return &classifier{conn: c, op: &anyContent, asked: asked} },
-		URL:        func(path string) *url.URL { return c.url(c.base, &anyContent, path, "") },
+		Classifier: func(requested *url.URL) resilience.Classifier {
+			return &classifier{conn: c, op: &anyContent, requested: requested}
+		},
+		URL: func(path string) *url.URL { return c.url(c.base, &anyContent, path, "") },
 	}, slices.Concat(c.schemes, c.source.certificate))
 	return err
 }
 
-func (s *Source) newSignIn() *signin.Source {
+func (s *Source) newAuthSource() *signin.Source {
 	return signin.NewSource(s.start, func() (*resilience.Transport, error) {
-		return resilience.New(s.config.Or(s.adopted), s.options...)
+		return resilience.New(s.config.Or(s.specDefaults), s.options...)
 	})
 }
 
@@ -57,8 +59,8 @@ func statusOf(err error) int {
 	return 0
 }
 
-// rejectionStatus is 401 for the call that had its credentials rejected, also where
-// a token endpoint, a login or a KDC did so in its own way.
+// rejectionStatus returns 401 for the call that had its credentials rejected, even if a token
+// endpoint, a login or a KDC rejected them without that status.
 func rejectionStatus(err error) int {
 	if r, ok := errors.AsType[*signin.Rejection](err); ok && r.Attempted && !errors.Is(err, resilience.ErrCertificateRefused) {
 		return http.StatusUnauthorized

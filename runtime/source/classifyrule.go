@@ -54,7 +54,7 @@ func (r *Rule) match(response *inspected) (text string, ok bool) {
 		return "", false
 	case r.Field == nil:
 		return "", r.Contains == "" || r.accepts(string(response.body[:min(len(response.body), reportBytes)]))
-	case !mayName(response.body, r.Field[len(r.Field)-1]):
+	case !mayHaveField(response.body, r.Field[len(r.Field)-1]):
 		return "", false
 	}
 	tests := r.Equals != nil || r.NotEquals != nil || r.Contains != ""
@@ -104,9 +104,9 @@ func isUnset(v wire.Value, allText bool) bool {
 	return slices.Contains([]string{"false", `""`, "[]", "{}"}, text) || allText && (text == `"0"` || text == `"false"`)
 }
 
-// mayName spares most responses a second reading. It goes by the letters that the name
-// starts with, which are there as they are unless the body escapes letters or is in UTF-16.
-func mayName(body []byte, name string) bool {
+// mayHaveField is a quick test that saves decoding most bodies a second time. It searches for the
+// name's leading letters, which appear literally unless the body escapes letters or is in UTF-16.
+func mayHaveField(body []byte, name string) bool {
 	letters := name[:len(name)-len(strings.TrimLeftFunc(name, isLetter))]
 	if bytes.Contains(body, []byte(letters)) || bytes.IndexByte(body[:min(len(body), 4)], 0) >= 0 {
 		return len(body) > 0
