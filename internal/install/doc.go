@@ -1,3 +1,3 @@
-// Package install tests, behind the build tag install, the two ways in which a user
-// gets sturdy: as a tool of a module, from a git URL, and as a binary of "make dist".
+// Package install tests sturdy from a user's module, behind the build tag install: as a tool
+// from a git URL, as a binary of "make dist", and as the runtime under released clients.
 package install
