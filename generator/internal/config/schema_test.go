@@ -35,7 +35,7 @@ func TestSchemaAcceptsTheDocsAndRefusesATypo(t *testing.T) {
 		t.Fatal(err)
 	}
 	schema := compiler.MustCompile("schema.json")
-	for _, page := range []string{"reference/sturdy-yaml.md", "how-to/read-lists.md"} {
+	for _, page := range []string{"reference/sturdy-yaml.md", "how-to/read-lists.md", "reference/paging.md"} {
 		text, err := os.ReadFile("../../../docs/" + page)
 		if err != nil {
 			t.Fatal(err)
