@@ -13,9 +13,8 @@ const commentWidth = 100
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u2028", "\n", "\u2029", "\n", "\u0085", "\n")
 
-// comment writes a doc comment of the given paragraphs, which may come from the
-// description.
-func comment(g *jen.Group, deprecated bool, paragraphs ...string) {
+// writeComment writes a doc comment. The paragraphs may hold any text from the spec.
+func writeComment(g *jen.Group, deprecated bool, paragraphs ...string) {
 	for _, line := range commentLines(deprecated, paragraphs...) {
 		g.Comment(line)
 	}
@@ -31,11 +30,11 @@ func commentLines(deprecated bool, paragraphs ...string) []string {
 		out, blank = append(out, "// "+line), false
 	}
 	for _, paragraph := range paragraphs {
-		if !plain(paragraph) {
-			paragraph = strings.Map(visible, lineEnds.Replace(paragraph))
+		if !isPlainASCII(paragraph) {
+			paragraph = strings.Map(dropInvisible, lineEnds.Replace(paragraph))
 		}
 		for line := range strings.SplitSeq(paragraph, "\n") {
-			// Indentation goes too: gofmt would read it as code or lists, and rewrite it.
+			// Indentation is dropped, because gofmt would read it as code or a list and rewrite it.
 			words := strings.Fields(line)
 			blank = blank || len(words) == 0
 			for len(words) > 0 {
@@ -45,20 +44,20 @@ func commentLines(deprecated bool, paragraphs ...string) []string {
 						break
 					}
 				}
-				add(defused(strings.Join(words[:n], " ")))
+				add(escapeDirective(strings.Join(words[:n], " ")))
 				words = words[n:]
 			}
 		}
 		blank = true
 	}
 	if deprecated {
-		add("Deprecated: the description marks this as deprecated.")
+		add("Deprecated: the spec marks this as deprecated.")
 	}
 	return out
 }
 
-// plain reports whether text is lines of printable ASCII, as nearly all is.
-func plain(text string) bool {
+// isPlainASCII reports whether text has only printable ASCII and newlines, as nearly all text does.
+func isPlainASCII(text string) bool {
 	for _, c := range []byte(text) {
 		if (c < ' ' || c > '~') && c != '\n' {
 			return false
@@ -67,24 +66,23 @@ func plain(text string) bool {
 	return true
 }
 
-// visible drops what the compiler refuses or a reviewer cannot see, such as a
-// byte-order mark or a change of writing direction.
-func visible(r rune) rune {
+// dropInvisible is a function for strings.Map. It drops characters that the compiler rejects or a
+// reviewer cannot see, such as a byte-order mark or a change of writing direction.
+func dropInvisible(r rune) rune {
 	if unicode.IsGraphic(r) || unicode.IsSpace(r) {
 		return r
 	}
 	return -1
 }
 
-// instruction matches the lines that the go command, vet or a linter obeys. Most
-// directives allow no space after the slashes, and every line has one; these work
-// with it, and some after more slashes too. The last form is a link's definition,
-// which gofmt moves, so that a second run finds new headings among the other lines.
-var instruction = regexp.MustCompile(`^[/ ]*(\+\S|go:|nolint|lint:|revive:|#nosec|Code generated |\[.*\]: \w+://)`)
+// directive matches comment lines that the go command, vet or a linter obeys even after "// ". The
+// last alternative is a link definition: gofmt moves those, after which a second run of gofmt would
+// find new headings among the other lines.
+var directive = regexp.MustCompile(`^[/ ]*(\+\S|go:|nolint|lint:|revive:|#nosec|Code generated |\[.*\]: \w+://)`)
 
-// defused keeps a line from being read as an instruction.
-func defused(line string) string {
-	if instruction.MatchString(line) {
+// escapeDirective keeps a line from being read as a directive.
+func escapeDirective(line string) string {
+	if directive.MatchString(line) {
 		return "· " + line
 	}
 	return line

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestEveryLineOfADescriptionIsAPlainComment(t *testing.T) {
+func TestEveryLineOfTextFromTheSpecIsAPlainComment(t *testing.T) {
 	for text, want := range map[string][]string{
 		"":                                     nil,
 		"a\r\nb\rc\u2028d":                     {"// a", "// b", "// c", "// d"},

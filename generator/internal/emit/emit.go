@@ -1,14 +1,16 @@
-// Package emit writes a named model as Go source. It is the only package that
-// imports jennifer, and it makes no decisions about types or names.
+// Package emit writes a model as Go source, and makes no decisions about types or names. It imports
+// model, naming and output, and is the only package of the generator that imports jennifer.
 package emit
 
 import (
 	"bytes"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 	"golang.org/x/sync/errgroup"
@@ -31,32 +33,28 @@ const (
 
 var fileName = regexp.MustCompile(`^(client|(api|model)(-[a-z0-9]+)*)\.go$`)
 
-// loneImport is written as a block, so that a second import adds one line to a diff.
-var loneImport = regexp.MustCompile(`\nimport ("[^"]+")\n`)
-
 // IsFileName reports whether Files can give a file this name.
 func IsFileName(name string) bool { return fileName.MatchString(name) }
 
-// contents is what goes into one file.
-type contents struct {
+// fileContents is the operations and types of one file.
+type fileContents struct {
 	operations []*model.Operation
 	types      []*model.Decl
 }
 
-// Files returns the client's files in the order of their names: client.go, an
-// api-TAG.go for the operations of each tag and a model-NAME.go for each named
-// schema. What a file holds depends on nothing outside it, so an addition to the
-// description moves no code.
+// Files returns the client's files, sorted by name: client.go, an api-TAG.go for the operations of
+// each tag, and a model-NAME.go for each named schema. A file's content depends on no other file,
+// so an addition to the spec moves no code.
 func Files(c *model.Client) ([]output.File, error) {
 	owned := map[*model.Operation][]*model.Decl{}
-	byName := map[string]*contents{ClientFile: {}}
-	file := func(prefix, text string) *contents {
+	byName := map[string]*fileContents{ClientFile: {}}
+	file := func(prefix, text string) *fileContents {
 		name := prefix + ".go"
 		if word := naming.FileWord(text); word != "" {
 			name = prefix + "-" + word + ".go"
 		}
 		if byName[name] == nil {
-			byName[name] = &contents{}
+			byName[name] = &fileContents{}
 		}
 		return byName[name]
 	}
@@ -69,7 +67,7 @@ func Files(c *model.Client) ([]output.File, error) {
 			owned[d.Owner] = append(owned[d.Owner], d)
 			continue
 		}
-		f := file("model", rootName(d))
+		f := file("model", componentName(d))
 		f.types = append(f.types, d)
 	}
 
@@ -82,31 +80,31 @@ func Files(c *model.Client) ([]output.File, error) {
 		group.Go(func() error {
 			f := newFile(c.Package, name)
 			if name == ClientFile {
-				client(f, c)
+				writeClient(f, c)
 			}
 			for _, op := range byName[name].operations {
-				operation(f, op, c)
+				writeOperation(f, op, c)
 				for _, d := range owned[op] {
-					declaration(f, d, &comments)
+					writeDeclaration(f, d, &comments)
 				}
 			}
 			for _, d := range byName[name].types {
-				declaration(f, d, &comments)
+				writeDeclaration(f, d, &comments)
 			}
 			var out bytes.Buffer
 			if err := f.Render(&out); err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
-			files[i] = output.File{Name: name, Content: loneImport.ReplaceAll(out.Bytes(), []byte("\nimport (\n\t$1\n)\n"))}
+			files[i] = output.File{Name: name, Content: groupImports(out.Bytes())}
 			return nil
 		})
 	}
 	return files, group.Wait()
 }
 
-// rootName is the name of the component that a type belongs to. The inline types
-// of shared parameters and responses belong to none.
-func rootName(d *model.Decl) string {
+// componentName returns the name of the component that a type belongs to. It returns "" for the
+// inline types of shared parameters and responses.
+func componentName(d *model.Decl) string {
 	if !d.Component && d.Base == nil {
 		return ""
 	}
@@ -121,8 +119,30 @@ func newFile(pkg, name string) *jen.File {
 	f := jen.NewFile(pkg)
 	f.HeaderComment(output.Marker)
 	f.HeaderComment(output.NameLine(name))
-	f.ImportNames(map[string]string{sourcePackage: "source", wirePackage: "wire", resiliencePackage: "resilience", pagingPackage: "paging", authPackage: "auth", "iter": "iter"})
+	for _, imported := range []string{sourcePackage, wirePackage, resiliencePackage, pagingPackage, authPackage, "iter"} {
+		f.ImportName(imported, path.Base(imported))
+	}
 	return f
+}
+
+var importDecl = regexp.MustCompile(`\nimport (?:\(\n([^)]*)\)|(.*))\n`)
+
+// groupImports puts the standard library's imports first, then a blank line, then the others, which
+// jennifer cannot do. A single import gets a block too, so that a second one adds one line to a diff.
+func groupImports(code []byte) []byte {
+	match := importDecl.FindSubmatch(code)
+	if match == nil {
+		return code
+	}
+	var standard, others string
+	for line := range strings.Lines(string(match[1]) + string(match[2])) {
+		if line = "\t" + strings.TrimSpace(line) + "\n"; strings.Contains(line, ".") {
+			others += line
+		} else {
+			standard += line
+		}
+	}
+	return bytes.Replace(code, match[0], []byte("\nimport (\n"+strings.Trim(standard+"\n"+others, "\n")+"\n)\n"), 1)
 }
 
 func typeCode(t *model.Type) *jen.Statement {
@@ -147,21 +167,3 @@ func typeCode(t *model.Type) *jen.Statement {
 	}
 	return jen.Qual(t.Import, t.Name)
 }
-
-// entry is one key of a composite literal.
-func entry(key string, value jen.Code) jen.Code { return jen.Id(key).Op(":").Add(value) }
-
-// lines is a composite literal's braces with one element a line.
-func lines(elements ...jen.Code) *jen.Statement {
-	return jen.Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}, elements...)
-}
-
-func texts(values []string) []jen.Code {
-	codes := make([]jen.Code, len(values))
-	for i, v := range values {
-		codes[i] = jen.Lit(v)
-	}
-	return codes
-}
-
-func textList(values []string) jen.Code { return jen.Index().String().Values(texts(values)...) }

@@ -10,8 +10,8 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/model"
 )
 
-// fieldComments formats each text once. Fields have most of a client's comments, and
-// descriptions repeat those of their parameters in operation after operation.
+// fieldComments caches formatted comments. Most of a client's comments are on fields, and specs
+// repeat the same parameter descriptions in many operations.
 type fieldComments struct {
 	formatted sync.Map // fieldDoc to string
 }
@@ -32,8 +32,8 @@ func (c *fieldComments) write(g *jen.Group, f *model.Field) {
 	}
 }
 
-// format does to a comment what gofmt does to one in the first column, and indents
-// it, so that gofmt does not do it again.
+// format formats the comment as gofmt would, and indents it. gofmt reformats only comments that
+// start in the first column of its input, so it does not repeat the work.
 func (d fieldDoc) format() string {
 	var text strings.Builder
 	for _, line := range commentLines(d.deprecated, d.text) {

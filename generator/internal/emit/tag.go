@@ -8,18 +8,18 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/model"
 )
 
-// options builds one struct tag. Package wire documents what each option means.
-type options []string
+// tagOptions builds one struct tag. Package wire documents what each option means.
+type tagOptions []string
 
-func (o *options) flag(set bool, name string) {
+func (o *tagOptions) flag(set bool, name string) {
 	if set {
 		*o = append(*o, name)
 	}
 }
 
-func (o *options) value(name, value string) { o.flag(value != "", name+"="+escape(value)) }
+func (o *tagOptions) value(name, value string) { o.flag(value != "", name+"="+escape(value)) }
 
-func (o *options) list(name string, values []string) {
+func (o *tagOptions) list(name string, values []string) {
 	escaped := make([]string, len(values))
 	for i, value := range values {
 		escaped[i] = escape(value)
@@ -27,9 +27,9 @@ func (o *options) list(name string, values []string) {
 	o.flag(len(values) > 0, name+"="+strings.Join(escaped, "|"))
 }
 
-func (o *options) String() string { return strings.Join(*o, ",") }
+func (o *tagOptions) String() string { return strings.Join(*o, ",") }
 
-func (o *options) style(s model.Style) {
+func (o *tagOptions) style(s model.Style) {
 	o.value("style", s.Name)
 	o.flag(s.Explode != nil && *s.Explode, "explode")
 	o.flag(s.Explode != nil && !*s.Explode, "noexplode")
@@ -39,6 +39,7 @@ func (o *options) style(s model.Style) {
 	o.flag(s.JSON, "json")
 }
 
+// escape percent-encodes the characters that would end an option or a tag, or are not printable.
 func escape(text string) string {
 	var b strings.Builder
 	for _, r := range text {
@@ -53,8 +54,8 @@ func escape(text string) string {
 	return b.String()
 }
 
-// fitsJSONTag reports whether encoding/json reads the name in a tag as it is.
-func fitsJSONTag(name string) bool {
+// isValidJSONTagName reports whether encoding/json accepts the name in a struct tag unchanged.
+func isValidJSONTagName(name string) bool {
 	return name != "" && name != "-" && !strings.ContainsFunc(name, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("!#$%&()*+-./:;<=>?@[]^_{|}~ ", r)
 	})
@@ -62,7 +63,7 @@ func fitsJSONTag(name string) bool {
 
 func fieldTags(d *model.Decl, f *model.Field) map[string]string {
 	tags := map[string]string{}
-	var wire options
+	var wire tagOptions
 	switch d.Form {
 	case model.Result:
 		return nil
@@ -76,10 +77,10 @@ func fieldTags(d *model.Decl, f *model.Field) map[string]string {
 		wire.flag(true, "item")
 		wire.flag(!f.Required, "optional")
 	default:
-		tags["json"] = f.Wire
-		if !fitsJSONTag(f.Wire) {
+		tags["json"] = f.WireName
+		if !isValidJSONTagName(f.WireName) {
 			tags["json"] = "-"
-			wire.flag(true, "name="+escape(f.Wire))
+			wire.flag(true, "name="+escape(f.WireName))
 			wire.flag(!f.Required, "optional")
 		} else if !f.Required {
 			tags["json"] += ",omitzero"
@@ -103,12 +104,12 @@ func fieldTags(d *model.Decl, f *model.Field) map[string]string {
 
 func inputTags(f *model.Field) map[string]string {
 	in := f.Input
-	o := options{escape(f.Wire)}
+	o := tagOptions{escape(f.WireName)}
 	o.flag(in.In == model.InBody && in.Format != model.JSON, strings.ToLower(string(in.Format)))
 	o.flag(f.Required && in.In != model.InPath, "required")
 	o.flag(f.NilIsNull, "nullable")
 	o.style(in.Style)
-	o.flag(in.Whole, "whole")
+	o.flag(in.WholeQuery, "whole")
 	o.flag(in.Quoted, "quoted")
 	o.flag(in.IdempotencyKey, "idempotency")
 	o.value("const", f.Const)
@@ -120,7 +121,7 @@ func inputTags(f *model.Field) map[string]string {
 
 	var entries []string
 	for _, e := range in.Encodings {
-		o := options{escape(e.Member)}
+		o := tagOptions{escape(e.Property)}
 		o.style(e.Style)
 		o.value("type", e.Media)
 		entries = append(entries, o.String())

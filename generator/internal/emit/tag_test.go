@@ -17,7 +17,7 @@ func TestATagValueHoldsNoSeparatorQuoteOrInvisibleCharacter(t *testing.T) {
 	}
 }
 
-func TestANameThatAJSONTagCannotSpellMovesToTheWireTag(t *testing.T) {
+func TestANameThatIsInvalidInAJSONTagMovesToTheWireTag(t *testing.T) {
 	for name, want := range map[string]map[string]string{
 		"@odata.id": {"json": "@odata.id,omitzero"},
 		"-":         {"json": "-", "wire": "name=-,optional"},
@@ -25,7 +25,7 @@ func TestANameThatAJSONTagCannotSpellMovesToTheWireTag(t *testing.T) {
 		"a,string":  {"json": "-", "wire": "name=a%2Cstring,optional"},
 		"it's":      {"json": "-", "wire": "name=it's,optional"},
 	} {
-		if got := fieldTags(&model.Decl{Form: model.Object}, &model.Field{Wire: name}); !maps.Equal(got, want) {
+		if got := fieldTags(&model.Decl{Form: model.Object}, &model.Field{WireName: name}); !maps.Equal(got, want) {
 			t.Errorf("%q: got %v, want %v", name, got, want)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 )
 
-// composition is what a schema's allOf, oneOf and anyOf come to: the schemas that it
-// includes and the choices that it offers. A choice between X and null includes X.
+// composition summarizes a schema's allOf, oneOf and anyOf as the schemas that it includes and the
+// choices that it offers. A choice between X and null counts as including X.
 type composition struct {
 	included []*schema
 	choices  []choice
@@ -18,8 +18,8 @@ type composition struct {
 type choice struct {
 	branches []*schema
 	anyOf    bool
-	// settledBy holds the branches and the schemas that they refer to.
-	settledBy map[*schema]bool
+	// selectedBy holds the schemas that select a branch: the branches and their $ref targets.
+	selectedBy map[*schema]bool
 }
 
 func (l *lowerer) compositionOf(s *schema) composition {
@@ -35,15 +35,15 @@ func (l *lowerer) compositionOf(s *schema) composition {
 		c.included = append(c.included, ref.Value)
 	}
 	for i, refs := range [...]openapi3.SchemaRefs{s.OneOf, s.AnyOf} {
-		offered := choice{anyOf: i == 1, settledBy: map[*schema]bool{}}
+		offered := choice{anyOf: i == 1, selectedBy: map[*schema]bool{}}
 		for _, ref := range refs {
 			switch b := ref.Value; {
-			case l.onlyNull(b, refs):
+			case l.isNullBranch(b, refs):
 				c.nullable = true
-			case l.referent(b) == s && len(s.Properties) == 0: // it adds nothing to the other branches
-			case !offered.settledBy[b]:
+			case l.refTarget(b) == s && len(s.Properties) == 0: // it adds nothing to the other branches
+			case !offered.selectedBy[b]:
 				offered.branches = append(offered.branches, b)
-				offered.settledBy[b], offered.settledBy[l.referent(b)] = true, true
+				offered.selectedBy[b], offered.selectedBy[l.refTarget(b)] = true, true
 			}
 		}
 		if len(offered.branches) > 1 {
@@ -56,24 +56,24 @@ func (l *lowerer) compositionOf(s *schema) composition {
 	return c
 }
 
-// onlyNull reports whether one of the branches is there to allow null.
-func (l *lowerer) onlyNull(branch *schema, branches openapi3.SchemaRefs) bool {
-	s := l.referent(branch)
-	if enum := l.listingOf(s); s.Type.Is("null") || enum.null && len(enum.values) == 0 {
+// isNullBranch reports whether a branch exists only to allow null.
+func (l *lowerer) isNullBranch(branch *schema, branches openapi3.SchemaRefs) bool {
+	s := l.refTarget(branch)
+	if enum := l.enumValuesOf(s); s.Type.Is("null") || enum.null && len(enum.values) == 0 {
 		return true
 	}
-	// OpenAPI 3.0 has no null type, so files pair a schema with a nullable blank.
-	// Some give the blank the type of the object that it stands beside.
-	if !s.Nullable || l.hasShape(s) || len(s.AllOf)+len(s.OneOf)+len(s.AnyOf) > 0 {
+	// OpenAPI 3.0 has no null type, so specs pair a schema with an empty nullable one. Some give
+	// the empty schema "type: object" if the other branch is an object.
+	if !s.Nullable || l.hasTypeKeywords(s) || len(s.AllOf)+len(s.OneOf)+len(s.AnyOf) > 0 {
 		return false
 	}
-	return s.Type.IsEmpty() || s.Type.Is("object") && len(branches) == 2 && slices.ContainsFunc(branches, func(other *openapi3.SchemaRef) bool {
+	isOtherObject := func(other *openapi3.SchemaRef) bool {
 		return other.Value != branch && (other.Ref != "" || len(other.Value.AllOf) > 0 || hasProperties(other.Value))
-	})
+	}
+	return s.Type.IsEmpty() || s.Type.Is("object") && len(branches) == 2 && slices.ContainsFunc(branches, isOtherObject)
 }
 
-// branchAllowsNull reports whether null is valid under a branch of one of the open
-// choices, at any depth.
+// branchAllowsNull reports whether any branch of an undecided choice allows null, at any depth.
 func (l *lowerer) branchAllowsNull(m *merged, seen map[*schema]bool) bool {
 	for _, c := range m.choices {
 		for _, s := range c.branches {
@@ -82,7 +82,7 @@ func (l *lowerer) branchAllowsNull(m *merged, seen map[*schema]bool) bool {
 			}
 			seen[s] = true
 			b := l.merge(s)
-			if b.nullable || len(m.jsonTypes()) == 0 && b.isBlank() && !b.has(l.hasShape) || l.branchAllowsNull(b, seen) {
+			if b.nullable || len(m.jsonTypes()) == 0 && b.allowsAnyType() && !b.has(l.hasTypeKeywords) || l.branchAllowsNull(b, seen) {
 				return true
 			}
 		}

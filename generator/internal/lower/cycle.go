@@ -2,9 +2,9 @@ package lower
 
 import "github.com/sturdy/sturdy/generator/internal/model"
 
-// breakCycles makes a pointer of each field through which a struct would contain
-// itself. All the fields of a cycle are changed, so that the result does not depend
-// on where the search began. This is Tarjan's search for strongly connected parts.
+// breakCycles turns each field through which a struct would contain itself into a pointer. It
+// changes all fields of a cycle, so that the result does not depend on where the search began. It
+// uses Tarjan's algorithm for strongly connected components.
 func breakCycles(types []*model.Decl) {
 	type mark struct{ index, low, component int }
 	marks := map[*model.Decl]*mark{}
@@ -26,8 +26,8 @@ func breakCycles(types []*model.Decl) {
 			}
 		}
 		if m.low == m.index {
-			for _, member := range stack[depth:] {
-				member.component = m.index
+			for _, other := range stack[depth:] {
+				other.component = m.index
 			}
 			stack = stack[:depth]
 		}

@@ -92,7 +92,7 @@ func (l *lowerer) isPolymorphic(s *schema) bool {
 	if len(l.subtypes[l.place(s)]) > 0 {
 		return true
 	}
-	// Some files repeat a family's whole mapping in each of its members.
+	// Some specs repeat the base's whole mapping in each subtype, which does not make it a base.
 	bases := l.merge(s).parts
 	for value := range d.Mapping {
 		if slices.Contains(bases, l.mapped(d, value)) {
@@ -102,38 +102,38 @@ func (l *lowerer) isPolymorphic(s *schema) bool {
 	return slices.ContainsFunc(l.allMapped(d), func(target *schema) bool { return !slices.Contains(bases, target) })
 }
 
-// family returns the union of a base and all that extends it.
-func (l *lowerer) family(at *spec.Place, m *merged, base *schema) shape {
+// subtypeUnion returns the union of a base and all its subtypes.
+func (l *lowerer) subtypeUnion(at *spec.Place, m *merged, base *schema) goType {
 	d := l.declareSchema(model.Union, at, m)
 	d.Target = model.Value
 	l.pending = append(l.pending, func() {
 		var variants []variant
 		for _, s := range append([]*schema{base}, l.subtypes[l.place(base)]...) {
-			variants = append(variants, l.familyMember(at, s))
+			variants = append(variants, l.subtypeVariant(at, s))
 		}
-		variants[0].first = true
-		variants = l.withMapped(at, variants, l.ownDiscriminator(base))
-		l.discriminate(d, variants, m)
+		variants[0].isBase = true
+		variants = l.addMappedVariants(at, variants, l.ownDiscriminator(base))
+		l.setDiscriminatorValues(d, variants, m)
 		l.setVariants(d, variants)
 	})
-	return shape{typ: d.Type()}
+	return goType{typ: d.Type()}
 }
 
-// familyMember returns the variant for values of exactly schema s. If s has
-// subtypes its name belongs to their union, and its own struct is that name's Base.
-func (l *lowerer) familyMember(union *spec.Place, s *schema) variant {
-	v := variant{label: l.label(s), schema: s, merged: l.merge(s)}
+// subtypeVariant returns the variant for values of exactly schema s. If s has subtypes, their union
+// takes the name of s, and the struct for s itself gets the suffix Base, as in Pet and PetBase.
+func (l *lowerer) subtypeVariant(union *spec.Place, s *schema) variant {
+	v := variant{label: l.label(s), schema: s, typedSchema: typedSchema{merged: l.merge(s)}}
 	if !l.isPolymorphic(s) || len(v.merged.choices) > 0 {
-		v.shape = l.shapeOf(union.Child(spec.RoleVariant, v.label), v.merged, []*schema{s}, "")
+		v.goType = l.typeOf(union.Child(spec.RoleVariant, v.label), v.merged, []*schema{s}, "")
 		return v
 	}
 	at := l.place(s).Child(spec.RoleVariant, "Base")
-	v.shape = l.remember(l.identity([]*schema{s}, "base"), at, false, func(*entry) shape { return l.structure(at, v.merged) })
+	v.goType = l.buildOnce(l.typeID([]*schema{s}, "base"), at, false, func(*typeEntry) goType { return l.objectStruct(at, v.merged) })
 	return v
 }
 
-// withMapped adds a variant for each schema that only the mapping mentions.
-func (l *lowerer) withMapped(union *spec.Place, variants []variant, d *openapi3.Discriminator) []variant {
+// addMappedVariants adds a variant for each schema that only the mapping mentions.
+func (l *lowerer) addMappedVariants(union *spec.Place, variants []variant, d *openapi3.Discriminator) []variant {
 	listed := map[*spec.Place]bool{union: true}
 	for _, v := range variants {
 		listed[l.place(v.schema)] = true
@@ -141,15 +141,15 @@ func (l *lowerer) withMapped(union *spec.Place, variants []variant, d *openapi3.
 	for _, s := range l.allMapped(d) {
 		if !listed[l.place(s)] {
 			listed[l.place(s)] = true
-			variants = append(variants, l.familyMember(union, s))
+			variants = append(variants, l.subtypeVariant(union, s))
 		}
 	}
 	return variants
 }
 
-// discriminate finds the values of the discriminator that select each variant: those
-// that a mapping gives, else those that the variant allows, else its name.
-func (l *lowerer) discriminate(d *model.Decl, variants []variant, m *merged) {
+// setDiscriminatorValues finds the values of the discriminator that select each variant: those in a
+// mapping, or else those that the variant's schema allows, or else the variant's name.
+func (l *lowerer) setDiscriminatorValues(d *model.Decl, variants []variant, m *merged) {
 	own := l.discriminator(m)
 	d.Discriminator = own.PropertyName
 
@@ -183,7 +183,7 @@ func (l *lowerer) discriminate(d *model.Decl, variants []variant, m *merged) {
 	}
 	for i, values := range implied {
 		values = slices.DeleteFunc(values, func(value string) bool { return taken[value] })
-		// A variant that shares a value is told apart by its members instead.
+		// A variant that shares a value is told apart by its fields instead.
 		if len(values) > 0 && !slices.ContainsFunc(values, func(value string) bool { return claims[value] > 1 }) {
 			variants[i].when = values
 		}
@@ -192,7 +192,7 @@ func (l *lowerer) discriminate(d *model.Decl, variants []variant, m *merged) {
 
 func (l *lowerer) impliedValues(v variant, property string) []string {
 	for _, keyword := range []string{"x-ms-discriminator-value", "x-discriminator-value"} {
-		if n := l.written(v.schema, keyword); n.Scalar() {
+		if n := l.rawKeyword(v.schema, keyword); n.Scalar() {
 			return []string{n.Text}
 		}
 	}
@@ -211,18 +211,22 @@ func (l *lowerer) impliedValues(v variant, property string) []string {
 	return values
 }
 
-// fillDiscriminators lets a subtype that is sent by itself, outside any union, name
-// itself too. One that its unions know by different values is left to the caller.
+// fillDiscriminators gives each variant's discriminator field a default, so that it is also set
+// when the subtype is sent outside a union. A field on which unions disagree gets none.
 func fillDiscriminators(types []*model.Decl) {
 	values := map[*model.Field]string{}
 	for _, union := range types {
 		for _, variant := range union.Fields {
-			if d := variant.Type.Present().Struct(); d != nil && variant.When != nil {
+			if variant.When == nil {
+				continue
+			}
+			if d := variant.Type.Unwrapped().Struct(); d != nil {
 				// The union fills in a discriminator that its variant has no field for.
 				d.RequiredKeys = slices.DeleteFunc(d.RequiredKeys, func(key string) bool { return key == union.Discriminator })
 			}
-			for _, f := range membersOf(variant.Type) {
-				if variant.When == nil || f.Wire != union.Discriminator || !f.Required || f.Const != "" || f.Type != model.String && (f.Type.Decl == nil || f.Type.Decl.Target != model.String) {
+			for _, f := range objectFields(variant.Type) {
+				isString := f.Type == model.String || f.Type.Decl != nil && f.Type.Decl.Target == model.String
+				if f.WireName != union.Discriminator || !f.Required || f.Const != "" || !isString {
 					continue
 				}
 				if other, seen := values[f]; seen && other != variant.When[0] {

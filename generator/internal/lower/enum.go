@@ -13,46 +13,46 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// listing is what a schema's enum or const allows.
-type listing struct {
+// enumValues holds the values that a schema's enum or const allows.
+type enumValues struct {
 	values        []*tree.Node
 	null, isConst bool
 }
 
-// listingOf reads each list once, however many places refer to it.
-func (l *lowerer) listingOf(s *schema) listing {
-	written, constant := l.written(s, "enum").Elements(), l.written(s, "const")
+// enumValuesOf caches its result, because many places may refer to one long enum.
+func (l *lowerer) enumValuesOf(s *schema) enumValues {
+	written, constant := l.rawKeyword(s, "enum").Elements(), l.rawKeyword(s, "const")
 	if constant != nil {
 		written = []*tree.Node{constant}
 	}
-	e, known := l.listings[s]
+	e, known := l.enums[s]
 	if !known && written != nil {
 		e.values = slices.DeleteFunc(slices.Clone(written), func(n *tree.Node) bool { return n.Kind == tree.Null })
 		e.null, e.isConst = len(e.values) < len(written), constant != nil
-		l.listings[s] = e
+		l.enums[s] = e
 	}
 	return e
 }
 
-func enumerable(t *model.Type) bool {
+func canBeEnum(t *model.Type) bool {
 	return t == model.String || t == model.Float64 || slices.Contains(sizedIntegers, t.Name)
 }
 
-// enum declares a type with a constant for each value that the sources list.
-func (l *lowerer) enum(at *spec.Place, m *merged, base *model.Type, sources []*merged) shape {
+// enum declares a type with a constant for each value in the enums of the given sources.
+func (l *lowerer) enum(at *spec.Place, m *merged, base *model.Type, sources []*merged) goType {
 	if base.Name == "uint8" {
-		base = &model.Type{Name: "uint16"} // a slice of it must not pass for bytes
+		base = &model.Type{Name: "uint16"} // a slice of a uint8 type would be encoded as base64
 	}
 	var values []*model.Constant
 	seen := map[string]bool{}
 	for _, source := range sources {
 		names, several := l.enumNames(source), len(source.jsonTypes()) > 1
 		for _, n := range source.enum {
-			text, ok := literal(n, base)
+			text, ok := constantText(n, base)
 			switch {
 			case several && (n.Kind == tree.String) != (base == model.String), several && n.Kind == tree.Bool:
 			case !ok:
-				l.report.Warnf(n.Position(), "enum value %s is no %s, and gets no constant", n.JSON(), base)
+				l.report.Warnf(n.Position(), "enum value %s is not a valid %s, and gets no constant", n.JSON(), base)
 			case !seen[text]:
 				seen[text] = true
 				c := &model.Constant{Symbol: model.Symbol{Key: text, Words: cmp.Or(names[n], text)}, Value: text}
@@ -64,7 +64,7 @@ func (l *lowerer) enum(at *spec.Place, m *merged, base *model.Type, sources []*m
 		}
 	}
 	if values == nil {
-		return shape{typ: base}
+		return goType{typ: base}
 	}
 	d := l.declareSchema(model.Enum, at, m)
 	d.Target, d.Values = base, values
@@ -79,30 +79,30 @@ func (l *lowerer) enum(at *spec.Place, m *merged, base *model.Type, sources []*m
 		}
 		return cmp.Or(cmp.Compare(x, y), strings.Compare(a.Value, b.Value))
 	})
-	return shape{typ: d.Type()}
+	return goType{typ: d.Type()}
 }
 
-// enumNames returns the names that a description gives to an enum's values.
+// enumNames returns the names that the spec gives to an enum's values.
 func (l *lowerer) enumNames(m *merged) map[*tree.Node]string {
 	names := map[*tree.Node]string{}
 	for _, s := range m.parts {
-		values := l.written(s, "enum").Elements()
+		values := l.rawKeyword(s, "enum").Elements()
 		for _, keyword := range []string{"x-enum-varnames", "x-enumNames"} {
-			if given := l.written(s, keyword).Elements(); len(given) == len(values) {
+			if given := l.rawKeyword(s, keyword).Elements(); len(given) == len(values) {
 				for i, value := range values {
 					names[value] = given[i].String()
 				}
 			}
 		}
-		if value := l.written(s, "const"); value.Is(tree.Number) {
+		if value := l.rawKeyword(s, "const"); value.Is(tree.Number) {
 			names[value] = s.Title
 		}
 	}
 	return names
 }
 
-// literal returns a value as the text of a constant of the given type.
-func literal(n *tree.Node, t *model.Type) (string, bool) {
+// constantText returns a value as the text of a constant of type t, and whether it is valid for t.
+func constantText(n *tree.Node, t *model.Type) (string, bool) {
 	if t == model.String || !n.Scalar() {
 		return n.Text, n.Scalar()
 	}
@@ -134,10 +134,10 @@ func literal(n *tree.Node, t *model.Type) (string, bool) {
 	return digits, err == nil
 }
 
-// constant returns the JSON of the one value that a field can have, or "". An enum
-// of one value counts only if the field is required: an optional one is a switch,
-// such as "force", that the caller must be able to leave off.
-func (v value) constant(required bool) string {
+// constant returns the JSON of the only value that a field can have, or "". An enum of one value
+// counts only if the field is required. An optional one is a flag, such as "force", that the caller
+// must be able to omit.
+func (v typedSchema) constant(required bool) string {
 	if len(v.enum) != 1 || len(v.choices) > 0 || v.nullable || !required && !v.isConst {
 		return ""
 	}
@@ -148,10 +148,10 @@ func (v value) constant(required bool) string {
 	if t == model.Bool && n.Kind == tree.Bool || t == model.Value {
 		return n.JSON()
 	}
-	if !enumerable(t) {
+	if !canBeEnum(t) {
 		return ""
 	}
-	text, ok := literal(n, t)
+	text, ok := constantText(n, t)
 	switch {
 	case !ok:
 		return ""

@@ -1,9 +1,10 @@
-// Package lower turns an OpenAPI document into the model of a client: it decides
-// which Go type each schema is, and how each operation goes over the wire. With
-// spec, it is the only package that imports kin-openapi.
+// Package lower turns an OpenAPI document into the model of a client: it decides the Go type of
+// each schema, and how each operation is sent. It imports diag, tree, spec, model, extension and
+// pagerule. Only lower and spec import kin-openapi.
 package lower
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,102 +12,106 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/sturdy/sturdy/generator/internal/diag"
+	"github.com/sturdy/sturdy/generator/internal/extension"
 	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/generator/internal/pagerule"
 	"github.com/sturdy/sturdy/generator/internal/spec"
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
 type schema = openapi3.Schema
 
+// lowerer holds the state of one call of [Client].
 type lowerer struct {
-	doc  *spec.Document
-	kept map[string]model.Media // by operation
-	// keptRules are the paging rules that were inferred before, by operation key and ID.
-	keptRules map[string]model.PagingText
-	report    *diag.List
-	client    *model.Client
-	// onlyServer is findOnlyServer.
-	onlyServer func() string
+	doc         *spec.Document
+	lockedMedia map[string]model.Media // by operation key
+	report      *diag.List
+	client      *model.Client
+	onlyServer  func() string // findOnlyServer, computed once
 
-	types        map[string]*entry // by identity
-	cores        map[*schema][]*schema
-	compositions map[*schema]composition
-	listings     map[*schema]listing
-	texts        map[*schema]string
-	subtypes     map[*spec.Place][]*schema
-	// pending fills in declarations. Putting that off is what lets types form cycles.
+	// These cache the results of the methods that fill them.
+	types          map[string]*typeEntry // by typeID
+	defining       map[*schema][]*schema
+	compositions   map[*schema]composition
+	enums          map[*schema]enumValues
+	canonicalTexts map[*schema]string
+
+	// pending fills in the fields of declared types. Deferring that lets types refer to each other.
 	pending []func()
-	// budget is how many more types may be made by combining schemas.
-	budget int
-	// members counts the fields of all objects.
-	members int
-	raw     map[string]bool // by the key of its place
+	// afterPending holds the work that needs all components to be declared.
+	afterPending     []func()
+	combinationsLeft int             // how many more types may be made by combining schemas
+	fieldCount       int             // of all objects so far
+	rawPlaces        map[string]bool // the schemas that became raw JSON
+	keyCounts        map[string]int  // how many symbols have each key
 
-	keys       map[string]int
-	components map[string]*model.Decl // by name
-	links      []func()               // run once all components are declared
-	operations map[*spec.Place]*model.Operation
-	// otherForms are the methods that ask for an operation's result in other media types.
-	otherForms map[*model.Operation][]*model.Operation
-	chosen     map[string]*chosenType // by place
-	placeKeys  map[string]bool        // that a type could be chosen for
-	schemes    map[string]*model.Credential
-	multipart  []*model.Field
+	components  map[string]*model.Decl // by name
+	subtypes    map[*spec.Place][]*schema
+	declSchemas map[*model.Decl][]*schema // the schemas that each type was made from
+	operations  map[*spec.Place]*model.Operation
+	schemes     map[string]*model.Credential // by name; nil if the scheme is not supported
+	overrides   map[string]*typeOverride     // by place
+	overridable map[string]bool              // the places that an override could name
 
-	origins map[*model.Decl][]*schema // the schemas that apply to a type's values
-	patches []*model.Field            // the bodies that hold only what is set
-
-	quotesEdmNumbers bool // every int64 and decimal travels as a string
+	multipartBodies, patchBodies []*model.Field
+	quotesEdmNumbers             bool // every int64 and decimal is sent as a string
 }
 
-// Client lowers a document. Its symbols have no names yet. An operation in kept
-// stays with the media types that it had, whichever have been added since. One in
-// keptRules stays with that paging rule while it fits.
-func Client(doc *spec.Document, kept map[string]model.Media, keptRules map[string]model.PagingText, report *diag.List) *model.Client {
+// Client returns the model of a document, with symbols that have no names yet. The two maps come
+// from the lock: an operation keeps its media types even if the spec has added better ones, and
+// keeps its inferred paging rule for as long as that matches the spec.
+func Client(doc *spec.Document, media map[string]model.Media, rules map[string]model.PagingText, report *diag.List) *model.Client {
 	l := &lowerer{
-		doc: doc, kept: kept, keptRules: keptRules, report: report, client: &model.Client{},
-		types: map[string]*entry{}, cores: map[*schema][]*schema{}, raw: map[string]bool{},
-		compositions: map[*schema]composition{}, listings: map[*schema]listing{}, texts: map[*schema]string{},
-		otherForms: map[*model.Operation][]*model.Operation{},
-		origins:    map[*model.Decl][]*schema{},
-		budget:     2000 + 2*doc.Size(),
-		keys:       map[string]int{}, components: map[string]*model.Decl{}, operations: map[*spec.Place]*model.Operation{},
+		doc: doc, lockedMedia: media, report: report, client: &model.Client{}, combinationsLeft: 2000 + 2*doc.Size(),
+		types: map[string]*typeEntry{}, defining: map[*schema][]*schema{}, compositions: map[*schema]composition{},
+		enums: map[*schema]enumValues{}, canonicalTexts: map[*schema]string{},
+		rawPlaces: map[string]bool{}, keyCounts: map[string]int{}, components: map[string]*model.Decl{},
+		declSchemas: map[*model.Decl][]*schema{}, operations: map[*spec.Place]*model.Operation{},
 	}
-	l.readChosenTypes()
-	l.source()
+	l.client.Title, l.client.Doc = doc.Root.Get("info").Get("title").String(), doc.Root.Get("info").Get("description").String()
+	l.readTypeOverrides()
+	l.servers()
+	l.recognizeOData()
+	l.credentials()
 	l.findSubtypes()
 	ops := l.declareOperations()
-	// A selection of operations gets only the schemas that it reaches.
+	// A client for a selection of operations gets only the schemas that those operations use.
 	if doc.Options.Include == nil && doc.Options.Exclude == nil {
 		for _, named := range doc.Named {
 			l.component(named)
 		}
 	}
-	for _, op := range ops {
-		l.operation(op)
+	extended := make([]extension.Operation, len(ops))
+	for i, op := range ops {
+		extended[i] = extension.Operation{Operation: op.Operation, Node: op.at.Node, PathItem: op.at.Parent.Node}
+		extended[i].OtherMedia = l.operation(op)
 	}
 	for i := 0; i < len(l.pending); i++ {
 		l.pending[i]()
 	}
-	for _, link := range l.links {
-		link()
+	for _, finish := range l.afterPending {
+		finish()
 	}
-	l.settleBinaries()
+	l.convertMultipartFiles()
 	fillDiscriminators(l.client.Types)
-	l.settlePatches()
+	l.makePatchTypes()
 	breakCycles(l.client.Types)
 	for _, op := range ops {
-		l.paging(op)
+		keyword := func(in model.InputPath, keyword string) string { return l.inputKeyword(op, in, keyword) }
+		pagerule.Apply(op.Operation, op.at.Node, cmp.Or(rules[op.ID], rules[op.Key]), keyword, report)
 		l.allowEnvelope(op)
 	}
-	l.classify(ops)
-	l.checkChosenTypes()
-	l.client.Raw = len(l.raw)
-	l.client.Structured += len(l.raw)
+	extension.Reader{Report: report}.Apply(l.client, doc.Root, extended)
+	if l.isPI() {
+		l.addPIConventions()
+	}
+	l.reportUnusedOverrides()
+	l.client.Raw = len(l.rawPlaces)
+	l.client.Structured += len(l.rawPlaces)
 	return l.client
 }
 
-// component makes sure that a schema that the description names has that name in Go.
+// component lowers a named schema, and adds an alias if its type does not already have that name.
 func (l *lowerer) component(named spec.Named) {
 	v := l.lower(named.Place, named.Schema)
 	if v.typ.Decl != nil && v.typ.Decl == l.components[named.Place.Name] {
@@ -121,7 +126,7 @@ func (l *lowerer) declare(form model.DeclForm, at *spec.Place) *model.Decl {
 	d := &model.Decl{Form: form, Component: at.Parent == nil && at.Role == spec.RoleSchema}
 	d.Symbol, d.Owner = l.symbolAt(at)
 	if d.Component {
-		d.Fixed = at.Node.Get("x-go-name").String()
+		d.Requested = at.Node.Get("x-go-name").String()
 		if l.components[at.Name] == nil {
 			l.components[at.Name] = d
 		}
@@ -130,9 +135,9 @@ func (l *lowerer) declare(form model.DeclForm, at *spec.Place) *model.Decl {
 }
 
 func (l *lowerer) add(d *model.Decl) *model.Decl {
-	// Two members of an allOf, or two files, can hold different schemas at one place.
-	if l.keys[d.Key]++; l.keys[d.Key] > 1 {
-		d.Key += " #" + strconv.Itoa(l.keys[d.Key])
+	// Two parts of an allOf, or two files, can hold different schemas at one place.
+	if l.keyCounts[d.Key]++; l.keyCounts[d.Key] > 1 {
+		d.Key += " #" + strconv.Itoa(l.keyCounts[d.Key])
 	}
 	l.client.Types = append(l.client.Types, d)
 	return d
@@ -140,12 +145,20 @@ func (l *lowerer) add(d *model.Decl) *model.Decl {
 
 func (l *lowerer) place(s *schema) *spec.Place { return l.doc.PlaceOf(s.Extensions) }
 
-// written returns a keyword of a schema as it stands in the file.
-func (l *lowerer) written(s *schema, keyword string) *tree.Node {
+// rawKeyword returns a keyword of a schema as it is written in the file, or nil.
+func (l *lowerer) rawKeyword(s *schema, keyword string) *tree.Node {
 	if at := l.place(s); at != nil {
 		return at.Node.Get(keyword)
 	}
 	return nil
+}
+
+// lastKeyword returns a keyword of the most derived schema that has it, or nil.
+func (l *lowerer) lastKeyword(m *merged, keyword string) (n *tree.Node) {
+	for _, s := range m.parts {
+		n = cmp.Or(l.rawKeyword(s, keyword), n)
+	}
+	return n
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -12,11 +12,12 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/spec"
 )
 
-// example is a piece of a description, in which "@" stands for a reference to a
-// schema, beside pieces of the Go that it must give.
+// example is a fragment of a spec and fragments of the Go code that it must produce. In the spec,
+// "@Name" stands for a $ref to the schema Name.
 type example struct {
 	name string
-	// schemas are the members of components/schemas, post those of POST /x, and paths any further paths.
+	// schemas holds the entries of components/schemas, post those of POST /x, and paths further
+	// paths.
 	schemas, post, paths string
 	want                 []string
 }
@@ -37,7 +38,7 @@ func (e example) lower(t *testing.T) (*model.Client, []*diag.Diagnostic) {
 	return lower.Client(doc, nil, nil, &report), report.Grouped()
 }
 
-// check compares code without its comments, with any white space as one blank.
+// check compares generated code without its comments, and treats any white space as one space.
 func check(t *testing.T, examples []example) {
 	t.Helper()
 	for _, e := range examples {

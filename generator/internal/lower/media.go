@@ -9,6 +9,7 @@ import (
 
 	"github.com/sturdy/sturdy/generator/internal/model"
 	"github.com/sturdy/sturdy/generator/internal/spec"
+	"github.com/sturdy/sturdy/internal/mediatype"
 )
 
 // content is one media type of a body.
@@ -26,41 +27,49 @@ var linesTypes = []string{
 	"application/x-jsonlines", "application/json-seq", "application/geo+json-seq", "application/stream+json",
 }
 
-// preference orders formats by how much of a body's structure they keep.
-var preference = []model.Format{model.JSON, model.Form, model.Multipart, model.XML, model.Lines, model.Events, model.Text, model.Binary}
+// defaultMediaTypes gives the Content-Type of a request whose spec has only a range such as */*.
+var defaultMediaTypes = map[model.Format]string{
+	model.JSON: "application/json", model.Text: "text/plain", model.XML: "application/xml", model.Multipart: "multipart/form-data",
+}
 
-// contents returns the media types worth telling apart, the chosen or else the
-// preferred one first.
-// Those that only spell the same schema another way are left out.
+// formatPreference orders formats by how much of a body's structure they keep.
+var formatPreference = []model.Format{
+	model.JSON, model.Form, model.Multipart, model.XML, model.Lines, model.Events, model.Text, model.Binary,
+}
+
+// contents returns a body's media types, starting with the chosen one or else the best one. It
+// leaves out those that only encode the same schema in another format.
 func (l *lowerer) contents(owner *spec.Place, declared openapi3.Content, sending bool, chosen string) []content {
 	var all []content
 	names := sortedKeys(declared)
-	// A key that is no media type is a slip, and counts only for want of a real one.
-	if isMedia := func(name string) bool { return strings.Contains(name, "/") }; slices.ContainsFunc(names, isMedia) {
-		names = slices.DeleteFunc(names, func(name string) bool { return !isMedia(name) })
+	// A key that is not a media type is a mistake, and is used only if there is no valid key.
+	if valid := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.Contains(name, "/") }); len(valid) > 0 {
+		names = valid
 	}
 	for _, name := range names {
 		all = append(all, l.content(owner.Child(spec.RoleMedia, name), declared[name], sending))
 	}
 	rank := func(c content) []int {
-		base := baseType(c.at.Name)
+		base := mediatype.Base(c.at.Name)
 		return []int{
 			boolRank(c.at.Name != chosen),
 			boolRank(c.schemas == nil && c.format != model.Binary && c.format != model.Text),
-			slices.Index(preference, c.format),
-			boolRank(base != "application/json"), boolRank(!isJSON(base)), boolRank(strings.Contains(base, "*")), len(c.media),
+			slices.Index(formatPreference, c.format),
+			boolRank(base != "application/json"), boolRank(!mediatype.IsJSON(lastListed(base))),
+			boolRank(strings.Contains(base, "*")), len(c.media),
 		}
 	}
 	slices.SortStableFunc(all, func(a, b content) int { return slices.Compare(rank(a), rank(b)) })
 
 	var kept []content
 	for _, c := range all {
-		if !slices.ContainsFunc(kept, func(k content) bool { return l.respells(c, k) }) {
+		if !slices.ContainsFunc(kept, func(k content) bool { return l.isRedundant(c, k) }) {
 			kept = append(kept, c)
 			continue
 		}
-		// A download in one of several formats is asked for in all of them.
-		if i := slices.IndexFunc(kept, func(k content) bool { return k.format == model.Binary }); i >= 0 && c.format == model.Binary && !sending && l.sameSchema(c, kept[i]) {
+		// A download that has several media types accepts all of them.
+		i := slices.IndexFunc(kept, func(k content) bool { return k.format == model.Binary })
+		if i >= 0 && c.format == model.Binary && !sending && l.sameSchema(c, kept[i]) {
 			kept[i].media += ", " + c.media
 		}
 	}
@@ -74,10 +83,10 @@ func boolRank(later bool) int {
 	return 0
 }
 
-// respells reports whether c offers nothing that the preferred content k lacks.
-func (l *lowerer) respells(c, k content) bool {
+// isRedundant reports whether c offers nothing that the preferred content k lacks.
+func (l *lowerer) isRedundant(c, k content) bool {
 	switch {
-	case c.media == k.media: // a range, sent as the type that has its own schema
+	case c.media == k.media: // c is a range such as */*, and would be sent as k's media type
 		return true
 	case c.format == model.Lines || c.format == model.Events:
 		return c.format == k.format
@@ -93,7 +102,7 @@ func (l *lowerer) sameSchema(a, b content) bool {
 	if a.schemas == nil || b.schemas == nil {
 		return a.schemas == nil && b.schemas == nil
 	}
-	return l.alike(a.schemas[0], b.schemas[0])
+	return l.equalSchemas(a.schemas[0], b.schemas[0])
 }
 
 func (l *lowerer) hasFiles(c content) bool {
@@ -114,71 +123,61 @@ func (l *lowerer) content(at *spec.Place, declared *openapi3.MediaType, sending 
 	m := l.merge(c.schemas...)
 	types := m.jsonTypes()
 	structured := len(m.choices) > 0 || slices.Contains(types, "object") || slices.Contains(types, "array")
-	base := baseType(c.media)
+	base := mediatype.Base(c.media)
 	wildcard := base == "*/*" || base == "application/*" || !strings.Contains(base, "/")
+	isJSON, isXML := mediatype.IsJSON(lastListed(base)), mediatype.IsXML(lastListed(base))
+	isForm, isScalar := base == "application/x-www-form-urlencoded", !structured && len(types) > 0 && m.format != "byte"
 
 	switch {
 	case base == "text/event-stream" && !sending:
 		c.format = model.Events
 	case m.isBinary():
 		c.format = model.Binary
-	case slices.Contains(linesTypes, base), declared.ItemSchema != nil && isJSON(base):
+	case slices.Contains(linesTypes, base), declared.ItemSchema != nil && isJSON:
 		c.format = model.Lines
 		if items := m.items(); items != nil && declared.ItemSchema == nil {
 			c.schemas = items
 		} else if declared.ItemSchema == nil && !structured {
-			c.schemas = nil // "a string" describes the whole stream
+			c.schemas = nil // a scalar schema describes the whole stream, not one line
 		}
-	case isJSON(base), structured && (wildcard || base == "text/plain"):
+	case isJSON, structured && (wildcard || base == "text/plain"):
 		c.format = model.JSON
-	case base == "application/x-www-form-urlencoded" && (structured || len(types) == 0) && !slices.Contains(types, "array"):
+	case isForm && (structured || len(types) == 0) && !slices.Contains(types, "array"):
 		c.format = model.Form
 	case strings.HasPrefix(base, "multipart/") && sending && structured && !slices.Contains(types, "array"):
 		c.format = model.Multipart
-	case isXML(base) && (m.has(hasProperties) || m.has(hasItems)):
+	case isXML && (m.has(hasProperties) || m.has(hasItems)):
 		c.format = model.XML
-	case base == "text/plain", !structured && len(types) > 0 && m.format != "byte" && (wildcard || isXML(base) || base == "text/html" || base == "application/x-www-form-urlencoded"):
+	case base == "text/plain", isScalar && (wildcard || isXML || isForm || base == "text/html"):
 		c.format = model.Text
 	default:
 		c.format = model.Binary
 	}
 	if sending && (wildcard || strings.Contains(base, "*")) {
-		c.media = map[model.Format]string{model.JSON: "application/json", model.Text: "text/plain", model.XML: "application/xml", model.Multipart: "multipart/form-data"}[c.format]
-		c.media = cmp.Or(c.media, "application/octet-stream")
+		c.media = cmp.Or(defaultMediaTypes[c.format], "application/octet-stream")
 	} else if !strings.Contains(base, "/") {
 		c.media = "*/*"
 	}
 	return c
 }
 
-func baseType(media string) string {
-	base, _, _ := strings.Cut(media, ";")
-	return strings.ToLower(strings.TrimSpace(base))
+// lastListed returns the last media type of a list such as "text/json, application/json", which
+// some specs write where a single media type belongs.
+func lastListed(media string) string {
+	base := mediatype.Base(media)
+	return base[strings.LastIndex(base, ",")+1:]
 }
 
-func isJSON(base string) bool {
-	return strings.HasSuffix(base, "/json") || strings.HasSuffix(base, "+json") || strings.HasSuffix(base, "/x-json") || strings.Contains(base, "/x-amz-json")
+var subtypeWords = map[string]string{
+	"plain": "Text", "event-stream": "Events", "x-www-form-urlencoded": "Form", "octet-stream": "Binary", "*": "Binary",
 }
 
-func isXML(base string) bool {
-	return strings.HasSuffix(base, "/xml") || strings.HasSuffix(base, "+xml")
-}
-
-// mediaWord is what a media type is called in a Go name.
+// mediaWord returns the word for a media type in a Go name, such as the CSV in ListAsCSV.
 func mediaWord(media string) string {
 	first, _, _ := strings.Cut(media, ",")
-	kind, sub, _ := strings.Cut(baseType(first), "/")
-	switch {
-	case sub == "plain":
-		return "Text"
-	case sub == "event-stream":
-		return "Events"
-	case sub == "x-www-form-urlencoded":
-		return "Form"
-	case kind == "multipart":
+	kind, subtype, _ := strings.Cut(mediatype.Base(first), "/")
+	if kind == "multipart" {
 		return "Multipart"
-	case sub == "octet-stream" || sub == "*":
-		return "Binary"
 	}
-	return strings.TrimPrefix(strings.TrimPrefix(sub, "x-"), "vnd.")
+	return cmp.Or(subtypeWords[subtype], strings.TrimPrefix(strings.TrimPrefix(subtype, "x-"), "vnd."))
 }

@@ -31,3 +31,10 @@ func TestOrderOfListsMakesNoSecondMethod(t *testing.T) {
 		}
 	}
 }
+
+func TestListOfMediaTypesInOneKeyHasTheFormatOfTheLast(t *testing.T) {
+	check(t, []example{{
+		post: `responses: {"200": {description: d, content: {"text/json, application/json": {schema: {items: {type: integer}}}}}}`,
+		want: []string{`([]int64, error)`},
+	}})
+}

@@ -8,19 +8,19 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// merged is what a list of schemas, all of which apply to one value, says of it.
-// Where they contradict each other the later, more derived one counts.
+// merged is the combination of several schemas that all apply to one value. Where they contradict
+// each other, the later and more derived schema wins.
 type merged struct {
 	// parts are the schemas and all that they include through allOf, bases first.
 	parts []*schema
-	// types are the JSON types allowed, but for null. None means any.
+	// types are the allowed JSON types other than null. An empty list allows any type.
 	types   []string
 	format  string
 	enum    []*tree.Node
 	isConst bool
-	// choices are still open, and chosen are the parts that have settled the others.
-	choices []choice
-	chosen  []*schema
+	// choices are the undecided oneOfs and anyOfs. selected are the parts that decide the others.
+	choices  []choice
+	selected []*schema
 
 	nullable, readOnly, writeOnly bool
 	circular                      bool // a schema includes itself
@@ -28,13 +28,14 @@ type merged struct {
 	doc                           string
 }
 
+// merge combines schemas that all apply to one value, including those that they list under allOf.
 func (l *lowerer) merge(schemas ...*schema) *merged {
 	m := &merged{}
 	seen := map[*schema]bool{}
 	var visit func(s *schema)
 	visit = func(s *schema) {
 		if seen[s] {
-			m.circular = m.circular || len(m.parts) == 0 // nothing has been finished, so it is still open
+			m.circular = m.circular || len(m.parts) == 0 // no part is complete, so s is still being visited
 			return
 		}
 		seen[s] = true
@@ -49,11 +50,11 @@ func (l *lowerer) merge(schemas ...*schema) *merged {
 	for _, s := range schemas {
 		visit(s)
 	}
-	// A subtype that includes the union which lists it has made that choice.
+	// A subtype that includes the union that lists it has already selected its own branch.
 	m.choices = slices.DeleteFunc(m.choices, func(c choice) bool {
-		i := slices.IndexFunc(m.parts, func(s *schema) bool { return c.settledBy[s] })
+		i := slices.IndexFunc(m.parts, func(s *schema) bool { return c.selectedBy[s] })
 		if i >= 0 {
-			m.chosen = append(m.chosen, m.parts[i])
+			m.selected = append(m.selected, m.parts[i])
 		}
 		return i >= 0
 	})
@@ -73,14 +74,14 @@ func (l *lowerer) apply(m *merged, s *schema) {
 			m.types = types
 		}
 	}
-	enum := l.listingOf(s)
+	enum := l.enumValuesOf(s)
 	m.nullable, m.isConst = m.nullable || enum.null, m.isConst || enum.isConst
 	if len(enum.values) > 0 {
-		m.enum = narrowed(m.enum, enum.values)
+		m.enum = intersectEnums(m.enum, enum.values)
 	}
 }
 
-// commonTypes counts an integer as a number, and as the narrower of the two.
+// commonTypes returns the JSON types that both lists allow. "number" allows "integer" too.
 func commonTypes(a, b []string) []string {
 	allows := func(types []string, t string) bool {
 		return slices.Contains(types, t) || t == "integer" && slices.Contains(types, "number")
@@ -88,9 +89,8 @@ func commonTypes(a, b []string) []string {
 	return slices.DeleteFunc(slices.Concat(a, b), func(t string) bool { return !allows(a, t) || !allows(b, t) })
 }
 
-// narrowed returns the new values that are among the old, or all of them if that
-// is none.
-func narrowed(old, values []*tree.Node) []*tree.Node {
+// intersectEnums returns the new values that are among the old ones, or all of them if none is.
+func intersectEnums(old, values []*tree.Node) []*tree.Node {
 	if old == nil {
 		return values
 	}
@@ -132,12 +132,12 @@ func (m *merged) items() []*schema {
 	return items
 }
 
-// isBlank reports whether the schemas allow any value at all, limits aside.
-func (m *merged) isBlank() bool { return len(m.jsonTypes())+len(m.choices) == 0 }
+// allowsAnyType reports whether the schemas neither restrict the JSON type nor offer a choice.
+func (m *merged) allowsAnyType() bool { return len(m.jsonTypes())+len(m.choices) == 0 }
 
 // hasStructure reports whether the schemas describe parts of a value, or offer a choice.
 func (m *merged) hasStructure() bool {
-	return len(m.choices) > 0 || m.has(hasProperties) || m.has(hasItems) || m.has(hasValues)
+	return len(m.choices) > 0 || m.has(hasProperties) || m.has(hasItems) || m.has(hasMapValues)
 }
 
 func hasProperties(s *schema) bool { return len(s.Properties) > 0 }
@@ -146,68 +146,73 @@ func hasRequired(s *schema) bool { return len(s.Required) > 0 }
 
 func hasItems(s *schema) bool { return s.Items != nil || len(s.PrefixItems) > 0 }
 
-func hasValues(s *schema) bool {
+func allowsOtherFields(s *schema) bool {
+	return s.AdditionalProperties.Has != nil && *s.AdditionalProperties.Has
+}
+
+func hasMapValues(s *schema) bool {
 	return s.AdditionalProperties.Schema != nil || len(s.PatternProperties) > 0
 }
 
-// hasShape reports whether a schema's own keywords, composition aside, call for
-// more than a plain Go type.
-func (l *lowerer) hasShape(s *schema) bool {
-	return hasProperties(s) || hasItems(s) || hasValues(s) || hasRequired(s) || s.Discriminator != nil ||
-		l.written(s, "enum") != nil || l.written(s, "const") != nil
+// hasTypeKeywords reports whether a schema needs more than a built-in Go type, ignoring its allOf,
+// oneOf and anyOf.
+func (l *lowerer) hasTypeKeywords(s *schema) bool {
+	return hasProperties(s) || hasItems(s) || hasMapValues(s) || hasRequired(s) || s.Discriminator != nil ||
+		l.rawKeyword(s, "enum") != nil || l.rawKeyword(s, "const") != nil
 }
 
-// referent returns the schema that s only refers to and annotates, or else s.
-func (l *lowerer) referent(s *schema) *schema {
-	if len(s.AllOf) == 1 && !l.hasShape(s) && len(s.OneOf)+len(s.AnyOf) == 0 && !l.isNamed(s) {
+// refTarget returns the schema that s refers to if s only adds annotations to it, and s otherwise.
+func (l *lowerer) refTarget(s *schema) *schema {
+	if len(s.AllOf) == 1 && !l.hasTypeKeywords(s) && len(s.OneOf)+len(s.AnyOf) == 0 && !l.isNamed(s) {
 		return s.AllOf[0].Value
 	}
 	return s
 }
 
+// isNamed reports whether s is a component: a schema directly under components/schemas.
 func (l *lowerer) isNamed(s *schema) bool {
 	at := l.place(s)
 	return at != nil && at.Parent == nil && at.Role == spec.RoleSchema && !at.Part
 }
 
-// coresOf returns the schemas that decide the Go type of a value to which all the
-// given ones apply: wrappers that only annotate are seen through, and a base is
-// dropped beside its subtype. Values with the same cores share a type.
-func (l *lowerer) coresOf(schemas ...*schema) []*schema {
-	var cores []*schema
+// definingSchemas returns the schemas that decide the Go type of a value to which all the given
+// schemas apply. It skips wrappers that only annotate, and a base whose subtype is in the list.
+// Values with the same defining schemas share a Go type.
+func (l *lowerer) definingSchemas(schemas ...*schema) []*schema {
+	var defining []*schema
 	for _, s := range schemas {
-		for _, core := range l.ownCores(s) {
-			if !slices.ContainsFunc(cores, func(c *schema) bool { return l.place(c) == l.place(core) }) {
-				cores = append(cores, core)
+		for _, def := range l.definingSchemasOf(s) {
+			if !slices.ContainsFunc(defining, func(c *schema) bool { return l.place(c) == l.place(def) }) {
+				defining = append(defining, def)
 			}
 		}
 	}
-	for i := len(cores) - 1; i >= 0 && len(cores) > 1; i-- {
-		others := slices.Delete(slices.Clone(cores), i, i+1)
-		if slices.Contains(l.merge(others...).parts, cores[i]) {
-			cores = others
+	for i := len(defining) - 1; i >= 0 && len(defining) > 1; i-- {
+		others := slices.Delete(slices.Clone(defining), i, i+1)
+		if slices.Contains(l.merge(others...).parts, defining[i]) {
+			defining = others
 		}
 	}
-	return cores
+	return defining
 }
 
-func (l *lowerer) ownCores(s *schema) []*schema {
-	if cores, ok := l.cores[s]; ok {
-		return cores
+func (l *lowerer) definingSchemasOf(s *schema) []*schema {
+	if defining, ok := l.defining[s]; ok {
+		return defining
 	}
-	l.cores[s] = nil // ends a cycle of allOf
-	cores := []*schema{s}
-	if c := l.compositionOf(s); !l.hasShape(s) && len(c.choices) == 0 && !l.isSubtype(s) {
-		if inner := l.coresOf(c.included...); len(inner) <= 1 {
-			cores = inner
+	l.defining[s] = nil // ends a cycle of allOf
+	defining := []*schema{s}
+	if c := l.compositionOf(s); !l.hasTypeKeywords(s) && len(c.choices) == 0 && !l.isSubtype(s) {
+		if inner := l.definingSchemas(c.included...); len(inner) <= 1 {
+			defining = inner
 		}
 	}
-	l.cores[s] = cores
-	return cores
+	l.defining[s] = defining
+	return defining
 }
 
-// isSubtype reports whether s is a named object that extends another. It is a type
-// of its own even if it adds nothing, as it may be a variant and may gain fields.
+// isSubtype reports whether s is a named object that extends another. A subtype gets its own Go
+// type even if it adds nothing, because it may be a variant and may gain fields later.
 func (l *lowerer) isSubtype(s *schema) bool {
 	if len(s.AllOf) == 0 || !l.isNamed(s) || l.place(s).Reference {
 		return false

@@ -14,14 +14,14 @@ func TestAllOfKeepsWhatEveryPartAllows(t *testing.T) {
 			want:    []string{`N string json:"n"`},
 		},
 		{
-			name:    "a member declared in two parts",
+			name:    "a property declared in two parts",
 			schemas: `A: {allOf: [{properties: {o: {properties: {x: {type: string}}}}}, {properties: {o: {properties: {y: {type: boolean}}}}}]}`,
 			want:    []string{`type AO struct { X *string json:"x,omitzero" Y *bool`},
 		},
 	})
 }
 
-func TestSubtypeWinsAContradiction(t *testing.T) {
+func TestSubtypeOverridesAContradictingBase(t *testing.T) {
 	const base = `Base: {properties: {id: {type: string, enum: [a, b]}, n: {type: string}, l: {items: {type: string}}}}, `
 	check(t, []example{
 		{name: "scalar", schemas: base + `A: {allOf: [{@Base}], properties: {n: {type: integer}}}`, want: []string{`N *int64`}},

@@ -8,31 +8,31 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/spec"
 )
 
-// maxMembers, and some more for each object of the description, bounds the fields
-// of a client. Each subtype repeats its base's, so a small file could ask for millions.
-const maxMembers = 200_000
+// maxFields, plus an allowance for the size of the spec, limits the number of fields in a client.
+// Each subtype repeats the fields of its base, so a small file could otherwise produce millions.
+const maxFields = 200_000
 
 // object returns a struct, a map, or a union of a base's subtypes.
-func (l *lowerer) object(at *spec.Place, m *merged, schemas []*schema, e *entry) shape {
+func (l *lowerer) object(at *spec.Place, m *merged, schemas []*schema, e *typeEntry) goType {
 	if len(schemas) == 1 && l.isPolymorphic(schemas[0]) {
-		return l.family(at, m, schemas[0])
+		return l.subtypeUnion(at, m, schemas[0])
 	}
-	values, open, closed := l.values(at, m)
+	values, open, closed := l.additionalValues(at, m)
 	switch {
 	case m.has(hasProperties) || m.has(hasRequired) || closed && values == nil:
-		return l.structure(at, m)
+		return l.objectStruct(at, m)
 	case values != nil || open:
 		return l.container(model.Map, at.Child(spec.RoleValues, ""), values, e)
 	}
-	// Servers send numbers and strings too where they declare a bare object.
-	return l.shapeless(at, m)
+	// Servers send numbers and strings too where the spec declares an object without properties.
+	return l.untyped(at, m)
 }
 
-// values returns the schemas of the members that no property declares, and whether
-// such members are expressly allowed or forbidden.
-func (l *lowerer) values(at *spec.Place, m *merged) (values []*schema, open, closed bool) {
+// additionalValues returns the schemas of an object's undeclared properties, and whether the spec
+// explicitly allows (open) or forbids (closed) such properties.
+func (l *lowerer) additionalValues(at *spec.Place, m *merged) (values []*schema, open, closed bool) {
 	var patterns []*schema
-	everything := false // a pattern leaves no name out
+	everything := false // some pattern matches every name
 	for _, s := range m.parts {
 		if ref := s.AdditionalProperties.Schema; ref != nil {
 			values = append(values, ref.Value)
@@ -42,7 +42,7 @@ func (l *lowerer) values(at *spec.Place, m *merged) (values []*schema, open, clo
 		}
 		for _, pattern := range sortedKeys(s.PatternProperties) {
 			everything = everything || slices.Contains([]string{"", ".", ".*", ".+", "^.*$", "^.+$", "^.*", "^.+", "^(.*)$"}, pattern)
-			if p := s.PatternProperties[pattern].Value; !slices.ContainsFunc(patterns, func(q *schema) bool { return l.alike(p, q) }) {
+			if p := s.PatternProperties[pattern].Value; !slices.ContainsFunc(patterns, func(q *schema) bool { return l.equalSchemas(p, q) }) {
 				patterns = append(patterns, p)
 			}
 		}
@@ -54,23 +54,24 @@ func (l *lowerer) values(at *spec.Place, m *merged) (values []*schema, open, clo
 		return patterns, true, false
 	}
 	if slices.ContainsFunc(append(patterns, values...), func(s *schema) bool { return l.merge(s).hasStructure() }) {
-		l.rawJSON(at.Child(spec.RoleValues, ""), "the form of a member depends on patternProperties")
+		l.rawJSON(at.Child(spec.RoleValues, ""), "the type of a property depends on patternProperties")
 	}
 	return nil, true, false
 }
 
-func (l *lowerer) structure(at *spec.Place, m *merged) shape {
+func (l *lowerer) objectStruct(at *spec.Place, m *merged) goType {
 	d := l.declareSchema(model.Object, at, m)
 	d.Target = model.Extra
-	limit, before := maxMembers+20*l.doc.Size(), l.members
+	limit, before := maxFields+20*l.doc.Size(), l.fieldCount
 	for _, s := range m.parts {
-		l.members += len(s.Properties)
+		l.fieldCount += len(s.Properties)
 	}
-	if before <= limit && l.members > limit {
-		l.report.Errorf(at.Position(), "with what they inherit, the objects have over %d members in all, which is the limit; trim the description with an overlay", limit)
+	if before <= limit && l.fieldCount > limit {
+		l.report.Errorf(at.Position(),
+			"the objects have over %d fields in all, counting inherited ones, which is the limit; trim the spec with an overlay", limit)
 	}
 	l.pending = append(l.pending, func() {
-		if l.members > limit {
+		if l.fieldCount > limit {
 			return
 		}
 		required := map[string]bool{}
@@ -81,39 +82,39 @@ func (l *lowerer) structure(at *spec.Place, m *merged) shape {
 		}
 		properties := m.properties()
 		for _, name := range sortedKeys(properties) {
-			d.Fields = append(d.Fields, l.member(at, name, properties[name], required[name]))
+			d.Fields = append(d.Fields, l.propertyField(at, name, properties[name], required[name]))
 		}
-		keepXMLNamesApart(d.Fields)
-		values, _, closed := l.values(at, m)
+		resolveXMLNameConflicts(d.Fields)
+		values, _, closed := l.additionalValues(at, m)
 		d.Closed, d.RequiredKeys = closed, l.requiredKeys(at, m, required, properties)
-		if rest := l.container(model.Map, at.Child(spec.RoleValues, ""), values, &entry{}); rest.typ.Elem != model.Value {
+		if rest := l.container(model.Map, at.Child(spec.RoleValues, ""), values, &typeEntry{}); rest.typ.Elem != model.Value {
 			d.Target, d.TargetQuoted = rest.typ, rest.quoted
 		}
 	})
-	return shape{typ: d.Type()}
+	return goType{typ: d.Type()}
 }
 
-func (l *lowerer) member(owner *spec.Place, name string, schemas []*schema, required bool) *model.Field {
-	inForce := l.inForce(schemas)
-	if len(inForce) < len(schemas) {
-		l.report.Warnf(owner.Position(), "property %q is declared with types that exclude each other; the last one counts", name)
+func (l *lowerer) propertyField(owner *spec.Place, name string, schemas []*schema, required bool) *model.Field {
+	effective := l.effectiveSchemas(schemas)
+	if len(effective) < len(schemas) {
+		l.report.Warnf(owner.Position(), "property %q is declared with types that exclude each other; the last one is used", name)
 	}
-	v := l.lower(owner.Child(spec.RoleProperty, name), inForce...)
+	v := l.lower(owner.Child(spec.RoleProperty, name), effective...)
 	f := v.field(required)
 	f.Symbol = model.Symbol{Key: name, Words: name, Qualifier: "Field"}
-	f.Wire, f.ReadOnly, f.WriteOnly = name, v.readOnly && !v.writeOnly, v.writeOnly && !v.readOnly
+	f.WireName, f.ReadOnly, f.WriteOnly = name, v.readOnly && !v.writeOnly, v.writeOnly && !v.readOnly
 	f.XML = l.xmlName(v.merged, name)
 	for _, s := range schemas {
-		if !l.isNamed(s) { // there, x-go-name names the type
-			f.Fixed = cmp.Or(l.written(s, "x-go-name").String(), f.Fixed)
+		if !l.isNamed(s) { // in a named schema, x-go-name names the type
+			f.Requested = cmp.Or(l.rawKeyword(s, "x-go-name").String(), f.Requested)
 		}
 	}
 	return f
 }
 
-// inForce drops the declarations of a member that the last one contradicts: a
-// subtype that gives a member another type means to replace it.
-func (l *lowerer) inForce(schemas []*schema) []*schema {
+// effectiveSchemas drops the declarations of a property that contradict the last one, because a
+// subtype that gives a property another type means to replace it.
+func (l *lowerer) effectiveSchemas(schemas []*schema) []*schema {
 	if len(schemas) == 1 {
 		return schemas
 	}
@@ -124,10 +125,10 @@ func (l *lowerer) inForce(schemas []*schema) []*schema {
 	})
 }
 
-// field applies the rules for absence and null.
-func (v value) field(required bool) *model.Field {
+// field returns a struct field for the value. Absence and null add a pointer or a Nullable.
+func (v typedSchema) field(required bool) *model.Field {
 	f := &model.Field{Type: v.typ, Required: required, Quoted: v.quoted, Const: v.constant(required), Deprecated: v.deprecated}
-	// A named type carries its own description.
+	// A component's doc text is already on its type, and is not repeated on the field.
 	if v.typ.Kind != model.Named || v.doc != v.typ.Decl.Doc || !v.typ.Decl.Component {
 		f.Doc = v.doc
 	}
@@ -136,7 +137,15 @@ func (v value) field(required bool) *model.Field {
 	case v.nullable && !required:
 		f.Type = v.typ.In(model.Nullable)
 	default:
-		f.Type, f.NilIsNull = v.typ.Optional(), required && v.typ.Bare()
+		f.Type, f.NilIsNull = v.typ.Optional(), required && v.typ.CanBeAbsent()
 	}
 	return f
+}
+
+// objectFields returns the fields of a type that is an object, and nil for any other type.
+func objectFields(t *model.Type) []*model.Field {
+	if !t.Is(model.Object) {
+		return nil
+	}
+	return t.JSONFields()
 }

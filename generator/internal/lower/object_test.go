@@ -8,19 +8,19 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/diag"
 )
 
-func TestInheritanceThatMultipliesMembersIsRefused(t *testing.T) {
-	var members, subtypes strings.Builder
+func TestInheritanceThatMultipliesPropertiesIsRejected(t *testing.T) {
+	var properties, subtypes strings.Builder
 	for i := range 600 {
-		fmt.Fprintf(&members, "p%d: {},", i)
+		fmt.Fprintf(&properties, "p%d: {},", i)
 		fmt.Fprintf(&subtypes, ", S%d: {allOf: [{@Base}]}", i)
 	}
-	_, found := example{schemas: "Base: {properties: {" + members.String() + "}}" + subtypes.String()}.lower(t)
+	_, found := example{schemas: "Base: {properties: {" + properties.String() + "}}" + subtypes.String()}.lower(t)
 	if len(found) != 1 || found[0].Severity != diag.Error || !strings.Contains(found[0].Message, "which is the limit") {
 		t.Errorf("got %v, want one error that names the limit", found)
 	}
 }
 
-func TestObjectsKeepWhatSetsTheirMembersApart(t *testing.T) {
+func TestObjectFieldsKeepTheirDefaultsNamesAndTypes(t *testing.T) {
 	check(t, []example{
 		{
 			name:    "a subtype names itself",
@@ -28,7 +28,7 @@ func TestObjectsKeepWhatSetsTheirMembersApart(t *testing.T) {
 			want:    []string{`type Cat struct { Kind string json:"kind" wire:"default=%22cat%22"`},
 		},
 		{
-			name:    "two members of one XML schema",
+			name:    "two properties of one XML schema",
 			schemas: "Order: {properties: {billTo: {@Addr}, shipTo: {@Addr}}}, Addr: {xml: {name: address}, properties: {a: {}}}",
 			want:    []string{`BillTo *Addr json:"billTo,omitzero" ShipTo *Addr json:"shipTo,omitzero" Extra`},
 		},
@@ -50,7 +50,7 @@ func TestObjectsKeepWhatSetsTheirMembersApart(t *testing.T) {
 	})
 }
 
-func TestContradictionsAreWarnedOf(t *testing.T) {
+func TestContradictionsGiveWarnings(t *testing.T) {
 	for schemas, want := range map[string]string{
 		"A: {allOf: [{properties: {a: {type: string}}}, {properties: {a: {type: integer}}}]}": "exclude each other",
 		"A: {@B}, B: {@A}": "only through itself",

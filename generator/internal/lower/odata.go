@@ -11,9 +11,8 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// recognizeOData settles which version of OData the service speaks, if any. It looks at
-// the file and not at the selected operations, so that selecting cannot change how times
-// and numbers are sent.
+// recognizeOData decides which version of OData the service uses, if any. It reads the whole file,
+// so that selecting operations cannot change how times and numbers are sent.
 func (l *lowerer) recognizeOData() {
 	root := l.doc.Root
 	version, sapType := root.Get("x-odata-version").String(), strings.ToUpper(root.Get("x-sap-api-type").String())
@@ -22,36 +21,36 @@ func (l *lowerer) recognizeOData() {
 		l.client.ODataDates = true
 		return
 	}
-	var signs odataSigns
-	signs.read(root)
-	info := root.Get("info")
-	shapedAsV4 := signs.annotation || signs.valueList && (signs.queryOption || signs.errorSchema || sapType == "ODATA")
-	// SAP says ODATA of version 2, and said it of version 4 before that had a label.
-	l.client.ODataDates = sapType == "ODATA" && !labelledV4 && !shapedAsV4 && !signs.url && !strings.HasPrefix(version, "3")
-	suggestsV4 := shapedAsV4 || signs.url || signs.numberOrString && (signs.queryOption || signs.errorSchema) ||
-		mentionsODataV4.MatchString(info.Get("title").String()+"\n"+info.Get("description").String())
-	l.client.ODataV4 = labelledV4 || suggestsV4 && version == "" && !l.client.ODataDates && !signs.inlineCount
-	l.quotesEdmNumbers = l.client.ODataV4 && signs.quotedNumber
+	var hints odataHints
+	hints.read(root)
+	shapedAsV4 := hints.annotation || hints.valueList && (hints.queryOption || hints.errorSchema || sapType == "ODATA")
+	// SAP's label ODATA means version 2, except in version 4 specs older than the label ODATAV4.
+	l.client.ODataDates = sapType == "ODATA" && !labelledV4 && !shapedAsV4 && !hints.url && !strings.HasPrefix(version, "3")
+	suggestsV4 := shapedAsV4 || hints.url || hints.numberOrString && (hints.queryOption || hints.errorSchema) ||
+		mentionsODataV4.MatchString(l.client.Title+"\n"+l.client.Doc)
+	l.client.ODataV4 = labelledV4 || suggestsV4 && version == "" && !l.client.ODataDates && !hints.inlineCount
+	l.quotesEdmNumbers = l.client.ODataV4 && hints.quotedNumber
 }
 
 var (
-	mentionsODataV4 = regexp.MustCompile(`(?i)\bodata[ _-]?(v|version )?4`)
-	odataV4URL      = regexp.MustCompile(`(?i)/odata(4|/?v4)(/|$)`)
+	mentionsODataV4   = regexp.MustCompile(`(?i)\bodata[ _-]?(v|version )?4`)
+	odataQueryOptions = []string{"$top", "$skip", "$filter", "$select", "$expand", "$orderby", "$count"}
+	odataV4URL        = regexp.MustCompile(`(?i)/odata(4|/?v4)(/|$)`)
 )
 
-// odataSigns are the traces that OData leaves in a spec.
-type odataSigns struct {
+// odataHints records the features of a spec that suggest OData.
+type odataHints struct {
 	annotation     bool // a name such as @odata.nextLink, or a header or media type of version 4
 	url            bool // a path such as /odata4/
 	valueList      bool // a list in a property named value
 	queryOption    bool // a parameter such as $filter
-	errorSchema    bool
+	errorSchema    bool // a schema named odata.error
 	inlineCount    bool // $inlinecount, which version 4 dropped
 	quotedNumber   bool // an int64 or a decimal that may be a string
-	numberOrString bool // one that may be a number too
+	numberOrString bool // an int64 or a decimal that may be a string or a number
 }
 
-func (s *odataSigns) read(n *tree.Node) {
+func (s *odataHints) read(n *tree.Node) {
 	for _, item := range n.Items {
 		s.read(item)
 	}
@@ -61,12 +60,12 @@ func (s *odataSigns) read(n *tree.Node) {
 	}
 }
 
-func (s *odataSigns) readEntry(parent *tree.Node, key string, value *tree.Node) {
+func (s *odataHints) readEntry(parent *tree.Node, key string, value *tree.Node) {
 	text := value.String()
 	switch {
 	case key == "name":
 		s.annotation = s.annotation || strings.EqualFold(text, "OData-Version") || strings.EqualFold(text, "OData-MaxVersion")
-		s.queryOption = s.queryOption || slices.Contains([]string{"$top", "$skip", "$filter", "$select", "$expand", "$orderby", "$count"}, text)
+		s.queryOption = s.queryOption || slices.Contains(odataQueryOptions, text)
 		s.inlineCount = s.inlineCount || text == "$inlinecount"
 	case key == "url", key == "basePath":
 		s.url = s.url || odataV4URL.MatchString(text)
@@ -75,7 +74,7 @@ func (s *odataSigns) readEntry(parent *tree.Node, key string, value *tree.Node) 
 	case key == "format" && isEdmNumberFormat(text):
 		s.readNumber(parent)
 	case key == "anyOf", key == "oneOf":
-		// The format may stand in each branch. One that only the number has gives a union.
+		// The format may be in each branch. If only the number has it, the schema is a plain union.
 		if branches := value.Elements(); len(branches) > 1 && !slices.ContainsFunc(branches, func(b *tree.Node) bool {
 			return !isEdmNumberFormat(b.Get("format").String())
 		}) {
@@ -92,7 +91,7 @@ func (s *odataSigns) readEntry(parent *tree.Node, key string, value *tree.Node) 
 	}
 }
 
-func (s *odataSigns) readNumber(schema *tree.Node) {
+func (s *odataHints) readNumber(schema *tree.Node) {
 	var types []string
 	for _, n := range slices.Concat([]*tree.Node{schema}, schema.Get("anyOf").Elements(), schema.Get("oneOf").Elements()) {
 		types = append(types, n.Get("type").String())
@@ -110,9 +109,9 @@ func isEdmNumberFormat(format string) bool {
 	return strings.EqualFold(format, "int64") || strings.EqualFold(format, "decimal")
 }
 
-// isQuotedEdmNumber reports whether an int64 or a decimal is quoted although it is
-// declared a JSON number: IEEE754Compatible=true holds for all of a body. A union's
-// variant keeps its declared kind, by which a response chooses it.
+// isQuotedEdmNumber reports whether an int64 or a decimal is sent as a string although the spec
+// declares a number, because IEEE754Compatible=true applies to a whole body. A union's variant
+// keeps its declared JSON type, because decoding selects the variant by that type.
 func (l *lowerer) isQuotedEdmNumber(at *spec.Place, m *merged) bool {
 	return l.quotesEdmNumbers && isEdmNumberFormat(m.format) && (at == nil || at.Role != spec.RoleVariant) &&
 		slices.ContainsFunc(m.jsonTypes(), func(t string) bool { return t == "integer" || t == "number" })
@@ -122,8 +121,9 @@ func (l *lowerer) isQuotedEdmNumber(at *spec.Place, m *merged) bool {
 // object whose only property is d.
 func (l *lowerer) hasODataEnvelope() bool {
 	isEnvelope := func(schema *tree.Node) bool {
-		members := schema.Get("properties").Entries()
-		return len(members) == 1 && members[0].Key == "d" && slices.Contains([]string{"", "object", "array"}, members[0].Value.Get("type").String())
+		properties := schema.Get("properties")
+		return len(properties.Entries()) == 1 && properties.Get("d") != nil &&
+			slices.Contains([]string{"", "object", "array"}, properties.Get("d").Get("type").String())
 	}
 	for _, path := range l.doc.Root.Get("paths").Entries() {
 		for _, op := range path.Value.Entries() {
@@ -137,8 +137,8 @@ func (l *lowerer) hasODataEnvelope() bool {
 	return slices.ContainsFunc(l.doc.Named, func(n spec.Named) bool { return isEnvelope(n.Place.Node) })
 }
 
-// allowEnvelope marks the answers of such a service that are declared without the
-// envelope. They come in it all the same, and would read as an object with no members.
+// allowEnvelope marks the responses of an OData version 2 service that are declared without the
+// envelope. The service sends the envelope anyway, and the result would decode as an empty object.
 func (l *lowerer) allowEnvelope(op operation) {
 	for i := range op.Responses {
 		r, t := &op.Responses[i], op.Result
@@ -150,6 +150,6 @@ func (l *lowerer) allowEnvelope(op operation) {
 		}
 		// A server may choose JSON where XML is declared.
 		mayBeJSON := slices.Contains([]model.Format{model.JSON, model.Lines, model.Events, model.XML}, r.Format)
-		r.Envelope = l.client.ODataDates && r.Success && mayBeJSON && t != model.Value && typeAt(t, "d") == nil
+		r.Envelope = l.client.ODataDates && r.Success && mayBeJSON && t != model.Value && t.At("d") == nil
 	}
 }

@@ -2,16 +2,16 @@ package lower
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/sturdy/sturdy/generator/internal/model"
 	"github.com/sturdy/sturdy/generator/internal/spec"
 )
 
-// operation is an operation of the document beside what it is lowered to.
+// operation pairs an operation of the model with its declaration in the spec.
 type operation struct {
 	*model.Operation
 	declared *openapi3.Operation
@@ -19,10 +19,8 @@ type operation struct {
 	at       *spec.Place
 }
 
-var httpToken = regexp.MustCompile("^[-!#$%&'*+.^_`|~0-9A-Za-z]+$")
-
-// declareOperations gives every operation its symbol before any is lowered, since
-// one may refer to a schema that stands in another.
+// declareOperations gives every operation its symbol before any is lowered, because an operation
+// may refer to a schema that is written inside another operation.
 func (l *lowerer) declareOperations() []operation {
 	var ops []operation
 	ids := map[string]bool{}
@@ -31,17 +29,19 @@ func (l *lowerer) declareOperations() []operation {
 		declared := paths[path].Operations()
 		for _, method := range sortedKeys(declared) {
 			op := operation{&model.Operation{Method: method}, declared[method], paths[path], l.doc.PlaceOf(declared[method].Extensions)}
-			if !httpToken.MatchString(method) {
+			if !httpguts.ValidHeaderFieldName(method) { // methods and header names are both tokens
 				l.report.Errorf(op.at.Position(), "%q cannot be an HTTP method", method)
 			}
 			id := op.declared.OperationID
 			if id != "" && ids[id] {
-				l.report.Warnf(op.at.Node.Get("operationId").Position(), "operationId %q is used twice; this method's name is lengthened to tell them apart", id)
+				l.report.Warnf(op.at.Node.Get("operationId").Position(),
+					"operationId %q is used twice; this method gets a longer name", id)
 			}
 			ids[id], op.ID = true, id
-			op.Symbol = model.Symbol{Key: op.at.Key(), Words: cmp.Or(id, pathWords(method, op.template())), Fixed: op.at.Node.Get("x-go-name").String()}
+			words := pathWords(method, op.pathTemplate())
+			op.Symbol = model.Symbol{Key: op.at.Key(), Words: cmp.Or(id, words), Requested: op.at.Node.Get("x-go-name").String()}
 			if id != "" {
-				op.Qualifier = strings.TrimPrefix(pathWords(method, op.template()), "get ")
+				op.Qualifier = strings.TrimPrefix(words, "get ")
 			}
 			l.operations[op.at] = op.Operation
 			ops = append(ops, op)
@@ -50,7 +50,8 @@ func (l *lowerer) declareOperations() []operation {
 	return ops
 }
 
-func (l *lowerer) operation(op operation) {
+// operation adds an operation to the client, and returns its methods for other media types.
+func (l *lowerer) operation(op operation) []*model.Operation {
 	op.Doc, op.Deprecated = op.declared.Summary, op.declared.Deprecated
 	if description := op.declared.Description; strings.HasPrefix(description, strings.TrimRight(op.Doc, ". \n")) {
 		op.Doc = cmp.Or(description, op.Doc)
@@ -63,14 +64,13 @@ func (l *lowerer) operation(op operation) {
 	if op.declared.Security != nil {
 		op.Security = l.security(*op.declared.Security, op.at)
 	}
-	l.facts(op)
-	l.ownServer(op)
+	l.operationServer(op)
 
 	op.Params = l.declareFor(op.Operation, model.Params, "Params")
 	l.parameters(op)
 	l.body(op)
 	l.client.Operations = append(l.client.Operations, op.Operation)
-	l.responses(op)
+	return l.responses(op)
 }
 
 // declareFor adds a struct that belongs to an operation.

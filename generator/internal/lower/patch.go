@@ -9,36 +9,34 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/spec"
 )
 
-// patcher makes the body of a patch hold only what its caller has set. A required
-// field has no way to be unset, and its zero value would overwrite the server's data.
+// patcher makes a patch body send only the fields that its caller has set. A required field cannot
+// be left unset, and sending its zero value would overwrite the server's data.
 type patcher struct {
 	*lowerer
 	usage *spec.Usage
-	// reached lists the types that patches can send, and holders those that hold each.
+	// reached lists the types that patches can send, and holders the types that contain each.
 	reached []*model.Decl
 	holders map[*model.Decl][]*model.Decl
-	// tags are the optional constants that tell a variant from the others of its union.
-	tags map[*model.Field]bool
+	// variantConstants are the const fields that tell a variant from the others in its union.
+	variantConstants map[*model.Field]bool
 	// copies holds the patch type of each type that needs one.
 	copies map[*model.Decl]*model.Decl
 }
 
-// settlePatches changes a type that only patches use, and gives any other that would
-// send an unset field a patch type beside it. It runs before breakCycles, while a
-// required pointer still means a field that may be null.
-func (l *lowerer) settlePatches() {
-	if l.patches == nil {
+// makePatchTypes makes required fields optional in the types that patches send. A type that only
+// patches use is changed in place; any other gets a copy, such as TagPatch. It must run before
+// breakCycles, while a required pointer still means a field that may be null.
+func (l *lowerer) makePatchTypes() {
+	if l.patchBodies == nil {
 		return
 	}
-	p := &patcher{lowerer: l, usage: l.usage(), holders: map[*model.Decl][]*model.Decl{}, tags: map[*model.Field]bool{}, copies: map[*model.Decl]*model.Decl{}}
-	p.reach()
-
-	var queue []*model.Decl
-	for _, d := range p.reached {
-		if p.sendsUnset(d) {
-			queue = append(queue, d)
-		}
+	p := &patcher{
+		lowerer: l, usage: l.usage(), holders: map[*model.Decl][]*model.Decl{},
+		variantConstants: map[*model.Field]bool{}, copies: map[*model.Decl]*model.Decl{},
 	}
+	p.findReachable()
+
+	queue := slices.DeleteFunc(slices.Clone(p.reached), func(d *model.Decl) bool { return !p.sendsUnset(d) })
 	for i := 0; i < len(queue); i++ {
 		if d := queue[i]; p.copies[d] == nil && !p.onlyInPatches(d) {
 			p.copies[d] = p.declareCopy(d)
@@ -48,17 +46,17 @@ func (l *lowerer) settlePatches() {
 
 	for _, d := range p.reached {
 		if patch := p.copies[d]; patch != nil {
-			p.loosen(d, patch)
+			p.makePartial(d, patch)
 		} else if p.onlyInPatches(d) {
-			p.loosen(d, d)
+			p.makePartial(d, d)
 		}
 	}
-	for _, body := range l.patches {
+	for _, body := range l.patchBodies {
 		body.Type = p.patchType(body.Type)
 	}
 }
 
-func (p *patcher) reach() {
+func (p *patcher) findReachable() {
 	visit := func(t *model.Type, holder *model.Decl) {
 		for t != nil && t.Elem != nil && !isOperationList(t) {
 			t = t.Elem
@@ -75,7 +73,7 @@ func (p *patcher) reach() {
 		}
 		p.holders[t.Decl] = holders
 	}
-	for _, body := range p.patches {
+	for _, body := range p.patchBodies {
 		visit(body.Type, nil)
 	}
 	for i := 0; i < len(p.reached); i++ {
@@ -87,51 +85,50 @@ func (p *patcher) reach() {
 			}
 		}
 		if d.Form == model.Union {
-			p.findTags(d)
+			p.findVariantConstants(d)
 		}
 	}
 }
 
-// findTags notes the constants that differ between a union's variants. The caller
-// sets such a constant by choosing the variant.
-func (p *patcher) findTags(union *model.Decl) {
+// findVariantConstants records the constants that differ between a union's variants. A patch still
+// sends such a constant, because the caller sets it by choosing the variant.
+func (p *patcher) findVariantConstants(union *model.Decl) {
 	constants := map[string][]*model.Field{}
 	for _, variant := range union.Fields {
-		for _, f := range membersOf(variant.Type) {
+		for _, f := range objectFields(variant.Type) {
 			if f.Const != "" {
-				constants[f.Wire] = append(constants[f.Wire], f)
+				constants[f.WireName] = append(constants[f.WireName], f)
 			}
 		}
 	}
 	for _, fields := range constants {
-		if slices.ContainsFunc(fields, func(f *model.Field) bool { return f.Const != fields[0].Const }) {
-			for _, f := range fields {
-				p.tags[f] = true
-			}
+		differ := slices.ContainsFunc(fields, func(f *model.Field) bool { return f.Const != fields[0].Const })
+		for _, f := range fields {
+			p.variantConstants[f] = p.variantConstants[f] || differ
 		}
 	}
 }
 
-// sendsUnset reports whether an object would send, or demand, a field that a patch must not.
+// sendsUnset reports whether an object would send or require a field that the caller has not set.
 func (p *patcher) sendsUnset(d *model.Decl) bool {
 	if d.Form != model.Object {
 		return false
 	}
-	own := p.ownRequired(d)
+	own := p.requiredInPatch(d)
 	return slices.ContainsFunc(d.RequiredKeys, func(key string) bool { return !own[key] }) ||
 		slices.ContainsFunc(d.Fields, func(f *model.Field) bool {
-			return !f.ReadOnly && (f.Required && f.Const == "" && !own[f.Wire] || p.isFilledInNeedlessly(f))
+			return !f.ReadOnly && (f.Required && f.Const == "" && !own[f.WireName] || p.isOptionalConstant(f))
 		})
 }
 
-// isFilledInNeedlessly reports whether a field is an optional constant that requests
-// fill in, which they do with strings.
-func (p *patcher) isFilledInNeedlessly(f *model.Field) bool {
-	return !f.Required && strings.HasPrefix(f.Const, `"`) && !p.tags[f]
+// isOptionalConstant reports whether a field is an optional string constant. A request would fill
+// in such a field, but a patch should leave it out.
+func (p *patcher) isOptionalConstant(f *model.Field) bool {
+	return !f.Required && strings.HasPrefix(f.Const, `"`) && !p.variantConstants[f]
 }
 
-// declareCopy names a patch type and its fields after the original's. The braces in
-// its key let the lock follow the original when that moves.
+// declareCopy declares a patch type, named after the original. The braces in its key let the lock
+// follow the original if that moves.
 func (p *patcher) declareCopy(d *model.Decl) *model.Decl {
 	patch := *d
 	patch.Symbol = model.Symbol{Key: d.Key + "{patch}", Base: &d.Symbol, Words: "Patch", Qualifier: "Partial"}
@@ -144,9 +141,9 @@ func (p *patcher) declareCopy(d *model.Decl) *model.Decl {
 	return p.add(&patch)
 }
 
-// loosen changes patch, which is the original itself or its copy.
-func (p *patcher) loosen(original, patch *model.Decl) {
-	own := p.ownRequired(original)
+// makePartial makes the fields of patch optional. patch is either the original itself or its copy.
+func (p *patcher) makePartial(original, patch *model.Decl) {
+	own := p.requiredInPatch(original)
 	// Making fields optional would break the callers of a type that sends nothing unset.
 	keep := original == patch && !p.sendsUnset(original) || patch.Form != model.Object
 	patch.Target = p.patchType(patch.Target)
@@ -157,25 +154,25 @@ func (p *patcher) loosen(original, patch *model.Decl) {
 		}
 		switch {
 		case keep:
-		case p.isFilledInNeedlessly(original.Fields[i]):
+		case p.isOptionalConstant(original.Fields[i]):
 			f.Const = ""
-		case f.Required && !own[f.Wire]:
+		case f.Required && !own[f.WireName]:
 			makeOptional(f)
 		}
 	}
 }
 
-// makeOptional keeps a required constant as the default, so that it is still sent.
+// makeOptional turns a required constant into the field's default, so that it is still sent.
 func makeOptional(f *model.Field) {
 	if f.NilIsNull || f.Type.Kind == model.Pointer {
-		f.Type = f.Type.Present().In(model.Nullable)
+		f.Type = f.Type.Unwrapped().In(model.Nullable)
 	} else {
 		f.Type = f.Type.Optional()
 	}
 	f.Required, f.NilIsNull, f.Default = false, false, cmp.Or(f.Default, f.Const)
 }
 
-// patchType returns t itself if nothing in it has a patch type.
+// patchType replaces the type inside t with its patch type. It returns t itself if there is none.
 func (p *patcher) patchType(t *model.Type) *model.Type {
 	switch {
 	case t == nil || isOperationList(t):

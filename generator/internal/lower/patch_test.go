@@ -12,7 +12,7 @@ func patching(schema string) string {
 
 const named = "{required: [name], properties: {name: {type: string}, note: {type: string}}}"
 
-func TestAPatchDropsWhatOnlyOtherUsesRequire(t *testing.T) {
+func TestAPatchMakesTheRequiredFieldsOfASharedSchemaOptional(t *testing.T) {
 	create := "requestBody: {content: {application/json: {schema: " + named + "}}}"
 	check(t, []example{
 		{name: "a component", schemas: "A: " + named, paths: patching("{@A}"), want: []string{"Body APatch", "type APatch struct { Name *string"}},

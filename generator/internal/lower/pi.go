@@ -8,8 +8,8 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/spec"
 )
 
-// piException is the field in which the PI Web API reports a failure that came after it
-// had sent status 200. Its spec declares the field in only some responses.
+// piException is the field in which the PI Web API reports a failure that happens after it has sent
+// status 200. Its spec declares the field in only some responses.
 const piException = "WebException"
 
 // isPI reports whether the spec is that of the PI Web API, or a part of it.
@@ -18,7 +18,7 @@ func (l *lowerer) isPI() bool {
 		slices.ContainsFunc(l.doc.Named, func(named spec.Named) bool { return named.Schema.Properties[piException] != nil })
 }
 
-// addPIConventions adds what that spec does not say, after any rules of the user's.
+// addPIConventions adds the PI Web API's behavior that its spec omits. The user's rules come first.
 func (l *lowerer) addPIConventions() {
 	c := l.client
 	c.RequestedWith = true
@@ -33,8 +33,9 @@ func (l *lowerer) addPIConventions() {
 	} else {
 		add("2XX", "failure", piException)
 	}
-	// A stream or a value that could not be read says so in its own item. These paths
-	// stay out of table rows and extended properties, whose names are the user's.
+	// PI reports an unreadable stream or value inside the item concerned. These paths avoid table
+	// rows and extended properties, where a user's own field may be named Errors.
 	add("2XX", "partial", "Errors", "Exception", "Events.**.Errors", "Items.**.Errors", "Items.**.Exception", "Items.**."+piException)
-	add("207", "partial", "*.Content.Errors", "*.Content."+piException, "*.Content.Items.**.Errors", "*.Content.Items.**."+piException)
+	add("207", "partial", "*.Content.Errors", "*.Content."+piException,
+		"*.Content.Items.**.Errors", "*.Content.Items.**."+piException)
 }

@@ -1,15 +1,14 @@
 package lower
 
 import (
-	"strings"
-	"unicode"
+	"cmp"
 
 	"github.com/sturdy/sturdy/generator/internal/spec"
+	"github.com/sturdy/sturdy/internal/spelling"
 )
 
-// requiredKeys returns the names that an object requires and no property declares.
-// They stay in Extra and are checked there. A field would have to change its type
-// once the spec declared the property.
+// requiredKeys returns the names that an object requires but no property declares. They stay in
+// Extra, because a generated field would change its type once the spec declared the property.
 func (l *lowerer) requiredKeys(at *spec.Place, m *merged, required map[string]bool, properties map[string][]*schema) []string {
 	var keys []string
 	var spellings map[string]string
@@ -26,15 +25,13 @@ func (l *lowerer) requiredKeys(at *spec.Place, m *merged, required map[string]bo
 		}
 		meant := ""
 		for _, spelling := range misspellings(name) {
-			if meant = spellings[spelling]; meant != "" {
-				break
-			}
+			meant = cmp.Or(meant, spellings[spelling])
 		}
 		switch {
 		case meant != "":
 			l.report.Warnf(at.Position(), "required name %q looks like a misspelling of the property %q; it is ignored", name, meant)
-		case m.has(forbidsOtherFields) && !m.has(hasValues):
-			l.report.Warnf(at.Position(), "required name %q is no property, and the object allows no other fields; it is ignored", name)
+		case m.has(forbidsOtherFields) && !m.has(hasMapValues):
+			l.report.Warnf(at.Position(), "required name %q is not a property, and the object allows no other fields; it is ignored", name)
 		default:
 			keys = append(keys, name)
 		}
@@ -42,12 +39,12 @@ func (l *lowerer) requiredKeys(at *spec.Place, m *merged, required map[string]bo
 	return keys
 }
 
-// declaredByBranches returns the names that are required beside a choice and that one
-// of its branches declares. Specs list there what any branch needs, and not what all do.
+// declaredByBranches returns the names that are required next to a oneOf or anyOf and are declared
+// by one of its branches. Specs list there what any branch requires, not what all branches require.
 func (l *lowerer) declaredByBranches(m *merged) map[string]bool {
 	names := map[string]bool{}
 	for _, s := range m.parts {
-		if len(m.chosen) == 0 || !hasRequired(s) {
+		if len(m.selected) == 0 || !hasRequired(s) {
 			continue
 		}
 		for _, c := range l.compositionOf(s).choices {
@@ -62,9 +59,9 @@ func (l *lowerer) declaredByBranches(m *merged) map[string]bool {
 	return names
 }
 
-// requiresKeysOfAll reports whether the schema around a choice requires a name that
-// nothing declares. A list that mixes the names of several branches is not believed.
-func (l *lowerer) requiresKeysOfAll(outer *merged, common map[string][]*schema, branches []*merged) bool {
+// requiresUndeclaredKey reports whether the schema around a choice requires a name that nothing
+// declares. It ignores a "required" list that mixes the properties of different branches.
+func (l *lowerer) requiresUndeclaredKey(outer *merged, common map[string][]*schema, branches []*merged) bool {
 	if !outer.has(hasRequired) {
 		return false
 	}
@@ -96,12 +93,12 @@ func forbidsOtherFields(s *schema) bool {
 	return s.AdditionalProperties.Has != nil && !*s.AdditionalProperties.Has
 }
 
-// propertySpellings maps the ways to misspell each property to its name. A property
-// that is itself required was not meant by another entry with other letters.
+// propertySpellings maps the possible misspellings of each property to its name. A property that is
+// itself required is already listed correctly, so only its case and punctuation may differ.
 func propertySpellings(properties map[string][]*schema, required map[string]bool) map[string]string {
 	spellings := map[string]string{}
 	for _, name := range sortedKeys(properties) {
-		spellings[foldName(name)] = name
+		spellings[spelling.Fold(name)] = name
 		if !required[name] {
 			for _, spelling := range misspellings(name) {
 				spellings[spelling] = name
@@ -111,12 +108,12 @@ func propertySpellings(properties map[string][]*schema, required map[string]bool
 	return spellings
 }
 
-// misspellings returns a name without its case and punctuation and, if it is long,
-// also without each one of its letters. Two names that differ by one letter, or by a
-// swap of two, then have a spelling in common. Short names often differ so on purpose.
+// misspellings returns a name without case and punctuation and, if it is long, each form of it with
+// one letter removed. Two names that differ by one letter or one swap then have a form in common.
+// Short names are exempt, because they often differ by one letter on purpose.
 func misspellings(name string) []string {
 	const shortest, longest = 9, 64
-	folded := foldName(name)
+	folded := spelling.Fold(name)
 	all := []string{folded}
 	if len(folded) >= shortest && len(folded) <= longest {
 		for i := range len(folded) {
@@ -126,14 +123,4 @@ func misspellings(name string) []string {
 		}
 	}
 	return all
-}
-
-// foldName gives task_id, taskId and Task-ID one spelling.
-func foldName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
 }

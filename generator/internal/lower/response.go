@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/sturdy/sturdy/generator/internal/model"
 	"github.com/sturdy/sturdy/generator/internal/spec"
 )
 
-// answer is one declared response.
-type answer struct {
+// response is one declared response.
+type response struct {
 	status   string
 	success  bool
 	declared *openapi3.Response
@@ -21,109 +22,107 @@ type answer struct {
 	contents []content
 }
 
-func (l *lowerer) responses(op operation) {
-	answers := l.answers(op)
-	l.responseHeaders(op, answers)
-	l.result(op.Operation, answers)
+// responses sets an operation's result. If the first success with content has further media types,
+// it adds and returns a method for each, such as ListAsCSV.
+func (l *lowerer) responses(op operation) (others []*model.Operation) {
+	responses := l.declaredResponses(op)
+	l.responseHeaders(op, responses)
+	l.result(op.Operation, responses)
 
-	// A success that can be had in another form is another method.
-	i := slices.IndexFunc(answers, func(a answer) bool { return a.success && a.contents != nil })
+	i := slices.IndexFunc(responses, func(resp response) bool { return resp.success && resp.contents != nil })
 	if i < 0 {
-		return
+		return nil
 	}
-	op.Media.Result = answers[i].contents[0].at.Name
-	for _, c := range answers[i].contents[1:] {
+	op.Media.Result = responses[i].contents[0].at.Name
+	for _, c := range responses[i].contents[1:] {
 		other := *op.Operation
 		other.Symbol = model.Symbol{Key: op.Key + " as " + c.at.Name, Base: &op.Symbol, Words: "As " + mediaWord(c.media)}
 		other.Doc = "It asks for " + c.media + ".\n\n" + op.Doc
 		other.ID, other.Media = "", model.Media{}
-		l.otherForms[op.Operation] = append(l.otherForms[op.Operation], &other)
-		answers := slices.Clone(answers)
-		answers[i].contents = []content{c}
-		l.result(&other, answers)
-		l.client.Operations = append(l.client.Operations, &other)
+		responses := slices.Clone(responses)
+		responses[i].contents = []content{c}
+		l.result(&other, responses)
+		others = append(others, &other)
 	}
+	l.client.Operations = append(l.client.Operations, others...)
+	return others
 }
 
-func (l *lowerer) answers(op operation) []answer {
+func (l *lowerer) declaredResponses(op operation) []response {
 	declared := op.declared.Responses.Map()
 	statuses := sortedKeys(declared)
-	var answers []answer
-	kept := l.kept[op.Key].Result
-	redirects := leadsToFile(op.Method, declared)
+	var responses []response
+	locked := l.lockedMedia[op.Key].Result
+	redirects := redirectsToFile(op.Method, declared)
 	for _, key := range statuses {
-		a := answer{status: strings.ToUpper(key), success: isSuccess(key), declared: declared[key].Value}
-		a.at = l.doc.PlaceOf(a.declared.Extensions)
+		resp := response{status: strings.ToUpper(key), success: isSuccess(key), declared: declared[key].Value}
+		resp.at = l.doc.PlaceOf(resp.declared.Extensions)
 		if op.Method != http.MethodHead && key != "204" && key != "205" && key != "304" {
 			chosen := ""
-			if a.success && len(a.declared.Content) > 0 {
-				chosen, kept = kept, "" // it is that of the first success with content
+			if resp.success && len(resp.declared.Content) > 0 {
+				chosen, locked = locked, "" // the lock has the media type of the first success with content
 			}
-			a.contents = l.contents(a.at, a.declared.Content, false, chosen)
+			resp.contents = l.contents(resp.at, resp.declared.Content, false, chosen)
 		}
-		if a.status == "DEFAULT" {
-			// With no success declared, it is what a success looks like, if that has content.
-			if a.status = "default"; !redirects && !slices.ContainsFunc(statuses, isSuccess) {
-				a.status, a.success = "2XX", true
-				if a.contents != nil {
-					answers = append(answers, answer{status: "204", success: true, declared: a.declared})
+		if resp.status == "DEFAULT" {
+			// If no success is declared, "default" describes the success, and a 204 is allowed too.
+			if resp.status = "default"; !redirects && !slices.ContainsFunc(statuses, isSuccess) {
+				resp.status, resp.success = "2XX", true
+				if resp.contents != nil {
+					responses = append(responses, response{status: "204", success: true, declared: resp.declared})
 				}
 			}
 		}
-		if !redirects || a.status != "200" && a.status != "2XX" {
-			answers = append(answers, a)
+		if !redirects || resp.status != "200" && resp.status != "2XX" {
+			responses = append(responses, resp)
 		}
 	}
 	if redirects {
 		file := content{media: "*/*", format: model.Binary, at: op.at.Child(spec.RoleMedia, "*/*")}
-		answers = append(answers, answer{status: "200", success: true, declared: &openapi3.Response{}, contents: []content{file}})
+		responses = append(responses, response{status: "200", success: true, declared: &openapi3.Response{}, contents: []content{file}})
 	}
-	return answers
+	return responses
 }
 
-// leadsToFile reports whether all that an operation has to give lies behind a redirect.
-// The runtime follows that, so the method must return what it finds there.
-func leadsToFile(method string, declared map[string]*openapi3.ResponseRef) bool {
-	succeeds, moves, points := false, false, false
-	for status, response := range declared {
-		switch strings.ToUpper(status) {
-		case "301", "308", "3XX":
-			moves = true
-		case "302", "303", "307":
-			points = true
-		}
-		if isSuccess(status) && len(response.Value.Content) > 0 {
+// redirectsToFile reports whether an operation delivers its result only through a redirect. The
+// runtime follows redirects, so the method must return the file that it finds there.
+func redirectsToFile(method string, declared map[string]*openapi3.ResponseRef) bool {
+	succeeds, permanent, temporary := false, false, false
+	for status, ref := range declared {
+		if isSuccess(status) && len(ref.Value.Content) > 0 {
 			return false
 		}
 		succeeds = succeeds || isSuccess(status)
+		permanent = permanent || status == "301" || status == "308" || strings.EqualFold(status, "3XX")
+		temporary = temporary || status == "302" || status == "303" || status == "307"
 	}
-	if fallback := declared["default"]; !succeeds && !points && fallback != nil && len(fallback.Value.Content) > 0 {
-		return false // it describes the success
+	if fallback := declared["default"]; !succeeds && !temporary && fallback != nil && len(fallback.Value.Content) > 0 {
+		return false // "default" describes the success
 	}
-	return method != http.MethodHead && (!succeeds && (moves || points) || method == http.MethodGet && points)
+	return method != http.MethodHead && (!succeeds && (permanent || temporary) || method == http.MethodGet && temporary)
 }
 
 // result sets an operation's responses and the type that it returns.
-func (l *lowerer) result(op *model.Operation, answers []answer) {
+func (l *lowerer) result(op *model.Operation, responses []response) {
 	op.Descriptor = model.Symbol{Key: op.Key + " descriptor", Base: &op.Symbol}
 	op.Responses, op.Result = nil, nil
 	var types []*model.Type // of each response; nil for an error or no content
 	mayBeNil, several := false, false
-	for _, a := range answers {
-		r := model.Response{Status: a.status, Success: a.success}
+	for _, resp := range responses {
+		r := model.Response{Status: resp.status, Success: resp.success}
 		var t *model.Type
 		switch {
-		case a.contents == nil:
-			mayBeNil = mayBeNil || a.success
-		case a.success:
-			r.Media, r.Format = a.contents[0].media, a.contents[0].format
-			t, r.Nullable = l.successType(a.contents[0])
+		case resp.contents == nil:
+			mayBeNil = mayBeNil || resp.success
+		case resp.success:
+			r.Media, r.Format = resp.contents[0].media, resp.contents[0].format
+			t, r.Nullable = l.successType(resp.contents[0])
 			mayBeNil = mayBeNil || r.Nullable
 			several = several || op.Result != nil && !op.Result.Equal(t)
 			op.Result = cmp.Or(op.Result, t)
-		case slices.Contains([]model.Format{model.JSON, model.XML, model.Form}, a.contents[0].format):
-			if body := l.contentValue(a.contents[0]).typ; body != model.Value {
-				r.Format, r.Body = a.contents[0].format, body
+		case slices.Contains([]model.Format{model.JSON, model.XML, model.Form}, resp.contents[0].format):
+			if body := l.contentValue(resp.contents[0]).typ; body != model.Value {
+				r.Format, r.Body = resp.contents[0].format, body
 			}
 		}
 		op.Responses, types = append(op.Responses, r), append(types, t)
@@ -134,7 +133,7 @@ func (l *lowerer) result(op *model.Operation, answers []answer) {
 	case op.Result != nil && op.Result.Kind != model.Stream && (mayBeNil || op.Result.Struct() != nil):
 		op.Result = op.Result.Optional()
 	}
-	op.Responses = withoutIdle(op.Responses, op.Method != http.MethodGet && op.Result == model.ReadCloser)
+	op.Responses = dropUnusedErrors(op.Responses, op.Method != http.MethodGet && op.Result == model.ReadCloser)
 }
 
 func (l *lowerer) successType(c content) (t *model.Type, nullable bool) {
@@ -154,8 +153,8 @@ func (l *lowerer) successType(c content) (t *model.Type, nullable bool) {
 	return v.typ.In(model.Stream), false
 }
 
-// eventData returns the type of a server-sent event's data. OpenAPI 3.2 describes
-// the whole event; earlier files describe the data, or a list of either.
+// eventData returns the type of a server-sent event's data. In OpenAPI 3.2 the schema describes the
+// whole event. In earlier specs it describes the data, or a list of events or of data.
 func (l *lowerer) eventData(c content) *model.Type {
 	schemas := c.schemas
 	m := l.merge(schemas...)
@@ -190,34 +189,35 @@ func (l *lowerer) resultStruct(op *model.Operation, types []*model.Type) {
 		if t.Kind == model.Stream {
 			t, r.Format = model.ReadCloser, model.Binary
 		}
-		r.Field = &model.Field{Symbol: model.Symbol{Key: r.Status, Words: statusWord(r.Status)}, Type: t.Optional(), Wire: r.Status}
+		r.Field = &model.Field{Symbol: model.Symbol{Key: r.Status, Words: statusWord(r.Status)}, Type: t.Optional(), WireName: r.Status}
 		d.Fields = append(d.Fields, r.Field)
 	}
 	op.Result = d.Type().In(model.Pointer)
 }
 
-// withoutIdle drops the errors that have no body, unless they keep a range or
-// default that has one from applying. The 302 of a write that leads to a file stays, as the
-// runtime follows only one that is declared.
-func withoutIdle(responses []model.Response, writeToFile bool) []model.Response {
+// dropUnusedErrors drops the error responses that have no body, unless they override a range or a
+// default that has a body. It keeps the 302 of a write that redirects to a file, because the
+// runtime follows that redirect only if it is declared.
+func dropUnusedErrors(responses []model.Response, writeToFile bool) []model.Response {
 	return slices.DeleteFunc(slices.Clone(responses), func(r model.Response) bool {
-		return !r.Success && r.Body == nil && (r.Status != "302" || !writeToFile) && !slices.ContainsFunc(responses, func(wider model.Response) bool {
+		hasWiderBody := func(wider model.Response) bool {
 			return wider.Body != nil && (wider.Status == "default" || wider.Status == r.Status[:1]+"XX")
-		})
+		}
+		return !r.Success && r.Body == nil && (r.Status != "302" || !writeToFile) && !slices.ContainsFunc(responses, hasWiderBody)
 	})
 }
 
 // responseHeaders gathers the headers that the successes declare into one struct.
-func (l *lowerer) responseHeaders(op operation, answers []answer) {
+func (l *lowerer) responseHeaders(op operation, responses []response) {
 	seen := map[string]bool{"header:content-type": true}
-	for _, a := range answers {
-		for _, name := range sortedKeys(a.declared.Headers) {
+	for _, resp := range responses {
+		for _, name := range sortedKeys(resp.declared.Headers) {
 			key := "header:" + strings.ToLower(name)
-			if !a.success || seen[key] || !httpToken.MatchString(name) {
+			if !resp.success || seen[key] || !httpguts.ValidHeaderFieldName(name) {
 				continue
 			}
 			seen[key] = true
-			p := a.declared.Headers[name].Value.Parameter
+			p := resp.declared.Headers[name].Value.Parameter
 			p.In, p.Name = "header", name
 			f := l.parameter(&p, key)
 			f.Const, f.Input.IdempotencyKey = "", false

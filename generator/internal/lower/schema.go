@@ -13,119 +13,120 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// shape is a Go type, with what the type alone does not say.
-type shape struct {
+// goType is a Go type together with how its numbers are encoded.
+type goType struct {
 	typ *model.Type
 	// quoted sends the numbers inside as JSON strings.
 	quoted bool
 }
 
-// value is a type at one place of use, before it is known to be required.
-type value struct {
-	typ    *model.Type
-	quoted bool
+// typedSchema is a merged schema and its Go type, before pointers are added for absence or null.
+type typedSchema struct {
+	goType
 	*merged
 }
 
-// entry is a type that has been made, or is being made.
-type entry struct {
-	shape
-	open bool
-	// decl is set when a slice or map is found inside itself, and so needs a name.
+// typeEntry is a type that has been built, or is being built.
+type typeEntry struct {
+	goType
+	building bool
+	// decl is set when a slice or map turns out to contain itself, and so needs a name.
 	decl *model.Decl
 }
 
 // lower returns the type of a value at the given place to which all the schemas apply.
-func (l *lowerer) lower(at *spec.Place, schemas ...*schema) value {
+func (l *lowerer) lower(at *spec.Place, schemas ...*schema) typedSchema {
 	m := l.merge(schemas...)
-	s := l.shapeOf(at, m, schemas, "")
+	s := l.typeOf(at, m, schemas, "")
 	m.nullable = m.nullable || len(m.choices) > 0 && l.branchAllowsNull(m, map[*schema]bool{})
-	return value{s.typ, s.quoted || l.isQuotedEdmNumber(at, m), m}
+	return typedSchema{goType{s.typ, s.quoted || l.isQuotedEdmNumber(at, m)}, m}
 }
 
-// shapeOf returns the type of the merged schemas, narrowed to one of their JSON
-// types if only is set.
-func (l *lowerer) shapeOf(at *spec.Place, m *merged, schemas []*schema, only string) shape {
-	if t := cmp.Or(l.chosenType(at, m), l.customType(m)); t != nil {
-		return shape{typ: t}
+// typeOf returns the Go type of the merged schemas. If only is set, it is the one JSON type to use.
+func (l *lowerer) typeOf(at *spec.Place, m *merged, schemas []*schema, only string) goType {
+	if t := cmp.Or(l.overriddenType(at, m), l.xGoType(m)); t != nil {
+		return goType{typ: t}
 	}
-	cores := l.coresOf(schemas...)
-	// A branch as plain as "a string" still sets a variant apart from its union.
-	for _, branch := range m.chosen {
-		if !slices.Contains(l.merge(cores...).parts, branch) {
-			cores = append(cores, branch)
+	defining := l.definingSchemas(schemas...)
+	// Even a selected branch as simple as {type: string} makes a variant differ from its union.
+	for _, branch := range m.selected {
+		if !slices.Contains(l.merge(defining...).parts, branch) {
+			defining = append(defining, branch)
 		}
 	}
-	if len(cores) == 0 && (only != "" || len(m.jsonTypes()) <= 1) {
-		return l.build(at, m, schemas, only, &entry{})
+	if len(defining) == 0 && (only != "" || len(m.jsonTypes()) <= 1) {
+		return l.build(at, m, schemas, only, &typeEntry{})
 	}
-	if len(cores) == 0 { // a list of types and nothing else
+	if len(defining) == 0 { // the schema has only a list of types
 		for _, s := range slices.Backward(m.parts) {
-			if cores = []*schema{s}; !s.Type.IsEmpty() {
+			if defining = []*schema{s}; !s.Type.IsEmpty() {
 				break
 			}
 		}
 	}
-	if len(cores) == 1 {
-		// What a wrapper says of the type counts only if the core leaves it open.
-		if own := l.merge(cores[0]); len(own.jsonTypes()) > 0 || len(own.choices) > 0 || len(m.types) == 0 {
-			m, schemas = own, cores
+	if len(defining) == 1 {
+		// A wrapper's "type" counts only if the schema that it wraps does not decide the type.
+		if own := l.merge(defining[0]); len(own.jsonTypes()) > 0 || len(own.choices) > 0 || len(m.types) == 0 {
+			m, schemas = own, defining
 			if only == "" {
-				at = l.place(cores[0])
+				at = l.place(defining[0])
 			}
 		}
 	}
-	return l.remember(l.identity(cores, only), at, len(cores) > 1, func(e *entry) shape { return l.build(at, m, schemas, only, e) })
+	build := func(e *typeEntry) goType { return l.build(at, m, schemas, only, e) }
+	return l.buildOnce(l.typeID(defining, only), at, len(defining) > 1, build)
 }
 
-func (l *lowerer) identity(cores []*schema, suffix string) string {
-	ids := make([]string, len(cores))
-	for i, core := range cores {
-		ids[i] = strconv.Itoa(l.place(core).ID)
+// typeID returns the cache key of the type that a set of defining schemas gives.
+func (l *lowerer) typeID(defining []*schema, suffix string) string {
+	ids := make([]string, len(defining))
+	for i, def := range defining {
+		ids[i] = strconv.Itoa(l.place(def).ID)
 	}
 	slices.Sort(ids)
 	return strings.Join(ids, "+") + suffix
 }
 
-// remember makes each type once.
-func (l *lowerer) remember(identity string, at *spec.Place, combined bool, build func(*entry) shape) shape {
-	e := l.types[identity]
+// buildOnce returns the type with the given ID, and builds it on first use. It detects a type that
+// contains itself, and limits the number of types that combine several schemas.
+func (l *lowerer) buildOnce(id string, at *spec.Place, combined bool, build func(*typeEntry) goType) goType {
+	e := l.types[id]
 	switch {
-	case e != nil && !e.open:
-		return e.shape
+	case e != nil && !e.building:
+		return e.goType
 	case e != nil && e.typ == nil:
 		return l.rawJSON(at, "it is defined only through itself")
 	case e != nil:
 		if e.decl == nil {
 			e.decl = l.declare(model.Defined, at)
 		}
-		return shape{typ: e.decl.Type()}
+		return goType{typ: e.decl.Type()}
 	case combined:
-		if l.budget--; l.budget < 0 {
+		if l.combinationsLeft--; l.combinationsLeft < 0 {
 			return l.rawJSON(at, "its allOf and oneOf give too many combinations")
 		}
 	}
-	e = &entry{open: true}
-	l.types[identity] = e
-	e.shape, e.open = build(e), false
+	e = &typeEntry{building: true}
+	l.types[id] = e
+	e.goType, e.building = build(e), false
 	if e.decl != nil {
 		e.decl.Target, e.typ = e.typ, e.decl.Type()
 	}
 	if e.typ.Struct() != nil || e.typ.Elem != nil && e.typ != model.Bytes || e.decl != nil {
 		l.client.Structured++
 	}
-	return e.shape
+	return e.goType
 }
 
-func (l *lowerer) rawJSON(at *spec.Place, why string) shape {
-	l.raw[at.Key()] = true
-	l.report.Warnf(at.Position(), "this schema has no faithful Go type, because %s; it is read as raw JSON, a wire.Value", why)
-	return shape{typ: model.Value}
+func (l *lowerer) rawJSON(at *spec.Place, why string) goType {
+	l.rawPlaces[at.Key()] = true
+	l.report.Warnf(at.Position(), "no Go type can represent this schema, because %s; it is read as raw JSON (wire.Value)", why)
+	return goType{typ: model.Value}
 }
 
-func (l *lowerer) build(at *spec.Place, m *merged, schemas []*schema, only string, e *entry) shape {
+func (l *lowerer) build(at *spec.Place, m *merged, schemas []*schema, only string, e *typeEntry) goType {
 	for _, c := range m.choices {
-		if s, ok := l.choose(at, m, schemas, c); ok {
+		if s, ok := l.choiceType(at, m, schemas, c); ok {
 			return s
 		}
 	}
@@ -133,13 +134,13 @@ func (l *lowerer) build(at *spec.Place, m *merged, schemas []*schema, only strin
 	switch {
 	case only != "":
 	case len(types) > 1:
-		return l.severalTypes(at, m, schemas, types)
+		return l.unionOfTypes(at, m, schemas, types)
 	case len(types) == 1:
 		only = types[0]
 	}
 	switch only {
 	case "":
-		return l.shapeless(at, m)
+		return l.untyped(at, m)
 	case "object":
 		return l.object(at, m, schemas, e)
 	case "array":
@@ -148,17 +149,18 @@ func (l *lowerer) build(at *spec.Place, m *merged, schemas []*schema, only strin
 	return l.scalar(at, m, only)
 }
 
-// shapeless is for a value of which the keywords that make types say nothing.
-func (l *lowerer) shapeless(at *spec.Place, m *merged) shape {
+// untyped returns wire.Value for a schema that declares no type. It warns if the schema has a
+// structure that sturdy cannot follow.
+func (l *lowerer) untyped(at *spec.Place, m *merged) goType {
 	if m.circular {
 		return l.rawJSON(at, "it is defined only through itself")
 	}
 	for _, keyword := range []string{"$dynamicRef", "$recursiveRef", "then", "else", "dependentSchemas", "dependencies"} {
-		if m.has(func(s *schema) bool { return l.written(s, keyword) != nil }) {
-			return l.rawJSON(at, "its form depends on "+keyword)
+		if l.lastKeyword(m, keyword) != nil {
+			return l.rawJSON(at, "its structure depends on "+keyword)
 		}
 	}
-	return shape{typ: model.Value}
+	return goType{typ: model.Value}
 }
 
 // jsonTypes returns the types that are declared, or else that the other keywords imply.
@@ -166,7 +168,7 @@ func (m *merged) jsonTypes() []string {
 	types := slices.Clone(m.types)
 	switch {
 	case len(types) > 0:
-	case m.has(hasProperties) || m.has(hasValues) || m.has(func(s *schema) bool { return s.AdditionalProperties.Has != nil && *s.AdditionalProperties.Has }):
+	case m.has(hasProperties) || m.has(hasMapValues) || m.has(allowsOtherFields):
 		return []string{"object"}
 	case m.has(hasItems):
 		return []string{"array"}
@@ -194,35 +196,30 @@ func jsonTypeOf(n *tree.Node) string {
 }
 
 // array returns a slice, or a struct for a tuple.
-func (l *lowerer) array(at *spec.Place, m *merged, e *entry) shape {
-	items := m.items()
-	var prefix openapi3.SchemaRefs
-	for _, s := range m.parts {
+func (l *lowerer) array(at *spec.Place, m *merged, e *typeEntry) goType {
+	for _, s := range slices.Backward(m.parts) {
 		if len(s.PrefixItems) > 0 {
-			prefix = s.PrefixItems
+			return l.tuple(at, m, s.PrefixItems, m.items())
 		}
 	}
-	if prefix != nil {
-		return l.tuple(at, m, prefix, items)
-	}
-	return l.container(model.Slice, at.Child(spec.RoleItems, ""), items, e)
+	return l.container(model.Slice, at.Child(spec.RoleItems, ""), m.items(), e)
 }
 
 // container returns a slice or map of the values to which the schemas apply.
-func (l *lowerer) container(kind model.Kind, at *spec.Place, schemas []*schema, e *entry) shape {
+func (l *lowerer) container(kind model.Kind, at *spec.Place, schemas []*schema, e *typeEntry) goType {
 	t := &model.Type{Kind: kind}
 	e.typ = t
 	element := l.lower(at, schemas...)
 	if t.Elem = element.typ; kind == model.Slice && t.Elem.Name == "uint8" {
-		t.Elem = &model.Type{Name: "uint16"} // a []uint8 is a []byte, which is base64
+		t.Elem = &model.Type{Name: "uint16"} // a []uint8 is a []byte, which JSON encodes as base64
 	}
 	if element.nullable {
 		t.Elem = t.Elem.Optional()
 	}
-	return shape{typ: t, quoted: element.quoted}
+	return goType{typ: t, quoted: element.quoted}
 }
 
-func (l *lowerer) tuple(at *spec.Place, m *merged, prefix openapi3.SchemaRefs, rest []*schema) shape {
+func (l *lowerer) tuple(at *spec.Place, m *merged, prefix openapi3.SchemaRefs, rest []*schema) goType {
 	d := l.declareSchema(model.Tuple, at, m)
 	l.pending = append(l.pending, func() {
 		required := 0
@@ -235,15 +232,15 @@ func (l *lowerer) tuple(at *spec.Place, m *merged, prefix openapi3.SchemaRefs, r
 			f.Symbol = model.Symbol{Key: index, Words: cmp.Or(ref.Value.Title, "Item"+index), Qualifier: index}
 			d.Fields = append(d.Fields, f)
 		}
-		s := l.container(model.Slice, at.Child(spec.RoleItems, ""), rest, &entry{})
+		s := l.container(model.Slice, at.Child(spec.RoleItems, ""), rest, &typeEntry{})
 		d.Target, d.TargetQuoted = s.typ, s.quoted
 	})
-	return shape{typ: d.Type()}
+	return goType{typ: d.Type()}
 }
 
 func (l *lowerer) declareSchema(form model.DeclForm, at *spec.Place, m *merged) *model.Decl {
 	d := l.declare(form, at)
 	d.Doc, d.Deprecated = m.doc, m.deprecated
-	l.origins[d] = m.parts
+	l.declSchemas[d] = m.parts
 	return d
 }

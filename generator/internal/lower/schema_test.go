@@ -2,7 +2,7 @@ package lower_test
 
 import "testing"
 
-func TestStructureThatEndsAsRawJSONIsCountedAndWarnedOf(t *testing.T) {
+func TestStructureThatEndsAsRawJSONIsCountedAndGivesAWarning(t *testing.T) {
 	for schema, want := range map[string]struct{ structured, raw int }{
 		`{}`:                              {0, 0},
 		`{type: object}`:                  {0, 0},

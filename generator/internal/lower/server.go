@@ -5,13 +5,32 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/sturdy/sturdy/generator/internal/model"
 )
 
-// ownServer handles an operation that names a server of its own. Another path on a host of
-// the whole API follows from the base URL. For another host the connection gives the address.
-func (l *lowerer) ownServer(op operation) {
+// servers copies the spec's servers into the model.
+func (l *lowerer) servers() {
+	for _, s := range l.doc.Servers {
+		server := model.Server{URL: s.URL, Description: s.Description}
+		for _, name := range sortedKeys(s.Variables) {
+			value, enum := s.Variables[name].Default, slices.Sorted(slices.Values(s.Variables[name].Enum))
+			server.Variables = append(server.Variables, model.ServerVariable{Name: name, Default: value, Enum: enum})
+		}
+		l.client.Servers = append(l.client.Servers, server)
+	}
+	if len(l.doc.Servers) > 0 {
+		l.client.Root = strings.TrimRight(serverURL(l.doc.Servers[0]).EscapedPath(), "/")
+	}
+	l.onlyServer = sync.OnceValue(l.findOnlyServer)
+}
+
+// operationServer handles an operation that has its own servers. On one of the API's hosts, only
+// the root path of the base URL changes. For another host, the user must configure the address.
+func (l *lowerer) operationServer(op operation) {
 	servers := op.item.Servers
 	if op.declared.Servers != nil && len(*op.declared.Servers) > 0 {
 		servers = *op.declared.Servers
@@ -21,7 +40,9 @@ func (l *lowerer) ownServer(op operation) {
 	}
 	for _, server := range servers {
 		own, main := serverURL(server), &url.URL{}
-		i := slices.IndexFunc(l.doc.Servers, func(s *openapi3.Server) bool { return own.Host == "" || strings.EqualFold(serverURL(s).Host, own.Host) })
+		i := slices.IndexFunc(l.doc.Servers, func(s *openapi3.Server) bool {
+			return own.Host == "" || strings.EqualFold(serverURL(s).Host, own.Host)
+		})
 		if i >= 0 {
 			main = serverURL(l.doc.Servers[i])
 		} else if own.Host != "" {
@@ -36,8 +57,8 @@ func (l *lowerer) ownServer(op operation) {
 	op.Doc += "\n\nThe spec serves this from " + op.Server + ". Give that server's address in the connection's OperationServers."
 }
 
-// findOnlyServer returns the server that every operation names as its own, which is then
-// the base URL, or "". It reads the whole file, so that a selection cannot change it.
+// findOnlyServer returns the server that every operation names as its own, which is in effect the
+// base URL, or "". It reads the whole file, so selecting operations cannot change the result.
 func (l *lowerer) findOnlyServer() (only string) {
 	for _, path := range l.doc.Root.Get("paths").Entries() {
 		for _, op := range path.Value.Entries() {
@@ -54,7 +75,8 @@ func (l *lowerer) findOnlyServer() (only string) {
 			only = servers[0].Get("url").String()
 		}
 	}
-	if !strings.Contains(only, "//") || slices.ContainsFunc(l.doc.Servers, func(s *openapi3.Server) bool { return serverURL(s).Host != "" }) {
+	hasHost := func(s *openapi3.Server) bool { return serverURL(s).Host != "" }
+	if !strings.Contains(only, "//") || slices.ContainsFunc(l.doc.Servers, hasHost) {
 		return ""
 	}
 	return only

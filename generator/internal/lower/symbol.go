@@ -8,12 +8,12 @@ import (
 
 	"github.com/sturdy/sturdy/generator/internal/model"
 	"github.com/sturdy/sturdy/generator/internal/spec"
+	"github.com/sturdy/sturdy/internal/mediatype"
 )
 
-// symbolAt says what to call the type at a place: the name of the component or
-// operation around it, then a word for each step down. It also returns that
-// operation. The name depends on nothing but the place, so a new use of a schema
-// cannot rename it.
+// symbolAt returns the symbol for the type at a place, and the operation that contains it, if any.
+// The name is that of the enclosing component or operation plus a word for each level, as in
+// TagUnit. It depends only on the place, so a new use of a schema cannot rename its type.
 func (l *lowerer) symbolAt(at *spec.Place) (model.Symbol, *model.Operation) {
 	s := model.Symbol{Key: at.Key(), Qualifier: "Type"}
 	var words []string
@@ -42,10 +42,10 @@ var qualifiers = map[spec.Role]string{
 	spec.RoleSharedResponse: "Response", spec.RoleSharedHeader: "Header",
 }
 
-// componentSymbol stands for a component that may not be declared yet.
+// componentSymbol returns a symbol with the name of a component, which may not be declared yet.
 func (l *lowerer) componentSymbol(name string) *model.Symbol {
 	s := &model.Symbol{Words: name}
-	l.links = append(l.links, func() {
+	l.afterPending = append(l.afterPending, func() {
 		if d := l.components[name]; d != nil {
 			s.Base, s.Words = &d.Symbol, ""
 		}
@@ -71,7 +71,7 @@ func wordFor(p *spec.Place) string {
 	case spec.RoleResponse:
 		return responseWord(p)
 	case spec.RoleMedia:
-		if len(p.Parent.Node.Get("content").Entries()) > 1 && !isJSON(baseType(p.Name)) {
+		if len(p.Parent.Node.Get("content").Entries()) > 1 && !mediatype.IsJSON(lastListed(p.Name)) {
 			return mediaWord(p.Name)
 		}
 		return ""
@@ -107,8 +107,7 @@ func statusWord(status string) string {
 
 func isSuccess(status string) bool { return strings.HasPrefix(status, "2") }
 
-// pathWords names an operation that has no operationId: GET /tags/{id} is
-// GetTagsByID.
+// pathWords names an operation that has no operationId. For example, GET /tags/{id} is GetTagsByID.
 func pathWords(method, path string) string {
 	words := strings.ToLower(method) + " " + placeholder.ReplaceAllString(keyedPlaceholder.ReplaceAllString(path, "$1"), " by $1 ")
 	if strings.Trim(path, "/") == "" {

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,50 +9,50 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/spec"
 )
 
-// choose returns the type of a value that is one of a choice's branches. It
-// returns false if the choice only constrains what the other keywords declare.
-func (l *lowerer) choose(at *spec.Place, m *merged, schemas []*schema, c choice) (shape, bool) {
+// choiceType returns the type of a oneOf or anyOf, usually a union. It returns false if the
+// branches only constrain what the schema's other keywords declare.
+func (l *lowerer) choiceType(at *spec.Place, m *merged, schemas []*schema, c choice) (goType, bool) {
 	common := m.properties()
 	branches := make([]*merged, len(c.branches))
 	adds := false
 	for i, b := range c.branches {
 		branches[i] = l.merge(b)
-		adds = adds || l.adds(branches[i], m, common) || len(common) > 0 && l.discriminator(m) != nil && l.isNamed(b)
+		adds = adds || l.addsStructure(branches[i], m, common) || len(common) > 0 && l.discriminator(m) != nil && l.isNamed(b)
 	}
 	if !adds {
-		return shape{}, false
+		return goType{}, false
 	}
-	if s, ok := l.sameScalar(at, m, branches); ok {
+	if s, ok := l.scalarChoice(at, m, branches); ok {
 		return s, true
 	}
 	d := l.declareSchema(model.Union, at, m)
 	d.Target, d.Combinable = model.Value, c.anyOf
 	l.pending = append(l.pending, func() {
 		var variants []variant
-		requiresKeys := l.requiresKeysOfAll(m, common, branches)
+		requiresKeys := l.requiresUndeclaredKey(m, common, branches)
 		for i, b := range c.branches {
-			// What is declared beside the choice holds for each branch.
+			// The keywords next to the choice apply to each branch.
 			parts := []*schema{b}
-			if len(m.choices) > 1 || !l.covers(branches[i], m, common) || requiresKeys && branches[i].has(hasProperties) {
+			if len(m.choices) > 1 || !l.includesOuter(branches[i], m, common) || requiresKeys && branches[i].has(hasProperties) {
 				parts = append(slices.Clone(schemas), b)
 			}
 			label := l.label(b)
 			v := l.lower(at.Child(spec.RoleVariant, label), parts...)
-			variants = append(variants, variant{label: label, schema: l.referent(b), shape: shape{typ: v.typ, quoted: v.quoted}, merged: v.merged})
+			variants = append(variants, variant{label: label, schema: l.refTarget(b), typedSchema: v})
 		}
 		if discriminator := l.discriminator(m); discriminator != nil {
-			variants = l.withMapped(at, variants, discriminator)
-			l.discriminate(d, variants, m)
+			variants = l.addMappedVariants(at, variants, discriminator)
+			l.setDiscriminatorValues(d, variants, m)
 		}
 		l.setVariants(d, variants)
 	})
-	return shape{typ: d.Type()}, true
+	return goType{typ: d.Type()}, true
 }
 
-// adds reports whether a branch declares a form that the schema around it, with the
-// given properties, does not.
-func (l *lowerer) adds(branch, outer *merged, common map[string][]*schema) bool {
-	if len(branch.choices) > 0 || len(branch.enum) > 0 || branch.has(hasValues) || l.refines(branch.items(), outer.items()) ||
+// addsStructure reports whether a branch declares a type, property or item that the outer schema
+// does not. common holds the outer schema's properties.
+func (l *lowerer) addsStructure(branch, outer *merged, common map[string][]*schema) bool {
+	if len(branch.choices) > 0 || len(branch.enum) > 0 || branch.has(hasMapValues) || l.refines(branch.items(), outer.items()) ||
 		branch.has(func(s *schema) bool { return len(s.PrefixItems) > 0 }) {
 		return true
 	}
@@ -64,17 +65,17 @@ func (l *lowerer) adds(branch, outer *merged, common map[string][]*schema) bool 
 	return len(types) > 0 && !slices.Equal(types, outer.jsonTypes())
 }
 
-// covers reports whether a branch already declares all that the schema around it does.
-func (l *lowerer) covers(branch, outer *merged, common map[string][]*schema) bool {
+// includesOuter reports whether a branch already declares everything that the outer schema does.
+func (l *lowerer) includesOuter(branch, outer *merged, common map[string][]*schema) bool {
 	types := branch.jsonTypes()
 	switch {
-	case branch.isBlank():
+	case branch.allowsAnyType():
 		return len(outer.jsonTypes()) == 0
 	case slices.Contains(types, "array") && l.refines(outer.items(), branch.items()):
 		return false
 	case len(types) > 0 && !slices.Contains(types, "object"):
 		return true
-	case outer.has(hasValues) && !branch.has(hasValues):
+	case outer.has(hasMapValues) && !branch.has(hasMapValues):
 		return false
 	}
 	own := branch.properties()
@@ -86,21 +87,20 @@ func (l *lowerer) covers(branch, outer *merged, common map[string][]*schema) boo
 	return true
 }
 
-// refines reports whether the schemas give a value a type or parts that the base
-// ones leave open.
+// refines reports whether the schemas declare a type or structure that the base schemas do not.
 func (l *lowerer) refines(schemas, base []*schema) bool {
 	m, b := l.merge(schemas...), l.merge(base...)
-	if b.isBlank() {
-		return !m.isBlank()
+	if b.allowsAnyType() {
+		return !m.allowsAnyType()
 	}
-	return m.hasStructure() && slices.ContainsFunc(l.coresOf(schemas...), func(core *schema) bool {
-		return !slices.ContainsFunc(b.parts, func(part *schema) bool { return l.alike(part, core) })
+	return m.hasStructure() && slices.ContainsFunc(l.definingSchemas(schemas...), func(def *schema) bool {
+		return !slices.ContainsFunc(b.parts, func(part *schema) bool { return l.equalSchemas(part, def) })
 	})
 }
 
-// sameScalar handles branches that differ only in their values or limits, and so
-// need no union: a list of constants is an enum.
-func (l *lowerer) sameScalar(at *spec.Place, m *merged, branches []*merged) (shape, bool) {
+// scalarChoice handles branches of one scalar type that differ only in their values or limits, and
+// so need no union. For example, a oneOf of constants is an enum.
+func (l *lowerer) scalarChoice(at *spec.Place, m *merged, branches []*merged) (goType, bool) {
 	var types []string
 	formats := map[string]bool{}
 	for _, b := range branches {
@@ -109,13 +109,13 @@ func (l *lowerer) sameScalar(at *spec.Place, m *merged, branches []*merged) (sha
 			own = m.jsonTypes()
 		}
 		if len(own) == 0 || len(b.choices) > 0 {
-			return shape{}, false
+			return goType{}, false
 		}
 		types, formats[b.format] = append(types, own...), true
 	}
 	// A float64 cannot hold every integer.
 	if slices.Contains(types, "integer") && slices.Contains(types, "number") {
-		return shape{}, false
+		return goType{}, false
 	}
 	all := *m
 	all.types = types
@@ -127,26 +127,26 @@ func (l *lowerer) sameScalar(at *spec.Place, m *merged, branches []*merged) (sha
 		return s, true
 	}
 	if len(types) > 1 || types[0] == "object" || types[0] == "array" {
-		return shape{}, false
+		return goType{}, false
 	}
-	s := all.plain(types[0])
-	if s.quoted || !enumerable(s.typ) {
+	s := all.scalarType(types[0])
+	if s.quoted || !canBeEnum(s.typ) {
 		return s, true
 	}
 	return l.enum(at, m, s.typ, append(branches, m)), true
 }
 
 // numberOrString handles OData's way of saying that a long number may be quoted.
-func (m *merged) numberOrString(types []string) (shape, bool) {
+func (m *merged) numberOrString(types []string) (goType, bool) {
 	if len(types) != 2 || types[1] != "string" || types[0] != "integer" && types[0] != "number" {
-		return shape{}, false
+		return goType{}, false
 	}
-	s := m.plain("string")
+	s := m.scalarType("string")
 	return s, s.quoted
 }
 
-// severalTypes returns a union with a variant for each of a schema's JSON types.
-func (l *lowerer) severalTypes(at *spec.Place, m *merged, schemas []*schema, types []string) shape {
+// unionOfTypes returns a union with a variant for each of a schema's JSON types.
+func (l *lowerer) unionOfTypes(at *spec.Place, m *merged, schemas []*schema, types []string) goType {
 	if s, ok := m.numberOrString(types); ok {
 		return s
 	}
@@ -155,39 +155,35 @@ func (l *lowerer) severalTypes(at *spec.Place, m *merged, schemas []*schema, typ
 	l.pending = append(l.pending, func() {
 		var variants []variant
 		for _, t := range types {
-			s := l.shapeOf(at.Child(spec.RoleVariant, t), m, schemas, t)
-			variants = append(variants, variant{label: t, shape: s, merged: &merged{types: []string{t}}})
+			s := l.typeOf(at.Child(spec.RoleVariant, t), m, schemas, t)
+			variants = append(variants, variant{label: t, typedSchema: typedSchema{s, &merged{types: []string{t}}}})
 		}
 		l.setVariants(d, variants)
 	})
-	return shape{typ: d.Type()}
+	return goType{typ: d.Type()}
 }
 
+// variant is one alternative of a union, before it becomes a field.
 type variant struct {
-	label  string
-	schema *schema
-	shape
-	merged *merged
-	when   []string
-	// fallback marks the target of the discriminator's defaultMapping.
-	fallback bool
-	// first puts a family's base before its subtypes, where it wins a tie.
-	first bool
+	typedSchema
+	label    string
+	schema   *schema
+	when     []string // the values of the discriminator that select the variant
+	fallback bool     // it is the target of the discriminator's defaultMapping
+	isBase   bool     // a base comes before its subtypes, so that it wins a tie in decoding
 }
 
 func (l *lowerer) label(branch *schema) string {
-	if at := l.place(l.referent(branch)); at != nil && at.Name != "" {
+	if at := l.place(l.refTarget(branch)); at != nil && at.Name != "" {
 		return at.Name
 	}
 	return "variant"
 }
 
+// setVariants makes a field for each variant. Variants with the same Go type share one field.
 func (l *lowerer) setVariants(d *model.Decl, variants []variant) {
 	slices.SortStableFunc(variants, func(a, b variant) int {
-		if a.first != b.first {
-			return map[bool]int{true: -1, false: 1}[a.first]
-		}
-		return strings.Compare(a.label, b.label)
+		return cmp.Or(boolRank(b.isBase)-boolRank(a.isBase), strings.Compare(a.label, b.label))
 	})
 	labels := map[string]bool{}
 	structs := map[*model.Decl]*model.Field{}
@@ -195,7 +191,7 @@ func (l *lowerer) setVariants(d *model.Decl, variants []variant) {
 		t := v.typ
 		if t == model.Value {
 			if !slices.Contains(v.merged.types, "object") {
-				continue // anything at all is what Unknown holds
+				continue // Unknown already holds a value of any type
 			}
 			t = t.In(model.Map)
 		}

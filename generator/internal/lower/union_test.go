@@ -9,17 +9,17 @@ import (
 func TestVariantsHaveWhatIsDeclaredBesideThem(t *testing.T) {
 	check(t, []example{
 		{
-			name:    "members",
+			name:    "properties",
 			schemas: `A: {properties: {id: {type: string}}, oneOf: [{title: x, properties: {x: {type: boolean}}}, {title: y, properties: {y: {type: boolean}}}]}`,
 			want:    []string{`type AX struct { ID *string json:"id,omitzero" X *bool`},
 		},
 		{
-			name:    "the type of a member that the branch only mentions",
+			name:    "the type of a property that the branch only mentions",
 			schemas: `A: {properties: {id: {type: string}}, oneOf: [{title: x, properties: {id: {minLength: 1}, x: {type: boolean}}}, {title: y, properties: {y: {type: boolean}}}]}`,
 			want:    []string{`type AX struct { ID *string`},
 		},
 		{
-			name:    "the type of further members",
+			name:    "the type of further properties",
 			schemas: `A: {additionalProperties: {type: integer}, oneOf: [{title: x, properties: {x: {type: integer}}}, {title: y, properties: {y: {type: integer}}}]}`,
 			want:    []string{`X *int64 json:"x,omitzero" Extra map[string]int64`},
 		},
@@ -36,10 +36,10 @@ func TestVariantsHaveWhatIsDeclaredBesideThem(t *testing.T) {
 	})
 }
 
-func TestChoiceIsAUnionOnlyIfItsBranchesDifferInForm(t *testing.T) {
+func TestChoiceIsAUnionOnlyIfItsBranchesDifferInStructure(t *testing.T) {
 	check(t, []example{
 		{
-			name:    "required members only",
+			name:    "required properties only",
 			schemas: `A: {properties: {x: {type: string}, y: {type: string}}, oneOf: [{required: [x]}, {required: [y]}]}`,
 			want:    []string{`type A struct { X *string json:"x,omitzero" Y *string`},
 		},
@@ -50,12 +50,12 @@ func TestChoiceIsAUnionOnlyIfItsBranchesDifferInForm(t *testing.T) {
 		},
 		{name: "constants", schemas: `A: {oneOf: [{const: a}, {const: b}]}`, want: []string{`type A string`}},
 		{
-			name:    "a member that each branch types",
+			name:    "a property that each branch types",
 			schemas: `A: {properties: {v: {}}, oneOf: [{title: x, properties: {v: {type: string}}}, {title: y, properties: {v: {type: integer}}}]}`,
 			want:    []string{`type AX struct { V *string`, `type AY struct { V *int64`},
 		},
 		{
-			name:    "a member that each branch gives members",
+			name:    "a property that each branch gives properties",
 			schemas: `A: {properties: {v: {type: object}}, oneOf: [{title: x, properties: {v: {properties: {p: {type: string}}}}}, {title: y, properties: {v: {properties: {q: {type: string}}}}}]}`,
 			want:    []string{`P *string`, `Q *string`},
 		},
@@ -77,7 +77,7 @@ func TestChoiceIsAUnionOnlyIfItsBranchesDifferInForm(t *testing.T) {
 	})
 }
 
-func TestTypesStayFewWhereChoicesMultiply(t *testing.T) {
+func TestNumberOfTypesIsBoundedWhenChoicesMultiply(t *testing.T) {
 	var choices []string
 	for i := range 30 {
 		choices = append(choices, fmt.Sprintf(`{oneOf: [{properties: {a%d: {type: string}}}, {properties: {b%[1]d: {type: string}}}]}`, i))

@@ -7,25 +7,25 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// xmlName returns how a member is written in XML, where that is not as its name.
-func (l *lowerer) xmlName(m *merged, member string) model.XMLName {
-	declared := l.xmlOf(m)
+// xmlName returns how a property is written in XML. It leaves Name empty if that is the property's.
+func (l *lowerer) xmlName(m *merged, property string) model.XMLName {
+	declared := l.lastKeyword(m, "xml")
 	nodeType := declared.Get("nodeType").String()
 	if nodeType == "text" || nodeType == "cdata" || declared.Get("x-text").True() {
 		return model.XMLName{Name: "#text"}
 	}
-	x := xmlNode(declared, member)
+	x := xmlNode(declared, property)
 	x.Attribute = nodeType == "attribute" || declared.Get("attribute").True()
 	if items := m.items(); items != nil && !x.Attribute {
-		// The name of a list that is not wrapped means nothing.
-		name := member
+		// OpenAPI ignores the XML name of a list that is not wrapped.
+		name := property
 		if nodeType == "element" || declared.Get("wrapped").True() {
-			x.Wrapper, name = x.Name, cmp.Or(declared.Get("name").String(), member)
+			x.Wrapper, name = x.Name, cmp.Or(declared.Get("name").String(), property)
 		}
-		item := xmlNode(l.xmlOf(l.merge(items...)), name)
+		item := xmlNode(l.lastKeyword(l.merge(items...), "xml"), name)
 		x.Name, x.Namespace = item.Name, cmp.Or(item.Namespace, x.Namespace)
 	}
-	if x.Name == member {
+	if x.Name == property {
 		x.Name = ""
 	}
 	return x
@@ -40,21 +40,12 @@ func (l *lowerer) xmlRoot(schemas []*schema) model.XMLName {
 	return root
 }
 
-// xmlElement names an element that is no member: as its schema says, else after the schema.
+// xmlElement names a root or an item: by its schema's XML name, or else by the schema's own name.
 func (l *lowerer) xmlElement(schemas []*schema, fallback string) model.XMLName {
-	if s := l.referent(schemas[0]); l.isNamed(s) {
+	if s := l.refTarget(schemas[0]); l.isNamed(s) {
 		fallback = l.place(s).Name
 	}
-	return xmlNode(l.xmlOf(l.merge(schemas...)), fallback)
-}
-
-// xmlOf returns the XML Object of the most derived schema that has one.
-func (l *lowerer) xmlOf(m *merged) *tree.Node {
-	var declared *tree.Node
-	for _, s := range m.parts {
-		declared = cmp.Or(l.written(s, "xml"), declared)
-	}
-	return declared
+	return xmlNode(l.lastKeyword(l.merge(schemas...), "xml"), fallback)
 }
 
 func xmlNode(declared *tree.Node, fallback string) model.XMLName {
@@ -65,12 +56,12 @@ func xmlNode(declared *tree.Node, fallback string) model.XMLName {
 	return x
 }
 
-// keepXMLNamesApart calls members by their own names where two would take one from
-// their schema, as a billing and a shipping address would.
-func keepXMLNamesApart(fields []*model.Field) {
+// resolveXMLNameConflicts falls back to property names where two properties would take the same XML
+// name from a shared schema, as a billing address and a shipping address would.
+func resolveXMLNameConflicts(fields []*model.Field) {
 	element := func(f *model.Field) model.XMLName {
 		x := f.XML
-		x.Name = cmp.Or(x.Name, f.Wire)
+		x.Name = cmp.Or(x.Name, f.WireName)
 		return x
 	}
 	uses := map[model.XMLName]int{}

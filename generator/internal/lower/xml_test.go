@@ -4,7 +4,7 @@ import "testing"
 
 func TestXMLObjectBecomesTagOptions(t *testing.T) {
 	var examples []example
-	for member, options := range map[string]string{
+	for property, options := range map[string]string{
 		`{type: string, xml: {nodeType: text}}`:                               "xml=#text",
 		`{type: string, xml: {x-text: true}}`:                                 "xml=#text",
 		`{type: string, xml: {nodeType: attribute}}`:                          "attr",
@@ -14,7 +14,7 @@ func TestXMLObjectBecomesTagOptions(t *testing.T) {
 		`{items: {type: string, xml: {name: one}}, xml: {nodeType: element}}`: "xml=one,wrap=v",
 		`{items: {type: string}, xml: {name: all, attribute: true}}`:          "xml=all,attr",
 	} {
-		examples = append(examples, example{name: member, schemas: `A: {properties: {v: ` + member + `}}`, want: []string{`wire:"` + options + `"`}})
+		examples = append(examples, example{name: property, schemas: `A: {properties: {v: ` + property + `}}`, want: []string{`wire:"` + options + `"`}})
 	}
 	check(t, examples)
 }

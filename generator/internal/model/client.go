@@ -1,13 +1,8 @@
-// Package model is the plain data that describes a client. lower fills it in,
-// naming gives its symbols their Go names, and emit writes it out. It knows
-// neither OpenAPI nor jennifer.
+// Package model is the plain data that describes a client. Package lower fills it in, naming gives
+// its symbols their Go names, and emit writes it out. It imports only the standard library.
 package model
 
-import (
-	"strings"
-
-	"github.com/sturdy/sturdy/runtime/resilience"
-)
+import "strings"
 
 // Client is one generated package.
 type Client struct {
@@ -17,49 +12,56 @@ type Client struct {
 	Servers []Server
 	// Root is the path of the first server.
 	Root string
-	// Connection holds the source's default limits.
-	Connection resilience.Settings
+	// Limits are the connection's defaults, in the order of the fields of resilience.Settings.
+	Limits []Limit
 	// Rules classify the responses that no rule of their operation has matched.
 	Rules []Rule
 	// RequestedWith sends X-Requested-With with each write.
 	RequestedWith bool
-	// ErrorField applies to the operations that have none of their own.
+	// ErrorField is the default for [Operation.ErrorField].
 	ErrorField []string
 	// ODataDates sends times in bodies as /Date(milliseconds)/.
 	ODataDates bool
-	// ODataV4 marks the JSON bodies that quote a number as IEEE754Compatible.
+	// ODataV4 adds IEEE754Compatible=true to the media type of a JSON body that quotes a number.
 	ODataV4     bool
 	Credentials []*Credential
-	// Negotiates is set if the description declares Kerberos or NTLM. Those get no
-	// option, which would link their libraries into every user of the client.
-	Negotiates bool
-	// Security applies to the operations that have none of their own.
+	// HasNegotiateAuth is set if the spec declares Kerberos or NTLM. These get no generated option,
+	// because it would link their libraries into every program that uses the client.
+	HasNegotiateAuth bool
+	// Security is the default for [Operation.Security].
 	Security   Security
 	Operations []*Operation
 	Types      []*Decl
 
-	// Structured counts the schemas that declare a structure, and Raw those among
-	// them that have no faithful Go type and became raw JSON.
+	// Structured counts the schemas that declare an object, a list or a union. Raw counts how many
+	// of them no Go type can represent, and so became raw JSON.
 	Structured, Raw int
 }
 
-// Symbol is something that gets a Go name.
+// Limit is the default of one setting of the connection.
+type Limit struct {
+	// Field is the setting's Go name in resilience.Settings, and Key is its JSON name.
+	Field, Key string
+	Value      any // an int, a float64 or a bool
+}
+
+// Symbol is anything that gets a Go name: a type, field, constant, method, function or variable.
 type Symbol struct {
-	// Key is its place in the description, unique within its scope.
+	// Key is the symbol's place in the spec, such as schemas/Tag.unit. It is unique in its scope.
 	Key string
-	// Base, if set, has a name that this one's begins with.
+	// Base, if set, is the symbol whose name is the prefix of this symbol's name.
 	Base *Symbol
-	// Words are the description's text that the name is made from.
+	// Words is the text from the spec that the name is made from.
 	Words string
-	// Qualifier is added to the name if that is taken.
+	// Qualifier is appended to the name if another symbol already has that name.
 	Qualifier string
-	// Fixed is the name that x-go-name asks for.
-	Fixed string
+	// Requested is the name that x-go-name asks for.
+	Requested string
 	// Name is set by naming.
 	Name string
 }
 
-// Server is a base URL that the description offers.
+// Server is a base URL that the spec lists.
 type Server struct {
 	URL, Description string
 	Variables        []ServerVariable
@@ -71,7 +73,7 @@ type ServerVariable struct {
 	Enum          []string
 }
 
-// CredentialKind is how a credential travels.
+// CredentialKind is how a credential is sent.
 type CredentialKind string
 
 // The kinds of credential. The last three are API keys.
@@ -85,19 +87,19 @@ const (
 	CookieKey         CredentialKind = "cookie"
 )
 
-// Credential is an option that signs requests in. Schemes that look the same on
-// the wire share one.
+// Credential is a generated option that authenticates requests, such as WithBasicAuth. Auth schemes
+// that look the same on the wire share one Credential.
 type Credential struct {
 	Symbol
 	Kind CredentialKind
 	// Param names the header, query parameter or cookie of an API key.
 	Param string
-	// TokenURL is the description's, which is shown and never called.
+	// TokenURL comes from the spec. It appears in a comment, and the client never calls it.
 	TokenURL string
 	Doc      string
 }
 
-// ID is how the runtime knows the credential.
+// ID returns the runtime's name for the credential, such as "basic" or "header:X-Api-Key".
 func (c *Credential) ID() string {
 	if c.Kind == ClientCredentials {
 		return string(Bearer)
@@ -108,10 +110,9 @@ func (c *Credential) ID() string {
 	return string(c.Kind) + ":" + c.Param
 }
 
-// Security lists alternatives, each a list of credential IDs that go together.
-// Nil says nothing; empty says that no credentials are sent.
+// Security lists alternatives, each a list of credential IDs that are sent together. Nil means that
+// the spec does not say; empty means that no credentials are sent.
 type Security [][]string
 
-// ShortPlace is a symbol's key as the configuration may spell it: Tag.unit for
-// schemas/Tag.unit.
+// ShortPlace shortens a symbol's key as sturdy.yaml may: schemas/Tag.unit becomes Tag.unit.
 func ShortPlace(key string) string { return strings.TrimPrefix(key, "schemas/") }

@@ -9,12 +9,12 @@ type Operation struct {
 	Deprecated bool
 	// ID is the operationId, if there is one.
 	ID string
-	// Tag chooses the file.
+	// Tag is the operation's first tag, which decides the file that holds the method.
 	Tag string
 
 	Method, Path string
-	// Root, if set, is the path of the operation's own server. It takes the place of
-	// the client's Root at the end of the base URL.
+	// Root, if set, is the path of the operation's own server. It replaces the client's Root at the
+	// end of the base URL.
 	Root string
 	// Server, if set, is the URL of the operation's own server on another host.
 	Server      string
@@ -22,10 +22,10 @@ type Operation struct {
 	HealthCheck bool
 	Idempotent  bool
 	Rules       []Rule
-	// ErrorField is the path of a member that turns a success into an error.
+	// ErrorField is the path of a response field that, when set, turns a success into an error.
 	ErrorField []string
 	Paging     *Paging
-	// LooksPaged marks an operation that has signs of paging, but too few for a rule.
+	// LooksPaged marks an operation that seems to be paged, but for which no rule was found.
 	LooksPaged bool
 
 	Media  Media
@@ -33,24 +33,24 @@ type Operation struct {
 	// Result is nil for an operation that returns only an error.
 	Result    *Type
 	Responses []Response
-	// Headers holds the declared headers of the successes, if there are any.
+	// Headers holds the headers that the success responses declare, or is nil.
 	Headers *Decl
 }
 
-// Response is what one status, range or "default" answers.
+// Response describes the response for one status code, one range such as 4XX, or "default".
 type Response struct {
 	Status  string
 	Success bool
-	// Media is empty for an answer without content.
+	// Media is empty for a response without content.
 	Media  string
 	Format Format
 	// Nullable allows the content of a success to be null.
 	Nullable bool
-	// Envelope allows it to come inside the {"d": ...} of OData version 2.
+	// Envelope allows the content to be wrapped in the {"d": ...} of OData version 2.
 	Envelope bool
 	// Body is the type of an error's content.
 	Body *Type
-	// Field takes the content, where the result is a struct with one for each status.
+	// Field receives the content if the result is a struct with one field for each status.
 	Field *Field
 }
 
@@ -69,7 +69,7 @@ const (
 	Events    Format = "Events"
 )
 
-// Location is where an input travels.
+// Location is the part of a request that carries an input.
 type Location string
 
 // The locations, which are also the keys of their struct tags.
@@ -81,8 +81,7 @@ const (
 	InBody   Location = "body"
 )
 
-// Style is how a parameter or a member of a form is spelled. The zero value is
-// the default of its location.
+// Style is how a parameter or form field is serialized. The zero value is its location's default.
 type Style struct {
 	Name     string
 	Explode  *bool
@@ -99,21 +98,22 @@ type Style struct {
 type Input struct {
 	In Location
 	Style
-	// Whole is the entire query string, and Quoted is inside an OData string literal.
-	Whole, Quoted  bool
-	IdempotencyKey bool
+	// WholeQuery marks a parameter that is the entire query string. Quoted marks a path parameter
+	// inside an OData string literal, as in Logs('{id}').
+	WholeQuery, Quoted bool
+	IdempotencyKey     bool
 
 	Format    Format
 	Encodings []Encoding
 }
 
-// Encoding is how one member of a form or multipart body departs from the defaults.
+// Encoding is how one property of a form or multipart body differs from the defaults.
 type Encoding struct {
-	Member string
+	Property string
 	Style
 	Media string
 }
 
-// Media are the media types, as they are declared, of an operation's field Body and
-// of its own method's result. Those of its other fields and methods are in their keys.
+// Media holds the declared media types of an operation's Body field and of its result. Further body
+// fields, and methods such as ListAsCSV, have their media types in their keys.
 type Media struct{ Body, Result string }

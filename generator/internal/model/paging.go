@@ -1,16 +1,24 @@
 package model
 
-// Paging is how an operation's results continue. The fields mean what those of the
-// runtime's paging.Rule do.
+// The paging styles, as sturdy.yaml, the lock and the runtime's paging.Rule spell them.
+const (
+	LinkStyle       = "link"
+	LinkHeaderStyle = "link-header"
+	ODataStyle      = "odata"
+	CursorStyle     = "cursor"
+	OffsetStyle     = "offset"
+	PageStyle       = "page"
+	TimeStyle       = "time"
+)
+
+// Paging is an operation's paging rule. The runtime's paging.Rule documents the fields.
 type Paging struct {
 	// All and Pages are the methods that iterate.
-	All, Pages Symbol
-	// Style and Fallback are styles of package paging, in its spelling.
+	All, Pages      Symbol
 	Style, Fallback string
 	Inferred        bool
 	Item            *Type
-	// These are paths of JSON names in the response, but for Last, which is one in the
-	// last item of a page.
+	// These are paths of JSON names in the response, except Last, which is in a page's last item.
 	Items, Next, More, Done, Total, PageCount, Last []string
 	NextHeader, TotalHeader                         string
 	Param, FallbackParam, Limit                     InputPath
@@ -22,20 +30,20 @@ type Paging struct {
 
 // Counter returns the input that takes an offset or a page number, or nil.
 func (p *Paging) Counter() InputPath {
-	if p.Style == "offset" || p.Style == "page" {
+	if p.Style == OffsetStyle || p.Style == PageStyle {
 		return p.Param
 	}
 	return p.FallbackParam
 }
 
-// InputPath leads from a field of the params to an input, which may lie inside that field.
+// InputPath is a field of the params struct, followed by any nested fields that lead to an input.
 type InputPath []*Field
 
-// PagingText is a rule as sturdy.yaml spells it, in two lists of keys and values without braces.
+// PagingText is a rule as sturdy.yaml spells it, split into two lists of "key: value" entries.
 type PagingText struct {
-	// Core has the style, the list and the position, which stored positions depend on.
+	// Core has the keys that stored positions depend on, such as style, items and param.
 	Core string
-	// Signals has the other keys, and may be empty.
+	// Signals has the other keys, such as total, more and limit. It may be empty.
 	Signals string
 }
 

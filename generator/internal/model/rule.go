@@ -19,7 +19,7 @@ var Outcomes = map[string]string{
 	"throttled": "AsThrottled", "credentials-rejected": "AsRejected", "status": "AsStatus",
 }
 
-// String spells the rule on one line: "2XX field success = false is failure".
+// String formats the rule on one line: "2XX field success = false is failure".
 func (r Rule) String() string {
 	var words []string
 	add := func(prefix, text string) {

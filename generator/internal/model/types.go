@@ -46,18 +46,18 @@ var (
 	File       = &Type{Import: WirePackage, Name: "File"}
 )
 
-// In returns the type of the given kind that holds t.
+// In wraps t in a type of the given kind. For example, String.In(Slice) is []string.
 func (t *Type) In(kind Kind) *Type { return &Type{Kind: kind, Elem: t} }
 
-// Bare reports whether the type can be absent without a pointer.
-func (t *Type) Bare() bool {
+// CanBeAbsent reports whether the type's zero value means "absent", so that it needs no pointer.
+func (t *Type) CanBeAbsent() bool {
 	return t.Kind == Slice || t.Kind == Map || t.Kind == Pointer || t.Kind == Named && t.Decl.Form == Defined ||
 		t == Value || t == Reader || t == ReadCloser
 }
 
-// Optional returns t, or a pointer to it if it cannot be absent by itself.
+// Optional returns t if it can be absent, and a pointer to t otherwise.
 func (t *Type) Optional() *Type {
-	if t.Bare() {
+	if t.CanBeAbsent() {
 		return t
 	}
 	return t.In(Pointer)
@@ -79,7 +79,7 @@ func (t *Type) Leaf() *Type {
 	return t
 }
 
-// Equal reports whether both are the same Go type.
+// Equal reports whether t and u are the same Go type.
 func (t *Type) Equal(u *Type) bool {
 	if t == nil || u == nil {
 		return t == u
@@ -87,25 +87,20 @@ func (t *Type) Equal(u *Type) bool {
 	return t.Kind == u.Kind && t.Import == u.Import && t.Name == u.Name && t.Decl == u.Decl && t.Elem.Equal(u.Elem)
 }
 
-// String spells the type as Go does, once its names are given.
+// wrappers holds the text before and after the element of each kind that has one.
+var wrappers = [...][2]string{
+	Pointer: {"*"}, Slice: {"[]"}, Map: {"map[string]"},
+	Nullable: {"wire.Nullable[", "]"}, Event: {"wire.Event[", "]"}, Stream: {"iter.Seq2[", ", error]"},
+}
+
+// String returns the type in Go syntax. Declarations must already have their names.
 func (t *Type) String() string {
-	switch t.Kind {
-	case Named:
+	switch {
+	case t.Kind == Named:
 		return t.Decl.Name
-	case Pointer:
-		return "*" + t.Elem.String()
-	case Slice:
-		return "[]" + t.Elem.String()
-	case Map:
-		return "map[string]" + t.Elem.String()
-	case Nullable:
-		return "wire.Nullable[" + t.Elem.String() + "]"
-	case Event:
-		return "wire.Event[" + t.Elem.String() + "]"
-	case Stream:
-		return "iter.Seq2[" + t.Elem.String() + ", error]"
-	}
-	if t.Import == "" {
+	case t.Kind != Builtin:
+		return wrappers[t.Kind][0] + t.Elem.String() + wrappers[t.Kind][1]
+	case t.Import == "":
 		return t.Name
 	}
 	return strings.TrimPrefix(t.Import, strings.TrimSuffix(WirePackage, "wire")) + "." + t.Name
@@ -133,27 +128,27 @@ type Decl struct {
 	Form       DeclForm
 	Doc        string
 	Deprecated bool
-	// Component marks a type that the description names.
+	// Component marks a type for a named schema, one under components/schemas.
 	Component bool
-	// Owner is the operation whose file holds the type. Without one, the type stands
-	// in the file of the component that its name is based on.
+	// Owner is the operation whose file holds the type. If it is nil, the type goes in the file of
+	// the component that its name is based on.
 	Owner *Operation
 
 	Fields []*Field
-	// Target is, besides the above, the type of the field that keeps what an object,
-	// union or tuple does not declare.
+	// Target is the underlying type of an Enum, Alias or Defined. For an Object, Union or Tuple it
+	// is the type of the field that keeps undeclared data: Extra, Unknown or Rest.
 	Target *Type
-	// TargetQuoted is Quoted for an object's Target.
+	// TargetQuoted sends the numbers in an Extra or Rest field as JSON strings.
 	TargetQuoted bool
-	// Closed marks an object that the description allows no further members.
+	// Closed marks an object whose schema forbids undeclared properties.
 	Closed bool
 	// RequiredKeys are the names that an object requires and has no field for.
 	RequiredKeys []string
-	// PatchOf is set in a patch type, to the type whose fields it makes optional.
+	// PatchOf is set in a patch type, and is the original type whose fields it makes optional.
 	PatchOf *Decl
 	Values  []*Constant
 
-	// Discriminator is the member that names a union's variant.
+	// Discriminator is the property that names a union's variant.
 	Discriminator string
 	// Combinable lets several variants of a union be sent as one object.
 	Combinable bool
@@ -169,8 +164,8 @@ type Field struct {
 	Deprecated bool
 	Type       *Type
 
-	// Wire is the name of a member, parameter or header, or a body's media type.
-	Wire     string
+	// WireName is the name of a property, parameter or header, or the media type of a body.
+	WireName string
 	Required bool
 	// NilIsNull marks a required slice or map that may be null.
 	NilIsNull           bool
@@ -182,15 +177,15 @@ type Field struct {
 	// Quoted sends the numbers in the field as JSON strings.
 	Quoted bool
 	XML    XMLName
-	// When are the values of the discriminator that select a variant.
+	// When lists the values of the discriminator that select a variant.
 	When []string
-	// Fallback marks the variant of a value whose discriminator is absent or selects none.
+	// Fallback marks the variant to use if the discriminator is absent or has an unknown value.
 	Fallback bool
 	// Input is set in Params and Headers.
 	Input *Input
 }
 
-// XMLName is how a member, or the root of a body, is written in XML.
+// XMLName is how a property, or the root of a body, is written in XML.
 type XMLName struct {
 	Name, Namespace string
 	Attribute       bool

@@ -14,13 +14,13 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/output"
 )
 
-// LockFile is the name of the lock in a client's folder.
+// LockFile is the name of the lock in a client's directory.
 const LockFile = "sturdy.lock"
 
-// lockVersion 2 has the lines of version 1 with further facts, so one parser reads both.
+// lockVersion is the version that is written. Version 2 only adds facts, so one parser reads both.
 const lockVersion = 2
 
-// Kind is what sort of symbol an entry is.
+// Kind is the kind of Go symbol that an entry describes.
 type Kind string
 
 // The kinds of entry.
@@ -41,13 +41,13 @@ type Lock struct {
 
 // Entry is one exported symbol.
 type Entry struct {
-	// Place is where it stands in the description.
+	// Place is the symbol's place in the spec, such as schemas/Tag.unit.
 	Place string
 	Kind  Kind
-	// Name is its Go name; a field's follows its type's and a dot.
+	// Name is the Go name. A field's name includes its type's, as in Tag.Unit.
 	Name string
 	Type string
-	// Facts are what matters to callers and is not in the type, each a word or key=value.
+	// Facts are attributes that affect callers but are not in the type, each a word or key=value.
 	Facts []string
 }
 
@@ -61,28 +61,30 @@ func (e Entry) Fact(key string) (string, bool) {
 	return "", false
 }
 
-// Bytes returns the lock as a file: a line for each entry, its columns separated
-// by tabs, between a head and a last line that show the file to be whole.
+// Bytes returns the lock file's content: a header, one line of tab-separated columns for each
+// entry, and the line "end", by which a truncated file is detected.
 func (l *Lock) Bytes() []byte {
 	lines := make([]string, len(l.Entries))
 	for i, e := range l.Entries {
 		columns := append([]string{e.Place, string(e.Kind), e.Name, e.Type}, e.Facts...)
 		for j, text := range columns {
-			// A column must not span lines, nor pass for a comment or a merge marker.
-			if text == "" || strings.ContainsAny(text[:1], `"#<=>| `) || strings.HasSuffix(text, " ") || !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+			// A column must not span lines, nor look like a comment or a merge marker.
+			if text == "" || strings.ContainsAny(text[:1], `"#<=>| `) || strings.HasSuffix(text, " ") || !utf8.ValidString(text) ||
+				strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
 				columns[j] = strconv.Quote(text)
 			}
 		}
 		lines[i] = strings.Join(columns, "\t") + "\n"
 	}
 	slices.Sort(lines)
-	head := fmt.Sprintf("# %s\n# Commit this file: it keeps Go names as they are when the description changes.\nversion %d\npackage %s\n", output.Marker, lockVersion, l.Package)
+	const advice = "Commit this file: it keeps Go names as they are when the description changes."
+	head := fmt.Sprintf("# %s\n# %s\nversion %d\npackage %s\n", output.Marker, advice, lockVersion, l.Package)
 	return []byte(head + strings.Join(lines, "") + "end\n")
 }
 
 // ParseLock reads a lock, whose lines end in \n.
 func ParseLock(name string, data []byte) (*Lock, *diag.Diagnostic) {
-	const remedy = "; restore it from version control and generate again, or delete it to have every name chosen anew"
+	const remedy = "; restore it from version control and generate again, or delete it to choose all names again"
 	l := &Lock{}
 	at := diag.Position{File: name, Column: 1}
 	seen := map[string]bool{}
@@ -93,12 +95,12 @@ func ParseLock(name string, data []byte) (*Lock, *diag.Diagnostic) {
 		word, rest, _ := strings.Cut(line, " ")
 		switch {
 		case slices.Contains([]string{"<<<<<<<", "=======", ">>>>>>>", "|||||||"}, word):
-			return nil, diag.Errorf(at, "the lock holds a merge conflict; take either side whole (git checkout --ours or --theirs) and generate again")
+			return nil, diag.Errorf(at, "the lock has a merge conflict; take one side (git checkout --ours or --theirs) and generate again")
 		case line == "" || line[0] == '#':
 		case !versioned:
 			version, err := strconv.Atoi(rest)
 			if word != "version" || err != nil || version < 1 {
-				return nil, diag.Errorf(at, "the lock is damaged: it does not open with its version"+remedy)
+				return nil, diag.Errorf(at, "the lock is damaged: it does not start with its version"+remedy)
 			}
 			if versioned = true; version > lockVersion {
 				return nil, diag.Errorf(at, "the lock has version %d, and this sturdy reads up to %d; upgrade sturdy", version, lockVersion)
@@ -121,7 +123,7 @@ func ParseLock(name string, data []byte) (*Lock, *diag.Diagnostic) {
 	}
 	if !ended {
 		at.Line = max(at.Line, 1)
-		return nil, diag.Errorf(at, "the lock is damaged: it is cut short"+remedy)
+		return nil, diag.Errorf(at, "the lock is damaged: it is truncated"+remedy)
 	}
 	return l, nil
 }
@@ -149,9 +151,10 @@ func parseEntry(line string) (Entry, bool) {
 		return Entry{}, false
 	}
 	e := Entry{Place: columns[0], Kind: Kind(columns[1]), Name: columns[2], Type: columns[3], Facts: columns[4:]}
-	// The names go into code as they stand.
+	// The names are written into Go code unchanged, so they must be identifiers.
 	owner, field, isField := strings.Cut(e.Name, ".")
-	return e, slices.Contains([]Kind{Method, Func, Var, Type, Field, Const}, e.Kind) && isField == (e.Kind == Field) && isName(owner) && (!isField || isName(field))
+	return e, slices.Contains([]Kind{Method, Func, Var, Type, Field, Const}, e.Kind) &&
+		isField == (e.Kind == Field) && isExportedName(owner) && (!isField || isExportedName(field))
 }
 
-func isName(text string) bool { return token.IsIdentifier(text) && token.IsExported(text) }
+func isExportedName(text string) bool { return token.IsIdentifier(text) && token.IsExported(text) }

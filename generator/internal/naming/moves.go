@@ -8,11 +8,11 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/model"
 )
 
-// moves tells where the lock has the things whose place has changed. Two kinds of
-// thing can move and stay the same: an operation, whose path a vendor changes, and
-// a variant without a name, whose place is told by its members.
+// moves maps symbols whose place has changed to their places in the lock. Two things can move and
+// remain the same: an operation whose path changes, and an inline variant of a union, whose place
+// is derived from its properties.
 type moves struct {
-	// operations maps to "" an operation that is not in the lock.
+	// Both maps give "" for an operation or variant that is new.
 	operations map[*model.Operation]string
 	variants   map[string]string
 }
@@ -24,8 +24,8 @@ func findMoves(c *model.Client, lock *Lock) *moves {
 	return m
 }
 
-// matchOperations trusts an operationId before a path. If two operations swapped
-// paths and the names stayed with the paths, callers would call the wrong one.
+// matchOperations matches by operationId and path, then by operationId, then by path. If two
+// operations swapped paths and the names stayed with the paths, callers would call the wrong one.
 func (m *moves) matchOperations(c *model.Client, lock *Lock) {
 	unclaimed, byID := map[string]string{}, map[string][]string{}
 	for _, e := range lock.Entries {
@@ -34,31 +34,27 @@ func (m *moves) matchOperations(c *model.Client, lock *Lock) {
 			unclaimed[e.Place], byID[id] = id, append(byID[id], e.Place)
 		}
 	}
-	for _, candidates := range []func(*model.Operation) []string{
-		func(op *model.Operation) []string {
-			if id, ok := unclaimed[op.Key]; ok && id == op.ID && id != "" {
-				return []string{op.Key}
-			}
-			return nil
-		},
-		func(op *model.Operation) []string {
-			if op.ID == "" {
-				return nil
-			}
-			return byID[op.ID]
-		},
-		func(op *model.Operation) []string { return []string{op.Key} },
-	} {
-		for _, op := range c.Operations {
-			for _, place := range candidates(op) {
-				if _, free := unclaimed[place]; free && m.operations[op] == "" && op.Base == nil {
-					m.operations[op] = place
-					delete(unclaimed, place)
-				}
-			}
+	delete(byID, "")
+	match := func(op *model.Operation, place string) {
+		if _, free := unclaimed[place]; free && m.operations[op] == "" && op.Base == nil {
+			m.operations[op] = place
+			delete(unclaimed, place)
 		}
 	}
-	// A method for another media type goes where its operation went.
+	for _, op := range c.Operations {
+		if op.ID != "" && unclaimed[op.Key] == op.ID {
+			match(op, op.Key)
+		}
+	}
+	for _, op := range c.Operations {
+		for _, place := range byID[op.ID] {
+			match(op, place)
+		}
+	}
+	for _, op := range c.Operations {
+		match(op, op.Key)
+	}
+	// A method for another media type, such as ListAsCSV, moves with its operation.
 	byBase := map[*model.Symbol]*model.Operation{}
 	for _, op := range c.Operations {
 		byBase[&op.Symbol] = op
@@ -68,54 +64,52 @@ func (m *moves) matchOperations(c *model.Client, lock *Lock) {
 	}
 }
 
-// matchVariants pairs the inline variants of each union with those in the lock that
-// have the most members in common with them.
+// matchVariants pairs the inline variants of each union with the variants in the lock that share
+// the most fields with them.
 func (m *moves) matchVariants(c *model.Client, lock *Lock) {
-	members := map[string][]Entry{} // of each type, by its Go name
-	for _, e := range lock.Entries {
-		if owner, _, _ := strings.Cut(e.Name, "."); e.Kind == Field {
-			members[owner] = append(members[owner], e)
-		} else if e.Kind == Const {
-			members[e.Type] = append(members[e.Type], e)
-		}
-	}
+	fields := map[string][]Entry{} // the fields or constants of each type, by its Go name
 	locked := map[string][]Entry{} // the variants of each union, by its place
 	for _, e := range lock.Entries {
+		if owner, _, _ := strings.Cut(e.Name, "."); e.Kind == Field {
+			fields[owner] = append(fields[owner], e)
+		} else if e.Kind == Const {
+			fields[e.Type] = append(fields[e.Type], e)
+		}
 		if i := strings.LastIndex(e.Place, "|"); e.Kind == Type && i >= 0 && !strings.ContainsAny(e.Place[i:], ".[{") {
 			locked[e.Place[:i]] = append(locked[e.Place[:i]], e)
 		}
 	}
 
 	unions := slices.DeleteFunc(slices.Clone(c.Types), func(d *model.Decl) bool { return d.Form != model.Union })
-	slices.SortStableFunc(unions, func(a, b *model.Decl) int { return cmp.Compare(len(a.Key), len(b.Key)) }) // outer ones first
+	slices.SortStableFunc(unions, func(a, b *model.Decl) int { return cmp.Compare(len(a.Key), len(b.Key)) }) // outer unions first
 	for _, union := range unions {
-		at := m.lockedPlace(located{place: union.Key, op: union.Owner})
-		pairs := pairings(union, at, locked[at], members)
-		slices.SortStableFunc(pairs, func(a, b pairing) int { return cmp.Compare(b.likeness, a.likeness) })
+		at := m.lockedPlace(symbolInfo{place: union.Key, op: union.Owner})
+		pairs := ratePairs(union, at, locked[at], fields)
+		slices.SortStableFunc(pairs, func(a, b variantPair) int { return cmp.Compare(b.similarity, a.similarity) })
 		taken := map[string]bool{}
 		for _, p := range pairs {
-			if _, done := m.variants[p.now]; !done && !taken[p.then] && p.likeness > 0 {
-				m.variants[p.now], taken[p.then] = p.then, true
+			if _, done := m.variants[p.current]; !done && !taken[p.old] && p.similarity > 0 {
+				m.variants[p.current], taken[p.old] = p.old, true
 			}
 		}
-		// A new variant may have got the label that an old one had.
+		// Mark unmatched variants as new, because one may have the label of an old variant.
 		for _, p := range pairs {
-			if _, done := m.variants[p.now]; !done {
-				m.variants[p.now] = ""
+			if _, done := m.variants[p.current]; !done {
+				m.variants[p.current] = ""
 			}
 		}
 	}
 }
 
-type pairing struct {
-	now, then string
-	likeness  int
+type variantPair struct {
+	current, old string
+	similarity   int
 }
 
-// pairings rates a union's inline variants against the locked ones. One that has kept
-// its label and all its members is rated only against those that have not, so that a
-// large union with few changes takes linear time.
-func pairings(union *model.Decl, at string, locked []Entry, members map[string][]Entry) (pairs []pairing) {
+// ratePairs rates a union's inline variants against those in the lock. A variant that has kept its
+// label and all its fields is rated only against itself and the changed variants, so that a large
+// union with few changes takes linear time.
+func ratePairs(union *model.Decl, at string, locked []Entry, fields map[string][]Entry) (pairs []variantPair) {
 	type variant struct {
 		key, place string
 		own        map[string]string
@@ -124,7 +118,7 @@ func pairings(union *model.Decl, at string, locked []Entry, members map[string][
 	byPlace := map[string]variant{}
 	for _, f := range union.Fields {
 		if d := f.Type.Leaf().Decl; d != nil && d.Key == union.Key+"|"+f.Key && !strings.ContainsAny(f.Key, ".[{|") {
-			v := variant{d.Key, at + "|" + f.Key, membersOf(d)}
+			v := variant{d.Key, at + "|" + f.Key, fieldConstants(d)}
 			variants, byPlace[v.place] = append(variants, v), v
 		}
 	}
@@ -132,7 +126,7 @@ func pairings(union *model.Decl, at string, locked []Entry, members map[string][
 	kept := map[string]Entry{}
 	for _, e := range locked {
 		v, labelled := byPlace[e.Place]
-		if labelled && countShared(v.own, e, members[e.Name]) == len(members[e.Name]) {
+		if labelled && countShared(v.own, e, fields[e.Name]) == len(fields[e.Name]) {
 			kept[e.Place] = e
 		} else {
 			changed = append(changed, e)
@@ -144,17 +138,17 @@ func pairings(union *model.Decl, at string, locked []Entry, members map[string][
 			candidates = append([]Entry{e}, changed...)
 		}
 		for i, e := range candidates {
-			// One pair without likeness is enough to show that the variant has no match.
-			if score := likeness(v.own, e, members[e.Name], e.Place == v.place); score > 0 || i == 0 {
-				pairs = append(pairs, pairing{v.key, e.Place, score})
+			// Keep one pair even if it scores 0, so that the caller learns that the variant is new.
+			if score := similarity(v.own, e, fields[e.Name], e.Place == v.place); score > 0 || i == 0 {
+				pairs = append(pairs, variantPair{v.key, e.Place, score})
 			}
 		}
 	}
 	return pairs
 }
 
-// membersOf returns the const of each member, or "".
-func membersOf(d *model.Decl) map[string]string {
+// fieldConstants maps the place suffix of each field or enum value to the field's const, or to "".
+func fieldConstants(d *model.Decl) map[string]string {
 	own := map[string]string{}
 	for _, f := range d.Fields {
 		own[fieldSeparator(d)+f.Key] = f.Const
@@ -165,12 +159,12 @@ func membersOf(d *model.Decl) map[string]string {
 	return own
 }
 
-// countShared returns 0 for a variant with another const, which is another variant:
-// a caller who sets Open must not come to send a purge.
-func countShared(own map[string]string, e Entry, lockedMembers []Entry) (shared int) {
-	for _, member := range lockedMembers {
-		now, has := own[strings.TrimPrefix(member.Place, e.Place)]
-		if then, _ := member.Fact(FactConst); then != "" && now != "" && now != then {
+// countShared counts the fields that a variant shares with a locked variant. If a const differs it
+// returns 0, because that is another variant: code that sets Open must not start to send a purge.
+func countShared(own map[string]string, e Entry, lockedFields []Entry) (shared int) {
+	for _, field := range lockedFields {
+		current, has := own[strings.TrimPrefix(field.Place, e.Place)]
+		if old, _ := field.Fact(FactConst); old != "" && current != "" && current != old {
 			return 0
 		} else if has {
 			shared++
@@ -179,15 +173,15 @@ func countShared(own map[string]string, e Entry, lockedMembers []Entry) (shared 
 	return shared
 }
 
-// likeness is highest for a variant that has kept all that the locked one had, and
-// among those for the one with the same label, then with the fewest additions.
-func likeness(own map[string]string, e Entry, lockedMembers []Entry, sameLabel bool) int {
-	shared := countShared(own, e, lockedMembers)
+// similarity is highest for a variant that has kept all the locked variant's fields. Ties go to the
+// variant with the same label, and then to the one with the fewest new fields.
+func similarity(own map[string]string, e Entry, lockedFields []Entry, sameLabel bool) int {
+	shared := countShared(own, e, lockedFields)
 	const step = 1 << 14
 	score := 0
 	if shared > 0 {
 		score = shared*step - min(len(own)-shared, step/4)
-		if shared == len(lockedMembers) {
+		if shared == len(lockedFields) {
 			score += step * step
 		}
 	}
@@ -197,13 +191,13 @@ func likeness(own map[string]string, e Entry, lockedMembers []Entry, sameLabel b
 	return score
 }
 
-// lockedPlace returns where the lock has the symbol, or "" if it cannot have it.
-func (m *moves) lockedPlace(s located) string {
-	// The innermost variant around the place has the moves of all outer ones in it.
+// lockedPlace returns the symbol's place in the lock, or "" if its operation or variant is new.
+func (m *moves) lockedPlace(s symbolInfo) string {
+	// Look for the innermost enclosing variant, whose entry includes the moves of the outer ones.
 	if strings.Contains(s.place, "|") {
 		for end := len(s.place); end > 0; end = strings.LastIndexAny(s.place[:end], ".|=[{") {
-			if then, ok := m.variants[s.place[:end]]; ok {
-				return replacePrefix(s.place, s.place[:end], then)
+			if old, ok := m.variants[s.place[:end]]; ok {
+				return replacePrefix(s.place, s.place[:end], old)
 			}
 		}
 	}
@@ -213,9 +207,9 @@ func (m *moves) lockedPlace(s located) string {
 	return s.place
 }
 
-func replacePrefix(place, now, then string) string {
-	if then == "" {
+func replacePrefix(place, current, old string) string {
+	if old == "" {
 		return ""
 	}
-	return then + strings.TrimPrefix(place, now)
+	return old + strings.TrimPrefix(place, current)
 }

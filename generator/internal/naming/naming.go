@@ -1,6 +1,6 @@
-// Package naming gives every symbol of a client its Go name. Names follow from the
-// description's content and never from its order. A lock file keeps the names once given.
-// It imports no stage but model.
+// Package naming gives every symbol of a client its Go name, and reads and writes the lock file
+// that keeps names stable. Names depend on the spec's content and never on its order. It imports
+// diag, tree, model and output.
 package naming
 
 import (
@@ -16,7 +16,7 @@ import (
 // The names that the generated code or the runtime uses for itself.
 var (
 	packageNames = []string{"Client", "New", "Servers"}
-	// The last are methods that go vet expects to have the standard library's signatures.
+	// From Format on, go vet expects these methods to have the standard library's signatures.
 	clientNames = []string{
 		"Close", "Source", "Format", "Scan", "Seek", "As", "Is", "Unwrap", "GobDecode", "GobEncode", "MarshalJSON", "MarshalXML",
 		"ReadByte", "ReadFrom", "ReadRune", "UnmarshalJSON", "UnmarshalXML", "UnreadByte", "UnreadRune", "WriteByte", "WriteTo",
@@ -29,21 +29,19 @@ var (
 	}
 )
 
-// Assign names the symbols that have no name yet, and sorts what is emitted in the
-// order of names. It fails if two of the names that were given before are the same.
+// Assign names the symbols that have no name yet, and sorts the model by name. It fails if the lock
+// or the configuration gave two symbols the same name.
 func Assign(c *model.Client) error {
-	var methods, variants, descriptors, options []*model.Symbol
+	var methods, derivedMethods, descriptors, options []*model.Symbol
 	for _, op := range c.Operations {
 		if op.Base == nil {
 			methods = append(methods, &op.Symbol)
 		} else {
-			variants = append(variants, &op.Symbol)
+			derivedMethods = append(derivedMethods, &op.Symbol)
 		}
-		if op.Qualifier == "" {
-			op.Qualifier = "Operation"
-		}
+		op.Qualifier = cmp.Or(op.Qualifier, "Operation")
 		if op.Paging != nil {
-			variants = append(variants, &op.Paging.All, &op.Paging.Pages)
+			derivedMethods = append(derivedMethods, &op.Paging.All, &op.Paging.Pages)
 		}
 		descriptors = append(descriptors, &op.Descriptor)
 	}
@@ -58,30 +56,28 @@ func Assign(c *model.Client) error {
 		case d.PatchOf != nil:
 			patches = append(patches, &d.Symbol)
 		case d.Component:
-			// A lone word in capitals, such as RGB, is an abbreviation.
-			if d.Fixed == "" && isName(d.Words) && !strings.ContainsFunc(d.Words, func(r rune) bool { return unicode.IsLower(r) || r == '_' }) {
-				d.Fixed = d.Words
+			// A single word in capitals, such as RGB, is an abbreviation and stays as it is.
+			hasLower := strings.ContainsFunc(d.Words, unicode.IsLower)
+			if d.Requested == "" && isExportedName(d.Words) && !hasLower && !strings.Contains(d.Words, "_") {
+				d.Requested = d.Words
 			}
 			components = append(components, &d.Symbol)
 		default:
 			others = append(others, &d.Symbol)
 		}
 		for _, v := range d.Values {
-			if v.Words == "" {
-				v.Words = "Empty"
-			}
-			v.Qualifier = "Value"
+			v.Words, v.Qualifier = cmp.Or(v.Words, "Empty"), "Value"
 			constants = append(constants, &v.Symbol)
 		}
 	}
 	dropNamespaces(components)
 
 	client := newScope(clientNames...)
-	err := client.reserve(methods, variants)
+	err := client.reserve(methods, derivedMethods)
 	client.assign(methods, "")
-	client.assign(variants, "")
+	client.assign(derivedMethods, "")
 
-	// In the order of who keeps a name that two want.
+	// If two symbols want the same name, the one in the earlier group gets it.
 	pkg := newScope(packageNames...)
 	err = errors.Join(err, pkg.reserve(options, params, components, descriptors, others, constants, patches))
 	pkg.assign(options, "")
@@ -108,7 +104,7 @@ func Assign(c *model.Client) error {
 	return err
 }
 
-// sortFields leaves alone the structs in which order has a meaning.
+// sortFields sorts fields by location and name, except in structs where their order has a meaning.
 func sortFields(d *model.Decl) {
 	if d.Form != model.Object && d.Form != model.Params && d.Form != model.Headers {
 		return
@@ -119,23 +115,23 @@ func sortFields(d *model.Decl) {
 			return strings.Compare(a.Name, b.Name)
 		}
 		if a.Input.In == model.InBody && b.Input.In == model.InBody {
-			return 0 // the preferred one stays first
+			return 0 // the preferred body stays first
 		}
-		return cmp.Or(cmp.Compare(slices.Index(locations, a.Input.In), slices.Index(locations, b.Input.In)), strings.Compare(a.Name, b.Name))
+		return cmp.Or(slices.Index(locations, a.Input.In)-slices.Index(locations, b.Input.In), strings.Compare(a.Name, b.Name))
 	})
 }
 
-// dropNamespaces shortens com.sap.hci.api.MessageLog to MessageLog, keeping as many
-// of the last parts as set it apart. A dotted name in lower case, such as
-// issuing.card, is no namespace unless most schemas share its start.
+// dropNamespaces shortens com.sap.hci.api.MessageLog to MessageLog, keeping as many trailing parts
+// as make it unique. In a lower-case name such as issuing.card, the prefix counts as a namespace
+// only if most schemas share it.
 func dropNamespaces(components []*model.Symbol) {
-	const mostParts = 8 // that a shortened name keeps
-	tails, heads := map[string]int{}, map[string]int{}
+	const maxParts = 8 // that a shortened name keeps
+	suffixes, prefixes := map[string]int{}, map[string]int{}
 	for _, s := range components {
 		parts := strings.Split(s.Words, ".")
-		for i := max(0, len(parts)-mostParts); i < len(parts); i++ {
-			tails[fold(parts[i:])]++
-			heads[strings.Join(parts[:i], ".")]++
+		for i := max(0, len(parts)-maxParts); i < len(parts); i++ {
+			suffixes[fold(parts[i:])]++
+			prefixes[strings.Join(parts[:i], ".")]++
 		}
 	}
 	for _, s := range components {
@@ -144,9 +140,9 @@ func dropNamespaces(components []*model.Symbol) {
 		if strings.ContainsAny(s.Words, "[<«`") {
 			continue
 		}
-		for i := len(parts) - 1; i > max(0, len(parts)-mostParts); i-- {
-			last, head := []rune(parts[len(parts)-1] + " ")[0], heads[strings.Join(parts[:i], ".")]
-			if tails[fold(parts[i:])] == 1 && (unicode.IsUpper(last) || head > 2 && head > len(components)/2) {
+		for i := len(parts) - 1; i > max(0, len(parts)-maxParts); i-- {
+			last, head := []rune(parts[len(parts)-1] + " ")[0], prefixes[strings.Join(parts[:i], ".")]
+			if suffixes[fold(parts[i:])] == 1 && (unicode.IsUpper(last) || head > 2 && head > len(components)/2) {
 				s.Words = strings.Join(parts[i:], ".")
 				break
 			}

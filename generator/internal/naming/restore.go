@@ -12,8 +12,8 @@ import (
 	"github.com/sturdy/sturdy/internal/spelling"
 )
 
-// Rename gives symbols the names that the configuration chooses. Each key is an
-// operationId or a place, after a kind where a field and its type share that place.
+// Rename gives symbols the names that the configuration chooses. Each key is an operationId or a
+// place. Where a field and its type share a place, the key may start with a kind: "type Tag.unit".
 func Rename(c *model.Client, names []tree.Member, report *diag.List) {
 	if names == nil {
 		return
@@ -33,10 +33,12 @@ func Rename(c *model.Client, names []tree.Member, report *diag.List) {
 		key := strings.Replace(model.ShortPlace(m.Key), " schemas/", " ", 1)
 		switch s := byKey[key]; {
 		case s == nil:
-			hint := cmp.Or(spelling.Suggest(key, slices.Sorted(maps.Keys(byKey))), `; write an operationId, or a place as in the first column of `+LockFile)
-			report.Errorf(m.Position(), "%q is nothing that the client has a name for%s", m.Key, hint)
-		case !isName(m.Value.Text):
-			report.Errorf(m.Value.Position(), "%q is not an exported Go name; try %q", m.Value.Text, exported(join("", words(m.Value.Text, false))))
+			hint := cmp.Or(spelling.Suggest(key, slices.Sorted(maps.Keys(byKey))),
+				`; write an operationId, or a place as in the first column of `+LockFile)
+			report.Errorf(m.Position(), "%q does not match any symbol of the client%s", m.Key, hint)
+		case !isExportedName(m.Value.Text):
+			valid := exported(join("", words(m.Value.Text, false)))
+			report.Errorf(m.Value.Position(), "%q is not an exported Go name; try %q", m.Value.Text, valid)
 		default:
 			s.Name = m.Value.Text
 		}
@@ -49,7 +51,7 @@ type lockKey struct {
 	place, owner string
 }
 
-// Restore gives the symbols that have no name yet those that they have in the lock.
+// Restore gives each symbol that has no name yet the name that it has in the lock.
 func Restore(c *model.Client, lock *Lock) {
 	locked := map[lockKey]string{}
 	for _, e := range lock.Entries {
@@ -61,7 +63,8 @@ func Restore(c *model.Client, lock *Lock) {
 	}
 	moves := findMoves(c, lock)
 
-	// What is named after a symbol that the configuration has just renamed follows it.
+	// If the configuration renames a symbol, the names derived from it are not restored, so that
+	// they change too.
 	renamed := map[*model.Symbol]bool{}
 	names := map[*model.Symbol]string{}
 	for s := range symbols(c) {
@@ -70,11 +73,11 @@ func Restore(c *model.Client, lock *Lock) {
 			key.owner = names[&s.decl.Symbol]
 		}
 		if s.kind == Field && s.decl.PatchOf != nil && s.decl.Form == model.Union {
-			continue // it takes the name of the original variant, whose moves are followed
+			continue // a patch type's variant is named after the original variant
 		}
 		names[s.Symbol] = locked[key]
 		renamed[s.Symbol] = s.Name != "" && s.Name != locked[key]
-		delete(locked, key) // of two symbols that both seem to be it, one gets a new name
+		delete(locked, key) // if two symbols match this entry, the second gets a new name
 	}
 	for s, name := range names {
 		follows := false

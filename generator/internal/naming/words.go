@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// maxName keeps a name made from a sentence readable: past so many bytes it gains
-// no further word. It is also the most letters that one word keeps.
+// maxName keeps a name made from a sentence readable. A name longer than this many bytes gains no
+// more words, and a word is cut to this many letters.
 const maxName = 120
 
 // initialisms maps a word in lower case to the way Go spells it.
@@ -29,7 +29,7 @@ var initialisms = func() map[string]string {
 	return m
 }()
 
-var symbolWords = map[rune]string{
+var punctuationWords = map[rune]string{
 	'+': "Plus", '-': "Minus", '<': "Less", '>': "Greater", '=': "Equal", '!': "Not", '%': "Percent", '*': "Star",
 	'@': "At", '$': "Dollar", '#': "Hash", '&': "And", '|': "Pipe", '/': "Slash", '\\': "Backslash", '.': "Dot",
 	',': "Comma", ':': "Colon", ';': "Semicolon", '?': "Question", '~': "Tilde", '^': "Caret", '_': "Underscore",
@@ -37,37 +37,36 @@ var symbolWords = map[rune]string{
 	'(': "Open", ')': "Close", '[': "OpenBracket", ']': "CloseBracket", '{': "OpenBrace", '}': "CloseBrace", '°': "Degree",
 }
 
-func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// words splits text at punctuation and at changes of case, and spells each word
-// as Go does. With symbols set, punctuation that is more than a separator becomes
-// words too: that tells "+1" from "-1", and "@id" from "id".
-func words(text string, symbols bool) []string {
+// words splits text at punctuation and at changes of case, and capitalizes each word as Go does.
+// With keepPunctuation, punctuation other than separators becomes words too, so "@id" is At, ID.
+func words(text string, keepPunctuation bool) []string {
 	runes := []rune(norm.NFC.String(text))
-	// Capitals in SCREAMING_CASE say nothing, but elsewhere they mark an abbreviation.
-	screaming := !strings.ContainsFunc(text, unicode.IsLower)
+	// In text that has lower case too, a word in capitals is an abbreviation and stays as it is.
+	allCaps := !strings.ContainsFunc(text, unicode.IsLower)
 	var out []string
 	for i := 0; i < len(runes); {
-		if !inWord(runes[i]) {
-			if word := symbolWord(runes, i, symbols); word != "" {
+		if !isWordRune(runes[i]) {
+			if word := punctuationWord(runes, i, keepPunctuation); word != "" {
 				out = append(out, word)
 			}
 			i++
 			continue
 		}
 		end := i + 1
-		for end < len(runes) && (inWord(runes[end]) || unicode.IsMark(runes[end])) {
+		for end < len(runes) && (isWordRune(runes[end]) || unicode.IsMark(runes[end])) {
 			end++
 		}
-		out = append(out, camelWords(runes[i:end], screaming)...)
+		out = append(out, camelWords(runes[i:end], allCaps)...)
 		i = end
 	}
 	return out
 }
 
-func symbolWord(runes []rune, i int, symbols bool) string {
+func punctuationWord(runes []rune, i int, keepPunctuation bool) string {
 	r := runes[i]
-	before, after := i > 0 && inWord(runes[i-1]), i+1 < len(runes) && inWord(runes[i+1])
+	before, after := i > 0 && isWordRune(runes[i-1]), i+1 < len(runes) && isWordRune(runes[i+1])
 	digitAfter := after && unicode.IsDigit(runes[i+1])
 	switch {
 	case r == '.' && digitAfter && before && unicode.IsDigit(runes[i-1]):
@@ -75,25 +74,25 @@ func symbolWord(runes []rune, i int, symbols bool) string {
 	case i == 0 && digitAfter && (r == '-' || r == '+'):
 	case r == '/' && after && i > 0 && runes[i-1] == ' ': // the start of a path
 		return ""
-	case !symbols, before && after && strings.ContainsRune("_-. /:", r), r == ' ' && len(runes) > 1:
+	case !keepPunctuation, before && after && strings.ContainsRune("_-. /:", r), r == ' ' && len(runes) > 1:
 		return ""
 	}
-	if word := symbolWords[r]; word != "" {
+	if word := punctuationWords[r]; word != "" {
 		return word
 	}
 	return fmt.Sprintf("U%04X", r)
 }
 
 // camelWords splits a run of letters and digits: getHTTPUrls is get, HTTP, Urls.
-func camelWords(run []rune, screaming bool) []string {
-	run = slices.DeleteFunc(slices.Clone(run), unicode.IsMark) // Go allows none in a name
+func camelWords(run []rune, allCaps bool) []string {
+	run = slices.DeleteFunc(slices.Clone(run), unicode.IsMark) // Go identifiers cannot hold combining marks
 	var out []string
 	start := 0
 	for i := 1; i <= len(run); i++ {
 		if i < len(run) && !startsWord(run, i) {
 			continue
 		}
-		out = append(out, spell(string(run[start:min(i, start+maxName)]), screaming))
+		out = append(out, capitalize(string(run[start:min(i, start+maxName)]), allCaps))
 		start = i
 	}
 	return out
@@ -111,7 +110,7 @@ func startsWord(run []rune, i int) bool {
 	return lowerNext && !plural
 }
 
-func spell(word string, screaming bool) string {
+func capitalize(word string, allCaps bool) string {
 	lower := strings.ToLower(word)
 	if known := initialisms[lower]; known != "" {
 		return known
@@ -119,7 +118,7 @@ func spell(word string, screaming bool) string {
 	if stem := strings.TrimRight(lower, "0123456789"); initialisms[stem] != "" {
 		return initialisms[stem] + lower[len(stem):]
 	}
-	if screaming {
+	if allCaps {
 		word = lower
 	}
 	first, size := utf8.DecodeRuneInString(word)
@@ -143,7 +142,7 @@ func join(name string, more []string) string {
 	return name
 }
 
-// exported makes a name start with a capital, which digits and many scripts lack.
+// exported prefixes X to a name that starts with a digit, or in a script that has no capitals.
 func exported(name string) string {
 	if !token.IsExported(name) {
 		return "X" + name
@@ -151,15 +150,14 @@ func exported(name string) string {
 	return name
 }
 
-// FileWord spells text for a file name: in lower case, so that no two differ only
-// in case, and without underscores or dots, so that none reads as a test or as a
-// build constraint.
+// FileWord converts text for a file name: lower case, so that no two names differ only in case, and
+// without underscores or dots, so that it never implies a test or a build constraint.
 func FileWord(text string) string {
 	var kept []string
 	size := 0
 	for _, word := range words(strings.NewReplacer("OData", "Odata", "OAuth", "Oauth").Replace(text), false) {
 		word = strings.Map(func(r rune) rune {
-			if r < utf8.RuneSelf && inWord(r) {
+			if r < utf8.RuneSelf && isWordRune(r) {
 				return unicode.ToLower(r)
 			}
 			return -1
@@ -171,9 +169,9 @@ func FileWord(text string) string {
 	return strings.Join(kept, "-")
 }
 
-// Package makes a package name from a folder's name, or returns "" if there is none in it.
-func Package(folder string) string {
-	name := strings.ReplaceAll(FileWord(folder), "-", "")
+// Package makes a package name from a directory's name, or returns "" if that is not possible.
+func Package(dir string) string {
+	name := strings.ReplaceAll(FileWord(dir), "-", "")
 	if name != "" && !ValidPackage(name) {
 		return "api" + name
 	}
@@ -182,5 +180,6 @@ func Package(folder string) string {
 
 // ValidPackage reports whether a client can be imported under the name.
 func ValidPackage(name string) bool {
-	return token.IsIdentifier(name) && name != "_" && name != "main" && name != "init" && name != "documentation" && !strings.HasSuffix(name, "_test")
+	return token.IsIdentifier(name) && !slices.Contains([]string{"_", "main", "init", "documentation"}, name) &&
+		!strings.HasSuffix(name, "_test")
 }

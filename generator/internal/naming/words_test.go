@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestWordsAreSpeltAsGoDoes(t *testing.T) {
+func TestWordsAreCapitalizedAsInGo(t *testing.T) {
 	for text, want := range map[string]string{
 		"tag_id": "TagID", "tag-ids": "TagIDs", "tagIDs": "TagIDs", "getHTTPUrls": "GetHTTPURLs", "XMLHttpRequest": "XMLHTTPRequest",
 		"oauth2_token": "OAuth2Token", "sha256": "SHA256", "ipv6": "IPv6", "OK": "OK", "@odata.nextLink": "ODataNextLink",
@@ -19,7 +19,7 @@ func TestWordsAreSpeltAsGoDoes(t *testing.T) {
 	}
 }
 
-func TestSymbolsBecomeWordsButSeparatorsDoNot(t *testing.T) {
+func TestPunctuationBecomesWordsButSeparatorsDoNot(t *testing.T) {
 	for text, want := range map[string]string{
 		"@id": "AtID", "_id": "UnderscoreID", "<=": "LessEqual", "c++": "CPlusPlus", " ": "Space", "🔥": "U1F525",
 		"flow-rate": "FlowRate", "get /tags": "GetTags", "get /tags/": "GetTagsSlash",
@@ -49,10 +49,10 @@ func TestAFileWordIsShortLowerCaseASCIIWithHyphens(t *testing.T) {
 	}
 }
 
-func TestAFolderGivesAnImportablePackage(t *testing.T) {
-	for folder, want := range map[string]string{"abb-km": "abbkm", "2fa": "api2fa", "type": "apitype", "main": "apimain", "km_test": "kmtest", "状態": ""} {
-		if got := Package(folder); got != want {
-			t.Errorf("%q: got %q, want %q", folder, got, want)
+func TestADirectoryNameGivesAnImportablePackage(t *testing.T) {
+	for dir, want := range map[string]string{"abb-km": "abbkm", "2fa": "api2fa", "type": "apitype", "main": "apimain", "km_test": "kmtest", "状態": ""} {
+		if got := Package(dir); got != want {
+			t.Errorf("%q: got %q, want %q", dir, got, want)
 		}
 	}
 }

@@ -1,7 +1,6 @@
-// Package pagerule infers how an operation is paged, from the names, types and prose of
-// its inputs and its response. The runtime checks a rule against the responses, but cannot
-// tell a wrong list or a wrong cursor, so where those are in doubt there is no rule.
-// It imports no stage but tree and model.
+// Package pagerule decides how an operation is paged. It reads the rule that the user declares or
+// that the lock holds, or else infers one from the names, types and doc text of the operation's
+// inputs and response. It imports diag, tree, model and extension.
 package pagerule
 
 import (
@@ -10,36 +9,78 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sturdy/sturdy/generator/internal/diag"
+	"github.com/sturdy/sturdy/generator/internal/extension"
 	"github.com/sturdy/sturdy/generator/internal/model"
 	"github.com/sturdy/sturdy/generator/internal/tree"
-	"github.com/sturdy/sturdy/runtime/paging"
 )
 
-// Operation is an operation whose paging is being worked out.
-type Operation struct {
-	op *model.Operation
-	// pageable is Azure's x-ms-pageable extension, or nil.
-	pageable *tree.Node
-	keyword  func(in model.InputPath, keyword string) string
-	inputs   []value
+// KeywordFunc returns the value of a keyword such as "default" in an input's schema, or "".
+type KeywordFunc func(in model.InputPath, keyword string) string
+
+// operation is an operation whose paging rule is being decided.
+type operation struct {
+	*model.Operation
+	pageable *tree.Node // Azure's x-ms-pageable extension, or nil
+	keyword  KeywordFunc
+	inputs   []candidate
 }
 
-// New takes an operation whose types are complete. The function returns what an input's
-// schema says under a keyword such as default, or "".
-func New(op *model.Operation, pageable *tree.Node, keyword func(in model.InputPath, keyword string) string) *Operation {
-	return &Operation{op: op, pageable: pageable, keyword: keyword, inputs: pagingInputs(op)}
-}
-
-// Infer returns a rule with its style, list and position, or nil. Pass it to [Operation.Complete].
-func (o *Operation) Infer() *model.Paging {
-	if o.pageable.Is(tree.Map) {
-		return o.azure()
+// Apply sets op.Paging, or else op.LooksPaged. It prefers the rule declared in the operation's
+// node, then the rule from the lock, then an inferred rule. The operation's types must be complete.
+func Apply(op *model.Operation, node *tree.Node, locked model.PagingText, keyword KeywordFunc, report *diag.List) {
+	declared := node.Get(extension.PagingKey)
+	if isFalse(declared) {
+		return
 	}
-	if p := cmp.Or(o.odata(), o.linkHeader()); p != nil {
+	o := &operation{op, node.Get("x-ms-pageable"), keyword, pagingInputs(op)}
+	var p *model.Paging
+	if declared != nil {
+		p = o.readRule(declared, report)
+	} else if p = o.lockedRule(locked); p == nil {
+		p = o.infer()
+	}
+	if p == nil {
+		op.LooksPaged = o.looksPaged()
+		return
+	}
+	p.Inferred = declared == nil
+	o.complete(p, declared)
+	p.All = model.Symbol{Key: op.Key + " all", Base: &op.Symbol, Words: "All", Qualifier: "Items"}
+	p.Pages = model.Symbol{Key: op.Key + " pages", Base: &op.Symbol, Words: "Pages", Qualifier: "Iterator"}
+	op.Paging = p
+}
+
+func isFalse(n *tree.Node) bool { return n.Is(tree.Bool) && !n.True() }
+
+// lockedRule reads the lock's rule as if it were declared, and returns nil if the rule no longer
+// matches the spec. If the spec has lost only an optional field, such as the total, the rule stays.
+func (o *operation) lockedRule(locked model.PagingText) *model.Paging {
+	if locked.Core == "" {
+		return nil
+	}
+	for _, text := range []model.PagingText{locked, {Core: locked.Core}} {
+		var problems diag.List
+		if n := tree.Parse("lock", []byte("paging: "+text.String()), &problems).Get("paging"); n != nil {
+			if p := o.readRule(n, &problems); !problems.Failed() {
+				return p
+			}
+		}
+	}
+	return nil
+}
+
+// infer returns a rule with only its style, list and position, or nil. The runtime checks a rule
+// against the responses but cannot detect a wrong list or cursor, so a doubtful rule is left out.
+func (o *operation) infer() *model.Paging {
+	if o.pageable.Is(tree.Map) {
+		return o.azureRule()
+	}
+	if p := cmp.Or(o.odataRule(), o.linkHeaderRule()); p != nil {
 		return p
 	}
-	use := o.purpose()
-	if use == writes {
+	effect := o.effect()
+	if effect == writes {
 		return nil
 	}
 	items, item := o.mainList()
@@ -47,14 +88,14 @@ func (o *Operation) Infer() *model.Paging {
 		return nil
 	}
 	outputs := o.outputs(items)
-	// A cursor that goes both ways shows a read, whatever the operation is called.
-	p := o.cursor(outputs)
-	if p == nil && use == reads {
-		counter, byTime, link := o.counter(), o.byTime(item), o.link(outputs)
+	// A cursor in both the request and the response proves a read, whatever the operation's name.
+	p := o.cursorRule(outputs)
+	if p == nil && effect == reads {
+		counter, link := o.counterRule(), o.linkRule(outputs)
 		switch {
 		case counter == nil:
-			p = cmp.Or(byTime, link, o.linkHeaderInProse(), o.afterLastItem(item, outputs), o.linkList(outputs))
-		case o.op.Method == http.MethodGet:
+			p = cmp.Or(o.timeRule(item), link, o.linkHeaderFromDoc(), o.lastItemRule(item, outputs), o.linkListRule(outputs))
+		case o.Method == http.MethodGet:
 			p = cmp.Or(link, counter)
 		default:
 			p = counter // a link is followed with a GET, which would lose the body
@@ -69,40 +110,41 @@ func (o *Operation) Infer() *model.Paging {
 	return p
 }
 
-// LooksPaged reports whether an operation without a rule has a clear sign of paging.
-func (o *Operation) LooksPaged() bool {
-	if o.pageable != nil || o.op.Result == nil || o.purpose() != reads {
+// looksPaged reports whether an operation without a rule has an input or field that implies paging.
+func (o *operation) looksPaged() bool {
+	if o.pageable != nil || o.Result == nil || o.effect() != reads {
 		return false
 	}
-	if o.counter() != nil || find(o.inputs, cursorInput, afterIDInput) != nil {
+	if o.counterRule() != nil || find(o.inputs, cursorInput, afterIDInput) != nil {
 		return true
 	}
 	items, item := o.mainList()
-	return item != nil && (find(o.inputs, tokenOffsetInput, searchAfterInput) != nil || find(o.inputs, looseAfterInput) != nil && o.limit() != nil ||
+	return item != nil && (find(o.inputs, tokenOffsetInput, searchAfterInput) != nil ||
+		find(o.inputs, maybeAfterInput) != nil && o.limit() != nil ||
 		find(o.outputs(items), nextLinkField, nextCursorField, bareNextField, moreField) != nil)
 }
 
-func (o *Operation) rule(style paging.Style, items, next []string) *model.Paging {
-	if item := fieldAt(o.op.Result, items).Item(); item != nil {
-		return &model.Paging{Style: string(style), Item: item, Items: items, Next: next}
+// ruleForList returns a rule for the list at the path items, or nil if the response has no such list.
+func (o *operation) ruleForList(style string, items, next []string) *model.Paging {
+	if item := o.Result.At(items...).Item(); item != nil {
+		return &model.Paging{Style: style, Item: item, Items: items, Next: next}
 	}
 	return nil
 }
 
-// azure takes a null nextLinkName to mean that one response holds the whole list, unless
-// the operation has a continuation token instead.
-func (o *Operation) azure() *model.Paging {
+// azureRule reads x-ms-pageable. A null nextLinkName means that one response holds the whole list,
+// unless the operation has a continuation token instead.
+func (o *operation) azureRule() *model.Paging {
 	items := []string{cmp.Or(o.pageable.Get("itemName").String(), "value")}
-	if next := o.pageable.Get("nextLinkName").String(); next != "" {
-		if p := o.rule(paging.Link, items, []string{next}); p != nil {
-			return p
-		}
+	next := o.pageable.Get("nextLinkName").String()
+	if p := o.ruleForList(model.LinkStyle, items, []string{next}); p != nil && next != "" {
+		return p
 	}
-	p := o.cursor(o.outputs(items))
+	p := o.cursorRule(o.outputs(items))
 	if p == nil {
 		return nil
 	}
-	if p.Items, p.Item = items, fieldAt(o.op.Result, items).Item(); p.Item == nil {
+	if p.Items, p.Item = items, o.Result.At(items...).Item(); p.Item == nil {
 		p.Items, p.Item = o.mainList()
 	}
 	if p.Item == nil {
@@ -111,45 +153,26 @@ func (o *Operation) azure() *model.Paging {
 	return p
 }
 
-// odata needs no declared link: no SAP spec mentions it, yet every service sends one.
-func (o *Operation) odata() *model.Paging {
-	if p := o.rule(paging.OData, []string{"d", "results"}, nil); p != nil {
-		return p
+// odataRule needs no declared next link, because SAP services send one that their specs omit.
+func (o *operation) odataRule() *model.Paging {
+	v2, v4 := o.ruleForList(model.ODataStyle, []string{"d", "results"}, nil), o.ruleForList(model.ODataStyle, []string{"value"}, nil)
+	if v2 == nil && v4 != nil && o.isODataV4() {
+		return v4
 	}
-	if p := o.rule(paging.OData, []string{"value"}, nil); p != nil && o.isODataV4() {
-		return p
-	}
-	return nil
+	return v2
 }
 
-// isODataV4 tells an OData collection from a look-alike with a link of its own,
-// which would seem to end after one page.
-func (o *Operation) isODataV4() bool {
-	fields := o.op.Result.JSONFields()
-	if slices.ContainsFunc(fields, func(f *model.Field) bool { return f.Wire == "@odata.nextLink" }) {
+// isODataV4 tells an OData collection from a similar response that has its own kind of next link.
+// Under the OData rule, such a response would seem to end after one page.
+func (o *operation) isODataV4() bool {
+	if o.Result.At("@odata.nextLink") != nil {
 		return true
 	}
-	if slices.ContainsFunc(fields, func(f *model.Field) bool { return f.Wire != "value" && !strings.HasPrefix(f.Wire, "@") }) {
+	fields := o.Result.JSONFields()
+	if slices.ContainsFunc(fields, func(f *model.Field) bool { return f.WireName != "value" && !strings.HasPrefix(f.WireName, "@") }) {
 		return false
 	}
-	return len(fields) > 1 || slices.ContainsFunc(o.op.Params.Fields, func(f *model.Field) bool {
-		return slices.Contains([]string{"$top", "$skip", "$filter", "$orderby", "$skiptoken"}, f.Wire)
+	return len(fields) > 1 || slices.ContainsFunc(o.Params.Fields, func(f *model.Field) bool {
+		return slices.Contains([]string{"$top", "$skip", "$filter", "$orderby", "$skiptoken"}, f.WireName)
 	})
-}
-
-func odataNext(items []string) []string {
-	if len(items) > 1 {
-		return append(slices.Clone(items[:len(items)-1]), "__next")
-	}
-	return []string{"@odata.nextLink"}
-}
-
-func (o *Operation) linkHeader() *model.Paging {
-	if o.op.Method != http.MethodGet || o.op.Headers == nil || !slices.ContainsFunc(o.op.Headers.Fields, func(f *model.Field) bool { return f.Key == "header:link" }) {
-		return nil
-	}
-	if items, item := o.DeclaredList(); item != nil {
-		return o.rule(paging.LinkHeader, items, nil)
-	}
-	return nil
 }

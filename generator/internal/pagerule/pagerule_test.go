@@ -38,7 +38,8 @@ func schemaOf(n *tree.Node) object {
 		return object{"type": "array", "items": object{"$ref": "#/components/schemas/Row"}}
 	}
 	letter, doc, _ := strings.Cut(n.Text, " ")
-	return object{"type": map[string]string{"s": "string", "i": "integer", "n": "number", "b": "boolean"}[letter], "description": doc}
+	types := map[string]string{"s": "string", "i": "integer", "n": "number", "b": "boolean"}
+	return object{"type": types[letter], "description": doc}
 }
 
 // specOf expands a sketch of one operation, with the keys call, id, doc, query, header, body,
@@ -182,7 +183,7 @@ var conventions = map[string][2]string{
 	"Elasticsearch":            {"call: POST /_search, body: {from: i, size: i}, out: {took: i, hits: {hits: rows}}", "style: offset, items: hits.hits, param: body.from, limit: body.size"},
 	"total in a header":        {"query: {page: i}, out: rows, headers: {X-Total-Count: i, X-Next-Page: i}", "style: page, param: page, next: header.X-Next-Page, total: header.X-Total-Count"},
 	"Link header":              {"query: {page: i}, out: rows, headers: {Link: s}", "style: link-header, fallback: {style: page, param: page}"},
-	"Link header in prose":     {"query: {max_id: s, limit: i Pages are in the Link header}, out: rows", "style: link-header, limit: limit"},
+	"Link header in doc text":  {"query: {max_id: s, limit: i Pages are in the Link header}, out: rows", "style: link-header, limit: limit"},
 	"cursor in a header":       {"query: {cursor: s}, out: rows, headers: {Next-Cursor: s}", "style: cursor, param: cursor, next: header.Next-Cursor"},
 	"field called header":      {"query: {page: i}, out: {data: rows, header: {total: i}}", "style: page, items: data, param: page, total: [header, total]"},
 	"offset that is a token":   {"query: {offset: s An opaque token}, out: {records: rows, offset: s}", "style: cursor, items: records, param: offset, next: offset"},
@@ -211,7 +212,7 @@ func TestConventionsAreInferredAndPastingGivesTheSameRule(t *testing.T) {
 				t.Errorf("pasting %s gives\n%s\nand not\n%s", lines, pasted, before+after)
 			}
 			if again := generate(t, first, c[0], ""); again.Changes != nil {
-				t.Errorf("the lock's rule reads back as another: %v", again.Changes)
+				t.Errorf("the lock's rule changed when it was read back: %v", again.Changes)
 			}
 		})
 	}
@@ -226,7 +227,7 @@ func TestNoRuleWhereItCouldLoseDataOrRepeatAWrite(t *testing.T) {
 		"a cursor without a next":  "query: {cursor: s}, out: {items: rows}",
 		"a token without a next":   "query: {offset: s Offset token}, out: {data: rows}",
 		"an echo of the cursor":    "query: {cursor: s}, out: {items: rows, cursor: s The cursor of the current page}",
-		"two lists as likely":      "query: {offset: i}, out: {accounts: rows, statuses: rows}",
+		"equally likely lists":     "query: {offset: i}, out: {accounts: rows, statuses: rows}",
 		"a record with a list":     "query: {offset: i}, out: {id: s, name: s, tags: rows}",
 		"a time zone":              "query: {offset: i Minutes from UTC}, out: rows",
 		"a range":                  "query: {from: i, to: i, limit: i}, out: rows",
@@ -241,7 +242,7 @@ func TestNoRuleWhereItCouldLoseDataOrRepeatAWrite(t *testing.T) {
 	}
 }
 
-func TestDeclaredRuleIsCompletedButNotOverruled(t *testing.T) {
+func TestDeclaredRuleIsCompletedButNotOverridden(t *testing.T) {
 	const sketch = "query: {skip: i, limit: i The default is 25.}, out: {data: rows, has_more: b, total: i}, x-sturdy-paging: "
 	r := generate(t, t.TempDir(), sketch+"{style: offset, param: skip}", "")
 	wantRule(t, r, "style: offset, items: data, param: skip, more: has_more, total: total, limit: limit")
@@ -251,11 +252,11 @@ func TestDeclaredRuleIsCompletedButNotOverruled(t *testing.T) {
 	r = generate(t, t.TempDir(), sketch+"{style: offset, param: skip, total: false, first: 0}", "")
 	wantRule(t, r, "style: offset, items: data, param: skip, more: has_more, limit: limit, first: 0, total: false")
 	if ruleOf(r).FirstUnknown {
-		t.Error("first is said, and yet unknown")
+		t.Error("first is declared, but FirstUnknown is set")
 	}
 }
 
-func TestLockKeepsAnInferredRuleWhileItFits(t *testing.T) {
+func TestLockKeepsAnInferredRuleWhileItMatchesTheSpec(t *testing.T) {
 	dir := t.TempDir()
 	step := func(sketch, want string, breaks bool) {
 		t.Helper()

@@ -8,21 +8,20 @@ import (
 
 	"github.com/sturdy/sturdy/generator/internal/model"
 	"github.com/sturdy/sturdy/generator/internal/tree"
-	"github.com/sturdy/sturdy/runtime/paging"
 )
 
 var plainYAML = regexp.MustCompile(`^[A-Za-z_$][-\w./$]*$`)
 
-// YAML returns text as a YAML scalar that may stand in a flow mapping, on one line.
+// YAML returns text as a one-line YAML scalar that is valid inside a flow mapping.
 func YAML(text string) string {
 	if plainYAML.MatchString(text) && !slices.Contains([]string{"true", "false", "null"}, strings.ToLower(text)) {
 		return text
 	}
-	// YAML has Go's escapes. Runs of spaces would not survive in a reference page.
+	// YAML accepts Go's escapes. Markdown would collapse a run of spaces in REFERENCE.md.
 	return strings.ReplaceAll(strconv.Quote(text), "  ", ` \x20`)
 }
 
-// pathText joins names by dots, unless that could be read as another path or a header.
+// pathText joins names with dots, or as a list if dots could be read as another path or a header.
 func pathText(path []string) string {
 	if path[0] != "header" && !slices.ContainsFunc(path, func(name string) bool { return strings.ContainsAny(name, ".@") }) {
 		return YAML(strings.Join(path, "."))
@@ -34,8 +33,8 @@ func pathText(path []string) string {
 	return "[" + strings.Join(names, ", ") + "]"
 }
 
-// text spells a rule so that declaring it gives the same rule.
-func (o *Operation) text(p *model.Paging, declared *tree.Node) model.PagingText {
+// ruleText formats a rule so that pasting the text into sturdy.yaml gives the same rule.
+func (o *operation) ruleText(p *model.Paging, declared *tree.Node) model.PagingText {
 	var entries []string
 	add := func(key string, set bool, value string) {
 		if set {
@@ -51,20 +50,19 @@ func (o *Operation) text(p *model.Paging, declared *tree.Node) model.PagingText 
 	field := func(key string, in *model.Type, path []string) {
 		if path != nil {
 			add(key, true, pathText(path))
-			undeclared = undeclared || fieldAt(in, path) == nil
+			undeclared = undeclared || in.At(path...) == nil
 		}
 	}
 	output := func(key string, path []string, header string) {
-		field(key, o.op.Result, path)
+		field(key, o.Result, path)
 		add(key, header != "", YAML("header."+header))
-		undeclared = undeclared || header != "" && (o.op.Headers == nil || !slices.ContainsFunc(o.op.Headers.Fields, func(f *model.Field) bool { return f.Wire == header }))
+		undeclared = undeclared || header != "" && !slices.Contains(o.headerNames(), header)
 	}
-	style := paging.Style(p.Style)
 
 	add("style", true, p.Style)
-	field("items", o.op.Result, p.Items)
+	field("items", o.Result, p.Items)
 	input("param", p.Param)
-	if style == paging.Link || style == paging.Cursor {
+	if p.Style == model.LinkStyle || p.Style == model.CursorStyle {
 		output("next", p.Next, p.NextHeader)
 	}
 	field("last", p.Item, p.Last)
@@ -74,7 +72,7 @@ func (o *Operation) text(p *model.Paging, declared *tree.Node) model.PagingText 
 	add("undeclared", coreUndeclared, "true")
 	core := len(entries)
 
-	if style == paging.Offset || style == paging.PageNumber {
+	if isCounterStyle(p.Style) {
 		output("next", p.Next, p.NextHeader)
 	}
 	output("more", p.More, "")

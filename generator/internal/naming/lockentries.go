@@ -10,13 +10,12 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/model"
 )
 
-// located is a symbol with what it belongs to.
-type located struct {
+// symbolInfo is a symbol with its kind, its place and the part of the model that it names.
+type symbolInfo struct {
 	*model.Symbol
 	kind  Kind
 	place string
-	// op is set for all that belongs to an operation, and decl for a type and its
-	// fields or constants.
+	// op is set if the symbol belongs to an operation, and decl for a type, field or constant.
 	op         *model.Operation
 	decl       *model.Decl
 	field      *model.Field
@@ -25,31 +24,31 @@ type located struct {
 }
 
 // symbols yields every symbol of a client, each type before its fields.
-func symbols(c *model.Client) iter.Seq[located] {
-	return func(yield func(located) bool) {
+func symbols(c *model.Client) iter.Seq[symbolInfo] {
+	return func(yield func(symbolInfo) bool) {
 		more := true
-		add := func(s located, prefix string) {
+		add := func(s symbolInfo, prefix string) {
 			s.place = prefix + s.Key
 			more = more && yield(s)
 		}
 		for _, op := range c.Operations {
-			add(located{Symbol: &op.Symbol, kind: Method, op: op}, "")
-			add(located{Symbol: &op.Descriptor, kind: Var, op: op}, "")
+			add(symbolInfo{Symbol: &op.Symbol, kind: Method, op: op}, "")
+			add(symbolInfo{Symbol: &op.Descriptor, kind: Var, op: op}, "")
 			if p := op.Paging; p != nil {
-				add(located{Symbol: &p.All, kind: Method, op: op}, "")
-				add(located{Symbol: &p.Pages, kind: Method, op: op}, "")
+				add(symbolInfo{Symbol: &p.All, kind: Method, op: op}, "")
+				add(symbolInfo{Symbol: &p.Pages, kind: Method, op: op}, "")
 			}
 		}
 		for _, credential := range c.Credentials {
-			add(located{Symbol: &credential.Symbol, kind: Func, credential: credential}, "")
+			add(symbolInfo{Symbol: &credential.Symbol, kind: Func, credential: credential}, "")
 		}
 		for _, d := range c.Types {
-			add(located{Symbol: &d.Symbol, kind: Type, op: d.Owner, decl: d}, "")
+			add(symbolInfo{Symbol: &d.Symbol, kind: Type, op: d.Owner, decl: d}, "")
 			for _, f := range d.Fields {
-				add(located{Symbol: &f.Symbol, kind: Field, op: d.Owner, decl: d, field: f}, d.Key+fieldSeparator(d))
+				add(symbolInfo{Symbol: &f.Symbol, kind: Field, op: d.Owner, decl: d, field: f}, d.Key+fieldSeparator(d))
 			}
 			for _, v := range d.Values {
-				add(located{Symbol: &v.Symbol, kind: Const, op: d.Owner, decl: d, constant: v}, d.Key+"=")
+				add(symbolInfo{Symbol: &v.Symbol, kind: Const, op: d.Owner, decl: d, constant: v}, d.Key+"=")
 			}
 		}
 	}
@@ -62,8 +61,8 @@ func fieldSeparator(d *model.Decl) string {
 	return "."
 }
 
-// The facts that entries hold. An operation's error bodies are facts too, each
-// under its status.
+// The keys of the facts in an entry. A method also has the type of each error body as a fact, with
+// the status as its key.
 const (
 	FactID          = "id"
 	FactCall        = "call"
@@ -92,10 +91,10 @@ const (
 	FactValue       = "value"
 )
 
-// plainJSON is the media type that goes without saying.
-const plainJSON = "application/json"
+// defaultMedia is the media type that the lock leaves out.
+const defaultMedia = "application/json"
 
-// KeptMedia returns the media types of each operation in a lock, which may be nil.
+// KeptMedia returns the media types of each operation in the lock, by place. The lock may be nil.
 func (l *Lock) KeptMedia() map[string]model.Media {
 	if l == nil {
 		return nil
@@ -105,17 +104,14 @@ func (l *Lock) KeptMedia() map[string]model.Media {
 		if e.Kind == Method {
 			body, _ := e.Fact(FactSends)
 			result, _ := e.Fact(FactAccepts)
-			kept[e.Place] = model.Media{Body: cmp.Or(body, plainJSON), Result: cmp.Or(result, plainJSON)}
+			kept[e.Place] = model.Media{Body: cmp.Or(body, defaultMedia), Result: cmp.Or(result, defaultMedia)}
 		}
 	}
 	return kept
 }
 
-// allSuffix follows an operation's place in that of its All method.
-const allSuffix = " all"
-
-// KeptPaging returns the inferred paging rules in a lock, which may be nil. Each is there
-// under its operation's place, and under its operationId if no other operation has that.
+// KeptPaging returns the inferred paging rules in the lock, which may be nil. Each rule is keyed by
+// its operation's place, and also by its operationId if that is unique.
 func (l *Lock) KeptPaging() map[string]model.PagingText {
 	if l == nil {
 		return nil
@@ -128,7 +124,7 @@ func (l *Lock) KeptPaging() map[string]model.PagingText {
 		if _, inferred := e.Fact(FactInferred); inferred {
 			core, _ := e.Fact(FactRule)
 			signals, _ := e.Fact(FactSignals)
-			kept[strings.TrimSuffix(e.Place, allSuffix)] = model.PagingText{Core: core, Signals: signals}
+			kept[strings.TrimSuffix(e.Place, " all")] = model.PagingText{Core: core, Signals: signals}
 		}
 	}
 	for id, at := range places {
@@ -139,20 +135,19 @@ func (l *Lock) KeptPaging() map[string]model.PagingText {
 	return kept
 }
 
-// LockOf lists the symbols of a client that has its names.
+// LockOf returns the lock of a client whose symbols have been named.
 func LockOf(c *model.Client) *Lock {
 	l := &Lock{Package: c.Package}
 	constructor := Entry{Place: "connection", Kind: Func, Name: "New", Type: "constructor"}
-	limits, _ := json.Marshal(c.Connection) // numbers and booleans always encode
-	constructor.value(FactLimits, strings.ReplaceAll(strings.Trim(string(limits), "{}"), `"`, ""))
-	constructor.value(FactClassify, rulesText(c.Rules))
+	constructor.addValue(FactLimits, joinFunc(c.Limits, ",", func(limit model.Limit) string {
+		value, _ := json.Marshal(limit.Value) // numbers and booleans always encode
+		return limit.Key + ":" + string(value)
+	}))
+	constructor.addValue(FactClassify, joinFunc(c.Rules, "; ", model.Rule.String))
 	l.Entries = append(l.Entries, constructor)
 	if c.Servers != nil {
-		var urls []string
-		for _, s := range c.Servers {
-			urls = append(urls, s.URL)
-		}
-		l.Entries = append(l.Entries, Entry{"servers", Var, "Servers", "[]source.Server", []string{FactURLs + "=" + strings.Join(urls, " ")}})
+		urls := joinFunc(c.Servers, " ", func(s model.Server) string { return s.URL })
+		l.Entries = append(l.Entries, Entry{"servers", Var, "Servers", "[]source.Server", []string{FactURLs + "=" + urls}})
 	}
 	for s := range symbols(c) {
 		e := Entry{Place: s.place, Kind: s.kind, Name: s.Name}
@@ -165,7 +160,7 @@ func LockOf(c *model.Client) *Lock {
 			e.Type = "option(" + string(s.credential.Kind) + ")"
 		case Type:
 			e.Type = describeType(s.decl)
-			e.value(FactKeys, strings.Join(s.decl.RequiredKeys, "|"))
+			e.addValue(FactKeys, strings.Join(s.decl.RequiredKeys, "|"))
 		case Field:
 			e.Name, e.Type = s.decl.Name+"."+s.Name, s.field.Type.String()
 			describeField(&e, s.field)
@@ -177,20 +172,20 @@ func LockOf(c *model.Client) *Lock {
 	return l
 }
 
-func (e *Entry) flag(set bool, fact string) {
+func (e *Entry) addFlag(set bool, fact string) {
 	if set {
 		e.Facts = append(e.Facts, fact)
 	}
 }
 
-func (e *Entry) value(fact, value string) { e.flag(value != "", fact+"="+value) }
+func (e *Entry) addValue(fact, value string) { e.addFlag(value != "", fact+"="+value) }
 
-func rulesText(rules []model.Rule) string {
-	var texts []string
-	for _, r := range rules {
-		texts = append(texts, r.String())
+func joinFunc[T any](values []T, separator string, format func(T) string) string {
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = format(v)
 	}
-	return strings.Join(texts, "; ")
+	return strings.Join(texts, separator)
 }
 
 func typeOr(t *model.Type, none string) string {
@@ -200,7 +195,7 @@ func typeOr(t *model.Type, none string) string {
 	return t.String()
 }
 
-func describeMethod(e *Entry, s located, c *model.Client) {
+func describeMethod(e *Entry, s symbolInfo, c *model.Client) {
 	op := s.op
 	e.Type = "func(*" + op.Params.Name + ") "
 	switch {
@@ -208,25 +203,25 @@ func describeMethod(e *Entry, s located, c *model.Client) {
 		e.Type += typeOr(op.Result, "error")
 	case s.Symbol == &op.Paging.All:
 		e.Type += op.Paging.Item.In(model.Stream).String()
-		e.flag(op.Paging.Inferred, FactInferred)
-		e.value(FactRule, op.Paging.Text.Core)
-		e.value(FactSignals, op.Paging.Text.Signals)
+		e.addFlag(op.Paging.Inferred, FactInferred)
+		e.addValue(FactRule, op.Paging.Text.Core)
+		e.addValue(FactSignals, op.Paging.Text.Signals)
 		return
 	default:
 		e.Type += "iter.Seq2[paging.Page[" + op.Paging.Item.String() + "], error]"
 		return
 	}
-	e.value(FactID, op.ID)
-	e.flag(op.Root != "" || op.Method+" "+op.Path != e.Place, FactCall+"="+op.Method+" "+strings.TrimSuffix(op.Root, "/")+op.Path)
-	e.flag(op.Media.Body != "" && op.Media.Body != plainJSON, FactSends+"="+op.Media.Body)
-	e.flag(op.Media.Result != "" && op.Media.Result != plainJSON, FactAccepts+"="+op.Media.Result)
-	e.value(FactServer, op.Server)
-	e.value(FactClassify, rulesText(op.Rules))
-	e.flag(op.HealthCheck, FactHealthCheck)
-	e.flag(op.Idempotent, FactIdempotent)
+	e.addValue(FactID, op.ID)
+	e.addFlag(op.Root != "" || op.Method+" "+op.Path != e.Place, FactCall+"="+op.Method+" "+strings.TrimSuffix(op.Root, "/")+op.Path)
+	e.addFlag(op.Media.Body != "" && op.Media.Body != defaultMedia, FactSends+"="+op.Media.Body)
+	e.addFlag(op.Media.Result != "" && op.Media.Result != defaultMedia, FactAccepts+"="+op.Media.Result)
+	e.addValue(FactServer, op.Server)
+	e.addValue(FactClassify, joinFunc(op.Rules, "; ", model.Rule.String))
+	e.addFlag(op.HealthCheck, FactHealthCheck)
+	e.addFlag(op.Idempotent, FactIdempotent)
 	if p := op.Paging; p != nil {
-		e.flag(p.Counter() != nil && !p.FirstUnknown, FactFirst+"="+strconv.Itoa(p.First))
-		e.value(FactPaging, p.Style)
+		e.addFlag(p.Counter() != nil && !p.FirstUnknown, FactFirst+"="+strconv.Itoa(p.First))
+		e.addValue(FactPaging, p.Style)
 	}
 	errorField, security := op.ErrorField, op.Security
 	if errorField == nil {
@@ -235,14 +230,11 @@ func describeMethod(e *Entry, s located, c *model.Client) {
 	if security == nil {
 		security = c.Security
 	}
-	e.value(FactErrorField, strings.Join(errorField, "."))
-	var alternatives []string
-	for _, ids := range security {
-		alternatives = append(alternatives, strings.Join(ids, "+"))
-	}
-	e.flag(security != nil, FactSecurity+"="+strings.Join(alternatives, "|"))
+	e.addValue(FactErrorField, strings.Join(errorField, "."))
+	alternatives := joinFunc(security, "|", func(ids []string) string { return strings.Join(ids, "+") })
+	e.addFlag(security != nil, FactSecurity+"="+alternatives)
 	for _, r := range op.Responses {
-		e.value(r.Status, typeOr(r.Body, ""))
+		e.addValue(r.Status, typeOr(r.Body, ""))
 	}
 }
 
@@ -258,20 +250,20 @@ func describeType(d *model.Decl) string {
 }
 
 func describeField(e *Entry, f *model.Field) {
-	e.flag(f.Required, FactRequired)
-	e.flag(f.ReadOnly, FactReadOnly)
-	e.value(FactConst, f.Const)
-	e.value(FactWhen, strings.Join(f.When, "|"))
-	e.flag(f.Fallback, FactFallback)
+	e.addFlag(f.Required, FactRequired)
+	e.addFlag(f.ReadOnly, FactReadOnly)
+	e.addValue(FactConst, f.Const)
+	e.addValue(FactWhen, strings.Join(f.When, "|"))
+	e.addFlag(f.Fallback, FactFallback)
 
-	// How the field travels, which can change without a caller noticing.
-	var how Entry
-	how.flag(f.Quoted, "string")
+	// The field's encoding can change without any change to the caller's code.
+	var encoding Entry
+	encoding.addFlag(f.Quoted, "string")
 	if in := f.Input; in != nil {
-		how.value("style", in.Name)
-		how.flag(in.Explode != nil, "explode="+strconv.FormatBool(in.Explode != nil && *in.Explode))
-		how.flag(in.JSON, "json")
-		how.flag(in.Encoded, "encoded")
+		encoding.addValue("style", in.Name)
+		encoding.addFlag(in.Explode != nil, "explode="+strconv.FormatBool(in.Explode != nil && *in.Explode))
+		encoding.addFlag(in.JSON, "json")
+		encoding.addFlag(in.Encoded, "encoded")
 	}
-	e.value(FactWire, strings.Join(how.Facts, ","))
+	e.addValue(FactWire, strings.Join(encoding.Facts, ","))
 }

@@ -1,11 +1,9 @@
 package lower
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
@@ -14,30 +12,7 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// source lowers what the description says of the source as a whole.
-func (l *lowerer) source() {
-	info := l.doc.Root.Get("info")
-	l.client.Title, l.client.Doc = info.Get("title").String(), info.Get("description").String()
-	for _, s := range l.doc.Servers {
-		server := model.Server{URL: s.URL, Description: s.Description}
-		for _, name := range sortedKeys(s.Variables) {
-			v := s.Variables[name]
-			server.Variables = append(server.Variables, model.ServerVariable{Name: name, Default: v.Default, Enum: slices.Sorted(slices.Values(v.Enum))})
-		}
-		l.client.Servers = append(l.client.Servers, server)
-	}
-	if len(l.doc.Servers) > 0 {
-		l.client.Root = strings.TrimRight(serverURL(l.doc.Servers[0]).EscapedPath(), "/")
-	}
-	l.connection()
-	l.onlyServer = sync.OnceValue(l.findOnlyServer)
-	l.recognizeOData()
-	l.credentials()
-	if len(l.doc.Security) > 0 {
-		l.client.Security = l.security(l.doc.Security, &spec.Place{Node: l.doc.Root.Get("security")})
-	}
-}
-
+// credentials adds an option for each auth scheme, and sets the client's default security.
 func (l *lowerer) credentials() {
 	l.schemes = map[string]*model.Credential{}
 	var keys []*model.Credential
@@ -47,20 +22,21 @@ func (l *lowerer) credentials() {
 		if c == nil {
 			l.schemes[name] = nil
 			if s.Type != "mutualTLS" {
-				l.report.Warnf(l.doc.PlaceOf(s.Extensions).Position(), "security scheme %q gets no option, as sturdy cannot sign in that way; send its header with source.WithHeader", name)
+				l.report.Warnf(l.doc.PlaceOf(s.Extensions).Position(),
+					"security scheme %q is not supported and gets no option; send its header with source.WithHeader", name)
 			}
 			continue
 		}
 		if l.schemes[name] = c; c.Kind == model.Negotiate {
-			l.client.Negotiates = true
+			l.client.HasNegotiateAuth = true
 			continue
 		}
 		c.Key, c.Doc = "security "+c.ID(), s.Description
-		if l.offer(c) && c.Param != "" {
+		if l.addCredential(c) && c.Param != "" {
 			keys = append(keys, c)
 		}
 		if flow := clientCredentialsFlow(l.doc.PlaceOf(s.Extensions).Node); flow != nil && c.Kind == model.Bearer {
-			l.offer(&model.Credential{
+			l.addCredential(&model.Credential{
 				Symbol: model.Symbol{Key: "security " + string(model.ClientCredentials), Words: "With Client Credentials"},
 				Kind:   model.ClientCredentials, TokenURL: flow.Get("tokenUrl").String(), Doc: s.Description,
 			})
@@ -69,19 +45,22 @@ func (l *lowerer) credentials() {
 	if len(keys) == 1 {
 		keys[0].Words = "With API Key"
 	}
+	if len(l.doc.Security) > 0 {
+		l.client.Security = l.security(l.doc.Security, &spec.Place{Node: l.doc.Root.Get("security")})
+	}
 }
 
-// offer gives a credential an option, unless one like it has one.
-func (l *lowerer) offer(c *model.Credential) bool {
-	if l.keys[c.Key]++; l.keys[c.Key] > 1 {
+// addCredential adds c to the client and returns true, unless an equivalent credential is there.
+func (l *lowerer) addCredential(c *model.Credential) bool {
+	if l.keyCounts[c.Key]++; l.keyCounts[c.Key] > 1 {
 		return false
 	}
 	l.client.Credentials = append(l.client.Credentials, c)
 	return true
 }
 
-// clientCredentialsFlow reads a scheme as it was written, since the flows do not
-// survive cleaning. In Swagger 2.0 the scheme is its one flow.
+// clientCredentialsFlow reads the scheme as it is written in the file, because package spec drops
+// OAuth flows from the document. In Swagger 2.0 a scheme has a single flow, written inline.
 func clientCredentialsFlow(scheme *tree.Node) *tree.Node {
 	if scheme.Get("flow").String() == "application" {
 		return scheme
@@ -94,7 +73,7 @@ func credential(s *openapi3.SecurityScheme, name string) *model.Credential {
 	if kind == "http" {
 		kind = strings.ToLower(s.Scheme)
 	}
-	switch {
+	switch keySymbol := (model.Symbol{Words: "With " + name, Qualifier: "Key"}); {
 	case kind == "basic":
 		return &model.Credential{Symbol: model.Symbol{Words: "With Basic Auth"}, Kind: model.Basic}
 	case kind == "bearer" || kind == "oauth2" || kind == "openidconnect":
@@ -103,20 +82,16 @@ func credential(s *openapi3.SecurityScheme, name string) *model.Credential {
 		return &model.Credential{Kind: model.Negotiate}
 	case kind != "apikey" || s.Name == "":
 		return nil
+	case in == model.HeaderKey || in == "":
+		return &model.Credential{Symbol: keySymbol, Kind: model.HeaderKey, Param: http.CanonicalHeaderKey(s.Name)}
+	case in == model.QueryKey || in == model.CookieKey:
+		return &model.Credential{Symbol: keySymbol, Kind: in, Param: s.Name}
 	}
-	c := &model.Credential{Symbol: model.Symbol{Words: "With " + name, Qualifier: "Key"}, Kind: cmp.Or(in, model.HeaderKey), Param: s.Name}
-	switch c.Kind {
-	case model.HeaderKey:
-		c.Param = http.CanonicalHeaderKey(s.Name)
-	case model.QueryKey, model.CookieKey:
-	default:
-		return nil
-	}
-	return c
+	return nil
 }
 
-// security returns nil, which lets every given credential through, for a list that
-// names only schemes without an option.
+// security converts security requirements. If they name only unsupported schemes it returns nil,
+// which makes the runtime send whatever credentials the user has given.
 func (l *lowerer) security(requirements openapi3.SecurityRequirements, at *spec.Place) model.Security {
 	out := model.Security{}
 	unusable := false

@@ -7,17 +7,19 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// alike reports whether two schemas are one, or are written the same but for order.
-func (l *lowerer) alike(a, b *schema) bool { return a == b || l.textOf(a) == l.textOf(b) }
-
-func (l *lowerer) textOf(s *schema) string {
-	if l.texts[s] == "" {
-		l.texts[s] = sortedText("", l.place(s).Node)
-	}
-	return l.texts[s]
+// equalSchemas reports whether two schemas are written the same, apart from order.
+func (l *lowerer) equalSchemas(a, b *schema) bool {
+	return a == b || l.canonicalText(a) == l.canonicalText(b)
 }
 
-// sortedText spells the value of a key with its lists sorted, tuples aside.
+func (l *lowerer) canonicalText(s *schema) string {
+	if l.canonicalTexts[s] == "" {
+		l.canonicalTexts[s] = sortedText("", l.place(s).Node)
+	}
+	return l.canonicalTexts[s]
+}
+
+// sortedText serializes the value of a key, sorting everything but the items of a tuple.
 func sortedText(key string, n *tree.Node) string {
 	var parts []string
 	for _, m := range n.Entries() {
