@@ -1,10 +1,10 @@
-// Package golden holds the generator's golden cases, a folder each:
+// Package golden holds the generator's golden cases, one in each directory:
 //
-//	openapi.yaml     the input, or openapi.json; its opening comment says what must hold
+//	openapi.yaml     the input, or openapi.json; its first comment says what is tested
 //	sturdy.yaml      its configuration, if it needs one
-//	api/             the files that it gives, absent if generation must fail
-//	diagnostics.txt  the errors and warnings that it gives, absent if there are none
-//	case_test.go     calls the client in api/, so that it is right and not only unchanged
+//	api/             the expected files, absent if generation must fail
+//	diagnostics.txt  the expected errors and warnings, absent if there are none
+//	case_test.go     calls the client in api/, to check that it is correct and not just unchanged
 //
 // To add a case, write the input and run
 //

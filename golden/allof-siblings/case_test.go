@@ -10,7 +10,7 @@ import (
 
 func TestRequiredAppliesToTheSubtypeAlone(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(200, `{}`)
+	src.RespondJSON(200, `{}`)
 	batch, err := client.ReleaseBatch(t.Context(), &api.ReleaseBatchParams{})
 	want.NoError(t, err)
 	want.JSON(t, src.Body, `{"lot":"","recipe":"","yieldKg":0}`)
@@ -18,7 +18,7 @@ func TestRequiredAppliesToTheSubtypeAlone(t *testing.T) {
 	want.Encodes(t, api.Batch{}, `{}`)
 }
 
-func TestASubtypeHasItsOwnAndInheritedMembers(t *testing.T) {
+func TestASubtypeHasItsOwnAndInheritedFields(t *testing.T) {
 	got := want.RoundTrip[api.ReleasedBatch](t, `{"lot":"L1","recipe":"R2","yieldKg":3,"shift":"night"}`)
 	want.Equal(t, got, api.ReleasedBatch{Lot: "L1", Recipe: "R2", YieldKg: 3, Shift: new("night")})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-func TestAbsentNullAndSetStayApartInABody(t *testing.T) {
+func TestAbsentNullAndSetAreDistinctInABody(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	for text, body := range map[string]api.EditTagBody{
 		`{}`:                   {},
@@ -25,9 +25,9 @@ func TestAbsentNullAndSetStayApartInABody(t *testing.T) {
 func TestAnUnsetOrNullParameterIsNotSent(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	want.NoError(t, client.EditTag(t.Context(), &api.EditTagParams{Revision: wire.Some[int64](3)}))
-	src.Saw("PATCH /tag?revision=3")
+	src.WantRequest("PATCH /tag?revision=3")
 	for _, revision := range []wire.Nullable[int64]{{}, wire.Null[int64]()} {
 		want.NoError(t, client.EditTag(t.Context(), &api.EditTagParams{Revision: revision}))
-		src.Saw("PATCH /tag")
+		src.WantRequest("PATCH /tag")
 	}
 }

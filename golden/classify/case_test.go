@@ -16,16 +16,16 @@ import (
 
 var row = stub.JSON(200, `{"id":7,"success":true,"state":"OK"}`)
 
-func play(t *testing.T, replies ...stub.Reply) (*api.Client, *stub.Script) {
-	return stub.Play(t, api.New, source.Config{}, replies, api.WithAPIKey("the-secret-key"))
+func connect(t *testing.T, responses ...stub.Response) (*api.Client, *stub.Script) {
+	return stub.ConnectScript(t, api.New, source.Config{}, responses, api.WithAPIKey("the-secret-key"))
 }
 
-func bubble(t *testing.T, name string, test func(*testing.T)) {
+func runSynctest(t *testing.T, name string, test func(*testing.T)) {
 	t.Run(name, func(t *testing.T) { synctest.Test(t, test) })
 }
 
-func TestThrottlingIsWaitedOutAndLowersTheLimit(t *testing.T) {
-	for name, refusal := range map[string]stub.Reply{
+func TestThrottlingDelaysTheRetryAndLowersTheLimit(t *testing.T) {
+	for name, rejection := range map[string]stub.Response{
 		"a rule for a 200":         stub.JSON(200, `{"success":false,"error":{"code":"rate_limit"}}`, "Retry-After", "9"),
 		"a rule for a number":      stub.JSON(400, `{"error":{"code":88.0},"retry_after":9}`),
 		"a 403 that names a wait":  stub.JSON(403, `{}`, "Retry-After", "9"),
@@ -34,17 +34,17 @@ func TestThrottlingIsWaitedOutAndLowersTheLimit(t *testing.T) {
 		"a wait in the body":       stub.JSON(403, `{"error":{"retryAfter":9}}`),
 		"a 429 with the same flag": stub.JSON(429, `{"success":false,"retry_after":9}`),
 	} {
-		bubble(t, name, func(t *testing.T) {
-			client, script := play(t, refusal, stub.Reply{Status: 204})
+		runSynctest(t, name, func(t *testing.T) {
+			client, script := connect(t, rejection, stub.Response{Status: 204})
 			expect.NoError(t, client.AddRow(t.Context(), nil))
-			expect.Equal(t, "requests", script.Seen(), "POST /row, POST /row")
+			expect.Equal(t, "requests", script.RequestLog(), "POST /row, POST /row")
 			expect.Equal(t, "wait", script.Times[1], 9*time.Second)
 			expect.Equal(t, "limit", client.Source().Snapshot().Limit, 2)
 		})
 	}
 }
 
-func TestOnlyARefusalOfTheRateIsThrottling(t *testing.T) {
+func TestOnlyARateLimitErrorCountsAsThrottling(t *testing.T) {
 	for body, requests := range map[string]int{
 		`{"error":{"errors":[{"reason":"userRateLimitExceeded"}]}}`: 4,
 		`{"__type":"com.example#ThrottlingException"}`:              4,
@@ -52,15 +52,15 @@ func TestOnlyARefusalOfTheRateIsThrottling(t *testing.T) {
 		`{"message":"throttling must be on or off"}`:                1,
 		`{"throttled":false}`:                                       1,
 	} {
-		bubble(t, body, func(t *testing.T) {
-			client, script := play(t, stub.JSON(400, body))
+		runSynctest(t, body, func(t *testing.T) {
+			client, script := connect(t, stub.JSON(400, body))
 			expect.ErrorSays(t, client.AddRow(t.Context(), nil), "400 Bad Request", body)
 			expect.Equal(t, "requests", len(script.Requests), requests)
 		})
 	}
-	for _, reply := range []stub.Reply{stub.JSON(404, `{}`, "X-RateLimit-Remaining", "0"), stub.JSON(401, `{}`, "Retry-After", "1"), stub.JSON(403, `{}`, "X-RateLimit-Remaining", "5")} {
-		bubble(t, "status", func(t *testing.T) {
-			client, script := play(t, reply)
+	for _, response := range []stub.Response{stub.JSON(404, `{}`, "X-RateLimit-Remaining", "0"), stub.JSON(401, `{}`, "Retry-After", "1"), stub.JSON(403, `{}`, "X-RateLimit-Remaining", "5")} {
+		runSynctest(t, "status", func(t *testing.T) {
+			client, script := connect(t, response)
 			expect.Equal(t, "fails", client.AddRow(t.Context(), nil) != nil, true)
 			expect.Equal(t, "requests", len(script.Requests), 1)
 		})
@@ -68,14 +68,14 @@ func TestOnlyARefusalOfTheRateIsThrottling(t *testing.T) {
 }
 
 func TestFailureIsFinalAndShowsTheMessage(t *testing.T) {
-	for _, reply := range []stub.Reply{stub.JSON(200, `{"success":false,"why":"licence expired for the-secret-key"}`), stub.JSON(500, `{"why":"licence expired for the-secret-key"}`, "X-Final", "1")} {
-		bubble(t, reply.Body, func(t *testing.T) {
-			client, script := play(t, reply)
+	for _, response := range []stub.Response{stub.JSON(200, `{"success":false,"why":"licence expired for the-secret-key"}`), stub.JSON(500, `{"why":"licence expired for the-secret-key"}`, "X-Final", "1")} {
+		runSynctest(t, response.Body, func(t *testing.T) {
+			client, script := connect(t, response)
 			err := client.AddRow(t.Context(), nil)
 			expect.ErrorSays(t, err, "licence expired for [hidden]")
 			e, _ := errors.AsType[*source.Error](err)
-			if !errors.Is(err, source.ErrReported) || errors.Is(err, source.ErrOutcomeUnknown) || e.StatusCode != reply.Status || e.CountsAs != 400 || len(script.Requests) != 1 {
-				t.Errorf("got %v, counted as %d, after %s", err, e.CountsAs, script.Seen())
+			if !errors.Is(err, source.ErrReported) || errors.Is(err, source.ErrOutcomeUnknown) || e.StatusCode != response.Status || e.CountsAs != 400 || len(script.Requests) != 1 {
+				t.Errorf("got %v, counted as %d, after %s", err, e.CountsAs, script.RequestLog())
 			}
 			expect.Equal(t, "failures for the breaker", client.Source().Snapshot().Failed, 0)
 		})
@@ -83,15 +83,15 @@ func TestFailureIsFinalAndShowsTheMessage(t *testing.T) {
 }
 
 func TestRetryRepeatsAReadAndOpensTheBreaker(t *testing.T) {
-	for _, passing := range []stub.Reply{stub.JSON(200, `{"state":"busy"}`), stub.JSON(200, `{}`, "X-Real-Status", "502")} {
-		bubble(t, passing.Body, func(t *testing.T) {
-			client, script := play(t, passing, row, passing)
+	for _, transient := range []stub.Response{stub.JSON(200, `{"state":"busy"}`), stub.JSON(200, `{}`, "X-Real-Status", "502")} {
+		runSynctest(t, transient.Body, func(t *testing.T) {
+			client, script := connect(t, transient, row, transient)
 			got, err := client.GetRow(t.Context(), nil)
 			if err != nil || *got.ID != 7 || len(script.Requests) != 2 {
-				t.Fatalf("got %v, %v after %s", got, err, script.Seen())
+				t.Fatalf("got %v, %v after %s", got, err, script.RequestLog())
 			}
 			if err := client.AddRow(t.Context(), nil); !errors.Is(err, source.ErrOutcomeUnknown) || len(script.Requests) != 3 {
-				t.Errorf("a write gave %v after %s", err, script.Seen())
+				t.Errorf("a write gave %v after %s", err, script.RequestLog())
 			}
 			for range 5 {
 				_, _ = client.GetRow(t.Context(), nil)
@@ -103,7 +103,7 @@ func TestRetryRepeatsAReadAndOpensTheBreaker(t *testing.T) {
 
 func TestRetryRepeatsAWriteThatWasRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		client, script := play(t, stub.JSON(423, `{}`), stub.JSON(409, `{"message":"it is there already"}`))
+		client, script := connect(t, stub.JSON(423, `{}`), stub.JSON(409, `{"message":"it is there already"}`))
 		expect.NoError(t, client.AddRow(t.Context(), nil))
 		expect.Equal(t, "requests", len(script.Requests), 2)
 		_, err := client.GetRow(t.Context(), nil)
@@ -112,9 +112,9 @@ func TestRetryRepeatsAWriteThatWasRefused(t *testing.T) {
 }
 
 func TestWrongKeyUnderAnotherStatusIsTriedOnce(t *testing.T) {
-	for _, refusal := range []stub.Reply{stub.JSON(403, `{"message":"Invalid key."}`), {Status: 400, Type: "text/plain", Body: "Unknown API key"}} {
-		bubble(t, refusal.Body, func(t *testing.T) {
-			client, script := play(t, refusal)
+	for _, rejection := range []stub.Response{stub.JSON(403, `{"message":"Invalid key."}`), {Status: 400, Type: "text/plain", Body: "Unknown API key"}} {
+		runSynctest(t, rejection.Body, func(t *testing.T) {
+			client, script := connect(t, rejection)
 			for range 5 {
 				if _, err := client.GetRow(t.Context(), nil); !errors.Is(err, source.ErrRejected) {
 					t.Errorf("got %v", err)
@@ -127,7 +127,7 @@ func TestWrongKeyUnderAnotherStatusIsTriedOnce(t *testing.T) {
 
 func TestRulesApplyToStreamsAndDownloads(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		client, _ := play(t, stub.Reply{Status: 200, Type: "application/x-ndjson", Body: "{\"id\":1}\n{\"success\":false}\n{\"id\":2}\n"}, stub.JSON(200, `{"success":false}`))
+		client, _ := connect(t, stub.Response{Status: 200, Type: "application/x-ndjson", Body: "{\"id\":1}\n{\"success\":false}\n{\"id\":2}\n"}, stub.JSON(200, `{"success":false}`))
 		var outcomes []string
 		for _, err := range client.StreamRows(t.Context(), nil) {
 			outcomes = append(outcomes, map[bool]string{false: "row", true: "reported"}[errors.Is(err, source.ErrReported)])

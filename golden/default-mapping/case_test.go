@@ -15,7 +15,7 @@ func TestAnAbsentOrUnknownDiscriminatorSelectsTheDefault(t *testing.T) {
 	}
 }
 
-func TestTheDefaultVariantIsSentWithAnyDiscriminatorButAnothers(t *testing.T) {
+func TestTheDefaultVariantAcceptsAnyDiscriminatorExceptAnotherVariants(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	put := func(kind *string) error {
 		return client.PutAlarm(t.Context(), &api.PutAlarmParams{Body: api.Alarm{Other: &api.Other{Kind: kind}}})

@@ -11,7 +11,7 @@ import (
 func TestMappedAndImplicitValuesSelectTheirSubtype(t *testing.T) {
 	const text = `[{"kind":"limit","threshold":80},{"kind":"TripAlarm","threshold":95,"breaker":"Q4"}]`
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(200, text)
+	src.RespondJSON(200, text)
 	alarms, err := client.ListAlarms(t.Context(), nil)
 	want.NoError(t, err)
 	want.Equal(t, alarms, []api.Alarm{

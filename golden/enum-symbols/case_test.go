@@ -16,7 +16,7 @@ func TestEachValueHasAConstantAndRoundTrips(t *testing.T) {
 		"hold": api.TrimStepHold2, "HOLD": api.TrimStepHold,
 	} {
 		body := `{"step":"` + text + `"}`
-		src.AnswerJSON(200, body)
+		src.RespondJSON(200, body)
 		got, err := client.SetTrim(t.Context(), &api.SetTrimParams{Body: api.Trim{Step: step}})
 		want.NoError(t, err)
 		want.JSON(t, src.Body, body)
@@ -24,7 +24,7 @@ func TestEachValueHasAConstantAndRoundTrips(t *testing.T) {
 	}
 }
 
-func TestTheSignSetsIntegerConstantsApart(t *testing.T) {
+func TestNegativeAndPositiveIntegersHaveDistinctConstants(t *testing.T) {
 	got := want.RoundTrip[api.Trim](t, `{"step":"1","direction":-1}`)
 	want.Equal(t, got, api.Trim{Step: api.TrimStep1, Direction: new(api.TrimDirectionMinus1)})
 	want.Equal(t, api.TrimDirection1, 1)

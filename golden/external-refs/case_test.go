@@ -11,10 +11,10 @@ import (
 func TestEachRefResolvesAgainstItsOwnFile(t *testing.T) {
 	const text = `{"origin":{"area":"A1"},"result":{"unit":"ppm","retestOf":{"origin":{"area":"A2"}}}}`
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(200, text)
+	src.RespondJSON(200, text)
 	sample, err := client.GetSample(t.Context(), nil)
 	want.NoError(t, err)
-	src.Saw("GET /sample")
+	src.WantRequest("GET /sample")
 	want.Equal(t, sample, &api.Sample{
 		Origin: &api.Unit{Area: new("A1")},
 		Result: &api.Result{Unit: new(api.Unit2Ppm), RetestOf: &api.Sample{Origin: &api.Unit{Area: new("A2")}}},

@@ -23,7 +23,7 @@ func TestEachFormatKeepsItsValue(t *testing.T) {
 	})
 }
 
-func TestANumberPastItsFormatIsAnError(t *testing.T) {
+func TestANumberOutsideTheRangeOfItsFormatIsAnError(t *testing.T) {
 	want.Error(t, json.Unmarshal([]byte(`{"small":128}`), new(api.Reading)), "$.small")
 }
 

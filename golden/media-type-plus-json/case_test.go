@@ -10,7 +10,7 @@ import (
 
 func TestSuffixedTypesAreJSONBothWays(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.Answer(200, "application/vnd.plant.setpoint+json; charset=utf-8", `{"target":72}`)
+	src.Respond(200, "application/vnd.plant.setpoint+json; charset=utf-8", `{"target":72}`)
 	got, err := client.ChangeSetpoint(t.Context(), &api.ChangeSetpointParams{Body: api.Setpoint{Target: new(int64(72))}})
 	want.NoError(t, err)
 	want.Equal(t, src.Header.Get("Content-Type"), "application/merge-patch+json")
@@ -20,7 +20,7 @@ func TestSuffixedTypesAreJSONBothWays(t *testing.T) {
 
 func TestAProblemIsATypedError(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.Answer(409, "application/problem+json", `{"title":"loop in manual"}`)
+	src.Respond(409, "application/problem+json", `{"title":"loop in manual"}`)
 	_, err := client.ChangeSetpoint(t.Context(), &api.ChangeSetpointParams{})
 	want.Equal(t, want.ErrorBody[api.ChangeSetpointConflictError](t, err).Title, new("loop in manual"))
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/sturdy/sturdy/golden/odata-v2-envelope/api"
 )
 
-func TestEnvelopeIsTakenOffLinesAndErrors(t *testing.T) {
+func TestEnvelopeIsRemovedFromLinesAndErrors(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.Answer(200, "application/x-ndjson", `{"d":{"text":"a"}}`+"\n"+`{"text":"b"}`)
+	src.Respond(200, "application/x-ndjson", `{"d":{"text":"a"}}`+"\n"+`{"text":"b"}`)
 	want.Items(t, client.StreamNotes(t.Context(), nil), api.Note{Text: new("a")}, api.Note{Text: new("b")})
 
-	src.AnswerJSON(409, `{"d":{"text":"locked"}}`)
+	src.RespondJSON(409, `{"d":{"text":"locked"}}`)
 	var failure error
 	for _, err := range client.StreamNotes(t.Context(), nil) {
 		failure = err

@@ -8,9 +8,9 @@ import (
 	"github.com/sturdy/sturdy/golden/odata-v4-numbers/api"
 )
 
-func TestEveryInt64AndDecimalIsQuotedAndTheTypeSaysSo(t *testing.T) {
+func TestEveryInt64AndDecimalIsQuotedAndTheContentTypeSaysSo(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(201, `{"Amount":19.90,"Serial":9007199254740993,"Weight":0.10,"Lots":[7],"Lines":2,"Ratio":0.5}`)
+	src.RespondJSON(201, `{"Amount":19.90,"Serial":9007199254740993,"Weight":0.10,"Lots":[7],"Lines":2,"Ratio":0.5}`)
 	order := api.Order{Amount: "19.90", Serial: 9007199254740993, Weight: "0.10", Lots: []int64{7}, Lines: 2, Ratio: 0.5}
 	got, err := client.CreateOrder(t.Context(), &api.CreateOrderParams{Body: order})
 	want.NoError(t, err)

@@ -10,9 +10,9 @@ import (
 
 func TestQueryCarriesABodyAndItemSchemaTypesTheItems(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.Answer(200, "application/jsonl", "4\n7\n")
+	src.Respond(200, "application/jsonl", "4\n7\n")
 	want.Items(t, client.SearchRecipes(t.Context(), &api.SearchRecipesParams{Body: []string{"malt"}}), 4, 7)
-	src.Saw("QUERY /recipes")
+	src.WantRequest("QUERY /recipes")
 	want.JSON(t, src.Body, `["malt"]`)
 }
 
@@ -20,5 +20,5 @@ func TestAQuerystringParameterIsTheWholeQuery(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	filter := &api.PurgeRecipesFilter{Line: new(int64(2)), Owner: new("R&D")}
 	want.NoError(t, client.PurgeRecipes(t.Context(), &api.PurgeRecipesParams{Filter: filter}))
-	src.Saw("PURGE /recipes?line=2&owner=R%26D")
+	src.WantRequest("PURGE /recipes?line=2&owner=R%26D")
 }

@@ -11,13 +11,13 @@ import (
 func TestEachOperationHasAMethodOfItsOwn(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	want.NoError(t, client.ReadStatePumps(t.Context(), nil))
-	src.Saw("GET /pumps")
+	src.WantRequest("GET /pumps")
 	want.NoError(t, client.ReadState(t.Context(), nil))
-	src.Saw("GET /fans")
+	src.WantRequest("GET /fans")
 	want.NoError(t, client.ReadStateMixers(t.Context(), nil))
-	src.Saw("GET /mixers")
+	src.WantRequest("GET /mixers")
 	want.NoError(t, client.GetTankFarm(t.Context(), nil))
-	src.Saw("GET /tank-farm")
+	src.WantRequest("GET /tank-farm")
 	want.NoError(t, client.GetTankFarm2(t.Context(), nil))
-	src.Saw("GET /tank_farm")
+	src.WantRequest("GET /tank_farm")
 }

@@ -1,4 +1,4 @@
-# A vendor's file, with what it cannot say in sturdy.yaml. Logs is OData v2 and is paged unasked, with /Date()/ both ways and
+# A vendor's file, with what it cannot say in sturdy.yaml. Logs is OData v2 and is paged by default, with /Date()/ both ways and
 # quoted keys. The search is a POST that may be retried, with its cursor in the body. The export is left out, with its schema.
 openapi: 3.0.3
 info: {title: Vendor, version: "1"}

@@ -32,7 +32,7 @@ func serve(t *testing.T, pages map[string]string) *api.Client {
 	return client
 }
 
-func TestNestedCursorAndMainListOfAUnionAreFoundUnasked(t *testing.T) {
+func TestNestedCursorAndMainListOfAUnionAreInferred(t *testing.T) {
 	client := serve(t, map[string]string{
 		`{"text":"hot"}`:                         `{"alarms":["a"],"units":["u"],"meta":{"next_cursor":"c"}}`,
 		`{"paging":{"cursor":"c"},"text":"hot"}`: `{"alarms":["b"]}`,
@@ -45,7 +45,7 @@ func TestNestedCursorAndMainListOfAUnionAreFoundUnasked(t *testing.T) {
 	want.Equal(t, alarms, []string{"a", "b"})
 }
 
-func TestPageNumberInsideAnObjectParameterIsCountedUp(t *testing.T) {
+func TestPageNumberInsideAnObjectParameterIsIncremented(t *testing.T) {
 	const signs = `"totalElements":2,"totalPages":2}`
 	first := `{"content":[1],"last":false,` + signs
 	client := serve(t, map[string]string{

@@ -1,5 +1,5 @@
 # Paging with no configuration. The search has its cursor inside an object in the body, and its list beside a second one
-# in a union. The list of readings is a Spring page, with every sign of the end.
+# in a union. The list of readings is a Spring page, with a last flag and both totals.
 openapi: 3.0.3
 info: {title: Inferred, version: "1"}
 paths:

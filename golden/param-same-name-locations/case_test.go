@@ -8,12 +8,12 @@ import (
 	"github.com/sturdy/sturdy/golden/param-same-name-locations/api"
 )
 
-func TestOneNameInFourPlacesIsFourInputs(t *testing.T) {
+func TestOneNameInFourLocationsIsFourInputs(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	want.NoError(t, client.StartTransfer(t.Context(), &api.StartTransferParams{
 		Unit: "U1", UnitQuery: 7, UnitHeader: new("kPa"), UnitCookie: new("metric"),
 	}))
-	src.Saw("POST /units/U1/transfer?unit=7")
+	src.WantRequest("POST /units/U1/transfer?unit=7")
 	want.Equal(t, src.Header["Unit"], []string{"kPa"})
 	want.Equal(t, src.Header["Cookie"], []string{"unit=metric"})
 }

@@ -49,7 +49,7 @@ func TestEveryFormatAndMethodOfAPatchIsPartial(t *testing.T) {
 	want.Equal(t, root, "<name>a</name><version>2</version></Pump>")
 }
 
-func TestAPatchKeepsWhatItRequiresItselfButNotWhatItBorrows(t *testing.T) {
+func TestAPatchKeepsItsOwnRequiredFieldsButNotThoseOfSharedSchemas(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	body := api.ValveUpdate{Reason: "worn", Trip: &api.LimitsPatch{Low: new(1.0)}}
 	want.NoError(t, client.PatchValve(t.Context(), &api.PatchValveParams{Body: body}))

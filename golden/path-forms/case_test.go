@@ -11,15 +11,15 @@ import (
 func TestAnOperationInheritsOrOverridesItsPathsParameters(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	want.NoError(t, client.GetBay(t.Context(), &api.GetBayParams{Line: 1, Bay: "B", Depth: new(int64(2))}))
-	src.Saw("GET /lines/1/bays/B?depth=2")
+	src.WantRequest("GET /lines/1/bays/B?depth=2")
 	want.NoError(t, client.ClearBay(t.Context(), &api.ClearBayParams{Line: 1, Bay: "B", Depth: "all"}))
-	src.Saw("DELETE /lines/1/bays/B?depth=all")
+	src.WantRequest("DELETE /lines/1/bays/B?depth=all")
 }
 
 func TestAQueryInAPathIsSentAndAFragmentIsNot(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	want.NoError(t, client.StopLines(t.Context(), &api.StopLinesParams{Area: new("north")}))
-	src.Saw("POST /lines?action=stop&area=north")
+	src.WantRequest("POST /lines?action=stop&area=north")
 	want.NoError(t, client.RestartLines(t.Context(), nil))
 	want.Equal(t, src.URL.String(), "https://source.test/lines")
 }

@@ -10,11 +10,11 @@ import (
 
 func TestAPathValueIsEncodedOnce(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(200, `1.5`)
+	src.RespondJSON(200, `1.5`)
 	for tag, encoded := range map[string]string{"Line 1/TT#4?50%": "Line%201%2FTT%234%3F50%25", "a%2Fb": "a%252Fb", "°C": "%C2%B0C"} {
 		value, err := client.ReadTag(t.Context(), &api.ReadTagParams{Tag: tag})
 		want.NoError(t, err)
-		src.Saw("GET /tags/" + encoded + "/value")
+		src.WantRequest("GET /tags/" + encoded + "/value")
 		want.Equal(t, value, 1.5)
 	}
 }

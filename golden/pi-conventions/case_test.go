@@ -11,21 +11,21 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-func play(t *testing.T, replies ...stub.Reply) (*api.Client, *stub.Script) {
-	return stub.Play(t, api.New, source.Config{}, replies)
+func connect(t *testing.T, responses ...stub.Response) (*api.Client, *stub.Script) {
+	return stub.ConnectScript(t, api.New, source.Config{}, responses)
 }
 
-func TestWebExceptionHasTheRulesOfItsStatusCode(t *testing.T) {
+func TestWebExceptionIsRetriedAccordingToItsStatusCode(t *testing.T) {
 	for exception, requests := range map[string]int{
 		`{"StatusCode":503,"Errors":["Archive offline"]}`: 4,
 		`{"StatusCode":404,"Errors":["Archive offline"]}`: 1,
 		`{"Errors":["Archive offline"]}`:                  1,
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			c, script := play(t, stub.JSON(200, `{"Items":[{"Name":"a","Errors":["x"]}],"WebException":`+exception+`}`))
+			c, script := connect(t, stub.JSON(200, `{"Items":[{"Name":"a","Errors":["x"]}],"WebException":`+exception+`}`))
 			got, err := c.GetStreams(t.Context(), nil)
 			if expect.ErrorSays(t, err, "Archive offline"); got != nil || !errors.Is(err, source.ErrReported) || len(script.Requests) != requests {
-				t.Errorf("%s: got %v, %v after %s", exception, got, err, script.Seen())
+				t.Errorf("%s: got %v, %v after %s", exception, got, err, script.RequestLog())
 			}
 		})
 	}
@@ -39,7 +39,7 @@ func TestFailedItemMakesTheResultPartial(t *testing.T) {
 		`{"Name":"b","Exception":{"Errors":["PI Point not found"]}}`:     true,
 		`{"Name":"Errors","Errors":[],"WebException":null}`:              false,
 	} {
-		c, _ := play(t, stub.JSON(200, `{"Items":[{"Name":"a"},`+second+`]}`))
+		c, _ := connect(t, stub.JSON(200, `{"Items":[{"Name":"a"},`+second+`]}`))
 		got, err := c.GetStreams(t.Context(), nil)
 		if len(got.Items) != 2 || errors.Is(err, source.ErrPartial) != partial || (err != nil) != partial {
 			t.Errorf("%s: got %v", second, err)
@@ -58,7 +58,7 @@ func TestBatchSucceedsIfAllItsPartsDo(t *testing.T) {
 		`{"Content":{}}`: true,
 		`{"Status":200,"Content":{"WebException":{"StatusCode":500}}}`: true,
 	} {
-		c, _ := play(t, stub.JSON(207, `{"1":{"Status":200,"Content":{"Items":[]}},"2":`+second+`}`))
+		c, _ := connect(t, stub.JSON(207, `{"1":{"Status":200,"Content":{"Items":[]}},"2":`+second+`}`))
 		got, err := c.Batch(t.Context(), nil)
 		if len(got) != 2 || errors.Is(err, source.ErrPartial) != partial || (err != nil) != partial {
 			t.Errorf("%s: got %v", second, err)
@@ -67,7 +67,7 @@ func TestBatchSucceedsIfAllItsPartsDo(t *testing.T) {
 }
 
 func TestOnlyWritesCarryRequestedWith(t *testing.T) {
-	c, script := play(t, stub.JSON(200, `{}`))
+	c, script := connect(t, stub.JSON(200, `{}`))
 	_, _ = c.Batch(t.Context(), nil)
 	_, _ = c.GetStreams(t.Context(), nil)
 	expect.Equal(t, "write", script.Requests[0].Header.Get("X-Requested-With"), "XMLHttpRequest")

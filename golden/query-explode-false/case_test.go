@@ -16,6 +16,6 @@ func TestOnlyTheSeparatorIsALiteralComma(t *testing.T) {
 		"band=high,9,low,1": {Band: &api.GetTrendBand{Low: new(int64(1)), High: new(int64(9))}},
 	} {
 		want.NoError(t, client.GetTrend(t.Context(), params))
-		src.Saw("GET /trend?" + query)
+		src.WantRequest("GET /trend?" + query)
 	}
 }

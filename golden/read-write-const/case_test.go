@@ -10,7 +10,7 @@ import (
 
 func TestARequestDropsReadOnlyAndFillsConst(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(200, `{"id":7,"version":"v2","badge":[1]}`)
+	src.RespondJSON(200, `{"id":7,"version":"v2","badge":[1]}`)
 	stored, err := client.PutOperator(t.Context(), &api.PutOperatorParams{Body: api.Operator{ID: 1, Pin: "0000"}})
 	want.NoError(t, err)
 	want.JSON(t, src.Body, `{"pin":"0000","version":"v2"}`)
@@ -22,13 +22,13 @@ func TestARequestDropsReadOnlyAndFillsConst(t *testing.T) {
 	want.JSON(t, src.Body, `{"pin":"1111","version":"v2","badge":[1]}`)
 }
 
-func TestAnAnswerMustHaveItsReadOnlyMembers(t *testing.T) {
+func TestAResponseMustHaveItsRequiredReadOnlyFields(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(200, `{"version":"v2"}`)
+	src.RespondJSON(200, `{"version":"v2"}`)
 	_, err := client.PutOperator(t.Context(), &api.PutOperatorParams{})
 	want.Error(t, err, "$.id")
 }
 
-func TestEncodingJSONKeepsBothKinds(t *testing.T) {
+func TestEncodingJSONKeepsReadOnlyAndWriteOnlyFields(t *testing.T) {
 	want.RoundTrip[api.Operator](t, `{"id":7,"pin":"0000","version":"v2"}`)
 }

@@ -1,5 +1,5 @@
-# A request leaves out what is readOnly and fills in what is const. An answer may lack what is
-# writeOnly, but nothing else that is required. Unknown members go back as they came.
+# A request leaves out what is readOnly and fills in what is const. A response may lack what is
+# writeOnly, but nothing else that is required. Unknown fields are sent back unchanged.
 openapi: 3.1.0
 info: {title: Operators, version: "1"}
 paths:

@@ -11,7 +11,7 @@ import (
 func TestCyclesRoundTrip(t *testing.T) {
 	const text = `{"name":"T1","outlet":{"source":{"name":"T0","outlet":{"source":"mains"}}},"vent":{"drainsTo":{"name":"T2","outlet":{"source":"rain"}}}}`
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(200, text)
+	src.RespondJSON(200, text)
 	tank, err := client.GetTank(t.Context(), nil)
 	want.NoError(t, err)
 	want.Equal(t, tank.Outlet.Source.Tank, &api.Tank{Name: "T0", Outlet: api.Pipe{Source: api.PipeSource{String: new("mains")}}})

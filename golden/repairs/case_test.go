@@ -15,14 +15,14 @@ func TestARepairedOperationSendsAndReadsWhatWasMeant(t *testing.T) {
 	want.NoError(t, err)
 	dose := api.Dose{Count: new(int64(2)), Grams: new(0.5), Lots: []string{"a", "b"}, Note: note}
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(200, text)
+	src.RespondJSON(200, text)
 	stored, err := client.AddDose(t.Context(), &api.AddDoseParams{Pump: new(int64(3)), Body: dose})
 	want.NoError(t, err)
-	src.Saw("POST /doses?pump=3")
+	src.WantRequest("POST /doses?pump=3")
 	want.JSON(t, src.Body, text)
 	want.Equal(t, *stored, dose)
 
-	src.AnswerJSON(409, `{"reason":"empty"}`)
+	src.RespondJSON(409, `{"reason":"empty"}`)
 	_, err = client.AddDose(t.Context(), &api.AddDoseParams{})
 	want.Equal(t, want.ErrorBody[api.Refusal](t, err).Reason, new("empty"))
 }

@@ -1,4 +1,4 @@
-# Invalid on purpose. Each fault has one sensible meaning, which is taken, with a warning.
+# Invalid on purpose. Each mistake has one sensible meaning, which is used, with a warning.
 openapi: 3.0.3
 info: {title: Dosing, version: "1"}
 paths:

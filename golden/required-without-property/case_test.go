@@ -11,7 +11,7 @@ import (
 
 func jobWithID(t *testing.T) api.Job { return want.RoundTrip[api.Job](t, `{"id":7}`) }
 
-func TestARequestWithoutARequiredNameIsRefusedUnsent(t *testing.T) {
+func TestARequestWithoutARequiredNameIsNotSent(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	for _, extra := range []wire.Extra{nil, {"id": {}}} {
 		_, err := client.PutJob(t.Context(), &api.PutJobParams{Body: api.Job{Extra: extra}})
@@ -22,7 +22,7 @@ func TestARequestWithoutARequiredNameIsRefusedUnsent(t *testing.T) {
 
 func TestAResponseWithoutARequiredNameIsAnError(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(200, `{"startTime":"now"}`)
+	src.RespondJSON(200, `{"startTime":"now"}`)
 	_, err := client.PutJob(t.Context(), &api.PutJobParams{Body: jobWithID(t)})
 	want.Error(t, err, `$.id: a required member is missing; to accept it, add "Job.Extra: optional"`)
 	want.JSON(t, src.Body, `{"id":7}`)

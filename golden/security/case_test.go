@@ -31,7 +31,7 @@ func TestAnOperationGetsOnlyTheCredentialsThatItAsksFor(t *testing.T) {
 	want.Equal(t, credentials(src), []string{})
 }
 
-func TestTheSchemesOfOneAlternativeGoTogether(t *testing.T) {
+func TestTheSchemesOfOneAlternativeAreSentTogether(t *testing.T) {
 	client, src := stub.Connect(t, api.New, api.WithSite("K"), api.WithSession("S"))
 	want.NoError(t, client.Either(t.Context(), nil))
 	want.Equal(t, credentials(src), []string{"K", "sid=S"})
@@ -39,14 +39,14 @@ func TestTheSchemesOfOneAlternativeGoTogether(t *testing.T) {
 
 func TestClientCredentialsGoToTheTokenURLThatTheUserGives(t *testing.T) {
 	client, src := stub.Connect(t, api.New, api.WithClientCredentials("https://login.test/token", "Aladdin", "sesame", "read"))
-	src.AnswerJSON(401, `{"error": "invalid_client"}`)
+	src.RespondJSON(401, `{"error": "invalid_client"}`)
 	want.Equal(t, errors.Is(client.Machine(t.Context(), nil), source.ErrRejected), true)
 	want.Equal(t, []string{src.URL.String(), src.Body}, []string{"https://login.test/token", "grant_type=client_credentials&scope=read"})
 }
 
-func TestTheirTokenServesAsABearerToken(t *testing.T) {
+func TestTheClientCredentialsTokenIsSentAsABearerToken(t *testing.T) {
 	client, src := stub.Connect(t, api.New, api.WithClientCredentials("https://login.test/token", "Aladdin", "sesame"))
-	src.AnswerJSON(200, `{"access_token": "T"}`)
+	src.RespondJSON(200, `{"access_token": "T"}`)
 	want.NoError(t, client.Machine(t.Context(), nil))
 	want.Equal(t, credentials(src), []string{"Bearer T"})
 }
@@ -59,7 +59,7 @@ func TestNTLMGoesOnlyToTheOperationsThatNegotiate(t *testing.T) {
 	want.Equal(t, credentials(src), []string{})
 }
 
-func TestWithNoCredentialsARequestGoesWithout(t *testing.T) {
+func TestAClientWithoutCredentialsSendsNone(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	want.NoError(t, client.Inherited(t.Context(), nil))
 	want.Equal(t, credentials(src), []string{})

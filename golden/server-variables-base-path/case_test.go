@@ -24,7 +24,7 @@ func TestABaseURLJoinsWithOneSlash(t *testing.T) {
 
 func listTagsURL(t *testing.T, base string) string {
 	client, src := stub.ConnectTo(t, base, api.New)
-	src.AnswerJSON(200, `[]`)
+	src.RespondJSON(200, `[]`)
 	_, err := client.ListTags(t.Context(), nil)
 	want.NoError(t, err)
 	return src.URL.String()

@@ -11,15 +11,15 @@ import (
 func TestAnEncodedValueIsNotEncodedAgain(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	want.NoError(t, client.ListLocks(t.Context(), &api.ListLocksParams{Scope: "sites/a%20b", Filter: new("a%20b+c/d")}))
-	src.Saw("GET /sites/a%20b/locks?filter=a%20b+c/d")
+	src.WantRequest("GET /sites/a%20b/locks?filter=a%20b+c/d")
 }
 
-func TestAScopeMayOpenWithASlash(t *testing.T) {
+func TestAScopeMayStartWithASlash(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	want.NoError(t, client.ListLocks(t.Context(), &api.ListLocksParams{Scope: "/subscriptions/x"}))
-	src.Saw("GET /subscriptions/x/locks")
+	src.WantRequest("GET /subscriptions/x/locks")
 	want.NoError(t, client.GetScope(t.Context(), &api.GetScopeParams{Scope: "/subscriptions/x"}))
-	src.Saw("GET /v2/subscriptions/x")
+	src.WantRequest("GET /v2/subscriptions/x")
 }
 
 func TestAnEncodedValueCannotChangeTheTarget(t *testing.T) {
@@ -29,5 +29,5 @@ func TestAnEncodedValueCannotChangeTheTarget(t *testing.T) {
 	}
 	want.Equal(t, src.URL, nil)
 	want.NoError(t, client.ListLocks(t.Context(), &api.ListLocksParams{Scope: "a?b#c", Filter: new("a&b#c")}))
-	src.Saw("GET /a%3Fb%23c/locks?filter=a%26b%23c")
+	src.WantRequest("GET /a%3Fb%23c/locks?filter=a%26b%23c")
 }

@@ -12,7 +12,7 @@ import (
 func TestAnyStatusOfTheSuccessRangeSucceeds(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	for _, status := range []int{200, 203} {
-		src.AnswerJSON(status, `{"level":4}`)
+		src.RespondJSON(status, `{"level":4}`)
 		got, err := client.GetLevel(t.Context(), nil)
 		want.NoError(t, err)
 		want.Equal(t, *got.Level, 4)
@@ -22,7 +22,7 @@ func TestAnyStatusOfTheSuccessRangeSucceeds(t *testing.T) {
 func TestACodeBeatsARangeWhichBeatsDefault(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	fail := func(status int, body string) error {
-		src.AnswerJSON(status, body)
+		src.RespondJSON(status, body)
 		_, err := client.GetLevel(t.Context(), nil)
 		return err
 	}

@@ -12,18 +12,18 @@ import (
 
 const lines = "{\"value\":1}\n{\"value\":2.5}\n"
 
-func TestNDJSONIsOneItemALine(t *testing.T) {
+func TestNDJSONHasOneItemPerLine(t *testing.T) {
 	samples := []api.Sample{{Value: 1}, {Value: 2.5}}
 	client, src := stub.Connect(t, api.New)
 	want.NoError(t, client.ImportSamples(t.Context(), &api.ImportSamplesParams{Body: samples}))
 	want.Equal(t, src.Body, lines)
-	src.Answer(200, "application/x-ndjson", lines)
+	src.Respond(200, "application/x-ndjson", lines)
 	want.Items(t, client.ExportSamples(t.Context(), nil), samples...)
 }
 
-func TestAStreamCutInMidItemEndsInAnError(t *testing.T) {
+func TestAStreamTruncatedInsideAnItemEndsInAnError(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.Answer(200, "application/x-ndjson", lines+`{"value":3`)
+	src.Respond(200, "application/x-ndjson", lines+`{"value":3`)
 	var failed []bool
 	for _, err := range client.ExportSamples(t.Context(), nil) {
 		failed = append(failed, err != nil)
@@ -33,7 +33,7 @@ func TestAStreamCutInMidItemEndsInAnError(t *testing.T) {
 
 func TestServerSentEventsHaveTypedData(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.Answer(200, "text/event-stream", ": hello\n\nid: 1\ndata: {\"value\":1}\n\nevent: late\ndata: {\"value\":\ndata: 2}\n\n")
+	src.Respond(200, "text/event-stream", ": hello\n\nid: 1\ndata: {\"value\":1}\n\nevent: late\ndata: {\"value\":\ndata: 2}\n\n")
 	want.Items(t, client.WatchSamples(t.Context(), nil),
 		wire.Event[api.Sample]{ID: "1", Type: "message", Data: api.Sample{Value: 1}},
 		wire.Event[api.Sample]{ID: "1", Type: "late", Data: api.Sample{Value: 2}},
@@ -48,7 +48,7 @@ func TestBinaryBodiesAreReaders(t *testing.T) {
 	want.Equal(t, src.Header.Get("Content-Type"), "application/zip")
 	want.Equal(t, src.Body, archive)
 
-	src.Answer(200, "application/zip", archive)
+	src.Respond(200, "application/zip", archive)
 	download, err := client.DownloadBackup(t.Context(), nil)
 	want.NoError(t, err)
 	want.Content(t, download, archive)

@@ -9,7 +9,7 @@ import (
 	"github.com/sturdy/sturdy/golden/swagger2-collection-formats/api"
 )
 
-func TestEachCollectionFormatHasItsSeparatorInEveryPlace(t *testing.T) {
+func TestEachCollectionFormatHasItsSeparatorInEveryLocation(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	list := []int64{1, 2}
 	want.NoError(t, client.Filter(t.Context(), &api.FilterParams{
@@ -18,7 +18,7 @@ func TestEachCollectionFormatHasItsSeparatorInEveryPlace(t *testing.T) {
 		XPlain: list, XSpaces: list, XTabs: list,
 		Body: &api.FilterBody{Plain: list, Bars: list, Each: list},
 	}))
-	src.Saw("POST /filters/1,2/1%7C2?plain=1,2&commas=1,2&spaces=1%202&tabs=1%092&bars=1%7C2&each=1&each=2")
+	src.WantRequest("POST /filters/1,2/1%7C2?plain=1,2&commas=1,2&spaces=1%202&tabs=1%092&bars=1%7C2&each=1&each=2")
 	for name, value := range map[string]string{
 		"X-Plain": "1,2", "X-Spaces": "1 2", "X-Tabs": "1\t2", "Content-Type": "application/x-www-form-urlencoded",
 	} {

@@ -11,7 +11,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-func TestAnyReaderIsAPartAndAnUnsetFileIsNone(t *testing.T) {
+func TestAnyReaderIsSentAsAPartAndAnUnsetFileIsLeftOut(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	curve := wire.File{Content: iotest.OneByteReader(strings.NewReader("\x00\xff\n"))}
 	want.NoError(t, client.SendCalibration(t.Context(), &api.SendCalibrationParams{Body: api.SendCalibrationBody{Curve: curve, Points: 5}}))

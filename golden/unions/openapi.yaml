@@ -1,5 +1,5 @@
-# Without a discriminator, variants are told apart by a const or by their required members.
-# Properties beside a oneOf belong to each variant. What fits no variant is kept raw.
+# Without a discriminator, variants are told apart by a const or by their required fields.
+# Properties beside a oneOf belong to each variant. A value that matches no variant is kept raw.
 openapi: 3.1.0
 info: {title: Commands, version: "1"}
 components:

@@ -8,11 +8,11 @@ import (
 	"github.com/sturdy/sturdy/golden/yaml-anchors/api"
 )
 
-func TestOwnKeysWinThenTheFirstMerge(t *testing.T) {
+func TestOwnKeysOverrideMergedKeysAndTheFirstMergeWins(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(200, `{"changedBy":"ann","revision":"B","serial":"S9"}`)
+	src.RespondJSON(200, `{"changedBy":"ann","revision":"B","serial":"S9"}`)
 	pump, err := client.GetPump(t.Context(), &api.GetPumpParams{Line: new(int64(1)), Bay: 2})
 	want.NoError(t, err)
-	src.Saw("GET /pumps?line=1&bay=2")
+	src.WantRequest("GET /pumps?line=1&bay=2")
 	want.Equal(t, *pump, api.Pump{ChangedBy: new("ann"), Revision: new("B"), Serial: new("S9")})
 }

@@ -1,4 +1,4 @@
-# An alias is its anchor's value. A merge key adds the members that the mapping lacks,
+# An alias is its anchor's value. A merge key adds the keys that the mapping lacks,
 # and of two merged mappings the first wins.
 openapi: 3.0.3
 info: {title: Pumps, version: "1"}

@@ -8,7 +8,7 @@ import (
 	"github.com/sturdy/sturdy/golden/yaml-plain-scalars/api"
 )
 
-func TestPlainWordsAndDatesAreText(t *testing.T) {
+func TestUnquotedWordsAndDatesAreStrings(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	want.NoError(t, client.SetRelay(t.Context(), &api.SetRelayParams{Body: api.SetRelayBody{
 		On: api.SetRelayBodyOnOff, Contact: new(api.SetRelayBodyContactNo), Y: 1, Edition: new(api.SetRelayBodyEdition20240301),
@@ -18,6 +18,6 @@ func TestPlainWordsAndDatesAreText(t *testing.T) {
 
 func TestAnUnquotedErrorStatusIsAnError(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(409, "")
+	src.RespondJSON(409, "")
 	want.Error(t, client.SetRelay(t.Context(), &api.SetRelayParams{}), "409 Conflict")
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/generated/messagelogs"
-	several "github.com/sturdy/sturdy/golden/several-answers/api"
+	several "github.com/sturdy/sturdy/golden/multiple-success-responses/api"
 	streams "github.com/sturdy/sturdy/golden/streams/api"
 	xml "github.com/sturdy/sturdy/golden/xml/api"
 	"github.com/sturdy/sturdy/runtime/source"

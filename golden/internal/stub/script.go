@@ -11,33 +11,33 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// A Reply is one response of a [Script]. Header holds names and values in turn.
-type Reply struct {
+// Response is one response of a [Script]. Header holds alternating names and values.
+type Response struct {
 	Status     int
 	Type, Body string
 	Header     []string
 }
 
-// JSON returns a reply of type application/json.
-func JSON(status int, body string, header ...string) Reply {
-	return Reply{status, "application/json", body, header}
+// JSON returns a response of type application/json.
+func JSON(status int, body string, header ...string) Response {
+	return Response{status, "application/json", body, header}
 }
 
-// A Script gives its replies in order, and the last one from then on.
+// Script returns its responses in order, and then repeats the last one.
 type Script struct {
-	mu      sync.Mutex
-	replies []Reply
-	start   time.Time
-	// Requests are those that have arrived, and Times when they did since the script began.
+	mu        sync.Mutex
+	responses []Response
+	start     time.Time
+	// Requests are the requests so far. Times are their arrival times, measured from the start.
 	Requests []*http.Request
 	Times    []time.Duration
 }
 
-// Play returns a client with the given settings, and the script that it calls in place
-// of https://source.test. Retries wait, so call it inside a synctest bubble.
-func Play[C io.Closer](t *testing.T, newClient Constructor[C], cfg source.Config, replies []Reply, opts ...source.Option) (C, *Script) {
+// ConnectScript returns a client with the given settings, and the script that replaces
+// https://source.test. Retries wait, so a test that retries should run under synctest.
+func ConnectScript[C io.Closer](t *testing.T, newClient Constructor[C], cfg source.Config, responses []Response, opts ...source.Option) (C, *Script) {
 	t.Helper()
-	s := &Script{replies: replies, start: time.Now()}
+	s := &Script{responses: responses, start: time.Now()}
 	if cfg.BaseURL == "" {
 		cfg.BaseURL = "https://source.test"
 	}
@@ -49,8 +49,8 @@ func Play[C io.Closer](t *testing.T, newClient Constructor[C], cfg source.Config
 	return client, s
 }
 
-// Seen returns the method and URL of each request, without the usual origin.
-func (s *Script) Seen() string {
+// RequestLog returns the method and URL of each request, leaving out https://source.test.
+func (s *Script) RequestLog() string {
 	var lines []string
 	for _, req := range s.Requests {
 		lines = append(lines, req.Method+" "+strings.TrimPrefix(req.URL.String(), "https://source.test"))
@@ -65,14 +65,14 @@ func (s *Script) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Body != nil {
 		req.Body.Close()
 	}
-	reply := s.replies[min(len(s.Requests), len(s.replies)-1)]
+	response := s.responses[min(len(s.Requests), len(s.responses)-1)]
 	s.Requests, s.Times = append(s.Requests, req.Clone(req.Context())), append(s.Times, time.Since(s.start))
 	header := http.Header{}
-	if reply.Type != "" {
-		header.Set("Content-Type", reply.Type)
+	if response.Type != "" {
+		header.Set("Content-Type", response.Type)
 	}
-	for i := 0; i < len(reply.Header); i += 2 {
-		header.Add(reply.Header[i], reply.Header[i+1])
+	for i := 0; i < len(response.Header); i += 2 {
+		header.Add(response.Header[i], response.Header[i+1])
 	}
-	return &http.Response{StatusCode: reply.Status, Header: header, Request: req, Body: io.NopCloser(strings.NewReader(reply.Body)), ContentLength: -1}, nil
+	return &http.Response{StatusCode: response.Status, Header: header, Request: req, Body: io.NopCloser(strings.NewReader(response.Body)), ContentLength: -1}, nil
 }

@@ -1,5 +1,5 @@
-// Package stub stands in for the network under a golden case's client. It records
-// the last request and gives the answer that the test has set.
+// Package stub replaces the network under a golden case's client. It records requests and returns
+// the responses that the test has set.
 package stub
 
 import (
@@ -15,18 +15,18 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// Source answers 204 until it is told otherwise.
+// Source records the last request. It responds with 204 until the test sets another response.
 type Source struct {
 	// URL, Header and Body are those of the last request.
 	URL    *url.URL
 	Header http.Header
 	Body   string
 
-	t      *testing.T
-	method string
-	status int
-	header http.Header
-	answer string
+	t            *testing.T
+	method       string
+	status       int
+	header       http.Header
+	responseBody string
 }
 
 // Constructor is the New of a generated package.
@@ -52,15 +52,15 @@ func ConnectTo[C io.Closer](t *testing.T, baseURL string, newClient Constructor[
 	return client, s
 }
 
-// Answer sets the answer to the requests that follow, and returns its headers to add to.
-func (s *Source) Answer(status int, contentType, body string) http.Header {
-	s.status, s.header, s.answer = status, http.Header{"Content-Type": {contentType}}, body
+// Respond sets the response to later requests, and returns its headers for the test to add to.
+func (s *Source) Respond(status int, contentType, body string) http.Header {
+	s.status, s.header, s.responseBody = status, http.Header{"Content-Type": {contentType}}, body
 	return s.header
 }
 
-// AnswerJSON is Answer for application/json.
-func (s *Source) AnswerJSON(status int, body string) http.Header {
-	return s.Answer(status, "application/json", body)
+// RespondJSON is Respond for application/json.
+func (s *Source) RespondJSON(status int, body string) http.Header {
+	return s.Respond(status, "application/json", body)
 }
 
 // RoundTrip implements [http.RoundTripper].
@@ -76,13 +76,13 @@ func (s *Source) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	return &http.Response{
 		StatusCode: s.status, Header: s.header.Clone(), Request: req,
-		Body: io.NopCloser(strings.NewReader(s.answer)), ContentLength: int64(len(s.answer)),
+		Body: io.NopCloser(strings.NewReader(s.responseBody)), ContentLength: int64(len(s.responseBody)),
 	}, nil
 }
 
-// Saw checks the last request's method and target, as in "GET /tags?a=1&b=2", byte
-// for byte. Only the order of differently named query pairs is free.
-func (s *Source) Saw(want string) {
+// WantRequest checks the last request's method and target, as in "GET /tags?a=1&b=2", byte for
+// byte. Only the order of query parameters with different names may differ.
+func (s *Source) WantRequest(want string) {
 	s.t.Helper()
 	if s.URL == nil {
 		s.t.Fatalf("nothing was sent, want %s", want)
@@ -117,7 +117,7 @@ func (s *Source) Parts() []Part {
 	var parts []Part
 	for r := multipart.NewReader(strings.NewReader(s.Body), params["boundary"]); ; {
 		p, err := r.NextPart()
-		if err == io.EOF { //nolint:errorlint // a cut body wraps io.EOF
+		if err == io.EOF { //nolint:errorlint // a truncated body wraps io.EOF
 			slices.SortStableFunc(parts, func(a, b Part) int { return strings.Compare(a.Name, b.Name) })
 			return parts
 		}

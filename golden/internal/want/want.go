@@ -49,7 +49,7 @@ func Equal[T any](t *testing.T, got, want T) {
 	}
 }
 
-// show prefers JSON, which follows pointers.
+// show formats a value as JSON, which shows what pointers point to.
 func show(v any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
@@ -60,8 +60,8 @@ func show(v any) string {
 	return strings.TrimSpace(text.String())
 }
 
-// JSON compares two texts but for spacing and the order of keys. Numbers must have
-// the same digits, and a repeated key is an error.
+// JSON compares two JSON texts, ignoring spacing and the order of keys. Numbers must have the same
+// digits, and a repeated key is an error.
 func JSON(t *testing.T, got, want string) {
 	t.Helper()
 	texts := []jsontext.Value{jsontext.Value(got), jsontext.Value(want)}
@@ -75,7 +75,7 @@ func JSON(t *testing.T, got, want string) {
 	}
 }
 
-// Encodes checks what encoding/json makes of a value.
+// Encodes checks the JSON that encoding/json produces for a value.
 func Encodes(t *testing.T, v any, want string) {
 	t.Helper()
 	got, err := json.Marshal(v)
@@ -83,7 +83,7 @@ func Encodes(t *testing.T, v any, want string) {
 	JSON(t, string(got), want)
 }
 
-// RoundTrip decodes a T with encoding/json, and checks that it encodes as it came.
+// RoundTrip decodes a T with encoding/json, and checks that it encodes to the same JSON.
 func RoundTrip[T any](t *testing.T, text string) T {
 	t.Helper()
 	var v T
@@ -92,7 +92,7 @@ func RoundTrip[T any](t *testing.T, text string) T {
 	return v
 }
 
-// Items checks all that a stream yields.
+// Items checks all the items that a stream yields.
 func Items[T any](t *testing.T, stream iter.Seq2[T, error], want ...T) {
 	t.Helper()
 	var got []T

@@ -7,18 +7,18 @@ import (
 
 	"github.com/sturdy/sturdy/golden/internal/stub"
 	"github.com/sturdy/sturdy/golden/internal/want"
-	"github.com/sturdy/sturdy/golden/several-answers/api"
+	"github.com/sturdy/sturdy/golden/multiple-success-responses/api"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
 func TestEachSuccessFillsItsOwnField(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(200, `[1.5]`)
+	src.RespondJSON(200, `[1.5]`)
 	got, err := client.MakeReport(t.Context(), nil)
 	want.NoError(t, err)
 	want.Equal(t, got, &api.MakeReportResult{StatusCode: 200, OK: []float64{1.5}})
 
-	src.AnswerJSON(202, `{"job":"J1"}`)
+	src.RespondJSON(202, `{"job":"J1"}`)
 	got, err = client.MakeReport(t.Context(), nil)
 	want.NoError(t, err)
 	want.Equal(t, got, &api.MakeReportResult{StatusCode: 202, Accepted: &api.MakeReportAcceptedResponse{Job: "J1"}})
@@ -26,7 +26,7 @@ func TestEachSuccessFillsItsOwnField(t *testing.T) {
 
 func TestDeclaredHeadersAreTyped(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	header := src.AnswerJSON(202, `{"job":"J1"}`)
+	header := src.RespondJSON(202, `{"job":"J1"}`)
 	header.Set("X-Queue-Length", "3")
 	header.Set("Expires", "Sun, 06 Nov 1994 08:49:37 GMT")
 	var headers api.MakeReportHeaders
@@ -38,7 +38,7 @@ func TestDeclaredHeadersAreTyped(t *testing.T) {
 
 func TestA207GivesItsResultAndErrPartial(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(207, `[204,423]`)
+	src.RespondJSON(207, `[204,423]`)
 	statuses, err := client.DeleteReports(t.Context(), nil)
 	want.Equal(t, errors.Is(err, source.ErrPartial), true)
 	want.Equal(t, statuses, []int64{204, 423})

@@ -1,5 +1,5 @@
-# Media types that carry different things get a body field, or a method, each.
-# One that only spells the same schema another way adds nothing.
+# Each media type with a different schema gets its own body field or method.
+# A media type that only encodes the same schema in another format adds nothing.
 openapi: 3.0.3
 info: {title: Shift notes, version: "1"}
 paths:

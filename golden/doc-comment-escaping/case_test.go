@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sturdy/sturdy/golden/description-special-text/api"
+	"github.com/sturdy/sturdy/golden/doc-comment-escaping/api"
 	"github.com/sturdy/sturdy/golden/internal/stub"
 	"github.com/sturdy/sturdy/golden/internal/want"
 )
@@ -43,7 +43,7 @@ func TestDescriptionsSurviveAsFormattedComments(t *testing.T) {
 func TestCommentMarksInAValueRoundTrip(t *testing.T) {
 	const text = `{"cron":"*/5 * * * *"}`
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(200, text)
+	src.RespondJSON(200, text)
 	plan, err := client.GetPlan(t.Context(), nil)
 	want.NoError(t, err)
 	want.Equal(t, plan.Cron, new("*/5 * * * *"))

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/golden/internal/stub"
-	"github.com/sturdy/sturdy/golden/unfinished-work/api"
+	"github.com/sturdy/sturdy/golden/long-running-operations/api"
 	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/source"
 )
@@ -19,13 +19,13 @@ var (
 	wait     = source.Wait(time.Minute)
 )
 
-func play(t *testing.T, replies ...stub.Reply) (*api.Client, *stub.Script) {
-	return stub.Play(t, api.New, source.Config{}, replies)
+func connect(t *testing.T, responses ...stub.Response) (*api.Client, *stub.Script) {
+	return stub.ConnectScript(t, api.New, source.Config{}, responses)
 }
 
-func TestUndeclared202IsAnErrorThatSaysWhereAndWhen(t *testing.T) {
+func TestUndeclared202IsAnErrorWithItsLocationAndRetryTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, script := play(t, accepted)
+		c, script := connect(t, accepted)
 		got, err := c.MakeReport(t.Context(), nil)
 		e, _ := errors.AsType[*source.Error](err)
 		if got != nil || !errors.Is(err, source.ErrNotFinished) || e.Location != "https://source.test/jobs/1" || time.Until(e.RetryAt) != 5*time.Second {
@@ -37,9 +37,9 @@ func TestUndeclared202IsAnErrorThatSaysWhereAndWhen(t *testing.T) {
 	})
 }
 
-func TestUnaskedRangeIsPartial(t *testing.T) {
+func TestUnrequestedRangeIsPartial(t *testing.T) {
 	for contentRange, partial := range map[string]bool{"items 0-2/9": true, "": true, "0-2/3": false} {
-		c, _ := play(t, stub.JSON(206, `{"rows":3}`, "Content-Range", contentRange))
+		c, _ := connect(t, stub.JSON(206, `{"rows":3}`, "Content-Range", contentRange))
 		got, err := c.GetReport(t.Context(), nil)
 		if *got.Rows != 3 || errors.Is(err, source.ErrPartial) != partial {
 			t.Errorf("%q gave %v", contentRange, err)
@@ -52,7 +52,7 @@ func TestUnaskedRangeIsPartial(t *testing.T) {
 func TestWaitPollsUntilTheResultAndNeverRepeatsTheWrite(t *testing.T) {
 	monitored := stub.JSON(202, ``, "Operation-Location", "/jobs/1")
 	running := stub.JSON(200, `{"status":"InProgress"}`)
-	for requests, replies := range map[string][]stub.Reply{
+	for requests, responses := range map[string][]stub.Response{
 		"GET /jobs/1, GET /jobs/1":              {accepted, stub.JSON(202, ``), report},
 		"GET /jobs/1, GET /jobs/2":              {accepted, stub.JSON(202, ``, "Location", "2"), report},
 		"GET /jobs/1, GET /jobs/1, GET /done":   {accepted, running, {Status: 303, Header: []string{"Location", "/done"}}, report},
@@ -60,10 +60,10 @@ func TestWaitPollsUntilTheResultAndNeverRepeatsTheWrite(t *testing.T) {
 		"GET /jobs/1, GET /jobs/1, GET /jobs/1": {accepted, stub.JSON(503, ``), running, report},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			c, script := play(t, replies...)
+			c, script := connect(t, responses...)
 			got, err := c.MakeReport(t.Context(), nil, wait)
-			if err != nil || got.Rows == nil || script.Seen() != "POST /report, "+requests {
-				t.Errorf("got %+v, %v after %s", got, err, script.Seen())
+			if err != nil || got.Rows == nil || script.RequestLog() != "POST /report, "+requests {
+				t.Errorf("got %+v, %v after %s", got, err, script.RequestLog())
 			}
 		})
 	}
@@ -71,19 +71,19 @@ func TestWaitPollsUntilTheResultAndNeverRepeatsTheWrite(t *testing.T) {
 
 func TestWaitRepeatsAReadThatNamesNoLocation(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, script := play(t, stub.JSON(202, `{}`, "Retry-After", "7"), report, stub.JSON(202, `{}`))
+		c, script := connect(t, stub.JSON(202, `{}`, "Retry-After", "7"), report, stub.JSON(202, `{}`))
 		_, err := c.GetReport(t.Context(), nil, wait)
 		expect.NoError(t, err)
 		expect.Equal(t, "second request", script.Times[1], 7*time.Second)
 		_, err = c.MakeReport(t.Context(), nil, wait)
 		expect.ErrorSays(t, err, "does not say where to wait")
-		expect.Equal(t, "requests", script.Seen(), "GET /report, GET /report, POST /report")
+		expect.Equal(t, "requests", script.RequestLog(), "GET /report, GET /report, POST /report")
 	})
 }
 
 func TestWaitDeliversADownload(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, _ := play(t, accepted, stub.JSON(200, `{"state":"queued"}`), stub.Reply{Status: 200, Type: "text/csv", Body: "a,b"})
+		c, _ := connect(t, accepted, stub.JSON(200, `{"state":"queued"}`), stub.Response{Status: 200, Type: "text/csv", Body: "a,b"})
 		body, err := c.Export(t.Context(), nil, wait)
 		expect.NoError(t, err)
 		got, err := io.ReadAll(body)
@@ -93,38 +93,38 @@ func TestWaitDeliversADownload(t *testing.T) {
 	})
 }
 
-func TestWaitThatRunsOutCanGoOnLater(t *testing.T) {
+func TestWaitThatTimesOutCanBeResumed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, script := play(t, accepted, stub.JSON(202, ``, "Retry-After", "100"), report)
+		c, script := connect(t, accepted, stub.JSON(202, ``, "Retry-After", "100"), report)
 		_, err := c.MakeReport(t.Context(), nil, wait)
 		e, _ := errors.AsType[*source.Error](err)
 		expect.Equal(t, "not finished", errors.Is(err, source.ErrNotFinished), true)
 		got, err := c.MakeReport(t.Context(), nil, source.WaitAt(e.Location, time.Minute))
-		if err != nil || *got.Rows != 3 || script.Seen() != "POST /report, GET /jobs/1, GET /jobs/1" {
-			t.Errorf("got %v after %s", err, script.Seen())
+		if err != nil || *got.Rows != 3 || script.RequestLog() != "POST /report, GET /jobs/1, GET /jobs/1" {
+			t.Errorf("got %v after %s", err, script.RequestLog())
 		}
 	})
 }
 
-func TestWaitTakesNoStateButSuccessForTheResult(t *testing.T) {
-	for _, running := range []stub.Reply{
+func TestWaitNeverReturnsARunningOrFailedStatusAsTheResult(t *testing.T) {
+	for _, running := range []stub.Response{
 		stub.JSON(200, `{"done":false}`), stub.JSON(200, `{"d":{"Status":"Running"}}`), stub.JSON(200, `{"jobStatus":"IN_PROCESS"}`),
 		stub.JSON(200, `{"status":"Crunching"}`, "Retry-After", "1"), stub.JSON(200, `{"properties":{"provisioningState":"Creating"}}`),
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			c, _ := play(t, accepted, running, report)
+			c, _ := connect(t, accepted, running, report)
 			if got, err := c.MakeReport(t.Context(), nil, wait); err != nil || got.Rows == nil {
 				t.Errorf("%s gave %+v, %v", running.Body, got, err)
 			}
 		})
 	}
-	for _, failed := range []stub.Reply{
+	for _, failed := range []stub.Response{
 		stub.JSON(200, `{"status":"CompletedWithErrors"}`), stub.JSON(200, `{"state":"TIMED_OUT"}`), stub.JSON(200, `{"status":"Crunching"}`),
 		stub.JSON(200, `{"done":true,"error":{"code":13}}`), stub.JSON(200, `{}`, "AsyncResult", "400"),
 		{Status: 200, Type: "application/http", Body: "HTTP/1.1 500 Internal Server Error\r\n\r\n"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			c, _ := play(t, accepted, failed, accepted, failed)
+			c, _ := connect(t, accepted, failed, accepted, failed)
 			_, err := c.MakeReport(t.Context(), nil, wait)
 			expect.ErrorSays(t, err, "of the work")
 			expect.ErrorSays(t, c.DropReport(t.Context(), nil, wait), "of the work")
@@ -134,18 +134,18 @@ func TestWaitTakesNoStateButSuccessForTheResult(t *testing.T) {
 
 func TestWaitReportsWorkThatFailedOrCannotBeFollowed(t *testing.T) {
 	for says, c := range map[string]struct {
-		is      error
-		replies []stub.Reply
+		is        error
+		responses []stub.Response
 	}{
-		"disk full":      {source.ErrReported, []stub.Reply{accepted, stub.JSON(200, `{"status":"failed","error":"disk full"}`)}},
-		"404 Not Found":  {source.ErrNotFinished, []stub.Reply{accepted, stub.JSON(404, ``)}},
-		"another origin": {source.ErrNotFinished, []stub.Reply{stub.JSON(202, ``, "Location", "https://other.test/1")}},
-		"where the result is": {source.ErrUnreadableResult, []stub.Reply{
+		"disk full":      {source.ErrReported, []stub.Response{accepted, stub.JSON(200, `{"status":"failed","error":"disk full"}`)}},
+		"404 Not Found":  {source.ErrNotFinished, []stub.Response{accepted, stub.JSON(404, ``)}},
+		"another origin": {source.ErrNotFinished, []stub.Response{stub.JSON(202, ``, "Location", "https://other.test/1")}},
+		"where the result is": {source.ErrUnreadableResult, []stub.Response{
 			stub.JSON(202, ``, "Operation-Location", "/jobs/1"), stub.JSON(200, `{"status":"succeeded"}`),
 		}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			client, _ := play(t, c.replies...)
+			client, _ := connect(t, c.responses...)
 			got, err := client.MakeReport(t.Context(), nil, wait)
 			if expect.ErrorSays(t, err, says); got != nil || !errors.Is(err, c.is) {
 				t.Errorf("got %v, %v", got, err)

@@ -6,19 +6,19 @@ import (
 
 	"github.com/sturdy/sturdy/golden/internal/stub"
 	"github.com/sturdy/sturdy/golden/internal/want"
-	"github.com/sturdy/sturdy/golden/several-media-types/api"
+	"github.com/sturdy/sturdy/golden/multiple-media-types/api"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 func TestEachMethodAsksForItsMediaType(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
-	src.AnswerJSON(200, `[{"text":"quiet"}]`)
+	src.RespondJSON(200, `[{"text":"quiet"}]`)
 	notes, err := client.ListNotes(t.Context(), nil)
 	want.NoError(t, err)
 	want.Equal(t, src.Header.Get("Accept"), "application/json")
 	want.Equal(t, notes, []api.Note{{Text: "quiet"}})
 
-	src.Answer(200, "text/csv", "text\nquiet\n")
+	src.Respond(200, "text/csv", "text\nquiet\n")
 	table, err := client.ListNotesAsCSV(t.Context(), nil)
 	want.NoError(t, err)
 	want.Equal(t, src.Header.Get("Accept"), "text/csv")

@@ -5,7 +5,7 @@ import (
 
 	"github.com/sturdy/sturdy/golden/internal/stub"
 	"github.com/sturdy/sturdy/golden/internal/want"
-	"github.com/sturdy/sturdy/golden/no-content-beside-body/api"
+	"github.com/sturdy/sturdy/golden/no-content-and-body/api"
 )
 
 func TestNoContentIsNilAndAnEmptyObjectIsNot(t *testing.T) {
@@ -19,7 +19,7 @@ func TestNoContentIsNilAndAnEmptyObjectIsNot(t *testing.T) {
 		{200, `{}`, &api.TakeNextBatchResponse{}},
 		{204, ``, nil},
 	} {
-		src.AnswerJSON(c.status, c.body)
+		src.RespondJSON(c.status, c.body)
 		got, err := client.TakeNextBatch(t.Context(), nil)
 		want.NoError(t, err)
 		want.Equal(t, got, c.result)

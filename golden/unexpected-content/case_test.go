@@ -7,8 +7,8 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/sturdy/sturdy/golden/declared-content/api"
 	"github.com/sturdy/sturdy/golden/internal/stub"
+	"github.com/sturdy/sturdy/golden/unexpected-content/api"
 	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/auth"
 	"github.com/sturdy/sturdy/runtime/source"
@@ -16,8 +16,8 @@ import (
 
 const page = `<!DOCTYPE html><html><head><script src="/app.js"></script></head><body></body></html>`
 
-func ok(media, body string) stub.Reply {
-	return stub.Reply{Status: 200, Type: media, Body: body}
+func ok(media, body string) stub.Response {
+	return stub.Response{Status: 200, Type: media, Body: body}
 }
 
 func text(body io.ReadCloser, err error) (string, error) {
@@ -29,9 +29,9 @@ func text(body io.ReadCloser, err error) (string, error) {
 	return string(data), err
 }
 
-// call returns what the named operation makes of the replies, as text.
-func call(t *testing.T, operation string, replies ...stub.Reply) (got string, err error) {
-	c, _ := stub.Play(t, api.New, source.Config{}, replies)
+// call runs the named operation against the responses, and returns its result as text.
+func call(t *testing.T, operation string, responses ...stub.Response) (got string, err error) {
+	c, _ := stub.ConnectScript(t, api.New, source.Config{}, responses)
 	defer func() { expect.Equal(t, "in flight", c.Source().Snapshot().InFlight, 0) }()
 	switch ctx := t.Context(); operation {
 	case "write":
@@ -60,14 +60,14 @@ func call(t *testing.T, operation string, replies ...stub.Reply) (got string, er
 	return got, err
 }
 
-func TestPageIsNeverTheSuccessOfAnOperationThatDeclaresNone(t *testing.T) {
+func TestUndeclaredHTMLPageIsAnError(t *testing.T) {
 	for _, operation := range []string{"write", "json", "xml", "csv", "text", "pdf", "events"} {
-		for _, reply := range []stub.Reply{
+		for _, response := range []stub.Response{
 			ok("Text/HTML; charset=utf-8", page), ok("", "\ufeff\r\n<!-- gateway -->\n"+page), ok("application/pdf", page),
 			ok("application/xhtml+xml", `<?xml version="1.0"?><html xmlns="http://www.w3.org/1999/xhtml"/>`), ok("text/html", `Please <a href="/in">sign in</a>`),
 			ok("text/html", `<form action="/in"><input name="id"/></form>`),
 		} {
-			_, err := call(t, operation, reply)
+			_, err := call(t, operation, response)
 			expect.ErrorSays(t, err, "HTML page, probably a sign-in page")
 			expect.Equal(t, operation+" is in doubt", errors.Is(err, source.ErrOutcomeUnknown), operation == "write")
 		}
@@ -75,19 +75,19 @@ func TestPageIsNeverTheSuccessOfAnOperationThatDeclaresNone(t *testing.T) {
 }
 
 func TestOtherContentInPlaceOfAFileOrEventsIsAnError(t *testing.T) {
-	for operation, replies := range map[string][]stub.Reply{
+	for operation, responses := range map[string][]stub.Response{
 		"pdf":    {ok("text/plain", "Session expired"), ok("application/json", `{"error":"Session expired"}`)},
 		"csv":    {ok("application/json", `{"error":"Session expired"}`)},
 		"events": {ok("text/plain", "Session expired\n\n"), ok("application/json", `{"error":"Session expired"}`)},
 	} {
-		for _, reply := range replies {
-			_, err := call(t, operation, reply)
-			expect.ErrorSays(t, err, "the operation declares", reply.Type, "Session expired")
+		for _, response := range responses {
+			_, err := call(t, operation, response)
+			expect.ErrorSays(t, err, "the operation declares", response.Type, "Session expired")
 		}
 	}
-	for _, reply := range []stub.Reply{ok("", ""), ok("text/event-stream", "Session expired\n\n")} {
-		if _, err := call(t, "events", reply); err == nil {
-			t.Errorf("%+v read as a stream of no events", reply)
+	for _, response := range []stub.Response{ok("", ""), ok("text/event-stream", "Session expired\n\n")} {
+		if _, err := call(t, "events", response); err == nil {
+			t.Errorf("%+v read as a stream of no events", response)
 		}
 	}
 }
@@ -100,34 +100,34 @@ func TestErrorDocumentWithStatus200IsAnError(t *testing.T) {
 		fault   = ok("text/xml", `<s:Envelope xmlns:s="urn:s"><s:Body><s:Fault>Disk full</s:Fault></s:Body></s:Envelope>`)
 		expired = ok("text/html", "Session expired. Disk full")
 	)
-	for operation, replies := range map[string][]stub.Reply{
+	for operation, responses := range map[string][]stub.Response{
 		"write": {problem, odata, xml, fault, expired}, "json": {problem, odata}, "xml": {problem, fault}, "csv": {xml, fault, expired},
 	} {
-		for _, reply := range replies {
-			_, err := call(t, operation, reply)
+		for _, response := range responses {
+			_, err := call(t, operation, response)
 			if expect.ErrorSays(t, err, "Disk full"); !errors.Is(err, source.ErrReported) {
-				t.Errorf("%s: %s gave %v", operation, reply.Body, err)
+				t.Errorf("%s: %s gave %v", operation, response.Body, err)
 			}
 		}
 	}
-	for _, reply := range []stub.Reply{ok("text/html", ""), ok("", "<!--"+strings.Repeat(" x", 1000)+"-->"+page)} {
-		if _, err := call(t, "pdf", reply); err == nil {
-			t.Errorf("%.20q passed for a PDF", reply.Body)
+	for _, response := range []stub.Response{ok("text/html", ""), ok("", "<!--"+strings.Repeat(" x", 1000)+"-->"+page)} {
+		if _, err := call(t, "pdf", response); err == nil {
+			t.Errorf("%.20q passed for a PDF", response.Body)
 		}
 	}
 }
 
-func TestWriteThatIsRedirected(t *testing.T) {
-	seeOther := func(path string) stub.Reply { return stub.Reply{Status: 303, Header: []string{"Location", path}} }
+func TestRedirectedWriteSucceedsOnlyIfItsResultIsRead(t *testing.T) {
+	seeOther := func(path string) stub.Response { return stub.Response{Status: 303, Header: []string{"Location", path}} }
 	_, err := call(t, "write", seeOther("/sap/public/bc/icf/logon"), ok("application/json", `{"loginRequired":true}`))
 	expect.ErrorSays(t, err, "sign-in")
 	_, err = call(t, "write", seeOther("/rows/1"), stub.JSON(403, ``))
 	expect.Equal(t, "in doubt after a refusal to show the result", errors.Is(err, source.ErrOutcomeUnknown), true)
 
-	c, script := stub.Play(t, api.New, source.Config{}, []stub.Reply{{Status: 302, Header: []string{"Location", "/blob"}}, ok("application/zip", "PK")})
+	c, script := stub.ConnectScript(t, api.New, source.Config{}, []stub.Response{{Status: 302, Header: []string{"Location", "/blob"}}, ok("application/zip", "PK")})
 	got, err := text(c.MakeArchive(t.Context(), nil))
-	if err != nil || got != "PK" || script.Seen() != "POST /archive, GET /blob" {
-		t.Errorf("a declared 302 gave %q, %v after %s", got, err, script.Seen())
+	if err != nil || got != "PK" || script.RequestLog() != "POST /archive, GET /blob" {
+		t.Errorf("a declared 302 gave %q, %v after %s", got, err, script.RequestLog())
 	}
 }
 
@@ -135,11 +135,11 @@ func TestContentThatIsOnlyMislabelledIsDelivered(t *testing.T) {
 	long := "a,b\n" + strings.Repeat("1,2\n", 5000)
 	for _, c := range []struct {
 		operation string
-		reply     stub.Reply
+		response  stub.Response
 		want      string
 	}{
 		{"write", ok("text/html", "OK"), ""},
-		{"write", stub.Reply{Status: 201, Type: "text/html", Body: page}, ""},
+		{"write", stub.Response{Status: 201, Type: "text/html", Body: page}, ""},
 		{"write", ok("application/json", `{"error":null}`), ""},
 		{"write", ok("text/xml", `<error/>`), ""},
 		{"json", ok("text/html", `{"note":"<html>"}`), ""},
@@ -152,14 +152,14 @@ func TestContentThatIsOnlyMislabelledIsDelivered(t *testing.T) {
 		{"file", ok("text/html", page), page},
 		{"file", ok("application/json", `{"error":1}`), `{"error":1}`},
 	} {
-		if got, err := call(t, c.operation, c.reply); err != nil || got != c.want {
-			t.Errorf("%s as %s: got %.40q, %v", c.operation, c.reply.Type, got, err)
+		if got, err := call(t, c.operation, c.response); err != nil || got != c.want {
+			t.Errorf("%s as %s: got %.40q, %v", c.operation, c.response.Type, got, err)
 		}
 	}
 }
 
-func TestDownloadThatWasSentToASignInIsAnError(t *testing.T) {
-	to := func(path string) stub.Reply { return stub.Reply{Status: 302, Header: []string{"Location", path}} }
+func TestDownloadRedirectedToALoginPageIsAnError(t *testing.T) {
+	to := func(path string) stub.Response { return stub.Response{Status: 302, Header: []string{"Location", path}} }
 	_, err := call(t, "file", to("/sso/login?next=file"), ok("text/html", page))
 	expect.ErrorSays(t, err, "sign-in page")
 	got, err := call(t, "file", to("/blobs/report.html"), ok("text/html", page))
@@ -167,10 +167,10 @@ func TestDownloadThatWasSentToASignInIsAnError(t *testing.T) {
 	expect.NoError(t, err)
 }
 
-func TestPageRestsAPasswordButNotAKey(t *testing.T) {
+func TestLoginPageSuspendsAPasswordButNotAToken(t *testing.T) {
 	for requests, scheme := range map[int]auth.Scheme{1: auth.Basic("user", "wrong"), 5: auth.Bearer("token")} {
 		synctest.Test(t, func(t *testing.T) {
-			c, script := stub.Play(t, api.New, source.Config{}, []stub.Reply{ok("text/html", page)}, source.WithAuth(scheme))
+			c, script := stub.ConnectScript(t, api.New, source.Config{}, []stub.Response{ok("text/html", page)}, source.WithAuth(scheme))
 			for range 5 {
 				expect.ErrorSays(t, c.AddRow(t.Context(), nil), "sign-in page")
 			}
@@ -180,9 +180,9 @@ func TestPageRestsAPasswordButNotAKey(t *testing.T) {
 }
 
 func TestWriteWhoseResultCannotBeReadSaysThatItSucceeded(t *testing.T) {
-	for _, reply := range []stub.Reply{stub.JSON(200, `{"id":"seven"}`), stub.JSON(200, ``), stub.JSON(200, `{}`, "Content-Encoding", "br")} {
-		if _, err := call(t, "json", reply); !errors.Is(err, source.ErrUnreadableResult) || errors.Is(err, source.ErrOutcomeUnknown) {
-			t.Errorf("%+v gave %v", reply, err)
+	for _, response := range []stub.Response{stub.JSON(200, `{"id":"seven"}`), stub.JSON(200, ``), stub.JSON(200, `{}`, "Content-Encoding", "br")} {
+		if _, err := call(t, "json", response); !errors.Is(err, source.ErrUnreadableResult) || errors.Is(err, source.ErrOutcomeUnknown) {
+			t.Errorf("%+v gave %v", response, err)
 		}
 	}
 	if _, err := call(t, "xml", ok("text/xml", "<row><id>seven</id></row>")); err == nil || errors.Is(err, source.ErrUnreadableResult) {
@@ -192,16 +192,16 @@ func TestWriteWhoseResultCannotBeReadSaysThatItSucceeded(t *testing.T) {
 
 func TestOperationThatDeclaresOnlyARedirectReturnsTheFileOrItsAddress(t *testing.T) {
 	const address = "https://store.test/blob?sig=secret"
-	replies := []stub.Reply{{Status: 302, Header: []string{"Location", address, "Set-Cookie", "a=b"}}, ok("application/zip", "PK")}
+	responses := []stub.Response{{Status: 302, Header: []string{"Location", address, "Set-Cookie", "a=b"}}, ok("application/zip", "PK")}
 	var cfg source.Config
-	c, _ := stub.Play(t, api.New, cfg, replies)
+	c, _ := stub.ConnectScript(t, api.New, cfg, responses)
 	_, err := c.GetArchive(t.Context(), nil)
 	if e, _ := errors.AsType[*source.Error](err); !errors.Is(err, source.ErrRedirect) || e.Location != address || strings.Contains(err.Error(), "secret") {
 		t.Errorf("got %v", err)
 	}
 
 	cfg.AllowedOrigins = []string{"https://store.test"}
-	c, script := stub.Play(t, api.New, cfg, replies, source.WithAuth(auth.Bearer("token")))
+	c, script := stub.ConnectScript(t, api.New, cfg, responses, source.WithAuth(auth.Bearer("token")))
 	got, err := text(c.GetArchive(t.Context(), nil))
 	if header := script.Requests[1].Header; err != nil || got != "PK" || header["Authorization"] != nil || header["Cookie"] != nil {
 		t.Errorf("got %q, %v; the store saw %v", got, err, header)

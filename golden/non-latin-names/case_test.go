@@ -6,7 +6,7 @@ import (
 
 	"github.com/sturdy/sturdy/golden/internal/stub"
 	"github.com/sturdy/sturdy/golden/internal/want"
-	"github.com/sturdy/sturdy/golden/other-scripts/api"
+	"github.com/sturdy/sturdy/golden/non-latin-names/api"
 )
 
 func TestNamesInAnyScriptReachTheWire(t *testing.T) {
@@ -18,10 +18,10 @@ func TestNamesInAnyScriptReachTheWire(t *testing.T) {
 		"arrêté":   api.StateArrêté,
 		"🔥":        api.StateU1F525,
 	} {
-		src.AnswerJSON(200, `{"状態":"`+text+`"}`)
+		src.RespondJSON(200, `{"状態":"`+text+`"}`)
 		pump, err := client.X状態を読む(t.Context(), &api.X状態を読むParams{Größe: &state})
 		want.NoError(t, err)
-		src.Saw("GET /%E7%8A%B6%E6%85%8B?gr%C3%B6%C3%9Fe=" + url.QueryEscape(text))
+		src.WantRequest("GET /%E7%8A%B6%E6%85%8B?gr%C3%B6%C3%9Fe=" + url.QueryEscape(text))
 		want.Equal(t, *pump, api.Насос{X状態: state})
 	}
 }
