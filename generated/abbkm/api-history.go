@@ -5,11 +5,12 @@ package abbkm
 
 import (
 	"context"
+	"iter"
+	"time"
+
 	"github.com/sturdy/sturdy/runtime/paging"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
-	"iter"
-	"time"
 )
 
 // ListEvents calls GET /events. It returns one page; [Client.ListEventsAll] reads them all.
@@ -24,11 +25,12 @@ func (c *Client) ListEventsAll(ctx context.Context, params *ListEventsParams, op
 	return source.All[Event](ctx, c.conn, &OpListEvents, params, opts)
 }
 
-// ListEventsPages yields the pages of [Client.ListEvents], each with the position after it.
+// ListEventsPages yields the pages of [Client.ListEvents], each with the position to resume from.
 func (c *Client) ListEventsPages(ctx context.Context, params *ListEventsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Event], error] {
 	return source.Pages[Event](ctx, c.conn, &OpListEvents, params, opts)
 }
 
+// OpListEvents identifies this operation, for example to package sourcetest.
 var OpListEvents = source.Op[*ListEventsParams, *EventPage]{
 	Name: "ListEvents", Method: "GET", Path: "/events",
 	Paging: &paging.Rule{Style: "cursor", Items: []string{"items"}, Next: []string{"nextCursor"}, Param: []string{"Cursor"}, Limit: []string{"Limit"}, DefaultLimit: 1000},
@@ -47,7 +49,7 @@ type ListEventsParams struct {
 	From *time.Time `query:"from"`
 
 	// The most items on a page.
-	// Unset, the source takes 1000.
+	// If unset, the source uses 1000.
 	Limit *int64 `query:"limit"`
 
 	// The end of the range, which is not part of it.
@@ -69,11 +71,12 @@ func (c *Client) ListSamplesAll(ctx context.Context, params *ListSamplesParams, 
 	return source.All[Sample](ctx, c.conn, &OpListSamples, params, opts)
 }
 
-// ListSamplesPages yields the pages of [Client.ListSamples], each with the position after it.
+// ListSamplesPages yields the pages of [Client.ListSamples], each with the position to resume from.
 func (c *Client) ListSamplesPages(ctx context.Context, params *ListSamplesParams, opts ...source.CallOption) iter.Seq2[paging.Page[Sample], error] {
 	return source.Pages[Sample](ctx, c.conn, &OpListSamples, params, opts)
 }
 
+// OpListSamples identifies this operation, for example to package sourcetest.
 var OpListSamples = source.Op[*ListSamplesParams, *SamplePage]{
 	Name: "ListSamples", Method: "GET", Path: "/tags/{tag}/samples",
 	Paging: &paging.Rule{Style: "cursor", Items: []string{"items"}, Next: []string{"nextCursor"}, Param: []string{"Cursor"}, Limit: []string{"Limit"}, DefaultLimit: 1000},
@@ -94,7 +97,7 @@ type ListSamplesParams struct {
 	From *time.Time `query:"from"`
 
 	// The most items on a page.
-	// Unset, the source takes 1000.
+	// If unset, the source uses 1000.
 	Limit *int64 `query:"limit"`
 
 	// The end of the range, which is not part of it.

@@ -5,6 +5,7 @@ package abbkm
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -16,6 +17,7 @@ func (c *Client) GetAvailability(ctx context.Context, params *GetAvailabilityPar
 	return source.Call(ctx, c.conn, &OpGetAvailability, params, opts)
 }
 
+// OpGetAvailability identifies this operation, for example to package sourcetest.
 var OpGetAvailability = source.Op[*GetAvailabilityParams, *Availability]{
 	Name: "GetAvailability", Method: "GET", Path: "/availability",
 	HealthCheck: true,

@@ -5,10 +5,11 @@ package abbkm
 
 import (
 	"context"
+	"iter"
+
 	"github.com/sturdy/sturdy/runtime/paging"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
-	"iter"
 )
 
 // GetTag calls GET /tags/{id}.
@@ -18,6 +19,7 @@ func (c *Client) GetTag(ctx context.Context, params *GetTagParams, opts ...sourc
 	return source.Call(ctx, c.conn, &OpGetTag, params, opts)
 }
 
+// OpGetTag identifies this operation, for example to package sourcetest.
 var OpGetTag = source.Op[*GetTagParams, *Tag]{
 	Name: "GetTag", Method: "GET", Path: "/tags/{id}",
 	Responses: []source.Response{
@@ -45,11 +47,12 @@ func (c *Client) ListTagsAll(ctx context.Context, params *ListTagsParams, opts .
 	return source.All[Tag](ctx, c.conn, &OpListTags, params, opts)
 }
 
-// ListTagsPages yields the pages of [Client.ListTags], each with the position after it.
+// ListTagsPages yields the pages of [Client.ListTags], each with the position to resume from.
 func (c *Client) ListTagsPages(ctx context.Context, params *ListTagsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Tag], error] {
 	return source.Pages[Tag](ctx, c.conn, &OpListTags, params, opts)
 }
 
+// OpListTags identifies this operation, for example to package sourcetest.
 var OpListTags = source.Op[*ListTagsParams, *TagPage]{
 	Name: "ListTags", Method: "GET", Path: "/tags",
 	Paging: &paging.Rule{Style: "cursor", Items: []string{"items"}, Next: []string{"nextCursor"}, Param: []string{"Cursor"}, Limit: []string{"Limit"}, DefaultLimit: 1000},
@@ -68,7 +71,7 @@ type ListTagsParams struct {
 	Cursor *string `query:"cursor"`
 
 	// The most items on a page.
-	// Unset, the source takes 1000.
+	// If unset, the source uses 1000.
 	Limit *int64 `query:"limit"`
 
 	_ wire.NoCompare
@@ -81,6 +84,7 @@ func (c *Client) UpdateTag(ctx context.Context, params *UpdateTagParams, opts ..
 	return source.Call(ctx, c.conn, &OpUpdateTag, params, opts)
 }
 
+// OpUpdateTag identifies this operation, for example to package sourcetest.
 var OpUpdateTag = source.Op[*UpdateTagParams, *Tag]{
 	Name: "UpdateTag", Method: "PATCH", Path: "/tags/{id}",
 	Responses: []source.Response{

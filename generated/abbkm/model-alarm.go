@@ -4,8 +4,9 @@
 package abbkm
 
 import (
-	"github.com/sturdy/sturdy/runtime/wire"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // Alarm is a tag's crossing of a limit.

@@ -7,7 +7,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// Event holds one of its variants, or in Unknown a value that fits none.
+// Event holds one of its variants. Unknown holds a value that matches no variant.
 type Event struct {
 	Alarm *Alarm `wire:"variant,when=alarm"`
 

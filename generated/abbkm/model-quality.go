@@ -18,7 +18,7 @@ const (
 	QualityUncertain Quality = "uncertain"
 )
 
-// Known reports whether the description lists v. Other values are kept as they come.
+// Known reports whether the spec lists v. Other values are kept unchanged.
 func (v Quality) Known() bool {
 	return slices.Contains([]Quality{
 		QualityBad,

@@ -5,11 +5,12 @@ package messagelogs
 
 import (
 	"context"
+	"io"
+	"iter"
+
 	"github.com/sturdy/sturdy/runtime/paging"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
-	"io"
-	"iter"
 )
 
 // DownloadAttachment calls GET /Attachments('{Id}')/$value.
@@ -19,6 +20,7 @@ func (c *Client) DownloadAttachment(ctx context.Context, params *DownloadAttachm
 	return source.Call(ctx, c.conn, &OpDownloadAttachment, params, opts)
 }
 
+// OpDownloadAttachment identifies this operation, for example to package sourcetest.
 var OpDownloadAttachment = source.Op[*DownloadAttachmentParams, io.ReadCloser]{
 	Name: "DownloadAttachment", Method: "GET", Path: "/Attachments('{Id}')/$value",
 	Responses: []source.Response{{Status: "200", Media: "application/octet-stream", Format: wire.FormatBinary}},
@@ -45,11 +47,13 @@ func (c *Client) GetAttachmentsAll(ctx context.Context, params *GetAttachmentsPa
 	return source.All[Attachment](ctx, c.conn, &OpGetAttachments, params, opts)
 }
 
-// GetAttachmentsPages yields the pages of [Client.GetAttachments], each with the position after it.
+// GetAttachmentsPages yields the pages of [Client.GetAttachments], each with the position to resume
+// from.
 func (c *Client) GetAttachmentsPages(ctx context.Context, params *GetAttachmentsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Attachment], error] {
 	return source.Pages[Attachment](ctx, c.conn, &OpGetAttachments, params, opts)
 }
 
+// OpGetAttachments identifies this operation, for example to package sourcetest.
 var OpGetAttachments = source.Op[*GetAttachmentsParams, *GetAttachmentsResponse]{
 	Name: "GetAttachments", Method: "GET", Path: "/MessageLogs('{MessageGuid}')/Attachments",
 	Paging: &paging.Rule{Style: "odata", Inferred: true, Items: []string{"d", "results"}, Next: []string{"d", "__next"}},

@@ -5,10 +5,11 @@ package messagelogs
 
 import (
 	"context"
+	"iter"
+
 	"github.com/sturdy/sturdy/runtime/paging"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
-	"iter"
 )
 
 // GetMessageLog calls GET /MessageLogs('{MessageGuid}').
@@ -18,6 +19,7 @@ func (c *Client) GetMessageLog(ctx context.Context, params *GetMessageLogParams,
 	return source.Call(ctx, c.conn, &OpGetMessageLog, params, opts)
 }
 
+// OpGetMessageLog identifies this operation, for example to package sourcetest.
 var OpGetMessageLog = source.Op[*GetMessageLogParams, *GetMessageLogResponse]{
 	Name: "GetMessageLog", Method: "GET", Path: "/MessageLogs('{MessageGuid}')",
 	Responses: []source.Response{
@@ -57,11 +59,13 @@ func (c *Client) GetMessageLogsAll(ctx context.Context, params *GetMessageLogsPa
 	return source.All[MessageLog](ctx, c.conn, &OpGetMessageLogs, params, opts)
 }
 
-// GetMessageLogsPages yields the pages of [Client.GetMessageLogs], each with the position after it.
+// GetMessageLogsPages yields the pages of [Client.GetMessageLogs], each with the position to resume
+// from.
 func (c *Client) GetMessageLogsPages(ctx context.Context, params *GetMessageLogsParams, opts ...source.CallOption) iter.Seq2[paging.Page[MessageLog], error] {
 	return source.Pages[MessageLog](ctx, c.conn, &OpGetMessageLogs, params, opts)
 }
 
+// OpGetMessageLogs identifies this operation, for example to package sourcetest.
 var OpGetMessageLogs = source.Op[*GetMessageLogsParams, *GetMessageLogsResponse]{
 	Name: "GetMessageLogs", Method: "GET", Path: "/MessageLogs",
 	Paging: &paging.Rule{Style: "odata", Inferred: true, Items: []string{"d", "results"}, Next: []string{"d", "__next"}, Limit: []string{"Top"}},
@@ -115,6 +119,7 @@ func (c *Client) GetMessageLogsCount(ctx context.Context, params *GetMessageLogs
 	return source.Call(ctx, c.conn, &OpGetMessageLogsCount, params, opts)
 }
 
+// OpGetMessageLogsCount identifies this operation, for example to package sourcetest.
 var OpGetMessageLogsCount = source.Op[*GetMessageLogsCountParams, int64]{
 	Name: "GetMessageLogsCount", Method: "GET", Path: "/MessageLogs/$count",
 	Responses: []source.Response{{Status: "200", Media: "text/plain", Format: wire.FormatText}},
@@ -135,6 +140,7 @@ func (c *Client) RequestRetry(ctx context.Context, params *RequestRetryParams, o
 	return source.Do(ctx, c.conn, &OpRequestRetry, params, opts)
 }
 
+// OpRequestRetry identifies this operation, for example to package sourcetest.
 var OpRequestRetry = source.Op[*RequestRetryParams, source.NoContent]{
 	Name: "RequestRetry", Method: "POST", Path: "/RetryRequests",
 	Responses: []source.Response{

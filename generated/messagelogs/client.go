@@ -41,7 +41,7 @@ func (c *Client) Close() error { return c.conn.Close() }
 // Source returns the source that the client calls, to observe it or to share its limits.
 func (c *Client) Source() *source.Source { return c.conn.Source() }
 
-// WithBasicAuth signs in with HTTP basic authentication.
+// WithBasicAuth uses HTTP basic authentication.
 func WithBasicAuth(user, password string) source.Option {
 	return source.WithAuth(auth.Basic(user, password))
 }
@@ -51,13 +51,13 @@ func WithBearerToken(token string) source.Option {
 	return source.WithAuth(auth.Bearer(token))
 }
 
-// WithClientCredentials signs in with OAuth 2 tokens from tokenURL, and renews them. The description
-// names https://login.integration.example/oauth/token, which is used only if you pass it.
+// WithClientCredentials authenticates with OAuth 2 tokens from tokenURL, and renews them. The spec's
+// token URL is https://login.integration.example/oauth/token, which is used only if you pass it.
 func WithClientCredentials(tokenURL, clientID, secret string, scopes ...string) source.Option {
 	return source.WithAuth(auth.ClientCredentials(auth.TokenEndpoint{URL: tokenURL, Scopes: scopes}, clientID, secret))
 }
 
-// Servers are the servers that the description names. None is used unless you make it the base URL.
+// Servers are the servers that the spec lists. The client calls one only if you make it the base URL.
 var Servers = []source.Server{
 	{URL: "https://integration.example/api/v1"},
 }

@@ -4,9 +4,10 @@
 package messagelogs
 
 import (
-	"github.com/sturdy/sturdy/runtime/wire"
 	"slices"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // MessageLog records one message's way through an integration flow.
@@ -47,7 +48,7 @@ const (
 	MessageLogStatusRetry MessageLogStatus = "RETRY"
 )
 
-// Known reports whether the description lists v. Other values are kept as they come.
+// Known reports whether the spec lists v. Other values are kept unchanged.
 func (v MessageLogStatus) Known() bool {
 	return slices.Contains([]MessageLogStatus{
 		MessageLogStatusCompleted,

@@ -4,8 +4,9 @@
 package messagelogs
 
 import (
-	"github.com/sturdy/sturdy/runtime/wire"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 type RetryRequest struct {

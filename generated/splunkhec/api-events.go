@@ -5,6 +5,7 @@ package splunkhec
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -18,6 +19,7 @@ func (c *Client) QueryAcks(ctx context.Context, params *QueryAcksParams, opts ..
 	return source.Call(ctx, c.conn, &OpQueryAcks, params, opts)
 }
 
+// OpQueryAcks identifies this operation, for example to package sourcetest.
 var OpQueryAcks = source.Op[*QueryAcksParams, *AckStates]{
 	Name: "QueryAcks", Method: "POST", Path: "/services/collector/ack",
 	Idempotent: true,
@@ -46,6 +48,7 @@ func (c *Client) SendEvents(ctx context.Context, params *SendEventsParams, opts 
 	return source.Call(ctx, c.conn, &OpSendEvents, params, opts)
 }
 
+// OpSendEvents identifies this operation, for example to package sourcetest.
 var OpSendEvents = source.Op[*SendEventsParams, *Reply]{
 	Name: "SendEvents", Method: "POST", Path: "/services/collector/event",
 	Idempotent: true,

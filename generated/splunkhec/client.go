@@ -46,7 +46,7 @@ func WithAPIKey(key string) source.Option {
 	return source.WithAuth(auth.HeaderKey("Authorization", key))
 }
 
-// Servers are the servers that the description names. None is used unless you make it the base URL.
+// Servers are the servers that the spec lists. The client calls one only if you make it the base URL.
 var Servers = []source.Server{
 	{URL: "https://splunk.example:8088"},
 }

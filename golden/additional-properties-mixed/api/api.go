@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) PutAssay(ctx context.Context, params *PutAssayParams, opts ...s
 	return source.Call(ctx, c.conn, &OpPutAssay, params, opts)
 }
 
+// OpPutAssay identifies this operation, for example to package sourcetest.
 var OpPutAssay = source.Op[*PutAssayParams, *Assay]{
 	Name: "PutAssay", Method: "PUT", Path: "/assay",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) ReleaseBatch(ctx context.Context, params *ReleaseBatchParams, o
 	return source.Call(ctx, c.conn, &OpReleaseBatch, params, opts)
 }
 
+// OpReleaseBatch identifies this operation, for example to package sourcetest.
 var OpReleaseBatch = source.Op[*ReleaseBatchParams, *Batch]{
 	Name: "ReleaseBatch", Method: "POST", Path: "/releases",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

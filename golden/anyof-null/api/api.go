@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) EditTag(ctx context.Context, params *EditTagParams, opts ...sou
 	return source.Do(ctx, c.conn, &OpEditTag, params, opts)
 }
 
+// OpEditTag identifies this operation, for example to package sourcetest.
 var OpEditTag = source.Op[*EditTagParams, source.NoContent]{
 	Name: "EditTag", Method: "PATCH", Path: "/tag",
 	Responses: []source.Response{{Status: "204"}},

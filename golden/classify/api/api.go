@@ -5,10 +5,11 @@ package api
 
 import (
 	"context"
-	"github.com/sturdy/sturdy/runtime/source"
-	"github.com/sturdy/sturdy/runtime/wire"
 	"io"
 	"iter"
+
+	"github.com/sturdy/sturdy/runtime/source"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // AddRow calls POST /row.
@@ -16,6 +17,7 @@ func (c *Client) AddRow(ctx context.Context, params *AddRowParams, opts ...sourc
 	return source.Do(ctx, c.conn, &OpAddRow, params, opts)
 }
 
+// OpAddRow identifies this operation, for example to package sourcetest.
 var OpAddRow = source.Op[*AddRowParams, source.NoContent]{
 	Name: "AddRow", Method: "POST", Path: "/row",
 	Rules: []source.Rule{
@@ -34,6 +36,7 @@ func (c *Client) GetFile(ctx context.Context, params *GetFileParams, opts ...sou
 	return source.Call(ctx, c.conn, &OpGetFile, params, opts)
 }
 
+// OpGetFile identifies this operation, for example to package sourcetest.
 var OpGetFile = source.Op[*GetFileParams, io.ReadCloser]{
 	Name: "GetFile", Method: "GET", Path: "/file",
 	Responses: []source.Response{{Status: "200", Media: "application/octet-stream", Format: wire.FormatBinary}},
@@ -49,6 +52,7 @@ func (c *Client) GetRow(ctx context.Context, params *GetRowParams, opts ...sourc
 	return source.Call(ctx, c.conn, &OpGetRow, params, opts)
 }
 
+// OpGetRow identifies this operation, for example to package sourcetest.
 var OpGetRow = source.Op[*GetRowParams, *Row]{
 	Name: "GetRow", Method: "GET", Path: "/row",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},
@@ -64,6 +68,7 @@ func (c *Client) StreamRows(ctx context.Context, params *StreamRowsParams, opts 
 	return source.Lines(ctx, c.conn, &OpStreamRows, params, opts)
 }
 
+// OpStreamRows identifies this operation, for example to package sourcetest.
 var OpStreamRows = source.Op[*StreamRowsParams, iter.Seq2[Row, error]]{
 	Name: "StreamRows", Method: "GET", Path: "/rows",
 	Responses: []source.Response{{Status: "200", Media: "application/x-ndjson", Format: wire.FormatLines}},

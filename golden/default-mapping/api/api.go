@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) PutAlarm(ctx context.Context, params *PutAlarmParams, opts ...s
 	return source.Do(ctx, c.conn, &OpPutAlarm, params, opts)
 }
 
+// OpPutAlarm identifies this operation, for example to package sourcetest.
 var OpPutAlarm = source.Op[*PutAlarmParams, source.NoContent]{
 	Name: "PutAlarm", Method: "PUT", Path: "/alarm",
 }

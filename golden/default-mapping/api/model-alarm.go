@@ -7,7 +7,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// Alarm holds one of its variants, or in Unknown a value that fits none.
+// Alarm holds one of its variants. Unknown holds a value that matches no variant.
 type Alarm struct {
 	Other *Other `wire:"variant,fallback"`
 

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) ListAlarms(ctx context.Context, params *ListAlarmsParams, opts 
 	return source.Call(ctx, c.conn, &OpListAlarms, params, opts)
 }
 
+// OpListAlarms identifies this operation, for example to package sourcetest.
 var OpListAlarms = source.Op[*ListAlarmsParams, []Alarm]{
 	Name: "ListAlarms", Method: "GET", Path: "/alarms",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

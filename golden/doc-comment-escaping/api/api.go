@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -23,6 +24,7 @@ func (c *Client) GetPlan(ctx context.Context, params *GetPlanParams, opts ...sou
 	return source.Call(ctx, c.conn, &OpGetPlan, params, opts)
 }
 
+// OpGetPlan identifies this operation, for example to package sourcetest.
 var OpGetPlan = source.Op[*GetPlanParams, *Plan]{
 	Name: "GetPlan", Method: "GET", Path: "/plan",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

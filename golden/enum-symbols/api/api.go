@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) SetTrim(ctx context.Context, params *SetTrimParams, opts ...sou
 	return source.Call(ctx, c.conn, &OpSetTrim, params, opts)
 }
 
+// OpSetTrim identifies this operation, for example to package sourcetest.
 var OpSetTrim = source.Op[*SetTrimParams, *Trim]{
 	Name: "SetTrim", Method: "PUT", Path: "/trim",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

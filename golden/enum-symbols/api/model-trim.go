@@ -4,8 +4,9 @@
 package api
 
 import (
-	"github.com/sturdy/sturdy/runtime/wire"
 	"slices"
+
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 type Trim struct {
@@ -30,7 +31,7 @@ const (
 	TrimDirection1 TrimDirection = 1
 )
 
-// Known reports whether the description lists v. Other values are kept as they come.
+// Known reports whether the spec lists v. Other values are kept unchanged.
 func (v TrimDirection) Known() bool {
 	return slices.Contains([]TrimDirection{
 		TrimDirectionMinus1,
@@ -63,7 +64,7 @@ const (
 	TrimStepHold2 TrimStep = "hold"
 )
 
-// Known reports whether the description lists v. Other values are kept as they come.
+// Known reports whether the spec lists v. Other values are kept unchanged.
 func (v TrimStep) Known() bool {
 	return slices.Contains([]TrimStep{
 		TrimStepEmpty,

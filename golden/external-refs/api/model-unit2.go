@@ -15,7 +15,7 @@ const (
 	Unit2Ppm Unit2 = "ppm"
 )
 
-// Known reports whether the description lists v. Other values are kept as they come.
+// Known reports whether the spec lists v. Other values are kept unchanged.
 func (v Unit2) Known() bool {
 	return slices.Contains([]Unit2{
 		Unit2Pct,

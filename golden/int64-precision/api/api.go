@@ -5,9 +5,10 @@ package api
 
 import (
 	"context"
+	"slices"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
-	"slices"
 )
 
 // ReadTotalizer calls GET /totalizer.
@@ -15,6 +16,7 @@ func (c *Client) ReadTotalizer(ctx context.Context, params *ReadTotalizerParams,
 	return source.Call(ctx, c.conn, &OpReadTotalizer, params, opts)
 }
 
+// OpReadTotalizer identifies this operation, for example to package sourcetest.
 var OpReadTotalizer = source.Op[*ReadTotalizerParams, *ReadTotalizerResponse]{
 	Name: "ReadTotalizer", Method: "GET", Path: "/totalizer",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},
@@ -47,7 +49,7 @@ const (
 	ReadTotalizerResponseEpoch9007199254740993 ReadTotalizerResponseEpoch = 9007199254740993
 )
 
-// Known reports whether the description lists v. Other values are kept as they come.
+// Known reports whether the spec lists v. Other values are kept unchanged.
 func (v ReadTotalizerResponseEpoch) Known() bool {
 	return slices.Contains([]ReadTotalizerResponseEpoch{
 		ReadTotalizerResponseEpoch9007199254740992,

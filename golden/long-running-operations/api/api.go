@@ -5,9 +5,10 @@ package api
 
 import (
 	"context"
+	"io"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
-	"io"
 )
 
 // DropReport calls DELETE /report.
@@ -15,6 +16,7 @@ func (c *Client) DropReport(ctx context.Context, params *DropReportParams, opts 
 	return source.Do(ctx, c.conn, &OpDropReport, params, opts)
 }
 
+// OpDropReport identifies this operation, for example to package sourcetest.
 var OpDropReport = source.Op[*DropReportParams, source.NoContent]{
 	Name: "DropReport", Method: "DELETE", Path: "/report",
 	Responses: []source.Response{{Status: "204"}},
@@ -30,6 +32,7 @@ func (c *Client) Export(ctx context.Context, params *ExportParams, opts ...sourc
 	return source.Call(ctx, c.conn, &OpExport, params, opts)
 }
 
+// OpExport identifies this operation, for example to package sourcetest.
 var OpExport = source.Op[*ExportParams, io.ReadCloser]{
 	Name: "Export", Method: "POST", Path: "/export",
 	Responses: []source.Response{{Status: "200", Media: "text/csv", Format: wire.FormatBinary}},
@@ -45,6 +48,7 @@ func (c *Client) GetReport(ctx context.Context, params *GetReportParams, opts ..
 	return source.Call(ctx, c.conn, &OpGetReport, params, opts)
 }
 
+// OpGetReport identifies this operation, for example to package sourcetest.
 var OpGetReport = source.Op[*GetReportParams, *Report]{
 	Name: "GetReport", Method: "GET", Path: "/report",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},
@@ -60,6 +64,7 @@ func (c *Client) MakeReport(ctx context.Context, params *MakeReportParams, opts 
 	return source.Call(ctx, c.conn, &OpMakeReport, params, opts)
 }
 
+// OpMakeReport identifies this operation, for example to package sourcetest.
 var OpMakeReport = source.Op[*MakeReportParams, *Report]{
 	Name: "MakeReport", Method: "POST", Path: "/report",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},
@@ -75,6 +80,7 @@ func (c *Client) QueueReport(ctx context.Context, params *QueueReportParams, opt
 	return source.Do(ctx, c.conn, &OpQueueReport, params, opts)
 }
 
+// OpQueueReport identifies this operation, for example to package sourcetest.
 var OpQueueReport = source.Op[*QueueReportParams, source.NoContent]{
 	Name: "QueueReport", Method: "PUT", Path: "/report",
 	Responses: []source.Response{{Status: "202"}},

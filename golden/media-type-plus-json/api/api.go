@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) ChangeSetpoint(ctx context.Context, params *ChangeSetpointParam
 	return source.Call(ctx, c.conn, &OpChangeSetpoint, params, opts)
 }
 
+// OpChangeSetpoint identifies this operation, for example to package sourcetest.
 var OpChangeSetpoint = source.Op[*ChangeSetpointParams, *Setpoint]{
 	Name: "ChangeSetpoint", Method: "PATCH", Path: "/setpoint",
 	Responses: []source.Response{

@@ -5,9 +5,10 @@ package api
 
 import (
 	"context"
+	"io"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
-	"io"
 )
 
 // AddNote calls POST /notes.
@@ -15,6 +16,7 @@ func (c *Client) AddNote(ctx context.Context, params *AddNoteParams, opts ...sou
 	return source.Do(ctx, c.conn, &OpAddNote, params, opts)
 }
 
+// OpAddNote identifies this operation, for example to package sourcetest.
 var OpAddNote = source.Op[*AddNoteParams, source.NoContent]{
 	Name: "AddNote", Method: "POST", Path: "/notes",
 	Responses: []source.Response{{Status: "204"}},
@@ -48,6 +50,7 @@ func (c *Client) ListNotes(ctx context.Context, params *ListNotesParams, opts ..
 	return source.Call(ctx, c.conn, &OpListNotes, params, opts)
 }
 
+// OpListNotes identifies this operation, for example to package sourcetest.
 var OpListNotes = source.Op[*ListNotesParams, []Note]{
 	Name: "ListNotes", Method: "GET", Path: "/notes",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},
@@ -65,6 +68,7 @@ func (c *Client) ListNotesAsCSV(ctx context.Context, params *ListNotesParams, op
 	return source.Call(ctx, c.conn, &OpListNotesAsCSV, params, opts)
 }
 
+// OpListNotesAsCSV identifies this operation, for example to package sourcetest.
 var OpListNotesAsCSV = source.Op[*ListNotesParams, io.ReadCloser]{
 	Name: "ListNotesAsCSV", Method: "GET", Path: "/notes",
 	Responses: []source.Response{{Status: "200", Media: "text/csv", Format: wire.FormatBinary}},

@@ -5,9 +5,10 @@ package api
 
 import (
 	"context"
+	"time"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
-	"time"
 )
 
 // DeleteReports calls DELETE /reports.
@@ -15,6 +16,7 @@ func (c *Client) DeleteReports(ctx context.Context, params *DeleteReportsParams,
 	return source.Call(ctx, c.conn, &OpDeleteReports, params, opts)
 }
 
+// OpDeleteReports identifies this operation, for example to package sourcetest.
 var OpDeleteReports = source.Op[*DeleteReportsParams, []int64]{
 	Name: "DeleteReports", Method: "DELETE", Path: "/reports",
 	Responses: []source.Response{{Status: "207", Media: "application/json"}},
@@ -30,6 +32,7 @@ func (c *Client) MakeReport(ctx context.Context, params *MakeReportParams, opts 
 	return source.Call(ctx, c.conn, &OpMakeReport, params, opts)
 }
 
+// OpMakeReport identifies this operation, for example to package sourcetest.
 var OpMakeReport = source.Op[*MakeReportParams, *MakeReportResult]{
 	Name: "MakeReport", Method: "POST", Path: "/reports",
 	Responses: []source.Response{
@@ -62,7 +65,7 @@ type MakeReportParams struct {
 	_ wire.NoCompare
 }
 
-// MakeReportResult is what [Client.MakeReport] returns. The field for StatusCode is set.
+// MakeReportResult is what [Client.MakeReport] returns. StatusCode says which other field is set.
 type MakeReportResult struct {
 	StatusCode int
 

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) TakeNextBatch(ctx context.Context, params *TakeNextBatchParams,
 	return source.Call(ctx, c.conn, &OpTakeNextBatch, params, opts)
 }
 
+// OpTakeNextBatch identifies this operation, for example to package sourcetest.
 var OpTakeNextBatch = source.Op[*TakeNextBatchParams, *TakeNextBatchResponse]{
 	Name: "TakeNextBatch", Method: "POST", Path: "/queue/next",
 	Responses: []source.Response{

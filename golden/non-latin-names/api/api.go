@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) X状態を読む(ctx context.Context, params *X状態を読むP
 	return source.Call(ctx, c.conn, &OpX状態を読む, params, opts)
 }
 
+// OpX状態を読む identifies this operation, for example to package sourcetest.
 var OpX状態を読む = source.Op[*X状態を読むParams, *Насос]{
 	Name: "X状態を読む", Method: "GET", Path: "/状態",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

@@ -21,7 +21,7 @@ const (
 	StateU1F525 State = "🔥"
 )
 
-// Known reports whether the description lists v. Other values are kept as they come.
+// Known reports whether the spec lists v. Other values are kept unchanged.
 func (v State) Known() bool {
 	return slices.Contains([]State{
 		StateArrêté,

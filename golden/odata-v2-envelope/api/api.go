@@ -5,9 +5,10 @@ package api
 
 import (
 	"context"
+	"iter"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
-	"iter"
 )
 
 // StreamNotes calls GET /Notes.
@@ -15,6 +16,7 @@ func (c *Client) StreamNotes(ctx context.Context, params *StreamNotesParams, opt
 	return source.Lines(ctx, c.conn, &OpStreamNotes, params, opts)
 }
 
+// OpStreamNotes identifies this operation, for example to package sourcetest.
 var OpStreamNotes = source.Op[*StreamNotesParams, iter.Seq2[Note, error]]{
 	Name: "StreamNotes", Method: "GET", Path: "/Notes",
 	Responses: []source.Response{

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) CreateOrder(ctx context.Context, params *CreateOrderParams, opt
 	return source.Call(ctx, c.conn, &OpCreateOrder, params, opts)
 }
 
+// OpCreateOrder identifies this operation, for example to package sourcetest.
 var OpCreateOrder = source.Op[*CreateOrderParams, *Order]{
 	Name: "CreateOrder", Method: "POST", Path: "/Orders",
 	Responses: []source.Response{{Status: "201", Media: "application/json"}},

@@ -5,9 +5,10 @@ package api
 
 import (
 	"context"
+	"iter"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
-	"iter"
 )
 
 // PurgeRecipes calls PURGE /recipes.
@@ -15,6 +16,7 @@ func (c *Client) PurgeRecipes(ctx context.Context, params *PurgeRecipesParams, o
 	return source.Do(ctx, c.conn, &OpPurgeRecipes, params, opts)
 }
 
+// OpPurgeRecipes identifies this operation, for example to package sourcetest.
 var OpPurgeRecipes = source.Op[*PurgeRecipesParams, source.NoContent]{
 	Name: "PurgeRecipes", Method: "PURGE", Path: "/recipes",
 	Responses: []source.Response{{Status: "204"}},
@@ -44,6 +46,7 @@ func (c *Client) SearchRecipes(ctx context.Context, params *SearchRecipesParams,
 	return source.Lines(ctx, c.conn, &OpSearchRecipes, params, opts)
 }
 
+// OpSearchRecipes identifies this operation, for example to package sourcetest.
 var OpSearchRecipes = source.Op[*SearchRecipesParams, iter.Seq2[int64, error]]{
 	Name: "SearchRecipes", Method: "QUERY", Path: "/recipes",
 	Responses: []source.Response{{Status: "200", Media: "application/jsonl", Format: wire.FormatLines}},

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) GetTankFarm(ctx context.Context, params *GetTankFarmParams, opt
 	return source.Do(ctx, c.conn, &OpGetTankFarm, params, opts)
 }
 
+// OpGetTankFarm identifies this operation, for example to package sourcetest.
 var OpGetTankFarm = source.Op[*GetTankFarmParams, source.NoContent]{
 	Name: "GetTankFarm", Method: "GET", Path: "/tank-farm",
 	Responses: []source.Response{{Status: "204"}},
@@ -29,6 +31,7 @@ func (c *Client) GetTankFarm2(ctx context.Context, params *GetTankFarm2Params, o
 	return source.Do(ctx, c.conn, &OpGetTankFarm2, params, opts)
 }
 
+// OpGetTankFarm2 identifies this operation, for example to package sourcetest.
 var OpGetTankFarm2 = source.Op[*GetTankFarm2Params, source.NoContent]{
 	Name: "GetTankFarm2", Method: "GET", Path: "/tank_farm",
 	Responses: []source.Response{{Status: "204"}},
@@ -44,6 +47,7 @@ func (c *Client) ReadState(ctx context.Context, params *ReadStateParams, opts ..
 	return source.Do(ctx, c.conn, &OpReadState, params, opts)
 }
 
+// OpReadState identifies this operation, for example to package sourcetest.
 var OpReadState = source.Op[*ReadStateParams, source.NoContent]{
 	Name: "ReadState", Method: "GET", Path: "/fans",
 	Responses: []source.Response{{Status: "204"}},
@@ -59,6 +63,7 @@ func (c *Client) ReadStateMixers(ctx context.Context, params *ReadStateMixersPar
 	return source.Do(ctx, c.conn, &OpReadStateMixers, params, opts)
 }
 
+// OpReadStateMixers identifies this operation, for example to package sourcetest.
 var OpReadStateMixers = source.Op[*ReadStateMixersParams, source.NoContent]{
 	Name: "ReadStateMixers", Method: "GET", Path: "/mixers",
 	Responses: []source.Response{{Status: "204"}},
@@ -74,6 +79,7 @@ func (c *Client) ReadStatePumps(ctx context.Context, params *ReadStatePumpsParam
 	return source.Do(ctx, c.conn, &OpReadStatePumps, params, opts)
 }
 
+// OpReadStatePumps identifies this operation, for example to package sourcetest.
 var OpReadStatePumps = source.Op[*ReadStatePumpsParams, source.NoContent]{
 	Name: "ReadStatePumps", Method: "GET", Path: "/pumps",
 	Responses: []source.Response{{Status: "204"}},

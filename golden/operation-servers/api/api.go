@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) GetStatus(ctx context.Context, params *GetStatusParams, opts ..
 	return source.Do(ctx, c.conn, &OpGetStatus, params, opts)
 }
 
+// OpGetStatus identifies this operation, for example to package sourcetest.
 var OpGetStatus = source.Op[*GetStatusParams, source.NoContent]{
 	Name: "GetStatus", Method: "GET", Path: "/status",
 	Responses: []source.Response{{Status: "204"}},
@@ -32,6 +34,7 @@ func (c *Client) PutFile(ctx context.Context, params *PutFileParams, opts ...sou
 	return source.Do(ctx, c.conn, &OpPutFile, params, opts)
 }
 
+// OpPutFile identifies this operation, for example to package sourcetest.
 var OpPutFile = source.Op[*PutFileParams, source.NoContent]{
 	Name: "PutFile", Method: "PUT", Path: "/files",
 	Server:    "https://upload.example/store/v2/",

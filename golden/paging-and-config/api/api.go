@@ -5,11 +5,12 @@ package api
 
 import (
 	"context"
+	"iter"
+	"time"
+
 	"github.com/sturdy/sturdy/runtime/paging"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
-	"iter"
-	"time"
 )
 
 // ListLogs calls GET /Flows('{Name}')/Logs. It returns one page; [Client.ListLogsAll] reads them all.
@@ -22,11 +23,12 @@ func (c *Client) ListLogsAll(ctx context.Context, params *ListLogsParams, opts .
 	return source.All[Log](ctx, c.conn, &OpListLogs, params, opts)
 }
 
-// ListLogsPages yields the pages of [Client.ListLogs], each with the position after it.
+// ListLogsPages yields the pages of [Client.ListLogs], each with the position to resume from.
 func (c *Client) ListLogsPages(ctx context.Context, params *ListLogsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Log], error] {
 	return source.Pages[Log](ctx, c.conn, &OpListLogs, params, opts)
 }
 
+// OpListLogs identifies this operation, for example to package sourcetest.
 var OpListLogs = source.Op[*ListLogsParams, *ListLogsResponse]{
 	Name: "ListLogs", Method: "GET", Path: "/Flows('{Name}')/Logs",
 	Paging:    &paging.Rule{Style: "odata", Inferred: true, Items: []string{"d", "results"}, Next: []string{"d", "__next"}},
@@ -70,11 +72,12 @@ func (c *Client) SearchAll(ctx context.Context, params *SearchParams, opts ...so
 	return source.All[Log](ctx, c.conn, &OpSearch, params, opts)
 }
 
-// SearchPages yields the pages of [Client.Search], each with the position after it.
+// SearchPages yields the pages of [Client.Search], each with the position to resume from.
 func (c *Client) SearchPages(ctx context.Context, params *SearchParams, opts ...source.CallOption) iter.Seq2[paging.Page[Log], error] {
 	return source.Pages[Log](ctx, c.conn, &OpSearch, params, opts)
 }
 
+// OpSearch identifies this operation, for example to package sourcetest.
 var OpSearch = source.Op[*SearchParams, *SearchResponse]{
 	Name: "Search", Method: "POST", Path: "/search",
 	Idempotent: true,

@@ -4,8 +4,9 @@
 package api
 
 import (
-	"github.com/sturdy/sturdy/runtime/wire"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 type Log struct {

@@ -5,10 +5,11 @@ package api
 
 import (
 	"context"
+	"iter"
+
 	"github.com/sturdy/sturdy/runtime/paging"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
-	"iter"
 )
 
 // ListReadings calls GET /readings. It returns one page; [Client.ListReadingsAll] reads them all.
@@ -22,11 +23,12 @@ func (c *Client) ListReadingsAll(ctx context.Context, params *ListReadingsParams
 	return source.All[float64](ctx, c.conn, &OpListReadings, params, opts)
 }
 
-// ListReadingsPages yields the pages of [Client.ListReadings], each with the position after it.
+// ListReadingsPages yields the pages of [Client.ListReadings], each with the position to resume from.
 func (c *Client) ListReadingsPages(ctx context.Context, params *ListReadingsParams, opts ...source.CallOption) iter.Seq2[paging.Page[float64], error] {
 	return source.Pages[float64](ctx, c.conn, &OpListReadings, params, opts)
 }
 
+// OpListReadings identifies this operation, for example to package sourcetest.
 var OpListReadings = source.Op[*ListReadingsParams, *ListReadingsResponse]{
 	Name: "ListReadings", Method: "GET", Path: "/readings",
 	Paging:    &paging.Rule{Style: "page", Inferred: true, Items: []string{"content"}, Done: []string{"last"}, Total: []string{"totalElements"}, PageCount: []string{"totalPages"}, Param: []string{"Pageable", "page"}, First: 1, FirstUnknown: true, Limit: []string{"Pageable", "size"}, DefaultLimit: 20},
@@ -80,11 +82,12 @@ func (c *Client) SearchAlarmsAll(ctx context.Context, params *SearchAlarmsParams
 	return source.All[string](ctx, c.conn, &OpSearchAlarms, params, opts)
 }
 
-// SearchAlarmsPages yields the pages of [Client.SearchAlarms], each with the position after it.
+// SearchAlarmsPages yields the pages of [Client.SearchAlarms], each with the position to resume from.
 func (c *Client) SearchAlarmsPages(ctx context.Context, params *SearchAlarmsParams, opts ...source.CallOption) iter.Seq2[paging.Page[string], error] {
 	return source.Pages[string](ctx, c.conn, &OpSearchAlarms, params, opts)
 }
 
+// OpSearchAlarms identifies this operation, for example to package sourcetest.
 var OpSearchAlarms = source.Op[*SearchAlarmsParams, *SearchAlarmsResponse]{
 	Name: "SearchAlarms", Method: "POST", Path: "/alarms/search",
 	Paging:    &paging.Rule{Style: "cursor", Inferred: true, Items: []string{"alarms"}, Next: []string{"meta", "next_cursor"}, Param: []string{"Body", "paging", "cursor"}},
@@ -120,7 +123,7 @@ type SearchAlarmsParams struct {
 	_ wire.NoCompare
 }
 
-// SearchAlarmsResponse holds one of its variants, or in Unknown a value that fits none.
+// SearchAlarmsResponse holds one of its variants. Unknown holds a value that matches no variant.
 type SearchAlarmsResponse struct {
 	Found *SearchAlarmsResponseFound `wire:"variant"`
 

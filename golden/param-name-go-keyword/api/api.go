@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) Select(ctx context.Context, params *SelectParams, opts ...sourc
 	return source.Do(ctx, c.conn, &OpSelect, params, opts)
 }
 
+// OpSelect identifies this operation, for example to package sourcetest.
 var OpSelect = source.Op[*SelectParams, source.NoContent]{
 	Name: "Select", Method: "GET", Path: "/loops/{type}/{range}/{url}/{ctx}/{string}",
 	Responses: []source.Response{{Status: "204"}},

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) StartTransfer(ctx context.Context, params *StartTransferParams,
 	return source.Do(ctx, c.conn, &OpStartTransfer, params, opts)
 }
 
+// OpStartTransfer identifies this operation, for example to package sourcetest.
 var OpStartTransfer = source.Op[*StartTransferParams, source.NoContent]{
 	Name: "StartTransfer", Method: "POST", Path: "/units/{unit}/transfer",
 	Responses: []source.Response{{Status: "204"}},

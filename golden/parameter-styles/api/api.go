@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) Mix(ctx context.Context, params *MixParams, opts ...source.Call
 	return source.Do(ctx, c.conn, &OpMix, params, opts)
 }
 
+// OpMix identifies this operation, for example to package sourcetest.
 var OpMix = source.Op[*MixParams, source.NoContent]{
 	Name: "Mix", Method: "GET", Path: "/paints/{label}/{matrix}/{simple}",
 	Responses: []source.Response{{Status: "204"}},

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) CreatePump(ctx context.Context, params *CreatePumpParams, opts 
 	return source.Do(ctx, c.conn, &OpCreatePump, params, opts)
 }
 
+// OpCreatePump identifies this operation, for example to package sourcetest.
 var OpCreatePump = source.Op[*CreatePumpParams, source.NoContent]{
 	Name: "CreatePump", Method: "POST", Path: "/pump",
 }
@@ -30,6 +32,7 @@ func (c *Client) MergePump(ctx context.Context, params *MergePumpParams, opts ..
 	return source.Do(ctx, c.conn, &OpMergePump, params, opts)
 }
 
+// OpMergePump identifies this operation, for example to package sourcetest.
 var OpMergePump = source.Op[*MergePumpParams, source.NoContent]{
 	Name: "MergePump", Method: "MERGE", Path: "/pump",
 }
@@ -46,6 +49,7 @@ func (c *Client) PatchLimits(ctx context.Context, params *PatchLimitsParams, opt
 	return source.Do(ctx, c.conn, &OpPatchLimits, params, opts)
 }
 
+// OpPatchLimits identifies this operation, for example to package sourcetest.
 var OpPatchLimits = source.Op[*PatchLimitsParams, source.NoContent]{
 	Name: "PatchLimits", Method: "PATCH", Path: "/limits",
 }
@@ -62,6 +66,7 @@ func (c *Client) PatchManual(ctx context.Context, params *PatchManualParams, opt
 	return source.Do(ctx, c.conn, &OpPatchManual, params, opts)
 }
 
+// OpPatchManual identifies this operation, for example to package sourcetest.
 var OpPatchManual = source.Op[*PatchManualParams, source.NoContent]{
 	Name: "PatchManual", Method: "PATCH", Path: "/manual",
 }
@@ -78,6 +83,7 @@ func (c *Client) PatchPump(ctx context.Context, params *PatchPumpParams, opts ..
 	return source.Do(ctx, c.conn, &OpPatchPump, params, opts)
 }
 
+// OpPatchPump identifies this operation, for example to package sourcetest.
 var OpPatchPump = source.Op[*PatchPumpParams, source.NoContent]{
 	Name: "PatchPump", Method: "PATCH", Path: "/pump",
 }
@@ -94,6 +100,7 @@ func (c *Client) PatchValve(ctx context.Context, params *PatchValveParams, opts 
 	return source.Do(ctx, c.conn, &OpPatchValve, params, opts)
 }
 
+// OpPatchValve identifies this operation, for example to package sourcetest.
 var OpPatchValve = source.Op[*PatchValveParams, source.NoContent]{
 	Name: "PatchValve", Method: "PATCH", Path: "/valve",
 }
@@ -110,6 +117,7 @@ func (c *Client) PostLimits(ctx context.Context, params *PostLimitsParams, opts 
 	return source.Do(ctx, c.conn, &OpPostLimits, params, opts)
 }
 
+// OpPostLimits identifies this operation, for example to package sourcetest.
 var OpPostLimits = source.Op[*PostLimitsParams, source.NoContent]{
 	Name: "PostLimits", Method: "POST", Path: "/limits",
 }

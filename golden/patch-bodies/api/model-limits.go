@@ -19,7 +19,7 @@ func (v Limits) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Limits) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
-// LimitsPatch is a change to [Limits]. A request holds only what is set.
+// LimitsPatch is a partial update of [Limits]. Only the fields that are set are sent.
 type LimitsPatch struct {
 	High *float64 `json:"high,omitzero"`
 

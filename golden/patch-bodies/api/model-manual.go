@@ -19,7 +19,7 @@ func (v Manual) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Manual) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
-// ManualPatch is a change to [Manual]. A request holds only what is set.
+// ManualPatch is a partial update of [Manual]. Only the fields that are set are sent.
 type ManualPatch struct {
 	File *wire.File `json:"file,omitzero"`
 

@@ -21,7 +21,7 @@ func (v Motor) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Motor) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
-// MotorPatch is a change to [Motor]. A request holds only what is set.
+// MotorPatch is a partial update of [Motor]. Only the fields that are set are sent.
 type MotorPatch struct {
 	Kind *string `json:"kind,omitzero" wire:"default=%22Motor%22"`
 

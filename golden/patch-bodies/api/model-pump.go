@@ -37,7 +37,7 @@ func (v Pump) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Pump) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
-// PumpDrive holds one of its variants, or in Unknown a value that fits none.
+// PumpDrive holds one of its variants. Unknown holds a value that matches no variant.
 type PumpDrive struct {
 	Motor *Motor `wire:"variant,when=Motor"`
 
@@ -50,7 +50,7 @@ func (v PumpDrive) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *PumpDrive) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
-// PumpDrivePatch is a change to [PumpDrive]. A request holds only what is set.
+// PumpDrivePatch is a partial update of [PumpDrive]. Only the fields that are set are sent.
 type PumpDrivePatch struct {
 	Motor *MotorPatch `wire:"variant,when=Motor"`
 
@@ -63,7 +63,7 @@ func (v PumpDrivePatch) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) 
 
 func (v *PumpDrivePatch) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
-// PumpPatch is a change to [Pump]. A request holds only what is set.
+// PumpPatch is a partial update of [Pump]. Only the fields that are set are sent.
 type PumpPatch struct {
 	Alarms map[string]LimitsPatch `json:"alarms,omitzero"`
 

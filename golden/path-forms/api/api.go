@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) ClearBay(ctx context.Context, params *ClearBayParams, opts ...s
 	return source.Do(ctx, c.conn, &OpClearBay, params, opts)
 }
 
+// OpClearBay identifies this operation, for example to package sourcetest.
 var OpClearBay = source.Op[*ClearBayParams, source.NoContent]{
 	Name: "ClearBay", Method: "DELETE", Path: "/lines/{line}/bays/{bay}",
 	Responses: []source.Response{{Status: "204"}},
@@ -38,6 +40,7 @@ func (c *Client) GetArchive(ctx context.Context, params *GetArchiveParams, opts 
 	return source.Do(ctx, c.conn, &OpGetArchive, params, opts)
 }
 
+// OpGetArchive identifies this operation, for example to package sourcetest.
 var OpGetArchive = source.Op[*GetArchiveParams, source.NoContent]{
 	Name: "GetArchive", Method: "GET", Path: "/archive",
 	Server:    "https://archive.example",
@@ -54,6 +57,7 @@ func (c *Client) GetBay(ctx context.Context, params *GetBayParams, opts ...sourc
 	return source.Do(ctx, c.conn, &OpGetBay, params, opts)
 }
 
+// OpGetBay identifies this operation, for example to package sourcetest.
 var OpGetBay = source.Op[*GetBayParams, source.NoContent]{
 	Name: "GetBay", Method: "GET", Path: "/lines/{line}/bays/{bay}",
 	Responses: []source.Response{{Status: "204"}},
@@ -75,6 +79,7 @@ func (c *Client) GetLog(ctx context.Context, params *GetLogParams, opts ...sourc
 	return source.Do(ctx, c.conn, &OpGetLog, params, opts)
 }
 
+// OpGetLog identifies this operation, for example to package sourcetest.
 var OpGetLog = source.Op[*GetLogParams, source.NoContent]{
 	Name: "GetLog", Method: "GET", Path: "/Logs('{id}')",
 	Responses: []source.Response{{Status: "204"}},
@@ -92,6 +97,7 @@ func (c *Client) GetStatus(ctx context.Context, params *GetStatusParams, opts ..
 	return source.Do(ctx, c.conn, &OpGetStatus, params, opts)
 }
 
+// OpGetStatus identifies this operation, for example to package sourcetest.
 var OpGetStatus = source.Op[*GetStatusParams, source.NoContent]{
 	Name: "GetStatus", Method: "GET", Path: "/status",
 	Root:      "/admin",
@@ -108,6 +114,7 @@ func (c *Client) RestartLines(ctx context.Context, params *RestartLinesParams, o
 	return source.Do(ctx, c.conn, &OpRestartLines, params, opts)
 }
 
+// OpRestartLines identifies this operation, for example to package sourcetest.
 var OpRestartLines = source.Op[*RestartLinesParams, source.NoContent]{
 	Name: "RestartLines", Method: "POST", Path: "/lines",
 	Responses: []source.Response{{Status: "204"}},
@@ -123,6 +130,7 @@ func (c *Client) StopLines(ctx context.Context, params *StopLinesParams, opts ..
 	return source.Do(ctx, c.conn, &OpStopLines, params, opts)
 }
 
+// OpStopLines identifies this operation, for example to package sourcetest.
 var OpStopLines = source.Op[*StopLinesParams, source.NoContent]{
 	Name: "StopLines", Method: "POST", Path: "/lines?action=stop",
 	Responses: []source.Response{{Status: "204"}},

@@ -37,7 +37,7 @@ func (c *Client) Close() error { return c.conn.Close() }
 // Source returns the source that the client calls, to observe it or to share its limits.
 func (c *Client) Source() *source.Source { return c.conn.Source() }
 
-// Servers are the servers that the description names. None is used unless you make it the base URL.
+// Servers are the servers that the spec lists. The client calls one only if you make it the base URL.
 var Servers = []source.Server{
 	{URL: "https://plant.example/v1"},
 }

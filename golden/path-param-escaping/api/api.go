@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) ReadTag(ctx context.Context, params *ReadTagParams, opts ...sou
 	return source.Call(ctx, c.conn, &OpReadTag, params, opts)
 }
 
+// OpReadTag identifies this operation, for example to package sourcetest.
 var OpReadTag = source.Op[*ReadTagParams, float64]{
 	Name: "ReadTag", Method: "GET", Path: "/tags/{tag}/value",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

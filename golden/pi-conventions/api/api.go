@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) Batch(ctx context.Context, params *BatchParams, opts ...source.
 	return source.Call(ctx, c.conn, &OpBatch, params, opts)
 }
 
+// OpBatch identifies this operation, for example to package sourcetest.
 var OpBatch = source.Op[*BatchParams, map[string]BatchResponseValue]{
 	Name: "Batch", Method: "POST", Path: "/batch",
 	Responses: []source.Response{{Status: "207", Media: "application/json"}},
@@ -41,6 +43,7 @@ func (c *Client) GetStreams(ctx context.Context, params *GetStreamsParams, opts 
 	return source.Call(ctx, c.conn, &OpGetStreams, params, opts)
 }
 
+// OpGetStreams identifies this operation, for example to package sourcetest.
 var OpGetStreams = source.Op[*GetStreamsParams, *Streams]{
 	Name: "GetStreams", Method: "GET", Path: "/streamsets/recorded",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) ReadMeter(ctx context.Context, params *ReadMeterParams, opts ..
 	return source.Call(ctx, c.conn, &OpReadMeter, params, opts)
 }
 
+// OpReadMeter identifies this operation, for example to package sourcetest.
 var OpReadMeter = source.Op[*ReadMeterParams, *Meter]{
 	Name: "ReadMeter", Method: "GET", Path: "/meter",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

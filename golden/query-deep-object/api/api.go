@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) FindAlarms(ctx context.Context, params *FindAlarmsParams, opts 
 	return source.Do(ctx, c.conn, &OpFindAlarms, params, opts)
 }
 
+// OpFindAlarms identifies this operation, for example to package sourcetest.
 var OpFindAlarms = source.Op[*FindAlarmsParams, source.NoContent]{
 	Name: "FindAlarms", Method: "GET", Path: "/alarms",
 	Responses: []source.Response{{Status: "204"}},

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) GetTrend(ctx context.Context, params *GetTrendParams, opts ...s
 	return source.Do(ctx, c.conn, &OpGetTrend, params, opts)
 }
 
+// OpGetTrend identifies this operation, for example to package sourcetest.
 var OpGetTrend = source.Op[*GetTrendParams, source.NoContent]{
 	Name: "GetTrend", Method: "GET", Path: "/trend",
 	Responses: []source.Response{{Status: "204"}},

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) PutOperator(ctx context.Context, params *PutOperatorParams, opt
 	return source.Call(ctx, c.conn, &OpPutOperator, params, opts)
 }
 
+// OpPutOperator identifies this operation, for example to package sourcetest.
 var OpPutOperator = source.Op[*PutOperatorParams, *Operator]{
 	Name: "PutOperator", Method: "PUT", Path: "/operator",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

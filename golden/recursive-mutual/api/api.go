@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) GetTank(ctx context.Context, params *GetTankParams, opts ...sou
 	return source.Call(ctx, c.conn, &OpGetTank, params, opts)
 }
 
+// OpGetTank identifies this operation, for example to package sourcetest.
 var OpGetTank = source.Op[*GetTankParams, *Tank]{
 	Name: "GetTank", Method: "GET", Path: "/tank",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

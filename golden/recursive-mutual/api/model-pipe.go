@@ -17,7 +17,7 @@ func (v Pipe) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Pipe) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
-// PipeSource holds one of its variants, or in Unknown a value that fits none.
+// PipeSource holds one of its variants. Unknown holds a value that matches no variant.
 type PipeSource struct {
 	Tank *Tank `wire:"variant"`
 

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) AddDose(ctx context.Context, params *AddDoseParams, opts ...sou
 	return source.Call(ctx, c.conn, &OpAddDose, params, opts)
 }
 
+// OpAddDose identifies this operation, for example to package sourcetest.
 var OpAddDose = source.Op[*AddDoseParams, *Dose]{
 	Name: "AddDose", Method: "POST", Path: "/doses",
 	Responses: []source.Response{

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) PatchJob(ctx context.Context, params *PatchJobParams, opts ...s
 	return source.Do(ctx, c.conn, &OpPatchJob, params, opts)
 }
 
+// OpPatchJob identifies this operation, for example to package sourcetest.
 var OpPatchJob = source.Op[*PatchJobParams, source.NoContent]{
 	Name: "PatchJob", Method: "PATCH", Path: "/job",
 }
@@ -30,6 +32,7 @@ func (c *Client) PutJob(ctx context.Context, params *PutJobParams, opts ...sourc
 	return source.Call(ctx, c.conn, &OpPutJob, params, opts)
 }
 
+// OpPutJob identifies this operation, for example to package sourcetest.
 var OpPutJob = source.Op[*PutJobParams, *Job]{
 	Name: "PutJob", Method: "PUT", Path: "/job",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

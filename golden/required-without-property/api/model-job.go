@@ -17,7 +17,7 @@ func (v Job) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Job) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
-// JobPatch is a change to [Job]. A request holds only what is set.
+// JobPatch is a partial update of [Job]. Only the fields that are set are sent.
 type JobPatch struct {
 	StartTime *string `json:"startTime,omitzero"`
 

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) ListSessions(ctx context.Context, params *ListSessionsParams, o
 	return source.Call(ctx, c.conn, &OpListSessions, params, opts)
 }
 
+// OpListSessions identifies this operation, for example to package sourcetest.
 var OpListSessions = source.Op[*ListSessionsParams, *ListSessionsResponse]{
 	Name: "ListSessions", Method: "GET", Path: "/sessions",
 	Responses: []source.Response{

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) Domain(ctx context.Context, params *DomainParams, opts ...sourc
 	return source.Do(ctx, c.conn, &OpDomain, params, opts)
 }
 
+// OpDomain identifies this operation, for example to package sourcetest.
 var OpDomain = source.Op[*DomainParams, source.NoContent]{
 	Name: "Domain", Method: "GET", Path: "/domain",
 	Security:  source.Security{{"negotiate"}},
@@ -30,6 +32,7 @@ func (c *Client) Either(ctx context.Context, params *EitherParams, opts ...sourc
 	return source.Do(ctx, c.conn, &OpEither, params, opts)
 }
 
+// OpEither identifies this operation, for example to package sourcetest.
 var OpEither = source.Op[*EitherParams, source.NoContent]{
 	Name: "Either", Method: "GET", Path: "/either",
 	Security:  source.Security{{"bearer"}, {"cookie:sid", "header:X-Site-Key"}},
@@ -46,6 +49,7 @@ func (c *Client) Inherited(ctx context.Context, params *InheritedParams, opts ..
 	return source.Do(ctx, c.conn, &OpInherited, params, opts)
 }
 
+// OpInherited identifies this operation, for example to package sourcetest.
 var OpInherited = source.Op[*InheritedParams, source.NoContent]{
 	Name: "Inherited", Method: "GET", Path: "/inherited",
 	Responses: []source.Response{{Status: "204"}},
@@ -61,6 +65,7 @@ func (c *Client) Machine(ctx context.Context, params *MachineParams, opts ...sou
 	return source.Do(ctx, c.conn, &OpMachine, params, opts)
 }
 
+// OpMachine identifies this operation, for example to package sourcetest.
 var OpMachine = source.Op[*MachineParams, source.NoContent]{
 	Name: "Machine", Method: "GET", Path: "/machine",
 	Security:  source.Security{{"bearer"}},
@@ -77,6 +82,7 @@ func (c *Client) Open(ctx context.Context, params *OpenParams, opts ...source.Ca
 	return source.Do(ctx, c.conn, &OpOpen, params, opts)
 }
 
+// OpOpen identifies this operation, for example to package sourcetest.
 var OpOpen = source.Op[*OpenParams, source.NoContent]{
 	Name: "Open", Method: "GET", Path: "/open",
 	Security:  source.Security{},
@@ -93,6 +99,7 @@ func (c *Client) Signed(ctx context.Context, params *SignedParams, opts ...sourc
 	return source.Do(ctx, c.conn, &OpSigned, params, opts)
 }
 
+// OpSigned identifies this operation, for example to package sourcetest.
 var OpSigned = source.Op[*SignedParams, source.NoContent]{
 	Name: "Signed", Method: "GET", Path: "/signed",
 	Security:  source.Security{{"query:sig"}},

@@ -26,8 +26,8 @@ type Client struct {
 
 // New returns a client for the source at cfg.BaseURL. It sends no request.
 //
-// The source signs in by Kerberos or NTLM. Pass source.WithAuth(kerberos.Password(realm, user,
-// password)) or source.WithAuth(ntlm.Password(user, password)), from the packages below
+// The source authenticates with Kerberos or NTLM. Pass source.WithAuth(kerberos.Password(realm, user,
+// password)) or source.WithAuth(ntlm.Password(user, password)), from the packages under
 // github.com/sturdy/sturdy/runtime/auth.
 func New(cfg source.Config, opts ...source.Option) (*Client, error) {
 	conn, err := source.Connect(&api, cfg, opts)
@@ -43,7 +43,7 @@ func (c *Client) Close() error { return c.conn.Close() }
 // Source returns the source that the client calls, to observe it or to share its limits.
 func (c *Client) Source() *source.Source { return c.conn.Source() }
 
-// WithBasicAuth signs in with HTTP basic authentication.
+// WithBasicAuth uses HTTP basic authentication.
 func WithBasicAuth(user, password string) source.Option {
 	return source.WithAuth(auth.Basic(user, password))
 }
@@ -53,8 +53,8 @@ func WithBearerToken(token string) source.Option {
 	return source.WithAuth(auth.Bearer(token))
 }
 
-// WithClientCredentials signs in with OAuth 2 tokens from tokenURL, and renews them. The description
-// names https://vendor.example/token, which is used only if you pass it.
+// WithClientCredentials authenticates with OAuth 2 tokens from tokenURL, and renews them. The spec's
+// token URL is https://vendor.example/token, which is used only if you pass it.
 func WithClientCredentials(tokenURL, clientID, secret string, scopes ...string) source.Option {
 	return source.WithAuth(auth.ClientCredentials(auth.TokenEndpoint{URL: tokenURL, Scopes: scopes}, clientID, secret))
 }

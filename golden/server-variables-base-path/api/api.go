@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) ListTags(ctx context.Context, params *ListTagsParams, opts ...s
 	return source.Call(ctx, c.conn, &OpListTags, params, opts)
 }
 
+// OpListTags identifies this operation, for example to package sourcetest.
 var OpListTags = source.Op[*ListTagsParams, []string]{
 	Name: "ListTags", Method: "GET", Path: "/tags/",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) GetScope(ctx context.Context, params *GetScopeParams, opts ...s
 	return source.Do(ctx, c.conn, &OpGetScope, params, opts)
 }
 
+// OpGetScope identifies this operation, for example to package sourcetest.
 var OpGetScope = source.Op[*GetScopeParams, source.NoContent]{
 	Name: "GetScope", Method: "GET", Path: "/v2{scope}",
 }
@@ -30,6 +32,7 @@ func (c *Client) ListLocks(ctx context.Context, params *ListLocksParams, opts ..
 	return source.Do(ctx, c.conn, &OpListLocks, params, opts)
 }
 
+// OpListLocks identifies this operation, for example to package sourcetest.
 var OpListLocks = source.Op[*ListLocksParams, source.NoContent]{
 	Name: "ListLocks", Method: "GET", Path: "/{scope}/locks",
 }

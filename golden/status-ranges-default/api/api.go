@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) GetLevel(ctx context.Context, params *GetLevelParams, opts ...s
 	return source.Call(ctx, c.conn, &OpGetLevel, params, opts)
 }
 
+// OpGetLevel identifies this operation, for example to package sourcetest.
 var OpGetLevel = source.Op[*GetLevelParams, *Level]{
 	Name: "GetLevel", Method: "GET", Path: "/level",
 	Responses: []source.Response{

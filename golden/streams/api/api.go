@@ -5,10 +5,11 @@ package api
 
 import (
 	"context"
-	"github.com/sturdy/sturdy/runtime/source"
-	"github.com/sturdy/sturdy/runtime/wire"
 	"io"
 	"iter"
+
+	"github.com/sturdy/sturdy/runtime/source"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // DownloadBackup calls GET /backup.
@@ -16,6 +17,7 @@ func (c *Client) DownloadBackup(ctx context.Context, params *DownloadBackupParam
 	return source.Call(ctx, c.conn, &OpDownloadBackup, params, opts)
 }
 
+// OpDownloadBackup identifies this operation, for example to package sourcetest.
 var OpDownloadBackup = source.Op[*DownloadBackupParams, io.ReadCloser]{
 	Name: "DownloadBackup", Method: "GET", Path: "/backup",
 	Responses: []source.Response{{Status: "200", Media: "application/zip", Format: wire.FormatBinary}},
@@ -31,6 +33,7 @@ func (c *Client) ExportSamples(ctx context.Context, params *ExportSamplesParams,
 	return source.Lines(ctx, c.conn, &OpExportSamples, params, opts)
 }
 
+// OpExportSamples identifies this operation, for example to package sourcetest.
 var OpExportSamples = source.Op[*ExportSamplesParams, iter.Seq2[Sample, error]]{
 	Name: "ExportSamples", Method: "GET", Path: "/samples",
 	Responses: []source.Response{{Status: "200", Media: "application/x-ndjson", Format: wire.FormatLines}},
@@ -46,6 +49,7 @@ func (c *Client) ImportSamples(ctx context.Context, params *ImportSamplesParams,
 	return source.Do(ctx, c.conn, &OpImportSamples, params, opts)
 }
 
+// OpImportSamples identifies this operation, for example to package sourcetest.
 var OpImportSamples = source.Op[*ImportSamplesParams, source.NoContent]{
 	Name: "ImportSamples", Method: "POST", Path: "/samples",
 	Responses: []source.Response{{Status: "204"}},
@@ -63,6 +67,7 @@ func (c *Client) UploadBackup(ctx context.Context, params *UploadBackupParams, o
 	return source.Do(ctx, c.conn, &OpUploadBackup, params, opts)
 }
 
+// OpUploadBackup identifies this operation, for example to package sourcetest.
 var OpUploadBackup = source.Op[*UploadBackupParams, source.NoContent]{
 	Name: "UploadBackup", Method: "PUT", Path: "/backup",
 	Responses: []source.Response{{Status: "204"}},
@@ -80,6 +85,7 @@ func (c *Client) WatchSamples(ctx context.Context, params *WatchSamplesParams, o
 	return source.Events(ctx, c.conn, &OpWatchSamples, params, opts)
 }
 
+// OpWatchSamples identifies this operation, for example to package sourcetest.
 var OpWatchSamples = source.Op[*WatchSamplesParams, iter.Seq2[wire.Event[Sample], error]]{
 	Name: "WatchSamples", Method: "GET", Path: "/live",
 	Responses: []source.Response{{Status: "200", Media: "text/event-stream", Format: wire.FormatEvents}},

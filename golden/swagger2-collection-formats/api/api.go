@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) Filter(ctx context.Context, params *FilterParams, opts ...sourc
 	return source.Do(ctx, c.conn, &OpFilter, params, opts)
 }
 
+// OpFilter identifies this operation, for example to package sourcetest.
 var OpFilter = source.Op[*FilterParams, source.NoContent]{
 	Name: "Filter", Method: "POST", Path: "/filters/{csv}/{pipes}",
 	Responses: []source.Response{{Status: "204"}},

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) SendCalibration(ctx context.Context, params *SendCalibrationPar
 	return source.Do(ctx, c.conn, &OpSendCalibration, params, opts)
 }
 
+// OpSendCalibration identifies this operation, for example to package sourcetest.
 var OpSendCalibration = source.Op[*SendCalibrationParams, source.NoContent]{
 	Name: "SendCalibration", Method: "POST", Path: "/calibrations",
 	Responses: []source.Response{{Status: "204"}},

@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) GetSample(ctx context.Context, params *GetSampleParams, opts ..
 	return source.Call(ctx, c.conn, &OpGetSample, params, opts)
 }
 
+// OpGetSample identifies this operation, for example to package sourcetest.
 var OpGetSample = source.Op[*GetSampleParams, *Sample]{
 	Name: "GetSample", Method: "GET", Path: "/sample",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

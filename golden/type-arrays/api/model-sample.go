@@ -21,7 +21,7 @@ func (v Sample) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Sample) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
-// SampleValue holds one of its variants, or in Unknown a value that fits none.
+// SampleValue holds one of its variants. Unknown holds a value that matches no variant.
 type SampleValue struct {
 	Boolean *bool `wire:"variant"`
 

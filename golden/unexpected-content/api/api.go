@@ -5,10 +5,11 @@ package api
 
 import (
 	"context"
-	"github.com/sturdy/sturdy/runtime/source"
-	"github.com/sturdy/sturdy/runtime/wire"
 	"io"
 	"iter"
+
+	"github.com/sturdy/sturdy/runtime/source"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // AddRow calls POST /rows.
@@ -16,6 +17,7 @@ func (c *Client) AddRow(ctx context.Context, params *AddRowParams, opts ...sourc
 	return source.Do(ctx, c.conn, &OpAddRow, params, opts)
 }
 
+// OpAddRow identifies this operation, for example to package sourcetest.
 var OpAddRow = source.Op[*AddRowParams, source.NoContent]{
 	Name: "AddRow", Method: "POST", Path: "/rows",
 	Responses: []source.Response{{Status: "204"}},
@@ -31,6 +33,7 @@ func (c *Client) ExportRows(ctx context.Context, params *ExportRowsParams, opts 
 	return source.Call(ctx, c.conn, &OpExportRows, params, opts)
 }
 
+// OpExportRows identifies this operation, for example to package sourcetest.
 var OpExportRows = source.Op[*ExportRowsParams, io.ReadCloser]{
 	Name: "ExportRows", Method: "GET", Path: "/rows",
 	Responses: []source.Response{{Status: "200", Media: "text/csv", Format: wire.FormatBinary}},
@@ -46,6 +49,7 @@ func (c *Client) GetArchive(ctx context.Context, params *GetArchiveParams, opts 
 	return source.Call(ctx, c.conn, &OpGetArchive, params, opts)
 }
 
+// OpGetArchive identifies this operation, for example to package sourcetest.
 var OpGetArchive = source.Op[*GetArchiveParams, io.ReadCloser]{
 	Name: "GetArchive", Method: "GET", Path: "/archive",
 	Responses: []source.Response{
@@ -75,6 +79,7 @@ func (c *Client) GetDrawing(ctx context.Context, params *GetDrawingParams, opts 
 	return source.Call(ctx, c.conn, &OpGetDrawing, params, opts)
 }
 
+// OpGetDrawing identifies this operation, for example to package sourcetest.
 var OpGetDrawing = source.Op[*GetDrawingParams, io.ReadCloser]{
 	Name: "GetDrawing", Method: "GET", Path: "/drawing",
 	Responses: []source.Response{{Status: "200", Media: "application/pdf", Format: wire.FormatBinary}},
@@ -90,6 +95,7 @@ func (c *Client) GetFile(ctx context.Context, params *GetFileParams, opts ...sou
 	return source.Call(ctx, c.conn, &OpGetFile, params, opts)
 }
 
+// OpGetFile identifies this operation, for example to package sourcetest.
 var OpGetFile = source.Op[*GetFileParams, io.ReadCloser]{
 	Name: "GetFile", Method: "GET", Path: "/file",
 	Responses: []source.Response{{Status: "200", Media: "application/octet-stream", Format: wire.FormatBinary}},
@@ -105,6 +111,7 @@ func (c *Client) GetPage(ctx context.Context, params *GetPageParams, opts ...sou
 	return source.Call(ctx, c.conn, &OpGetPage, params, opts)
 }
 
+// OpGetPage identifies this operation, for example to package sourcetest.
 var OpGetPage = source.Op[*GetPageParams, string]{
 	Name: "GetPage", Method: "GET", Path: "/page",
 	Responses: []source.Response{{Status: "200", Media: "text/html", Format: wire.FormatText}},
@@ -120,6 +127,7 @@ func (c *Client) GetText(ctx context.Context, params *GetTextParams, opts ...sou
 	return source.Call(ctx, c.conn, &OpGetText, params, opts)
 }
 
+// OpGetText identifies this operation, for example to package sourcetest.
 var OpGetText = source.Op[*GetTextParams, string]{
 	Name: "GetText", Method: "GET", Path: "/text",
 	Responses: []source.Response{{Status: "200", Media: "text/plain", Format: wire.FormatText}},
@@ -135,6 +143,7 @@ func (c *Client) GetXML(ctx context.Context, params *GetXMLParams, opts ...sourc
 	return source.Call(ctx, c.conn, &OpGetXML, params, opts)
 }
 
+// OpGetXML identifies this operation, for example to package sourcetest.
 var OpGetXML = source.Op[*GetXMLParams, *GetXMLResponse]{
 	Name: "GetXML", Method: "GET", Path: "/xml",
 	Responses: []source.Response{{Status: "200", Media: "application/xml", Format: wire.FormatXML}},
@@ -160,6 +169,7 @@ func (c *Client) MakeArchive(ctx context.Context, params *MakeArchiveParams, opt
 	return source.Call(ctx, c.conn, &OpMakeArchive, params, opts)
 }
 
+// OpMakeArchive identifies this operation, for example to package sourcetest.
 var OpMakeArchive = source.Op[*MakeArchiveParams, io.ReadCloser]{
 	Name: "MakeArchive", Method: "POST", Path: "/archive",
 	Responses: []source.Response{
@@ -178,6 +188,7 @@ func (c *Client) PutRow(ctx context.Context, params *PutRowParams, opts ...sourc
 	return source.Call(ctx, c.conn, &OpPutRow, params, opts)
 }
 
+// OpPutRow identifies this operation, for example to package sourcetest.
 var OpPutRow = source.Op[*PutRowParams, *PutRowResponse]{
 	Name: "PutRow", Method: "PUT", Path: "/rows",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},
@@ -203,6 +214,7 @@ func (c *Client) Watch(ctx context.Context, params *WatchParams, opts ...source.
 	return source.Events(ctx, c.conn, &OpWatch, params, opts)
 }
 
+// OpWatch identifies this operation, for example to package sourcetest.
 var OpWatch = source.Op[*WatchParams, iter.Seq2[wire.Event[string], error]]{
 	Name: "Watch", Method: "GET", Path: "/events",
 	Responses: []source.Response{{Status: "200", Media: "text/event-stream", Format: wire.FormatEvents}},

@@ -7,7 +7,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// Command holds one of its variants, or in Unknown a value that fits none.
+// Command holds one of its variants. Unknown holds a value that matches no variant.
 type Command struct {
 	Close *CommandClose `wire:"variant"`
 

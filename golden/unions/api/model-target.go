@@ -7,7 +7,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// Target holds one of its variants, or in Unknown a value that fits none.
+// Target holds one of its variants. Unknown holds a value that matches no variant.
 type Target struct {
 	ByAddress *ByAddress `wire:"variant"`
 

@@ -7,7 +7,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// Trigger holds one of its variants, or in Unknown a value that fits none.
+// Trigger holds one of its variants. Unknown holds a value that matches no variant.
 type Trigger struct {
 	Level *TriggerLevel `wire:"variant"`
 

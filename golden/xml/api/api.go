@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) PutOrder(ctx context.Context, params *PutOrderParams, opts ...s
 	return source.Call(ctx, c.conn, &OpPutOrder, params, opts)
 }
 
+// OpPutOrder identifies this operation, for example to package sourcetest.
 var OpPutOrder = source.Op[*PutOrderParams, *Order]{
 	Name: "PutOrder", Method: "PUT", Path: "/order",
 	Responses: []source.Response{{Status: "200", Media: "application/xml", Format: wire.FormatXML}},

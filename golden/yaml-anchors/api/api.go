@@ -5,6 +5,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -14,6 +15,7 @@ func (c *Client) GetPump(ctx context.Context, params *GetPumpParams, opts ...sou
 	return source.Call(ctx, c.conn, &OpGetPump, params, opts)
 }
 
+// OpGetPump identifies this operation, for example to package sourcetest.
 var OpGetPump = source.Op[*GetPumpParams, *Pump]{
 	Name: "GetPump", Method: "GET", Path: "/pumps",
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},

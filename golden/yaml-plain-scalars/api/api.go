@@ -5,9 +5,10 @@ package api
 
 import (
 	"context"
+	"slices"
+
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
-	"slices"
 )
 
 // SetRelay calls PUT /relay.
@@ -15,6 +16,7 @@ func (c *Client) SetRelay(ctx context.Context, params *SetRelayParams, opts ...s
 	return source.Do(ctx, c.conn, &OpSetRelay, params, opts)
 }
 
+// OpSetRelay identifies this operation, for example to package sourcetest.
 var OpSetRelay = source.Op[*SetRelayParams, source.NoContent]{
 	Name: "SetRelay", Method: "PUT", Path: "/relay",
 	Responses: []source.Response{{Status: "204"}},
@@ -44,7 +46,7 @@ const (
 	SetRelayBodyContactNo SetRelayBodyContact = "NO"
 )
 
-// Known reports whether the description lists v. Other values are kept as they come.
+// Known reports whether the spec lists v. Other values are kept unchanged.
 func (v SetRelayBodyContact) Known() bool {
 	return slices.Contains([]SetRelayBodyContact{
 		SetRelayBodyContactNc,
@@ -60,7 +62,7 @@ const (
 	SetRelayBodyEdition20250115 SetRelayBodyEdition = "2025-01-15"
 )
 
-// Known reports whether the description lists v. Other values are kept as they come.
+// Known reports whether the spec lists v. Other values are kept unchanged.
 func (v SetRelayBodyEdition) Known() bool {
 	return slices.Contains([]SetRelayBodyEdition{
 		SetRelayBodyEdition20240301,
@@ -78,7 +80,7 @@ const (
 	SetRelayBodyOnOn SetRelayBodyOn = "on"
 )
 
-// Known reports whether the description lists v. Other values are kept as they come.
+// Known reports whether the spec lists v. Other values are kept unchanged.
 func (v SetRelayBodyOn) Known() bool {
 	return slices.Contains([]SetRelayBodyOn{
 		SetRelayBodyOnAuto,
