@@ -8,89 +8,88 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
-// An attempt is one node's turn at a task.
+// An attempt is one execution of a task on this node. It owns the task for as long as the stored
+// task has the same Token.
 type attempt struct {
-	task
-	// token is in the task's row for as long as this attempt holds it.
-	token string
-	// emitted counts an input's records while it runs, and records those published or sent.
+	task store.Task
+	// emitted counts an input's records while the attempt runs.
 	emitted atomic.Int64
+	// records is the final number of records that were collected or sent.
 	records int64
-	// asked is the wait until the error's RetryAt. It is measured by this node's clock
-	// before the store's is read, so that the two together never fall short.
-	asked time.Duration
+	// requestedWait is the time from the failure until its RetryAt. It is measured on this node's
+	// clock before the store's clock is read, so adding the two never gives too early a time.
+	requestedWait time.Duration
 
-	// An input's checkpoint before and after, and the number of batches that it staged.
-	checkpoint, next string
-	batches          int64
-	// What an output sends.
-	batch, input string
+	// For an input: the checkpoints before and after, and the number of batches that were staged.
+	checkpoint, nextCheckpoint string
+	batches                    int64
+	// For an output: the batch to send.
+	delivery store.Delivery
 }
 
-// errStopped ends an attempt whose node is stopping.
-var errStopped = errors.New("the node is stopping")
+// The reasons for which an attempt is cancelled.
+var (
+	errStopped   = errors.New("the node is stopping")
+	errTimedOut  = errors.New("timed out")
+	errTakenOver = errors.New("the task has been taken over")
+)
 
-// errStalled ends one that has passed TimeoutSeconds.
-var errStalled = errors.New("timed out")
-
-// heartbeat is how often an attempt shows that it is alive.
-func (n *Node) heartbeat() time.Duration { return n.lease / 4 }
-
-// perform runs the attempt, and ends it early if it stalls or its task is taken over.
-func (a *attempt) perform(ctx context.Context, w worker) error {
-	f := w.base()
-	running, end := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, func() { end(errStopped) })()
+// run runs the attempt. It cancels it if the node stops, if the attempt makes no progress for
+// TimeoutSeconds, or if its task is taken over.
+func (a *attempt) run(ctx context.Context, w worker) error {
+	running, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, func() { cancel(errStopped) })()
 	var watchers sync.WaitGroup
-	watchers.Go(func() { end(a.keepAlive(running, f.node)) })
-	watchers.Go(func() { end(a.watchProgress(running, f.timeout)) })
+	watchers.Go(func() { cancel(a.sendHeartbeats(running, w.base().node)) })
+	watchers.Go(func() { cancel(a.watchProgress(running, w.base().timeout)) })
 	err := w.run(running, a)
-	// A function may take the end of its context for the end of its work, and return
-	// nil with only a part of it done.
+	// A cancelled attempt has failed even if its function returned nil, since the function may
+	// have done only a part of its work.
 	switch cause := context.Cause(running); {
-	case errors.Is(cause, errStalled) && err != nil && !errors.Is(err, cause):
-		err = fmt.Errorf("%w: %w", cause, err) // which may say why, and until when
+	case errors.Is(cause, errTimedOut) && err != nil && !errors.Is(err, cause):
+		err = fmt.Errorf("%w: %w", cause, err) // err may explain the timeout, and carry a RetryAt
 	case cause != nil:
 		err = cause
 	}
-	end(nil)
+	cancel(nil)
 	watchers.Wait()
 	return err
 }
 
-func (a *attempt) keepAlive(ctx context.Context, n *Node) error {
-	for sleep(ctx, n.heartbeat()) {
-		// One that fails is followed by the next, and Node.watch reports the store.
-		beat, cancel := context.WithTimeout(context.WithoutCancel(ctx), n.lease)
-		held, err := n.store.exec(beat, `UPDATE sturdy_task SET lease = `+n.store.clock+` + $3 WHERE id = $1 AND token = $2`,
-			a.id, a.token, n.lease.Milliseconds())
-		if cancel(); err == nil && held == 0 {
-			return errStale
+func (a *attempt) sendHeartbeats(ctx context.Context, n *Node) error {
+	for sleep(ctx, n.heartbeatInterval()) {
+		// An error is ignored: the next heartbeat follows, and the scheduler reports a failing store.
+		beat, cancel := context.WithTimeout(context.WithoutCancel(ctx), n.takeoverTimeout)
+		renewed, err := n.store.RenewLease(beat, a.task, n.takeoverTimeout)
+		if cancel(); err == nil && !renewed {
+			return errTakenOver
 		}
 	}
 	return nil
 }
 
 func (a *attempt) watchProgress(ctx context.Context, timeout time.Duration) error {
-	const looks = 10
-	for seen, still := int64(0), 0; sleep(ctx, timeout/looks); {
-		if now := a.emitted.Load(); now != seen {
-			seen, still = now, 0
-		} else if still++; still == looks {
-			return fmt.Errorf("%w: no progress for %v (TimeoutSeconds)", errStalled, timeout)
+	const checks = 10
+	for seen, idleChecks := int64(0), 0; sleep(ctx, timeout/checks); {
+		if emitted := a.emitted.Load(); emitted != seen {
+			seen, idleChecks = emitted, 0
+		} else if idleChecks++; idleChecks == checks {
+			return fmt.Errorf("%w: no progress for %v (TimeoutSeconds)", errTimedOut, timeout)
 		}
 	}
 	return nil
 }
 
-// abandonAfter is how long a function may go on after its context has ended.
+// abandonAfter is how long a connector's function may keep running after its context has ended.
 const abandonAfter = 2 * time.Second
 
-// guard calls a connector's function. A panic becomes an error, and a function that
-// ignores the end of ctx is left behind, so that it cannot hold a task for ever.
-func guard(ctx context.Context, call func() error) error {
+// callUserFunc calls one of the connector's functions. It turns a panic into an error, and abandons
+// a function that ignores the end of ctx, which could otherwise block its task for ever.
+func callUserFunc(ctx context.Context, call func() error) error {
 	done := make(chan error, 1)
 	go func() {
 		err := errors.New("the function ended its goroutine")
@@ -101,7 +100,7 @@ func guard(ctx context.Context, call func() error) error {
 			done <- err
 		}()
 		if err = call(); err != nil {
-			_ = err.Error() // a nil pointer in an error panics here, and not in a transaction
+			_ = err.Error() // so that a typed nil error panics here, and not later in a transaction
 		}
 	}()
 	select {

@@ -54,7 +54,7 @@ func BenchmarkMove(b *testing.B) {
 	}
 }
 
-// countdown returns a context that ends when count has been told of all the records.
+// countdown returns a context that ends once the calls of count add up to the number of records.
 func countdown(b *testing.B, records int) (_ context.Context, count func(int)) {
 	ctx, done := context.WithCancel(b.Context())
 	var counted atomic.Int64
@@ -69,7 +69,7 @@ func countdown(b *testing.B, records int) (_ context.Context, count func(int)) {
 func move(b *testing.B, records, tasks int) {
 	const taskSeconds = 3600
 	start := time.Now().Unix() - int64(tasks)*taskSeconds
-	in := jobs.TimeInput("logs", never, func(_ context.Context, from, _ time.Time, emit jobs.Emit[messagelogs.MessageLog]) error {
+	in := jobs.TimeInput("logs", onlyOnce, func(_ context.Context, from, _ time.Time, emit jobs.Emit[messagelogs.MessageLog]) error {
 		first := int(from.Unix()-start) / taskSeconds * (records / tasks)
 		for i := range records / tasks {
 			if err := emit(messageLog(first + i)); err != nil {
@@ -78,17 +78,17 @@ func move(b *testing.B, records, tasks int) {
 		}
 		return nil
 	})
-	in.Settings.StartTime, in.Settings.SplitSeconds = text(start), new(taskSeconds)
+	in.Settings.StartTime, in.Settings.SplitSeconds = rfc3339(start), new(taskSeconds)
 	ctx, count := countdown(b, records)
 	out := jobs.Output{Name: "count", Send: func(_ context.Context, batch jobs.Batch) error {
 		count(batch.Len())
 		return nil
 	}}
-	r := &rig{TB: b}
+	f := &fixture{TB: b}
 	n, err := jobs.Open(ctx, jobs.Config{Store: newStore(b)}, jobs.Connector{Name: "test", Inputs: []jobs.Input{in}, Outputs: []jobs.Output{out}})
-	expect.NoError(r, err)
+	expect.NoError(f, err)
 	defer n.Close()
-	expect.NoError(r, n.Run(ctx))
+	expect.NoError(f, n.Run(ctx))
 }
 
 // A riverBatch holds its records as text, which the stores take far quicker than as JSON.
@@ -99,9 +99,9 @@ func (riverBatch) Kind() string { return "batch" }
 // moveOnRiver is what a connector would do without this package: one transaction that
 // inserts a job for each 1,000 records, and one worker.
 func moveOnRiver(b *testing.B, records, _ int) {
-	r := &rig{TB: b, store: newStore(b), takeover: 20}
-	n, err := r.tryOpen(``, counting())
-	expect.NoError(r, err)
+	f := &fixture{TB: b, store: newStore(b), takeoverSeconds: 20}
+	n, err := f.tryOpen(``, countingInput())
+	expect.NoError(f, err)
 	defer n.Close()
 	ctx, count := countdown(b, records)
 	workers := river.NewWorkers()
@@ -112,9 +112,9 @@ func moveOnRiver(b *testing.B, records, _ int) {
 	client, err := river.NewClient(jobs.Driver(n), &river.Config{
 		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1}}, FetchCooldown: time.Millisecond,
 	})
-	expect.NoError(r, err)
+	expect.NoError(f, err)
 	tx, err := jobs.DB(n).Begin()
-	expect.NoError(r, err)
+	expect.NoError(f, err)
 	for first := 0; first < records; first += 1000 {
 		var lines strings.Builder
 		encoder := json.NewEncoder(&lines)
@@ -124,9 +124,9 @@ func moveOnRiver(b *testing.B, records, _ int) {
 			}
 		}
 		_, err := client.InsertTx(ctx, tx, riverBatch{lines.String()}, nil)
-		expect.NoError(r, err)
+		expect.NoError(f, err)
 	}
-	expect.NoError(r, tx.Commit())
-	expect.NoError(r, client.Start(ctx))
+	expect.NoError(f, tx.Commit())
+	expect.NoError(f, client.Start(ctx))
 	<-client.Stopped()
 }

@@ -16,10 +16,10 @@ import (
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 )
 
-const blockKey = "Jobs"
+const jobsKey = "Jobs"
 
-// Config is the object "Jobs" of a connector's configuration. The zero Config is
-// valid, and what it leaves unset takes the value in the code, then the default.
+// Config is the object "Jobs" of a connector's configuration. The zero Config is valid. A
+// setting that it leaves unset takes its value from the code, or else has its default.
 //
 //	{"Jobs": {
 //	  "Store": "logs.jobs.db",
@@ -32,41 +32,42 @@ type Config struct {
 	Store Store
 	// TakeoverSeconds is how long a node may be silent before its work goes to another.
 	TakeoverSeconds *float64 `range:"1,3600"`
-	// HTTP holds for the calls of all inputs.
+	// HTTP applies to the calls of all inputs.
 	HTTP HTTPSettings `json:"Http"`
-	// Inputs and Outputs are by name.
+	// Inputs and Outputs are keyed by name.
 	Inputs  map[string]InputSettings
 	Outputs map[string]OutputSettings
 }
 
-// ParseConfig reads the object "Jobs" out of a connector's configuration, whose other
-// keys it leaves alone. Keys match in any letter case, and null is unset. A misspelt
-// key or a value that cannot be honoured is an error that names the key.
+// ParseConfig reads the object "Jobs" from a connector's configuration, and ignores the other keys.
+// Keys are case-insensitive, and null means unset. A misspelt key or an invalid value is an error
+// that names the key.
 func ParseConfig(data []byte) (Config, error) {
-	return parse(data, func(r *settingsfile.Reader, fields *settingsfile.Fields, raw json.RawMessage) {
+	return parseConfig(data, func(r *settingsfile.Reader, fields *settingsfile.Fields, raw json.RawMessage) {
 		var found bool
-		var strays []string
+		var misplaced []string
 		r.Members("", raw, func(key, path string, value json.RawMessage) {
 			switch first, _, dotted := strings.Cut(key, "."); {
-			case strings.EqualFold(key, blockKey):
+			case strings.EqualFold(key, jobsKey):
 				found = true
 				r.Block(fields, path, value)
-			case spelling.Closest(key, []string{blockKey}, 1) != "" && value[0] == '{':
-				r.Fail(path, "unknown key; did you mean %q?", blockKey)
-			case dotted && strings.EqualFold(first, blockKey):
-				r.Fail(path, "this setting belongs inside the object %q", blockKey)
+			case spelling.Closest(key, []string{jobsKey}, 1) != "" && value[0] == '{':
+				r.Fail(path, "unknown key; did you mean %q?", jobsKey)
+			case dotted && strings.EqualFold(first, jobsKey):
+				r.Fail(path, "this setting belongs inside the object %q", jobsKey)
 			case settingsfile.Match(key, fields.Keys) != "":
-				strays = append(strays, path)
+				misplaced = append(misplaced, path)
 			case value[0] == '{':
 				r.Members(path, value, func(key, path string, _ json.RawMessage) {
-					if strings.EqualFold(key, blockKey) {
-						strays = append(strays, path)
+					if strings.EqualFold(key, jobsKey) {
+						misplaced = append(misplaced, path)
 					}
 				})
 			}
 		})
-		if !found && strays != nil {
-			r.Fail(strings.Join(strays, ", "), `the settings of jobs belong in an object %[1]q at the top of the file; if this is something else, add "%[1]s": {}`, blockKey)
+		if !found && misplaced != nil {
+			r.Fail(strings.Join(misplaced, ", "),
+				`the settings of jobs belong in an object %[1]q at the top of the file; if this is something else, add "%[1]s": {}`, jobsKey)
 		}
 	})
 }
@@ -74,8 +75,8 @@ func ParseConfig(data []byte) (Config, error) {
 // UnmarshalJSON reads the object "Jobs" itself by the rules of [ParseConfig], for a
 // connector that holds a Config in a named field of its own configuration.
 func (c *Config) UnmarshalJSON(data []byte) error {
-	parsed, err := parse(data, func(r *settingsfile.Reader, fields *settingsfile.Fields, raw json.RawMessage) {
-		r.Block(fields, blockKey, raw)
+	parsed, err := parseConfig(data, func(r *settingsfile.Reader, fields *settingsfile.Fields, raw json.RawMessage) {
+		r.Block(fields, jobsKey, raw)
 	})
 	if err == nil && string(data) != "null" {
 		*c = parsed
@@ -83,7 +84,7 @@ func (c *Config) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-func parse(data []byte, read func(*settingsfile.Reader, *settingsfile.Fields, json.RawMessage)) (Config, error) {
+func parseConfig(data []byte, read func(*settingsfile.Reader, *settingsfile.Fields, json.RawMessage)) (Config, error) {
 	var c Config
 	err := settingsfile.Read(data, func(r *settingsfile.Reader, raw json.RawMessage) { read(r, settingsfile.FieldsOf(&c), raw) })
 	if err := errors.Join(err, c.check()); err != nil {
@@ -92,9 +93,9 @@ func parse(data []byte, read func(*settingsfile.Reader, *settingsfile.Fields, js
 	return c, nil
 }
 
-// LoadConfig is [ParseConfig] for a file. A SQLite store with a relative path is in the
-// file's folder. The default for north.json is north.jobs.db, so that two configurations
-// in one folder do not share their checkpoints.
+// LoadConfig is [ParseConfig] for a file. The path of a SQLite store is relative to the file's
+// directory. The default for north.json is north.jobs.db, so that two configurations in one
+// directory do not share their checkpoints.
 func LoadConfig(path string) (Config, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -113,28 +114,29 @@ func LoadConfig(path string) (Config, error) {
 }
 
 func (c Config) check() error {
-	top := problems{prefix: blockKey + "."}
-	settingsfile.CheckRanges(c, top.add)
-	if problem := c.Store.check(); problem != "" {
-		top.add("Store", problem)
-	}
-	errs := []error{top.err(), c.HTTP.check(blockKey + ".Http.")}
+	errs := []error{checkSettings(jobsKey+".", c), checkSettings(jobsKey+".Http.", c.HTTP)}
 	for _, name := range slices.Sorted(maps.Keys(c.Inputs)) {
-		errs = append(errs, c.Inputs[name].check(inputsKey(name)+"."))
+		errs = append(errs, checkSettings(inputKey(name)+".", c.Inputs[name]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Outputs)) {
-		errs = append(errs, c.Outputs[name].check(outputsKey(name)+"."))
+		errs = append(errs, checkSettings(outputKey(name)+".", c.Outputs[name]))
 	}
 	return errors.Join(errs...)
 }
 
-func inputsKey(name string) string  { return blockKey + ".Inputs." + name }
-func outputsKey(name string) string { return blockKey + ".Outputs." + name }
+func (c Config) validate(report func(key, problem string)) {
+	if problem := c.Store.check(); problem != "" {
+		report("Store", problem)
+	}
+}
+
+func inputKey(name string) string  { return jobsKey + ".Inputs." + name }
+func outputKey(name string) string { return jobsKey + ".Outputs." + name }
 
 // LogValue logs only where the store is, without its password.
 func (c Config) LogValue() slog.Value { return slog.GroupValue(slog.Any("store", c.Store)) }
 
-// A SettingError says what is wrong with one setting. An error may join several.
+// A SettingError says what is wrong with one setting. One error may join several of them.
 type SettingError struct {
 	// Key is the setting's path in the file. In an error of a Save method it is the name alone.
 	Key     string
@@ -142,15 +144,3 @@ type SettingError struct {
 }
 
 func (e *SettingError) Error() string { return e.Key + ": " + e.Problem }
-
-// problems gathers what is wrong with the settings under one key.
-type problems struct {
-	prefix string
-	errs   []error
-}
-
-func (p *problems) add(key, problem string) {
-	p.errs = append(p.errs, &SettingError{p.prefix + key, problem})
-}
-
-func (p *problems) err() error { return errors.Join(p.errs...) }

@@ -76,7 +76,7 @@ func TestSettingsOutsideTheirObjectAreNotIgnored(t *testing.T) {
 	}
 }
 
-func TestConfigInsideAConnectorsOwnIsReadByTheSameRules(t *testing.T) {
+func TestConfigAsAFieldOfAnotherStructIsReadByTheSameRules(t *testing.T) {
 	var own struct{ Jobs jobs.Config }
 	expect.ErrorSays(t, json.Unmarshal([]byte(`{"Jobs": {"Inputs": {"in": {"MaxRetrys": 1}}}}`), &own), "Jobs.Inputs.in.MaxRetrys: unknown setting")
 	expect.Equal(t, "error", json.Unmarshal([]byte(`{"Jobs": {"Inputs": {"IN": {"MaxRetries": 1}}}}`), &own), nil)
@@ -101,7 +101,7 @@ func FuzzAnyBytesGiveAConfigOrAnError(f *testing.F) {
 	})
 }
 
-func TestFileAsPeopleSaveItGivesTheSameConfig(t *testing.T) {
+func TestEncodingLineEndsAndLetterCaseDoNotChangeTheConfig(t *testing.T) {
 	const clean = "{\"BaseUrl\": \"https://logs.test\", \"Job\": \"theirs\",\n\"Jobs\": {\"Inputs\": {\"in\": {\"Retry\": false, \"MaxRetries\": 0, \"Schedule\": null}}}}"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	path := filepath.Join(t.TempDir(), "connector.json")
@@ -121,44 +121,44 @@ func TestFileAsPeopleSaveItGivesTheSameConfig(t *testing.T) {
 }
 
 func TestBadDeclarationFailsBeforeTheStoreIsTouched(t *testing.T) {
-	r := &rig{TB: t, store: jobs.Store(filepath.Join(t.TempDir(), "jobs.db")), takeover: 20}
+	f := &fixture{TB: t, store: jobs.Store(filepath.Join(t.TempDir(), "jobs.db")), takeoverSeconds: 20}
 	with := func(change func(*jobs.Input)) jobs.Input {
-		in := counting()
+		in := countingInput()
 		change(&in)
 		return in
 	}
 	fails := func(settings string, in jobs.Input, outputs ...jobs.Output) error {
-		_, err := r.tryOpen(settings, in, outputs...)
+		_, err := f.tryOpen(settings, in, outputs...)
 		return err
 	}
 	for want, err := range map[string]error{
-		`Jobs.Inputs.inn: the connector declares none of this name; did you mean "in"?`: fails(`"Inputs": {"inn": {}}`, counting()),
-		`Jobs.Outputs.splunk: the connector declares none of this name; it has [sink]`:  fails(`"Outputs": {"splunk": {}}`, counting()),
-		`Jobs.Inputs.in.SplitSeconds: has no effect`:                                    fails(input(`"SplitSeconds": 60`), counting()),
+		`Jobs.Inputs.inn: the connector declares none of this name; did you mean "in"?`: fails(`"Inputs": {"inn": {}}`, countingInput()),
+		`Jobs.Outputs.splunk: the connector declares none of this name; it has [sink]`:  fails(`"Outputs": {"splunk": {}}`, countingInput()),
+		`Jobs.Inputs.in.SplitSeconds: has no effect`:                                    fails(inputSettings(`"SplitSeconds": 60`), countingInput()),
 		`Jobs.Inputs.in.Schedule: missing`:                                              fails(``, with(func(in *jobs.Input) { in.Settings.Schedule = "" })),
 		`the code's input in: Concurrency: 0 is out of range`:                           fails(``, with(func(in *jobs.Input) { in.Settings.Concurrency = new(0) })),
 		`input "../In": want a name`:                                                    fails(``, with(func(in *jobs.Input) { in.Name = "../In" })),
 		`input in: there is no output "snk"; did you mean "sink"?`:                      fails(``, with(func(in *jobs.Input) { in.Outputs = []string{"snk"} })),
 		`input in has no output`:                                                        fails(``, with(func(in *jobs.Input) { in.Outputs = []string{} })),
-		`input in has no function`:                                                      fails(``, jobs.NewInput[int]("in", never, nil)),
-		`the type []uint8 would be sent as base64`:                                      fails(``, jobs.NewInput("in", never, func(context.Context, jobs.Emit[[]byte]) error { return nil })),
-		`would be sent as {}`:                                                           fails(``, jobs.NewInput("in", never, func(context.Context, jobs.Emit[*struct{ id int }]) error { return nil })),
-		`output sink is declared twice`:                                                 fails(``, counting(), r.sink(), r.sink()),
-		`output mute has no Send function`:                                              fails(``, counting(), jobs.Output{Name: "mute"}),
+		`input in has no function`:                                                      fails(``, jobs.NewInput[int]("in", onlyOnce, nil)),
+		`the type []uint8 would be sent as base64`:                                      fails(``, jobs.NewInput("in", onlyOnce, func(context.Context, jobs.Emit[[]byte]) error { return nil })),
+		`would be sent as {}`:                                                           fails(``, jobs.NewInput("in", onlyOnce, func(context.Context, jobs.Emit[*struct{ id int }]) error { return nil })),
+		`output sink is declared twice`:                                                 fails(``, countingInput(), f.sink(), f.sink()),
+		`output mute has no Send function`:                                              fails(``, countingInput(), jobs.Output{Name: "mute"}),
 	} {
 		expect.ErrorSays(t, err, want)
 	}
-	_, err := os.Stat(string(r.store))
+	_, err := os.Stat(string(f.store))
 	expect.Equal(t, "the store is missing", errors.Is(err, os.ErrNotExist), true)
 }
 
-func TestConfigurationWinsOverTheCodeAndThatOverTheDefaults(t *testing.T) {
-	r := newRig(t)
-	in := counting()
+func TestConfigurationOverridesTheCodeAndTheCodeOverridesTheDefaults(t *testing.T) {
+	f := newFixture(t)
+	in := countingInput()
 	in.Settings.MaxRetries, in.Settings.BackoffSeconds, in.Settings.Retry = new(7), new(50.0), new(false)
-	n := r.open(input(`"Retry": true, "MaxBackoffSeconds": 20, "Schedule": "5m"`), in)
+	n := f.open(inputSettings(`"Retry": true, "MaxBackoffSeconds": 20, "Schedule": "5m"`), in)
 	all, err := n.Settings(t.Context())
-	expect.NoError(r, err)
+	expect.NoError(f, err)
 	s, h := all.Inputs["in"].Current, all.HTTP.Current
 	expect.Equal(t, "retries", fmt.Sprint(*s.Retry, *s.MaxRetries, *s.BackoffSeconds, *s.MaxBackoffSeconds), "true 7 20 20")
 	expect.Equal(t, "HTTP", fmt.Sprint(*h.ConnectTimeoutMs, *h.MaxRetries, *h.RetryIntervalMs), "10000 3 3000")
@@ -176,7 +176,7 @@ func TestStorePasswordIsNeverShown(t *testing.T) {
 		var shown strings.Builder
 		slog.New(slog.NewJSONHandler(&shown, nil)).Info("", "config", cfg, "store", url)
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
-		_, err := jobs.Open(ctx, cfg, jobs.Connector{Name: "test", Outputs: []jobs.Output{(&rig{}).sink()}})
+		_, err := jobs.Open(ctx, cfg, jobs.Connector{Name: "test", Outputs: []jobs.Output{(&fixture{}).sink()}})
 		cancel()
 		expect.ErrorSays(t, err, "Jobs.Store: ", want)
 		fmt.Fprintf(&shown, "%v %+v %#v %s %q %v", cfg, cfg, cfg, url, url, err)

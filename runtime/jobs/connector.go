@@ -16,15 +16,15 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// A Connector declares what is collected and where it goes. All the nodes of a
-// cluster declare the same.
+// A Connector declares what is collected and where it goes. All the nodes of a cluster should
+// declare the same inputs and outputs.
 type Connector struct {
 	// Name is required, and follows the rule of [Input.Name]. A store belongs to the name
 	// that first opens it, so that two connectors cannot take each other's records.
 	Name    string
 	Inputs  []Input
 	Outputs []Output
-	// Sources are those whose limits and breakers [Node.Status] reports, by any name.
+	// Sources lists the sources whose limits and breakers [Node.Status] reports, under any names.
 	Sources map[string]*source.Source
 	// Logger is [slog.Default] if nil.
 	Logger *slog.Logger
@@ -33,9 +33,9 @@ type Connector struct {
 	OnExhausted func(context.Context, Exhausted)
 }
 
-// Exhausted describes a job that has run out of retries, or whose error gets none.
+// Exhausted describes a job that has run out of retries, or whose error is not retried.
 type Exhausted struct {
-	// Input is the input that failed, or the one that collected the batch.
+	// Input is the input that failed, or the input that collected the batch.
 	Input string
 	// From and To are the range of a [TimeInput], which its next run tries again.
 	From, To time.Time
@@ -45,17 +45,17 @@ type Exhausted struct {
 	Err           error
 }
 
-// Names end up in River's queue names, in batch ids and so in file names.
+// validName is strict because names end up in River's queue names, in batch IDs and in file names.
 var validName = regexp.MustCompile(`^[a-z0-9]+([-_][a-z0-9]+)*$`)
 
-const longestName = 50
+const maxNameLength = 50
 
-// declare checks the connector against the configuration, and gives n its flows.
-func (n *Node) declare(cfg Config, c Connector) error {
+// check reports every mistake in the declaration, in the configuration, and between the two.
+func (c Connector) check(cfg Config) error {
 	errs := []error{cfg.check(), checkName("Connector.Name", c.Name, nil)}
 	var inputs, outputs []string
 	for _, out := range c.Outputs {
-		errs = append(errs, checkName("output", out.Name, outputs), out.Settings.check("the code's output "+out.Name+": "))
+		errs = append(errs, checkName("output", out.Name, outputs), checkSettings("the code's output "+out.Name+": ", out.Settings))
 		if outputs = append(outputs, out.Name); out.Send == nil {
 			errs = append(errs, fmt.Errorf("output %s has no Send function", out.Name))
 		}
@@ -72,34 +72,35 @@ func (n *Node) declare(cfg Config, c Connector) error {
 			errs = append(errs, fmt.Errorf("source %s is nil", name))
 		}
 	}
-	errs = append(errs, checkDeclared(cfg.Inputs, inputs, inputsKey), checkDeclared(cfg.Outputs, outputs, outputsKey))
-	if err := errors.Join(errs...); err != nil {
-		return err
-	}
+	return errors.Join(append(errs, checkDeclared(cfg.Inputs, inputs, inputKey), checkDeclared(cfg.Outputs, outputs, outputKey))...)
+}
 
-	for _, out := range c.Outputs {
+// addWorkers creates the workers of the inputs and outputs, each with its merged settings.
+func (n *Node) addWorkers(cfg Config) {
+	for _, out := range n.connector.Outputs {
 		s := settingsfile.Or(settingsfile.Or(cfg.Outputs[out.Name], out.Settings), outputDefaults())
-		retry := cfg.Outputs[out.Name].over(out.Settings.over(outputDefaults().RetrySettings))
-		n.outputs = append(n.outputs, &sender{newFlow(n, "output", out.Name, retry, *s.TimeoutSeconds), out.Send})
+		retry := cfg.Outputs[out.Name].or(out.Settings.or(outputDefaults().RetrySettings))
+		w := &sender{newFlow(n, "output", out.Name, retry, *s.TimeoutSeconds), out.Send}
+		n.outputs, n.workers[w.id] = append(n.outputs, w), w
 	}
-	for _, in := range c.Inputs {
+	for _, in := range n.connector.Inputs {
 		s := settingsfile.Or(settingsfile.Or(cfg.Inputs[in.Name], in.Settings), inputDefaults())
-		retry := cfg.Inputs[in.Name].over(in.Settings.over(inputDefaults().RetrySettings))
-		when, _ := parseSchedule(s.Schedule) // checked above
-		collector := &collector{newFlow(n, "input", in.Name, retry, *s.TimeoutSeconds), in.kind, in.collect, s, when, nil}
+		retry := cfg.Inputs[in.Name].or(in.Settings.or(inputDefaults().RetrySettings))
+		when, _ := parseSchedule(s.Schedule) // Connector.check has validated it
+		w := &collector{newFlow(n, "input", in.Name, retry, *s.TimeoutSeconds), in.kind, in.collect, s, when, nil}
 		for _, out := range n.outputs {
 			if in.Outputs == nil || slices.Contains(in.Outputs, out.name) {
-				collector.outputs = append(collector.outputs, out)
+				w.outputs = append(w.outputs, out)
 			}
 		}
-		n.inputs = append(n.inputs, collector)
+		n.inputs, n.workers[w.id] = append(n.inputs, w), w
 	}
-	return nil
 }
 
 func checkName(what, name string, taken []string) error {
-	if !validName.MatchString(name) || len(name) > longestName {
-		return fmt.Errorf("%s %q: want a name of up to %d lower-case letters and digits, with single hyphens or underscores between them", what, name, longestName)
+	if !validName.MatchString(name) || len(name) > maxNameLength {
+		return fmt.Errorf("%s %q: want a name of up to %d lower-case letters and digits, with single hyphens or underscores between them",
+			what, name, maxNameLength)
 	}
 	if slices.Contains(taken, name) {
 		return fmt.Errorf("%s %s is declared twice", what, name)
@@ -107,23 +108,25 @@ func checkName(what, name string, taken []string) error {
 	return nil
 }
 
-func checkDeclared[S any](configured map[string]S, declared []string, key func(string) string) error {
-	var p problems
+// checkDeclared reports the names in the configuration that the connector does not declare.
+func checkDeclared[S any](configured map[string]S, declared []string, key func(name string) string) error {
+	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(configured)) {
 		if !slices.Contains(declared, name) {
-			p.add(key(name), "the connector declares none of this name"+cmp.Or(spelling.Suggest(name, declared), fmt.Sprintf("; it has %v", declared)))
+			hint := cmp.Or(spelling.Suggest(name, declared), fmt.Sprintf("; it has %v", declared))
+			errs = append(errs, &SettingError{key(name), "the connector declares none of this name" + hint})
 		}
 	}
-	return p.err()
+	return errors.Join(errs...)
 }
 
 func (in Input) check(configured InputSettings, outputs []string) error {
 	if in.collect == nil {
 		return fmt.Errorf("input %s has no function; make it with NewInput, TimeInput, NumberInput or PositionInput", in.Name)
 	}
-	errs := []error{in.Settings.check("the code's input " + in.Name + ": ")}
-	if problem := checkRecordType(in.record); problem != "" {
-		errs = append(errs, fmt.Errorf("input %s: a record of the type %s %s", in.Name, in.record, problem))
+	errs := []error{checkSettings("the code's input "+in.Name+": ", in.Settings)}
+	if problem := checkRecordType(in.recordType); problem != "" {
+		errs = append(errs, fmt.Errorf("input %s: a record of the type %s %s", in.Name, in.recordType, problem))
 	}
 	if len(outputs) == 0 || in.Outputs != nil && len(in.Outputs) == 0 {
 		errs = append(errs, fmt.Errorf("input %s has no output, so its records would be lost", in.Name))
@@ -133,18 +136,18 @@ func (in Input) check(configured InputSettings, outputs []string) error {
 			errs = append(errs, fmt.Errorf("input %s: there is no output %q%s", in.Name, name, spelling.Suggest(name, outputs)))
 		}
 	}
-	p, s := problems{prefix: inputsKey(in.Name) + "."}, settingsfile.Or(configured, in.Settings)
+	prefix, s := inputKey(in.Name)+".", settingsfile.Or(configured, in.Settings)
 	if s.Schedule == "" {
-		p.add("Schedule", "missing; set it here or in the code")
+		errs = append(errs, &SettingError{prefix + "Schedule", "missing; set it here or in the code"})
 	}
-	onlyFor := func(k kind, key string, isSet bool) {
-		if isSet && in.kind != k {
-			p.add(key, fmt.Sprintf("has no effect, since this input's checkpoint is not a %s", k))
+	onlyFor := func(kind, key string, isSet bool) {
+		if isSet && in.kind != kind {
+			errs = append(errs, &SettingError{prefix + key, "has no effect, since this input's checkpoint is not a " + kind})
 		}
 	}
 	onlyFor(byTime, "StartTime", s.StartTime != "")
 	onlyFor(byTime, "SettleSeconds", s.SettleSeconds != nil)
 	onlyFor(byTime, "SplitSeconds", s.SplitSeconds != nil)
 	onlyFor(byNumber, "StartNumber", s.StartNumber != nil)
-	return errors.Join(append(errs, p.err())...)
+	return errors.Join(errs...)
 }

@@ -1,16 +1,16 @@
-// Package jobs runs a connector's collection so that it survives a source that is
-// down for hours, an output that fails and a node that is lost.
+// Package jobs runs a connector's data collection so that it survives a source that is down for
+// hours, an output that fails and a node that is lost.
 //
-// An [Input] collects records on a schedule, and an [Output] sends them in batches.
-// Between the two they lie in a store: a SQLite file, or a PostgreSQL database that
-// several nodes share. A result reaches the outputs whole or not at all, in the
-// transaction that moves the input's checkpoint, and is delivered at least once.
+// An [Input] collects records on a schedule, and an [Output] sends them in batches. In between,
+// the records are kept in a store: a SQLite file, or a PostgreSQL database that several nodes
+// share. The transaction that moves an input's checkpoint also publishes its result, so the outputs
+// get all of a result or none of it. Delivery is at least once.
 //
-// The store's tables say what is to be done: a task for each run or part of one, and
-// one for each output that has batches waiting. River brings each task to a node
-// when it is due, as a job that only points at the task. A node that takes a task
-// writes a new token into it, and whatever it stores later must show that token.
-// So an attempt that was given up for lost can change nothing.
+// The store lists the work to do as tasks: one for each run or part of a run, and one for each
+// output that has batches waiting. The River job queue hands a task to a node when it is due. The
+// node writes a new token into the task, and can store a result only while the task still has that
+// token. So an attempt whose task another node has taken over can change nothing.
 //
-// It may import the rest of the runtime, and nothing there imports it.
+// The package imports River, its own internal/store, and source, paging and resilience with their
+// shared helpers. No other part of the runtime imports it.
 package jobs

@@ -7,29 +7,38 @@ import (
 	"time"
 
 	"github.com/riverqueue/river/riverdriver"
+
+	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
-// DB lets a test look at the tables, and do to them what a fault would.
-func DB(n *Node) *sql.DB { return n.store.db }
+// DB lets a test inspect the tables, and damage them.
+func DB(n *Node) *sql.DB { return n.store.DB }
 
 // Driver lets a benchmark use River alone on the same store.
-func Driver(n *Node) riverdriver.Driver[*sql.Tx] { return n.store.driver }
+func Driver(n *Node) riverdriver.Driver[*sql.Tx] { return n.store.Driver }
 
-// ShiftClock puts the store's clock ahead, as one node sees it. It must precede Run.
+// ShiftClock puts the store's clock ahead for one node. Call it before Run.
 func ShiftClock(n *Node, by time.Duration) {
-	n.store.clock = fmt.Sprintf("(%s + %d)", n.store.clock, by.Milliseconds())
+	n.store.Clock = fmt.Sprintf("(%s + %d)", n.store.Clock, by.Milliseconds())
 }
 
-// Migrations are this release's.
-var Migrations = migrations
+// ScheduleOnce runs one whole pass of the scheduler. Once it has returned, a test knows that the
+// scheduler has had its chance to start a run or to take over a task.
+func ScheduleOnce(ctx context.Context, n *Node) error { return n.scheduleOnce(ctx, true) }
 
-// Migrate does to a store what a release with these migrations would, and then runs a script.
-func Migrate(ctx context.Context, where Store, scripts []string, then string, args ...any) error {
-	s, err := openStore(ctx, where, time.Minute, scripts)
+// IsStopping reports whether the node has seen the end of Run's context.
+func IsStopping(n *Node) bool { return n.stopping.Load() }
+
+// Migrations returns the migration scripts of this release.
+var Migrations = store.Migrations
+
+// Migrate migrates a store as a release with these scripts would, and then runs a statement.
+func Migrate(ctx context.Context, location Store, scripts []string, statement string, args ...any) error {
+	s, err := location.open(ctx, time.Minute, scripts)
 	if err != nil {
 		return err
 	}
-	defer s.close() //nolint:errcheck // the test opens it again
-	_, err = s.db.ExecContext(ctx, then, args...)
+	defer s.Close()
+	_, err = s.DB.ExecContext(ctx, statement, args...)
 	return err
 }

@@ -4,51 +4,46 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
-// A flow is what inputs and outputs have in common.
+// A flow is an input or an output. This struct holds what the two have in common.
 type flow struct {
 	node *Node
 	name string
-	// id is its key in the store, and the name of its queue in River.
+	// id, such as "input_logs", is the flow's key in the store and the name of its River queue.
 	id      string
 	log     *slog.Logger
-	retry   RetrySettings // of the configuration
+	retry   RetrySettings // as configured; see retrySettings for those in force
 	timeout time.Duration
 }
 
-func newFlow(n *Node, what, name string, retry RetrySettings, timeoutSeconds float64) *flow {
-	return &flow{node: n, name: name, id: what + "_" + name, log: n.log.With(what, name), retry: retry, timeout: seconds(timeoutSeconds)}
-}
-
-func nameOf(id string) string {
-	_, name, _ := strings.Cut(id, "_")
-	return name
+// newFlow returns a flow whose role is "input" or "output".
+func newFlow(n *Node, role, name string, retry RetrySettings, timeoutSeconds float64) *flow {
+	return &flow{node: n, name: name, id: role + "_" + name, log: n.log.With(role, name), retry: retry, timeout: seconds(timeoutSeconds)}
 }
 
 func (f *flow) base() *flow { return f }
 
-// A worker is the part of a task's life in which inputs and outputs differ. Its
-// methods that take a tx run only while the attempt holds the task.
+// A worker runs the tasks of one flow: a collector for an input, and a sender for an output.
+// The methods that take a transaction are called only while the attempt owns its task.
 type worker interface {
 	base() *flow
-	// begin fills in what the attempt is to do. It returns false if there is nothing.
-	begin(*tx, *attempt) bool
+	// begin loads what the attempt is to do. It returns false if there is nothing to do.
+	begin(*store.Tx, *attempt) bool
 	run(context.Context, *attempt) error
-	// succeed returns an error if the attempt has failed after all, and has then changed nothing.
-	succeed(*tx, *attempt) error
-	// giveUp follows the last attempt. Nothing more should be tried before notBefore.
-	giveUp(t *tx, a *attempt, cause string, notBefore stamp) Exhausted
+	// succeed stores the result. If it returns an error, it has changed nothing and the attempt fails.
+	succeed(*store.Tx, *attempt) error
+	// giveUp is called after the last attempt. The flow should try nothing more before notBefore.
+	giveUp(t *store.Tx, a *attempt, cause string, notBefore store.Time) Exhausted
 }
 
-// find returns the flow of a name among the inputs or the outputs.
-func find[W worker](workers []W, what, name string) (none W, _ error) {
-	for _, w := range workers {
-		if w.base().name == name {
-			return w, nil
-		}
+// withWorker looks up an input or an output by its role and name, and passes it to do.
+func withWorker[W worker](n *Node, role, name string, do func(W) error) error {
+	if w, declared := n.workers[role+"_"+name].(W); declared {
+		return do(w)
 	}
-	return none, fmt.Errorf("%s %q: %w", what, name, ErrNotFound)
+	return fmt.Errorf("%s %q: %w", role, name, ErrNotFound)
 }

@@ -4,9 +4,10 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/internal/redact"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
-// An Attempt is one try at collecting, or at sending a batch, that has ended.
+// An Attempt is one finished try at collecting records or at sending a batch.
 type Attempt struct {
 	Started, Ended time.Time
 	Outcome        Outcome
@@ -23,48 +24,37 @@ type Outcome string
 
 // The outcomes.
 const (
-	// Succeeded means that its result was published, or its batch sent.
+	// Succeeded means that the result was published, or the batch was sent.
 	Succeeded Outcome = "succeeded"
-	// Parked means that it failed, and a retry was to follow.
+	// Parked means that the attempt failed, and a retry was scheduled.
 	Parked Outcome = "parked"
-	// GaveUp means that it failed, and was the last.
+	// GaveUp means that the attempt failed, and no retry follows.
 	GaveUp Outcome = "gave up"
-	// Lost means that its node went silent, and the job was taken over.
+	// Lost means that the node stopped sending heartbeats, and the job was taken over.
 	Lost Outcome = "lost"
 )
 
-const attemptsKept = 30
-
-// record adds an attempt to the history of its flow.
-func (t *tx) record(f *flow, k task, outcome Outcome, records int64, cause string) {
-	var number int64
+// recordAttempt adds the task's latest attempt, which ends now, to the history of its flow.
+func recordAttempt(t *store.Tx, task store.Task, outcome Outcome, records int64, cause string) {
+	state := t.Flow(task.Flow)
 	if outcome == Succeeded {
-		t.row(`UPDATE sturdy_flow SET attempts = attempts + 1, succeeded = $2 WHERE flow = $1 RETURNING attempts`, f.id, k.started).into(&number)
+		state.LastSuccess = task.Started
 	} else {
-		t.row(`UPDATE sturdy_flow SET attempts = attempts + 1, last_error = $2, last_error_at = $3 WHERE flow = $1 RETURNING attempts`, f.id, cause, t.now).into(&number)
+		state.LastError, state.LastErrorAt = cause, t.Now
 	}
-	t.exec(`INSERT INTO sturdy_history (flow, number, started, ended, outcome, attempt, records, node, error) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		f.id, number, k.started, t.now, outcome, k.failures+1, records, k.node, cause)
-	t.exec(`DELETE FROM sturdy_history WHERE flow = $1 AND number <= $2`, f.id, number-attemptsKept)
+	t.AddAttempt(state, store.Attempt{
+		Started: task.Started, Ended: t.Now, Outcome: string(outcome), Number: task.Failures + 1,
+		Records: records, Node: task.Node, Error: cause,
+	})
+	t.SaveFlow(state)
 }
 
-func (t *tx) history(f *flow) (attempts []Attempt) {
-	for r := range t.rows(`SELECT started, ended, outcome, attempt, records, node, error FROM sturdy_history WHERE flow = $1 ORDER BY number`, f.id) {
-		var a Attempt
-		var started, ended stamp
-		r.into(&started, &ended, &a.Outcome, &a.Number, &a.Records, &a.Node, &a.Error)
-		a.Started, a.Ended = started.time(), ended.time()
-		attempts = append(attempts, a)
-	}
-	return attempts
-}
-
-// errorText returns a message that is short enough to keep, and fit to log and show.
+// errorText returns an error's message, shortened and without credentials, to store, log and show.
 func errorText(err error) string {
-	const longest = 4000
+	const maxBytes = 4000
 	text := err.Error()
-	if len(text) > longest {
-		text = text[:longest] + "…"
+	if len(text) > maxBytes {
+		text = text[:maxBytes] + "…"
 	}
-	return redact.Text(storable(text))
+	return redact.Text(store.ValidText(text))
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 	"github.com/sturdy/sturdy/runtime/paging"
 )
 
@@ -27,42 +28,40 @@ type Input struct {
 	// Name identifies the input in the store and the configuration. It is made of
 	// lower-case letters and digits, with single hyphens or underscores between them.
 	Name string
-	// Outputs names those that get its records. Nil means all.
+	// Outputs names the outputs that get its records. Nil means all.
 	Outputs []string
-	// Settings hold where the configuration is silent.
+	// Settings apply where the configuration sets no value.
 	Settings InputSettings
 
-	kind    kind
-	record  reflect.Type
-	collect collectFunc
+	kind       string // of its checkpoint
+	recordType reflect.Type
+	collect    collectFunc
 }
 
-// A kind is the sort of checkpoint that an input keeps, as the store spells it.
-type kind string
-
+// The kinds of checkpoint, as they appear in the store and in [InputStatus].
 const (
-	noCheckpoint kind = "none"
-	byTime       kind = "time"
-	byNumber     kind = "number"
-	byPosition   kind = "position"
+	noCheckpoint = "none"
+	byTime       = "time"
+	byNumber     = "number"
+	byPosition   = "position"
 )
 
-// collectFunc returns the checkpoint after the attempt, unless a range gives it.
-type collectFunc func(ctx context.Context, a *attempt, s *stage) (checkpoint string, err error)
+// A collectFunc returns the new checkpoint. A time input returns none, as its task's range says it.
+type collectFunc func(ctx context.Context, a *attempt, w *batchWriter) (checkpoint string, err error)
 
-// newInput binds the type of the records. collect is not called if missing is set.
-func newInput[T any](name, schedule string, k kind, missing bool, collect func(context.Context, *attempt, Emit[T]) (string, error)) Input {
-	in := Input{Name: name, Settings: InputSettings{Schedule: schedule}, kind: k, record: reflect.TypeFor[T]()}
-	if !missing {
-		in.collect = func(ctx context.Context, a *attempt, s *stage) (string, error) {
-			return collect(ctx, a, func(record T) error { return s.add(&record) })
+// newInput hides the record type T. isNil says that the user passed no function, which Open reports.
+func newInput[T any](name, schedule, kind string, isNil bool, collect func(context.Context, *attempt, Emit[T]) (string, error)) Input {
+	in := Input{Name: name, Settings: InputSettings{Schedule: schedule}, kind: kind, recordType: reflect.TypeFor[T]()}
+	if !isNil {
+		in.collect = func(ctx context.Context, a *attempt, w *batchWriter) (string, error) {
+			return collect(ctx, a, func(record T) error { return w.add(&record) })
 		}
 	}
 	return in
 }
 
-// checkRecordType finds the types that encoding/json writes without an error, and without
-// what their user meant to send.
+// checkRecordType rejects the types that encoding/json encodes without an error, but not in the
+// way that the user intends.
 func checkRecordType(t reflect.Type) (problem string) {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
@@ -86,17 +85,17 @@ func NewInput[T any](name, schedule string, collect func(ctx context.Context, em
 }
 
 // TimeInput returns an input whose checkpoint is a time. collect must emit the records
-// of the half-open range from <= t < to. The ranges are in UTC and adjoin, and each
-// ends on a whole second if StartTime is one.
+// of the half-open range from <= t < to. The ranges are in UTC and leave no gaps, and each
+// ends on a whole second if StartTime is on one.
 func TimeInput[T any](name, schedule string, collect func(ctx context.Context, from, to time.Time, emit Emit[T]) error) Input {
 	return newInput(name, schedule, byTime, collect == nil, func(ctx context.Context, a *attempt, emit Emit[T]) (string, error) {
-		return "", collect(ctx, a.from.time(), a.to.time(), emit)
+		return "", collect(ctx, a.task.From.UTC(), a.task.To.UTC(), emit)
 	})
 }
 
 // NumberInput returns an input whose checkpoint is a number, such as the highest id
-// read. collect gets the last one and returns the next: the same if nothing is new.
-// A lower one is an error, since it would collect old records again.
+// read. collect gets the last checkpoint and returns the next, or the same if nothing is new.
+// Returning a lower number is an error, since old records would be collected again.
 func NumberInput[T any](name, schedule string, collect func(ctx context.Context, last int64, emit Emit[T]) (int64, error)) Input {
 	return newInput(name, schedule, byNumber, collect == nil, func(ctx context.Context, a *attempt, emit Emit[T]) (string, error) {
 		last, err := strconv.ParseInt(a.checkpoint, 10, 64)
@@ -105,27 +104,30 @@ func NumberInput[T any](name, schedule string, collect func(ctx context.Context,
 		}
 		next, err := collect(ctx, last, emit)
 		if err == nil && next < last {
-			err = Permanent(fmt.Errorf("the function returned the checkpoint %d, below the %d that it was given; return that if nothing is new", next, last))
+			err = Permanent(fmt.Errorf("the function returned the checkpoint %d, below the %d that it was given; "+
+				"return that if nothing is new", next, last))
 		}
 		return strconv.FormatInt(next, 10), err
 	})
 }
 
-// PositionInput returns an input whose checkpoint is a paging position. collect
-// resumes at the last one, which is empty at first, and returns the position after
-// the pages that it has read. The empty position keeps the last one. A run that stays
-// at a [paging.Position.Final] one and emits nothing is an error, as all later ones would too.
-func PositionInput[T any](name, schedule string, collect func(ctx context.Context, last paging.Position, emit Emit[T]) (paging.Position, error)) Input {
+// PositionInput returns an input whose checkpoint is a paging position. collect resumes at the
+// last position, which is empty at first, and returns the position after the pages that it has
+// read. Returning the empty position keeps the last one. A run fails if it stays at a position that
+// is [paging.Position.Final] and emits nothing, because no later run could get new records either.
+func PositionInput[T any](name, schedule string,
+	collect func(ctx context.Context, last paging.Position, emit Emit[T]) (paging.Position, error)) Input {
 	return newInput(name, schedule, byPosition, collect == nil, func(ctx context.Context, a *attempt, emit Emit[T]) (string, error) {
 		last := paging.Position(a.checkpoint)
 		next, err := collect(ctx, last, emit)
 		if err == nil && last.Final() && (next == "" || next == last) && a.emitted.Load() == 0 {
-			err = Permanent(errors.New("its pages have ended, and links and cursors cannot be asked for what has come since; use a TimeInput or a NumberInput, or page by time"))
+			err = Permanent(errors.New("its pages have ended, and links and cursors cannot be asked for what has come since; " +
+				"use a TimeInput or a NumberInput, or page by time"))
 		}
 		if next == "" {
 			return a.checkpoint, err
 		}
-		if err == nil && storable(string(next)) != string(next) {
+		if err == nil && store.ValidText(string(next)) != string(next) {
 			err = Permanent(errors.New("the function returned a position that is not text"))
 		}
 		return string(next), err

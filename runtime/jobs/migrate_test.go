@@ -23,59 +23,59 @@ func TestReleasedMigrationsNeverChange(t *testing.T) {
 	}
 }
 
-func TestStoreOfFormat1OpensWhole(t *testing.T) {
-	r := newRig(t)
+func TestStoreOfFormat1OpensWithAllItsData(t *testing.T) {
+	f := newFixture(t)
 	rows, err := os.ReadFile("testdata/format-1.sql")
-	expect.NoError(r, err)
+	expect.NoError(f, err)
 	first := jobs.Migrations()[:1]
-	expect.NoError(r, jobs.Migrate(t.Context(), r.store, first, string(rows)))
+	expect.NoError(f, jobs.Migrate(t.Context(), f.store, first, string(rows)))
 	const midnight = 1767225600
 	for token, from := range map[string]int{"eeeeeeeeeeeeeeee": midnight, "ffffffffffffffff": midnight + 7200} {
-		expect.NoError(r, jobs.Migrate(t.Context(), r.store, first, `INSERT INTO sturdy_batch (id, token, records, lines) VALUES ($1, $2, 1, $3)`,
+		expect.NoError(f, jobs.Migrate(t.Context(), f.store, first, `INSERT INTO sturdy_batch (id, token, records, lines) VALUES ($1, $2, 1, $3)`,
 			"in-20260101-030100-"+token+"-0000001", token, fmt.Appendf(nil, "{\"From\":%d,\"To\":%d}\n", from, from+3600)))
 	}
 
-	n := r.open(``, spans(succeed))
+	n := f.open(``, spanInput(succeed))
 	s := n.status()
 	in, out := s.Inputs[0], s.Outputs[0]
 	expect.Equal(t, "input", fmt.Sprintln(in.State, in.Checkpoint, in.Attempt, in.MaxAttempts, in.LastError, outcomes(in.Activity)),
 		"parked 2026-01-01T01:00:00Z 3 7 the source is down [parked]\n")
 	expect.Equal(t, "output", fmt.Sprint(out.State, out.Pending, out.Failed), "failed{1 1} {1 1}")
 	settings, err := n.Settings(t.Context())
-	expect.NoError(r, err)
+	expect.NoError(f, err)
 	expect.Equal(t, "saved", *settings.HTTP.Current.RetryIntervalMs, 250)
 
 	_, err = n.ResendAll(t.Context(), "sink")
-	expect.NoError(r, err)
+	expect.NoError(f, err)
 	n.start().waitFor(jobs.StateIdle, 2)
-	expect.Equal(t, "hours", len(n.wantUnbroken(midnight)), 3)
+	expect.Equal(t, "hours", len(n.wantContiguous(midnight)), 3)
 }
 
-func TestMigrationIsWholeOrNotAtAllAndEarlierReleasesStop(t *testing.T) {
-	r := newRig(t)
-	n := r.open(``, counting())
+func TestMigrationIsAtomicAndEarlierReleasesStop(t *testing.T) {
+	f := newFixture(t)
+	n := f.open(``, countingInput())
 	ended := make(chan error, 1)
 	go func() { ended <- n.Run(t.Context()) }()
-	r.waitForNumbers(1, 2, 3)
+	f.waitForNumbers(1, 2, 3)
 
 	later := append(jobs.Migrations(), `ALTER TABLE sturdy_flow ADD COLUMN note TEXT`)
-	expect.ErrorSays(t, jobs.Migrate(t.Context(), r.store, append(later, `not SQL`), `SELECT 1`), "which is left as it was")
+	expect.ErrorSays(t, jobs.Migrate(t.Context(), f.store, append(later, `not SQL`), `SELECT 1`), "which is left as it was")
 	expect.Equal(t, "checkpoint", n.in().Checkpoint, "3")
 
-	expect.NoError(r, jobs.Migrate(t.Context(), r.store, later, `SELECT note FROM sturdy_flow`))
+	expect.NoError(f, jobs.Migrate(t.Context(), f.store, later, `SELECT note FROM sturdy_flow`))
 	refusal := fmt.Sprintf("the store has format version %d", len(later))
 	expect.ErrorSays(t, <-ended, refusal)
-	_, err := r.tryOpen(``, counting())
+	_, err := f.tryOpen(``, countingInput())
 	expect.ErrorSays(t, err, "Jobs.Store: ", refusal)
 	expect.Equal(t, "the checkpoint is kept", n.count(`sturdy_flow WHERE checkpoint = '3'`), 1)
 }
 
 func TestNodesMayStartAtOnceOnAnEmptyStore(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	var all sync.WaitGroup
 	for range 4 {
 		all.Go(func() {
-			n, err := r.tryOpen(``, counting())
+			n, err := f.tryOpen(``, countingInput())
 			if err == nil {
 				err = n.Close()
 			}
@@ -89,13 +89,13 @@ func TestSQLiteFileIsPrivateAndWhereThePathSays(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has neither such modes nor such names")
 	}
-	r := newRig(t)
+	f := newFixture(t)
 	path := filepath.Join(t.TempDir(), "jobs ?mode=memory#%41 é.db")
-	r.store = jobs.Store(path)
-	r.open(``, counting())
+	f.store = jobs.Store(path)
+	f.open(``, countingInput())
 	for _, suffix := range []string{"", "-wal"} {
 		info, err := os.Stat(path + suffix)
-		expect.NoError(r, err)
+		expect.NoError(f, err)
 		expect.Equal(t, "mode", info.Mode().Perm(), 0o600)
 		expect.Equal(t, "in use", info.Size() > 0, true)
 	}
@@ -109,22 +109,22 @@ func TestNodeStopsWhenItsFileIsDeletedOrReplaced(t *testing.T) {
 		// The pool drops a connection whose query was cancelled, which River does as it starts.
 		for _, reconnects := range []bool{false, true} {
 			t.Run(fmt.Sprintf("replaced=%v,reconnects=%v", replaced, reconnects), func(t *testing.T) {
-				r := newRig(t)
+				f := newFixture(t)
 				path := filepath.Join(t.TempDir(), "jobs.db")
-				r.store = jobs.Store(path)
-				n := r.open(``, counting())
+				f.store = jobs.Store(path)
+				n := f.open(``, countingInput())
 				if replaced {
-					expect.NoError(r, os.WriteFile(path+".new", nil, 0o600))
-					expect.NoError(r, os.Rename(path+".new", path))
+					expect.NoError(f, os.WriteFile(path+".new", nil, 0o600))
+					expect.NoError(f, os.Rename(path+".new", path))
 				} else {
-					expect.NoError(r, os.Remove(path))
+					expect.NoError(f, os.Remove(path))
 				}
 				if reconnects {
 					n.db().SetMaxIdleConns(0)
 					expect.ErrorSays(t, n.db().Ping(), "deleted or replaced")
 				}
 				expect.ErrorSays(t, n.Run(t.Context()), "deleted or replaced")
-				expect.Equal(t, "sent", r.sent.len(), 0)
+				expect.Equal(t, "sent", f.sent.len(), 0)
 				left, err := os.ReadFile(path)
 				expect.Equal(t, "a file is there", err == nil, replaced)
 				expect.Equal(t, "bytes written to it", len(left), 0)
@@ -133,16 +133,16 @@ func TestNodeStopsWhenItsFileIsDeletedOrReplaced(t *testing.T) {
 	}
 }
 
-func TestFileThatIsNoStoreIsRefusedAndLeftAlone(t *testing.T) {
-	r := newRig(t)
+func TestFileThatIsNotAStoreIsRefusedAndLeftAlone(t *testing.T) {
+	f := newFixture(t)
 	dir, notes := t.TempDir(), bytes.Repeat([]byte("notes\n"), 200)
-	expect.NoError(r, os.WriteFile(filepath.Join(dir, "notes.txt"), notes, 0o600))
-	for name, want := range map[string]string{"notes.txt": "not a database", ".": "is a folder", "missing/jobs.db": "jobs.db"} {
-		r.store = jobs.Store(filepath.Join(dir, name))
-		_, err := r.tryOpen(``, counting())
+	expect.NoError(f, os.WriteFile(filepath.Join(dir, "notes.txt"), notes, 0o600))
+	for name, want := range map[string]string{"notes.txt": "not a database", ".": "is a directory", "missing/jobs.db": "jobs.db"} {
+		f.store = jobs.Store(filepath.Join(dir, name))
+		_, err := f.tryOpen(``, countingInput())
 		expect.ErrorSays(t, err, "Jobs.Store: ", want)
 	}
 	after, err := os.ReadFile(filepath.Join(dir, "notes.txt"))
-	expect.NoError(r, err)
+	expect.NoError(f, err)
 	expect.Equal(t, "unchanged", bytes.Equal(after, notes), true)
 }

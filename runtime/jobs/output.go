@@ -10,12 +10,12 @@ import (
 
 // An Output sends batches somewhere: one at a time, in the order they were published.
 type Output struct {
-	// Name follows the rule of [Input.Name].
+	// Name follows the same rule as [Input.Name].
 	Name string
-	// Send returns nil once the whole batch is safe at its destination, and soon after
+	// Send returns nil once the whole batch is safe at its destination. It must return soon after
 	// its context ends. It may get a batch more than once, with the same ID and records.
 	Send func(ctx context.Context, batch Batch) error
-	// Settings hold where the configuration is silent.
+	// Settings apply where the configuration sets no value.
 	Settings OutputSettings
 }
 
@@ -33,7 +33,7 @@ type Batch struct {
 // Len returns the number of records.
 func (b Batch) Len() int { return bytes.Count(b.Lines, []byte("\n")) }
 
-// All yields each record with its index. A record is a part of Lines.
+// All yields each record with its index. The records share their memory with Lines.
 func (b Batch) All() iter.Seq2[int, json.RawMessage] {
 	return func(yield func(int, json.RawMessage) bool) {
 		i := 0
@@ -46,7 +46,7 @@ func (b Batch) All() iter.Seq2[int, json.RawMessage] {
 	}
 }
 
-// Records returns the records of a batch as Ts. Its error is [Permanent].
+// Records decodes the records of a batch. Its error is [Permanent].
 func Records[T any](b Batch) ([]T, error) {
 	records := make([]T, b.Len())
 	for i, line := range b.All() {

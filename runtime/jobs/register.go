@@ -7,43 +7,43 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
-// register makes the store know this node's flows, and reports where the two disagree.
-func (n *Node) register(t *tx) error {
-	var owner string
-	if t.row(`SELECT connector FROM sturdy_store`).into(&owner); owner == "" {
-		t.afterCommit(func() { n.log.Info("the store is new, so each input starts from its beginning") })
+// register adds this node's inputs and outputs to the store, and reports where the two disagree.
+func (n *Node) register(t *store.Tx) error {
+	if owner, _ := t.Connector(); owner == "" {
+		t.AfterCommit(func() { n.log.Info("the store is new, so each input starts from its beginning") })
 	} else if owner != n.connector.Name {
-		return fmt.Errorf("%s.Store: it belongs to the connector %s, and this is %s; give each a store of its own", blockKey, owner, n.connector.Name)
+		return fmt.Errorf("%s.Store: it belongs to the connector %s, and this is %s; give each a store of its own",
+			jobsKey, owner, n.connector.Name)
 	}
-	t.exec(`UPDATE sturdy_store SET connector = $1, routes = $2`, n.connector.Name, n.routes)
+	t.SetConnector(n.connector.Name, n.routes)
 	var errs []error
 	for _, in := range n.inputs {
 		errs = append(errs, in.register(t))
 	}
 	for _, out := range n.outputs {
-		t.exec(`INSERT INTO sturdy_flow (flow) VALUES ($1) ON CONFLICT DO NOTHING`, out.id)
+		t.SaveFlow(t.Flow(out.id)) // creates the row if it is missing
 	}
-	n.warnOfUndeclared(t, "output", "batches", `SELECT flow, count(*) FROM sturdy_delivery GROUP BY flow`)
-	n.warnOfUndeclared(t, "input", "jobs", `SELECT flow, count(*) FROM sturdy_task WHERE flow LIKE 'input%' AND state <> 'done' GROUP BY flow`)
+	n.warnOfUndeclared(t, "batches", t.DeliveriesByOutput())
+	n.warnOfUndeclared(t, "jobs", t.OpenTasksByInput())
 	n.loadCallDefaults(t)
 	return errors.Join(errs...)
 }
 
-func (n *Node) warnOfUndeclared(t *tx, what, kept, query string) {
-	for r := range t.rows(query) {
-		var id string
-		var count int
-		if r.into(&id, &count) && n.workers[id] == nil {
-			t.afterCommit(func() {
-				n.log.Warn("the store keeps "+kept+" for an "+what+" that is not declared", what, nameOf(id), kept, count)
+func (n *Node) warnOfUndeclared(t *store.Tx, what string, counts []store.FlowCount) {
+	for _, c := range counts {
+		if role, name, _ := strings.Cut(c.Flow, "_"); n.workers[c.Flow] == nil {
+			t.AfterCommit(func() {
+				n.log.Warn("the store keeps "+what+" for an "+role+" that is not declared", role, name, what, c.Count)
 			})
 		}
 	}
 }
 
-// describeRoutes says which input goes to which outputs, in no matter of order.
+// describeRoutes lists which input goes to which output, sorted so that nodes can compare lists.
 func describeRoutes(inputs []*collector) string {
 	var routes []string
 	for _, in := range inputs {
@@ -55,45 +55,45 @@ func describeRoutes(inputs []*collector) string {
 	return strings.Join(routes, " ")
 }
 
-// checkRoutes warns once if a node that started later sends records elsewhere. That
-// cannot be refused, since it is also how a cluster is upgraded.
-func (n *Node) checkRoutes(t *tx) {
-	var latest string
-	if t.row(`SELECT routes FROM sturdy_store`).into(&latest) && latest != n.routes && !n.outdated.Swap(true) {
-		n.log.Warn("another node declares other inputs or outputs; what this node collects goes only to its own", "here", n.routes, "there", latest)
+// checkRoutes warns once if a node that started later has other routes. This is not an error,
+// because it also happens while a cluster is being upgraded.
+func (n *Node) checkRoutes(t *store.Tx) {
+	if owner, latest := t.Connector(); owner != "" && latest != n.routes && !n.warnedOfRoutes.Swap(true) {
+		n.log.Warn("another node declares other inputs or outputs; what this node collects goes only to its own",
+			"here", n.routes, "there", latest)
 	}
 }
 
-func (c *collector) register(t *tx) error {
-	first, given := c.firstCheckpoint(t.now)
-	if start, err := time.Parse(time.RFC3339, first); err == nil && start.After(t.now.time().Add(clockSlack)) {
-		return &SettingError{inputsKey(c.name) + ".StartTime", "it lies in the future, so nothing would be collected"}
+// register stores a new input, or applies a changed Schedule, StartTime or StartNumber.
+func (c *collector) register(t *store.Tx) (err error) {
+	first, configured := c.firstCheckpoint(t.Now)
+	if start, err := time.Parse(time.RFC3339, first); err == nil && start.After(t.Now.UTC().Add(clockTolerance)) {
+		return &SettingError{inputKey(c.name) + ".StartTime", "it lies in the future, so nothing would be collected"}
 	}
-	t.exec(`INSERT INTO sturdy_flow (flow, kind, origin, start, checkpoint) VALUES ($1, $2, $3, $3, $3) ON CONFLICT DO NOTHING`, c.id, c.kind, first)
-	t.exec(`UPDATE sturdy_flow SET schedule = $2, next_run = $3 WHERE flow = $1 AND schedule <> $2`,
-		c.id, c.settings.Schedule, stampOf(c.schedule.first(t.now.time())))
-	var stored kind
-	var origin, start, checkpoint string
-	var succeeded stamp
-	if !t.row(`SELECT kind, origin, start, checkpoint, succeeded FROM sturdy_flow WHERE flow = $1`, c.id).into(&stored, &origin, &start, &checkpoint, &succeeded) {
-		return nil
+	state := t.Flow(c.id)
+	if state.Schedule != c.settings.Schedule {
+		state.Schedule, state.NextRun = c.settings.Schedule, store.TimeOf(c.schedule.first(t.Now.UTC()))
 	}
 	switch {
-	case stored != c.kind:
-		return fmt.Errorf("input %s: its checkpoint is of the kind %q in the store and %q in the code; give the input a new name to start afresh", c.name, stored, c.kind)
-	case !given || first == start:
+	case state.Kind == "":
+		state.Kind, state.Origin, state.Start, state.Checkpoint = c.kind, first, first, first
+	case state.Kind != c.kind:
+		return fmt.Errorf("input %s: its checkpoint is of the kind %q in the store and %q in the code; "+
+			"give the input a new name to start afresh", c.name, state.Kind, c.kind)
+	case !configured || first == state.Start:
 	case c.kind == byTime:
-		return c.moveStart(t, first, origin, start, checkpoint)
-	case succeeded == 0:
-		t.exec(`UPDATE sturdy_flow SET start = $2, checkpoint = $2 WHERE flow = $1`, c.id, first)
+		err = c.applyStartTime(t, state, first)
+	case state.LastSuccess == 0:
+		state.Start, state.Checkpoint = first, first
 	default:
-		c.warnOfStart(t, "StartNumber", checkpoint)
+		c.warnOfIgnoredStart(t, "StartNumber", state.Checkpoint)
 	}
-	return nil
+	t.SaveFlow(state)
+	return err
 }
 
-// firstCheckpoint also reports whether the settings give it.
-func (c *collector) firstCheckpoint(now stamp) (checkpoint string, given bool) {
+// firstCheckpoint returns where a new input starts, and whether a setting says so.
+func (c *collector) firstCheckpoint(now store.Time) (checkpoint string, configured bool) {
 	switch start, err := time.Parse(time.RFC3339, c.settings.StartTime); {
 	case c.kind == byNumber && c.settings.StartNumber != nil:
 		return strconv.FormatInt(*c.settings.StartNumber, 10), true
@@ -102,51 +102,57 @@ func (c *collector) firstCheckpoint(now stamp) (checkpoint string, given bool) {
 	case c.kind != byTime:
 		return "", false
 	case err == nil:
-		return stampOf(start).checkpoint(), true
+		return formatCheckpoint(store.TimeOf(start)), true
 	}
-	return c.settled(now).checkpoint(), false
+	return formatCheckpoint(c.rangeEnd(now)), false
 }
 
-// moveStart follows a changed StartTime. An earlier one opens a gap before what has been
-// collected, which the next run fills. A later one may take that back, and skips
-// nothing from the first start on.
-func (c *collector) moveStart(t *tx, wantedText, originText, startText, checkpointText string) error {
-	wanted, _ := c.parseCheckpoint(wantedText)
-	origin, _ := c.parseCheckpoint(originText) // without one, nothing is taken back
-	start, startErr := c.parseCheckpoint(startText)
-	checkpoint, err := c.parseCheckpoint(checkpointText)
+// applyStartTime handles a changed StartTime. Moving it back starts a backfill: the next run
+// collects the gap before the old start. Moving it forward again cancels that backfill, but never
+// skips records from the input's original start onwards.
+func (c *collector) applyStartTime(t *store.Tx, state *store.Flow, startTime string) error {
+	old := *state
+	wanted, _ := c.parseCheckpoint(startTime)
+	origin, _ := c.parseCheckpoint(old.Origin) // if the origin is damaged, nothing is skipped
+	start, startErr := c.parseCheckpoint(old.Start)
+	checkpoint, err := c.parseCheckpoint(old.Checkpoint)
 	switch {
 	case startErr != nil || err != nil:
 		return errors.Join(startErr, err)
 	case wanted > checkpoint && wanted <= origin:
-		c.skipTo(t, wanted)
-		t.afterCommit(func() {
-			c.log.Warn("StartTime is later than before; the difference is no longer collected", "from", checkpointText, "to", wantedText)
+		c.cancelBackfill(t, state, wanted)
+		t.AfterCommit(func() {
+			c.log.Warn("StartTime is later than before; the difference is no longer collected", "from", old.Checkpoint, "to", startTime)
 		})
 	case wanted > checkpoint:
-		c.warnOfStart(t, "StartTime", checkpointText)
+		c.warnOfIgnoredStart(t, "StartTime", old.Checkpoint)
 	case wanted < start:
 		if start < checkpoint {
-			t.exec(`INSERT INTO sturdy_task (id, flow, state, range_from, range_to) VALUES ($1, $2, 'done', $3, $4)`, randomText(), c.id, start, checkpoint)
+			t.SaveTask(store.Task{ID: store.NewID(), Flow: c.id, State: store.Done, From: start, To: checkpoint})
 		}
-		t.exec(`UPDATE sturdy_flow SET start = $2, checkpoint = $2 WHERE flow = $1`, c.id, wantedText)
-		t.afterCommit(func() {
-			c.log.Info("StartTime is earlier than before; the next run collects the difference", "from", wantedText, "to", startText)
+		state.Start, state.Checkpoint = startTime, startTime
+		t.AfterCommit(func() {
+			c.log.Info("StartTime is earlier than before; the next run collects the difference", "from", startTime, "to", old.Start)
 		})
 	}
 	return nil
 }
 
-// skipTo ends the run, and moves the checkpoint to start, or past what is done from there on.
-func (c *collector) skipTo(t *tx, start stamp) {
+// cancelBackfill ends the current run, and moves the checkpoint to the new start. If that time is
+// within a Done range, the checkpoint moves to the end of the range.
+func (c *collector) cancelBackfill(t *store.Tx, state *store.Flow, start store.Time) {
 	checkpoint := start
-	t.row(`SELECT range_to FROM sturdy_task WHERE flow = $1 AND state = 'done' AND range_from <= $2 AND range_to > $2`, c.id, start).into(&checkpoint)
-	t.exec(`DELETE FROM sturdy_task WHERE flow = $1 AND (state <> 'done' OR range_from <= $2)`, c.id, start)
-	t.exec(`UPDATE sturdy_flow SET start = $2, checkpoint = $3, next_run = $4 WHERE flow = $1`, c.id, start.checkpoint(), checkpoint.checkpoint(), t.now)
+	t.DeleteTasks(c.id, store.Waiting, store.Running, store.Parked, store.Failed)
+	for _, done := range t.Tasks(c.id, store.Done) {
+		if done.From <= start {
+			checkpoint = max(checkpoint, done.To)
+			t.DeleteTask(done.ID)
+		}
+	}
+	state.Start, state.Checkpoint, state.NextRun = formatCheckpoint(start), formatCheckpoint(checkpoint), t.Now
 }
 
-func (c *collector) warnOfStart(t *tx, key, checkpoint string) {
-	t.afterCommit(func() {
-		c.log.Warn(key+" has no effect, as the input goes on from its checkpoint; give it a new name to start afresh", "checkpoint", checkpoint)
-	})
+func (c *collector) warnOfIgnoredStart(t *store.Tx, key, checkpoint string) {
+	const advice = " has no effect, as the input goes on from its checkpoint; give it a new name to start afresh"
+	t.AfterCommit(func() { c.log.Warn(key+advice, "checkpoint", checkpoint) })
 }

@@ -5,27 +5,24 @@ import (
 	"errors"
 	"math"
 	"net/http"
+	"slices"
 	"time"
 
-	"github.com/sturdy/sturdy/runtime/internal/signin"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
 // Wait returns how long a job is parked before the given retry, counted from 1, and
-// false if there is no such retry. An error's RetryAt can make the wait longer. It is
-// for settings as they are in force, such as [Saved.Current].
+// false if there is no such retry. An error's RetryAt can make the wait longer. Call it
+// on complete settings, such as [Saved.Current].
 func (s RetrySettings) Wait(retry int) (time.Duration, bool) {
 	if s.Retry == nil || s.MaxRetries == nil || s.BackoffSeconds == nil || !*s.Retry || retry < 1 || retry > *s.MaxRetries {
 		return 0, false
 	}
-	most := *s.BackoffSeconds
-	if s.MaxBackoffSeconds != nil {
-		most = max(most, *s.MaxBackoffSeconds)
-	}
-	return seconds(min(math.Ldexp(*s.BackoffSeconds, retry-1), most)), true
+	limit := max(*s.BackoffSeconds, *cmp.Or(s.MaxBackoffSeconds, s.BackoffSeconds))
+	return seconds(min(math.Ldexp(*s.BackoffSeconds, retry-1), limit)), true
 }
 
-// Permanent marks an error that another attempt would not mend, so that none is made.
+// Permanent marks an error that a retry would not fix, so that the job is given up at once.
 // It returns nil for nil.
 func Permanent(err error) error {
 	if err == nil {
@@ -38,16 +35,18 @@ type permanentError struct{ error }
 
 func (e permanentError) Unwrap() error { return e.error }
 
-// isPermanent also holds for a rejected sign-in, a write that the source has accepted, and
-// a 4xx that counts as neither a timeout, throttling nor a passing failure.
+// isPermanent reports whether a job gets no retry. That is so for an error marked as Permanent,
+// rejected credentials, a write that the source has accepted, and a 4xx response that does not
+// count as 408, 429 or 5xx.
 func isPermanent(err error) bool {
 	if _, marked := errors.AsType[permanentError](err); marked {
 		return true
 	}
-	// A call that was held back after another's rejection has not had its try.
 	if errors.Is(err, source.ErrRejected) {
-		rest, resting := errors.AsType[*signin.Rejection](err)
-		return !resting || rest.Met
+		// A call that was never sent, because another call had the credentials rejected, is retried.
+		calls := callErrors(err)
+		i := slices.IndexFunc(calls, func(e *source.Error) bool { return errors.Is(e, source.ErrRejected) })
+		return i < 0 || !calls[i].NotAttempted()
 	}
 	e, ok := errors.AsType[*source.Error](err)
 	switch {
@@ -62,20 +61,27 @@ func isPermanent(err error) bool {
 	return e.StatusCode/100 == 4 && status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests
 }
 
-// askedWait returns the time until the latest RetryAt in err, which may join the
-// errors of several calls.
-func askedWait(err error) (wait time.Duration) {
-	switch e := err.(type) { //nolint:errorlint // this is the walk through the tree
-	case *source.Error:
-		if e != nil && !e.RetryAt.IsZero() {
-			return max(time.Until(e.RetryAt), 0)
-		}
-	case interface{ Unwrap() error }:
-		return askedWait(e.Unwrap())
-	case interface{ Unwrap() []error }:
-		for _, part := range e.Unwrap() {
-			wait = max(wait, askedWait(part))
-		}
+// requestedWait returns the time until the latest RetryAt in err, or 0.
+func requestedWait(err error) (wait time.Duration) {
+	for _, e := range callErrors(err) {
+		wait = max(wait, time.Until(e.RetryAt))
 	}
 	return wait
+}
+
+// callErrors returns the errors of all the client calls that err wraps or joins.
+func callErrors(err error) (all []*source.Error) {
+	switch e := err.(type) { //nolint:errorlint // this function walks the tree of errors itself
+	case *source.Error:
+		if e != nil {
+			all = append(all, e)
+		}
+	case interface{ Unwrap() error }:
+		return callErrors(e.Unwrap())
+	case interface{ Unwrap() []error }:
+		for _, part := range e.Unwrap() {
+			all = append(all, callErrors(part)...)
+		}
+	}
+	return all
 }

@@ -16,36 +16,37 @@ import (
 	"github.com/sturdy/sturdy/runtime/sourcetest"
 )
 
-func failing(err error) jobs.Input {
-	return jobs.NewInput("in", never, func(context.Context, jobs.Emit[int64]) error { return err })
+func failingInput(err error) jobs.Input {
+	return jobs.NewInput("in", onlyOnce, func(context.Context, jobs.Emit[int64]) error { return err })
 }
 
 // parkedFor returns the wait that follows the last attempt.
 func parkedFor(a jobs.Activity) time.Duration { return a.NextRun.Sub(a.Recent[len(a.Recent)-1].Ended) }
 
 func TestParkingDoublesUpToTheCapUntilTheRetriesRunOut(t *testing.T) {
-	r := newRig(t)
-	n := r.start(input(`"MaxRetries": 4, "BackoffSeconds": 100, "MaxBackoffSeconds": 500`), failing(errDown))
+	f := newFixture(t)
+	n := f.start(inputSettings(`"MaxRetries": 4, "BackoffSeconds": 100, "MaxBackoffSeconds": 500`), failingInput(errDown))
 	for i, want := range []float64{100, 200, 400, 500} {
 		s := n.waitFor(jobs.StateParked, i+1)
 		expect.Equal(t, "wait", parkedFor(s.Activity).Seconds(), want)
 		expect.Equal(t, "attempt", fmt.Sprint(s.Attempt, " of ", s.MaxAttempts), fmt.Sprint(i+2, " of 5"))
-		expect.Equal(t, "reports", r.exhausted.len(), 0)
+		expect.Equal(t, "reports", f.exhausted.len(), 0)
 		n.runNow()
 	}
 	s := n.waitFor(jobs.StateFailed, 5)
 	expect.Equal(t, "last error", s.LastError, errDown.Error())
 	expect.Equal(t, "outcome", s.Recent[4].Outcome, jobs.GaveUp)
-	expect.Eventually(r, "the callback is called", func() bool { return r.exhausted.len() > 0 })
-	expect.Equal(t, "report", r.exhausted.all()[0], jobs.Exhausted{Input: "in", Attempts: 5, Err: errDown})
-	expect.Equal(t, "logged", r.logged("level=ERROR", "given up", "input=in", "attempts=5", errDown.Error()), true)
+	expect.Eventually(f, "the callback is called", func() bool { return f.exhausted.len() > 0 })
+	expect.Equal(t, "report", f.exhausted.all()[0], jobs.Exhausted{Input: "in", Attempts: 5, Err: errDown})
+	expect.Equal(t, "logged", f.logged("level=ERROR", "given up", "input=in", "attempts=5", errDown.Error()), true)
 }
 
-// River holds a short wait in the queue, and leaves one over 5 s to its leader.
+// River keeps a job with a short wait in its queue. A wait of over 5 s needs its leader. This test has
+// both.
 func TestParkedJobRunsByItselfAndNoSooner(t *testing.T) {
-	r := newRig(t)
-	var starts list[time.Time]
-	n := r.start(input(`"BackoffSeconds": 2.6`), jobs.NewInput("in", never, func(context.Context, jobs.Emit[int64]) error {
+	f := newFixture(t)
+	var starts syncList[time.Time]
+	n := f.start(inputSettings(`"BackoffSeconds": 2.6`), jobs.NewInput("in", onlyOnce, func(context.Context, jobs.Emit[int64]) error {
 		if starts.add(time.Now()) < 3 {
 			return errDown
 		}
@@ -58,25 +59,25 @@ func TestParkedJobRunsByItselfAndNoSooner(t *testing.T) {
 }
 
 func TestJobIsNeverParkedForLessThanRetryAt(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	at := time.Now().Add(3 * time.Hour)
 	err := fmt.Errorf("reading: %w", errors.Join(&source.Error{StatusCode: 503}, &source.Error{StatusCode: 429, RetryAt: at}))
 	in := jobs.NewInput("in", "1h", func(context.Context, jobs.Emit[int64]) error { return err })
-	n := r.start(input(`"MaxRetries": 1, "BackoffSeconds": 1, "MaxBackoffSeconds": 2`), in)
-	nearly := func(next time.Time) bool { return !next.Before(at) && next.Before(at.Add(patience)) }
+	n := f.start(inputSettings(`"MaxRetries": 1, "BackoffSeconds": 1, "MaxBackoffSeconds": 2`), in)
+	nearly := func(next time.Time) bool { return !next.Before(at) && next.Before(at.Add(expect.Patience)) }
 	expect.Equal(t, "the retry waits", nearly(n.waitFor(jobs.StateParked, 1).NextRun), true)
 	n.runNow()
 	expect.Equal(t, "the next run waits", nearly(n.waitFor(jobs.StateFailed, 2).NextRun), true)
 }
 
 func TestTimeoutKeepsWhatTheSourceAskedFor(t *testing.T) {
-	r := newRig(t)
-	s := r.start(input(`"TimeoutSeconds": 0.2`), jobs.NewInput("in", never, func(ctx context.Context, _ jobs.Emit[int64]) error {
+	f := newFixture(t)
+	s := f.start(inputSettings(`"TimeoutSeconds": 0.2`), jobs.NewInput("in", onlyOnce, func(ctx context.Context, _ jobs.Emit[int64]) error {
 		<-ctx.Done()
 		return &source.Error{StatusCode: 429, RetryAt: time.Now().Add(time.Hour), Err: ctx.Err()}
 	})).waitFor(jobs.StateParked, 1)
 	expect.ErrorSays(t, errors.New(s.LastError), "TimeoutSeconds", "429")
-	expect.Equal(t, "waits", parkedFor(s.Activity) > time.Hour-patience, true)
+	expect.Equal(t, "waits", parkedFor(s.Activity) > time.Hour-expect.Patience, true)
 }
 
 func TestClientErrorsAreNotRetried(t *testing.T) {
@@ -85,7 +86,7 @@ func TestClientErrorsAreNotRetried(t *testing.T) {
 		err      error
 		want     jobs.State
 	}{
-		"rejected sign-in":  {``, &source.Error{Err: source.ErrRejected, RetryAt: time.Now().Add(time.Hour)}, jobs.StateFailed},
+		"bad credentials":   {``, &source.Error{Err: source.ErrRejected, RetryAt: time.Now().Add(time.Hour)}, jobs.StateFailed},
 		"404":               {``, fmt.Errorf("reading: %w", &source.Error{StatusCode: 404}), jobs.StateFailed},
 		"marked":            {``, jobs.Permanent(errDown), jobs.StateFailed},
 		"retry is off":      {`"Retry": false`, errDown, jobs.StateFailed},
@@ -94,7 +95,7 @@ func TestClientErrorsAreNotRetried(t *testing.T) {
 		"accepted write":    {``, &source.Error{Method: "POST", StatusCode: 202, Err: source.ErrNotFinished}, jobs.StateFailed},
 		"unfinished read":   {``, &source.Error{Method: "GET", StatusCode: 202, Err: source.ErrNotFinished}, jobs.StateParked},
 		"throttling 403":    {``, &source.Error{StatusCode: 403, CountsAs: 429}, jobs.StateParked},
-		"passing 423":       {``, &source.Error{StatusCode: 423, CountsAs: 500}, jobs.StateParked},
+		"transient 423":     {``, &source.Error{StatusCode: 423, CountsAs: 500}, jobs.StateParked},
 		"HTML page":         {``, &source.Error{StatusCode: 200, CountsAs: 401, Err: source.ErrOutcomeUnknown}, jobs.StateParked},
 		"408":               {``, &source.Error{StatusCode: 408}, jobs.StateParked},
 		"429":               {``, &source.Error{StatusCode: 429}, jobs.StateParked},
@@ -102,44 +103,45 @@ func TestClientErrorsAreNotRetried(t *testing.T) {
 		"own cancellation":  {``, context.Canceled, jobs.StateParked},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
-			expect.Equal(t, "attempts", len(r.start(input("%s", c.settings), failing(c.err)).waitFor(c.want, 1).Recent), 1)
+			f := newFixture(t)
+			expect.Equal(t, "attempts", len(f.start(inputSettings("%s", c.settings), failingInput(c.err)).waitFor(c.want, 1).Recent), 1)
 		})
 	}
 }
 
-func TestJobThatMeetsRestingCredentialsWaitsForThem(t *testing.T) {
-	r := newRig(t)
+func TestJobWhoseCallWasNotAttemptedWaitsUntilTheCredentialsMayBeTriedAgain(t *testing.T) {
+	f := newFixture(t)
 	fake := sourcetest.NewLoopback(t)
 	var requests atomic.Int64
 	fake.Inject(func(sourcetest.Request) sourcetest.Fault { requests.Add(1); return sourcetest.Fault{Status: 401} })
 	km, err := abbkm.New(fake.Config(), fake.Option(), abbkm.WithBasicAuth("user", "wrong"))
-	expect.NoError(r, err)
+	expect.NoError(f, err)
 	defer km.Close()
-	n := r.start(``, counting(), jobs.Output{Name: "km", Send: func(ctx context.Context, _ jobs.Batch) error {
+	n := f.start(``, countingInput(), jobs.Output{Name: "km", Send: func(ctx context.Context, _ jobs.Batch) error {
 		_, err := km.GetTag(ctx, &abbkm.GetTagParams{ID: "TT-101"})
-		return err
+		// The error of another call, which comes first, must not hide that this one was not attempted.
+		return errors.Join(&source.Error{StatusCode: 503}, err)
 	}})
 	s := n.waitForOutput(jobs.StateFailed, 2)
 	expect.Equal(t, "attempts", fmt.Sprint(outcomes(s.Activity)), "[gave up parked]")
 	expect.Equal(t, "failed, pending and requests", fmt.Sprint(s.Failed.Batches, s.Pending.Batches, requests.Load()), "1 2 1")
-	expect.Equal(t, "waits for the rest to end", parkedFor(s.Activity) > 15*time.Minute-patience, true)
+	expect.Equal(t, "waits until the credentials may be tried again", parkedFor(s.Activity) > 15*time.Minute-expect.Patience, true)
 }
 
 func TestCredentialsInAnErrorReachNeitherTheLogNorTheStore(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	err := &url.Error{Op: "Get", URL: "https://me:SECRET@logs.test/a?key=SECRET", Err: errDown}
-	s := r.start(input(`"MaxRetries": 1, "BackoffSeconds": 0.01`), failing(err)).waitFor(jobs.StateFailed, 2)
+	s := f.start(inputSettings(`"MaxRetries": 1, "BackoffSeconds": 0.01`), failingInput(err)).waitFor(jobs.StateFailed, 2)
 	expect.Equal(t, "stored", s.LastError, `Get "https://[hidden]@logs.test/a?[hidden]": the source is down`)
-	expect.Eventually(r, "it is logged", func() bool { return r.logged("given up", "logs.test") })
-	expect.Equal(t, "leaks", r.logged("SECRET"), false)
+	expect.Eventually(f, "it is logged", func() bool { return f.logged("given up", "logs.test") })
+	expect.Equal(t, "leaks", f.logged("SECRET"), false)
 }
 
 func TestCallbackThatPanicsStopsNothing(t *testing.T) {
-	r := newRig(t)
-	r.onExhausted = func() { panic("a bug") }
-	n := r.start(``, failing(jobs.Permanent(errDown)))
-	expect.Eventually(r, "the panic is logged", func() bool { return r.logged("OnExhausted failed", "a bug") })
+	f := newFixture(t)
+	f.onExhausted = func() { panic("a bug") }
+	n := f.start(``, failingInput(jobs.Permanent(errDown)))
+	expect.Eventually(f, "the panic is logged", func() bool { return f.logged("OnExhausted failed", "a bug") })
 	n.runNow()
 	n.waitFor(jobs.StateFailed, 2)
 }
@@ -152,7 +154,8 @@ func TestWaitsAreFiniteForAnyRetry(t *testing.T) {
 	}
 }
 
-// brokenSource answers 502, and returns a call that reports its number of attempts.
+// brokenSource starts a source that responds with 502. The function that it returns makes a call, and
+// reports how many attempts the call made.
 func brokenSource(t *testing.T, settings string) (attempts func(context.Context) int) {
 	fake := sourcetest.NewLoopback(t)
 	fake.Inject(func(sourcetest.Request) sourcetest.Fault { return sourcetest.Fault{Status: 502} })
@@ -169,9 +172,9 @@ func brokenSource(t *testing.T, settings string) (attempts func(context.Context)
 }
 
 func TestCallsRetryThreeTimesThreeSecondsApartBeforeTheJobDoes(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	call := brokenSource(t, ``)
-	s := r.start(``, jobs.NewInput("in", never, func(ctx context.Context, _ jobs.Emit[int64]) error {
+	s := f.start(``, jobs.NewInput("in", onlyOnce, func(ctx context.Context, _ jobs.Emit[int64]) error {
 		return fmt.Errorf("%d attempts", call(ctx))
 	})).waitFor(jobs.StateParked, 1)
 	expect.Equal(t, "error", s.LastError, "4 attempts")
@@ -179,22 +182,22 @@ func TestCallsRetryThreeTimesThreeSecondsApartBeforeTheJobDoes(t *testing.T) {
 	expect.Equal(t, "wait", parkedFor(s.Activity), 30*time.Second)
 }
 
-func TestHTTPDefaultsChangeInARunningJobAndYieldToAConnection(t *testing.T) {
-	r := newRig(t)
+func TestHTTPDefaultsChangeInARunningJobAndAConnectionOverridesThem(t *testing.T) {
+	f := newFixture(t)
 	plain, explicit := brokenSource(t, ``), brokenSource(t, `, "MaxRetries": 2`)
 	contexts := make(chan context.Context, 1)
-	in := jobs.NewInput("in", never, func(ctx context.Context, _ jobs.Emit[int64]) error {
+	in := jobs.NewInput("in", onlyOnce, func(ctx context.Context, _ jobs.Emit[int64]) error {
 		contexts <- ctx
-		<-r.Context().Done()
+		<-f.Context().Done()
 		return nil
 	})
 	const settings = `"Http": {"MaxRetries": 5, "RetryIntervalMs": 1}`
-	r.start(settings, in)
+	f.start(settings, in)
 	ctx := <-contexts
 	expect.Equal(t, "attempts by the default", plain(ctx), 6)
 	expect.Equal(t, "attempts by the connection", explicit(ctx), 3)
 
-	expect.NoError(r, r.open(settings, in).SaveHTTP(ctx, 0, jobs.HTTPSettings{MaxRetries: new(0)}))
-	expect.Eventually(r, "the running job follows what another node saved", func() bool { return plain(ctx) == 1 })
+	expect.NoError(f, f.open(settings, in).SaveHTTP(ctx, 0, jobs.HTTPSettings{MaxRetries: new(0)}))
+	expect.Eventually(f, "the running job follows what another node saved", func() bool { return plain(ctx) == 1 })
 	expect.Equal(t, "attempts by the connection", explicit(ctx), 3)
 }

@@ -15,25 +15,26 @@ type schedule struct {
 	line  cron.Schedule
 }
 
-const shortestInterval = 100 * time.Millisecond
+const minInterval = 100 * time.Millisecond
 
 func parseSchedule(text string) (schedule, error) {
 	const want = `want an interval such as "90s" or "5m", or a cron line such as "0 6 * * *"`
 	text = strings.TrimSpace(text)
 	if every, err := time.ParseDuration(strings.TrimPrefix(text, "@every ")); err == nil {
-		if every < shortestInterval {
-			return schedule{}, fmt.Errorf("want an interval of at least %v", shortestInterval)
+		if every < minInterval {
+			return schedule{}, fmt.Errorf("want an interval of at least %v", minInterval)
 		}
 		return schedule{every: every}, nil
 	}
 	if !strings.ContainsAny(text, " \t@") {
 		return schedule{}, errors.New(want)
 	}
-	// The library would take the host's zone, on which the nodes of a cluster may differ.
+	// The library would default to the host's time zone, which may differ between the nodes.
 	if !strings.HasPrefix(text, "CRON_TZ=") && !strings.HasPrefix(text, "TZ=") {
 		text = "CRON_TZ=UTC " + text
 	}
-	line, err := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom).Parse(text)
+	const syntax = cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom
+	line, err := cron.MustNewParser(syntax).Parse(text)
 	if err != nil {
 		return schedule{}, fmt.Errorf("%w; %s", err, want)
 	}
@@ -43,7 +44,7 @@ func parseSchedule(text string) (schedule, error) {
 	return schedule{line: line}, nil
 }
 
-// first returns when a new input runs.
+// first returns when a new input first runs.
 func (s schedule) first(now time.Time) time.Time {
 	if s.line != nil {
 		return s.line.Next(now)
@@ -51,8 +52,8 @@ func (s schedule) first(now time.Time) time.Time {
 	return now
 }
 
-// next returns the first time after now, counting intervals from one that was due.
-// However many were missed, one run stands for them.
+// next returns the first scheduled time after now. Intervals are counted from due, so they do not
+// drift. Missed runs are not made up.
 func (s schedule) next(due, now time.Time) time.Time {
 	switch {
 	case due.After(now):

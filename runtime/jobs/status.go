@@ -7,35 +7,36 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-// Status is the state of a connector at one instant. Inputs and outputs are in the
-// order of their declaration and are the cluster's. Sources are this node's.
+// Status is the state of a connector at one instant. Inputs and Outputs cover the whole cluster, in
+// the order of their declaration. Sources cover only this node.
 type Status struct {
-	// Now is the time by the store's clock, as all times of inputs and outputs are.
+	// Now is the time by the store's clock, like all the times of inputs and outputs.
 	Now time.Time
-	// Node says which process this is.
+	// Node names this process.
 	Node string
-	// StoreError is set while this node's work is held up by a store that fails, as one
-	// with a full disk does although it can be read.
+	// StoreError is set while this node's work is blocked by a failing store. For example, a
+	// store on a full disk can still be read, but not written.
 	StoreError string
 	Inputs     []InputStatus
 	Outputs    []OutputStatus
 	Sources    []SourceStatus
 }
 
-// A State sums up an input or an output. Where several hold, it is the first in this list.
+// A State sums up an input or an output. If several states apply, the first listed below wins.
 type State string
 
 // The states.
 const (
-	// StateFailed means that retries ran out. An input stays so until a later run has
-	// made that good, and an output for as long as it keeps a batch that was given up.
+	// StateFailed means that retries ran out. An input stays failed until a later run has made up
+	// for the failure. An output stays failed for as long as it keeps a batch that was given up.
 	StateFailed State = "failed"
 	// StateParked means that a job has failed, and waits for its retry.
 	StateParked State = "parked"
-	// StateRunning means that a node is at work on it.
+	// StateRunning means that a node is running a job.
 	StateRunning State = "running"
 	// StateWaiting means that a job is due, and no node has taken it or its node is lost.
 	StateWaiting State = "waiting"
@@ -43,27 +44,26 @@ const (
 	StateIdle State = "idle"
 )
 
-// Activity is what inputs and outputs report alike.
+// Activity is the part of the status that inputs and outputs have in common.
 type Activity struct {
 	Name  string
 	State State
 	// Running, Parked and Waiting count jobs. A split input can have several.
 	Running, Parked, Waiting int
-	// WaitingSince is when the oldest of those that wait came due, or zero.
+	// WaitingSince is when the oldest waiting job became due, or zero.
 	WaitingSince time.Time
-	// Attempt is the number of the one that is running or comes next, the highest among
-	// several jobs, and 0 with none. MaxAttempts is what the settings in force allow.
+	// Attempt is the number of the attempt that is running or comes next. With several jobs it is
+	// the highest, and with none it is 0. MaxAttempts is the limit by the current settings.
 	Attempt, MaxAttempts int
-	// NextRun is the earliest retry if a job is parked. Otherwise it is an input's next
-	// scheduled run, which waits for a checkpointed one that is still going, or zero.
+	// NextRun is the earliest retry if a job is parked. Otherwise it is an input's next scheduled
+	// run, or zero. An input with a checkpoint starts that run only once the previous run has ended.
 	NextRun time.Time
-	// Lag is the age of a time checkpoint, and for other inputs that of the last run
-	// that succeeded, or zero before the first. For an output it is how long its oldest
-	// pending batch has waited.
+	// Lag is the age of a time checkpoint, or for other inputs the age of the last successful run,
+	// if there was one. For an output it is how long its oldest pending batch has waited.
 	Lag time.Duration
 	// LastSuccess is when the last attempt that succeeded began.
 	LastSuccess time.Time
-	// LastError stays after a later success.
+	// LastError is kept after a later success.
 	LastError   string
 	LastErrorAt time.Time
 	// Recent holds the last 30 attempts, oldest first.
@@ -98,23 +98,25 @@ type SourceStatus struct {
 	RecentFailures []resilience.Failure
 }
 
-// Status returns the present state of the connector. If the store cannot be read, the
-// error comes with the state of the sources.
+// Status returns the present state of the connector. If the store cannot be read, it returns an
+// error, and a Status that still has the sources.
 func (n *Node) Status(ctx context.Context) (Status, error) {
-	s := Status{Node: n.name, StoreError: n.recentFailure()}
+	s := Status{Node: n.name}
+	if failure := n.storeFailure.Load(); failure != nil && time.Now().Before(failure.expires) {
+		s.StoreError = failure.text
+	}
 	for _, name := range slices.Sorted(maps.Keys(n.connector.Sources)) {
 		source := n.connector.Sources[name]
 		s.Sources = append(s.Sources, SourceStatus{name, source.Snapshot(), source.RecentFailures()})
 	}
-	err := n.store.view(ctx, func(t *tx) error {
-		s.Now = t.now.time()
+	err := n.store.View(ctx, func(t *store.Tx) {
+		s.Now = t.Now.UTC()
 		for _, in := range n.inputs {
 			s.Inputs = append(s.Inputs, in.status(t))
 		}
 		for _, out := range n.outputs {
 			s.Outputs = append(s.Outputs, out.status(t))
 		}
-		return nil
 	})
 	if err != nil {
 		s.Inputs, s.Outputs = nil, nil
@@ -122,23 +124,26 @@ func (n *Node) Status(ctx context.Context) (Status, error) {
 	return s, err
 }
 
-func (f *flow) activity(t *tx) Activity {
-	a := Activity{Name: f.name, State: StateIdle, MaxAttempts: 1, Recent: t.history(f)}
-	var succeeded, failed stamp
-	t.row(`SELECT succeeded, last_error, last_error_at FROM sturdy_flow WHERE flow = $1`, f.id).into(&succeeded, &a.LastError, &failed)
-	a.LastSuccess, a.LastErrorAt = succeeded.orZero(), failed.orZero()
-	if retry := f.savedRetry(t).Current; *retry.Retry {
+func (f *flow) activity(t *store.Tx, state *store.Flow) Activity {
+	a := Activity{
+		Name: f.name, State: StateIdle, MaxAttempts: 1,
+		LastSuccess: state.LastSuccess.UTCOrZero(), LastError: state.LastError, LastErrorAt: state.LastErrorAt.UTCOrZero(),
+	}
+	for _, h := range t.History(f.id) {
+		a.Recent = append(a.Recent, Attempt{h.Started.UTC(), h.Ended.UTC(), Outcome(h.Outcome), h.Number, h.Records, h.Node, h.Error})
+	}
+	if retry := f.retrySettings(t).Current; *retry.Retry {
 		a.MaxAttempts += *retry.MaxRetries
 	}
-	for _, k := range t.tasks(`flow = $1 AND `+unfinished, f.id) {
-		a.Attempt = max(a.Attempt, k.failures+1)
+	for _, task := range t.Tasks(f.id, store.Unfinished...) {
+		a.Attempt = max(a.Attempt, task.Failures+1)
 		switch {
-		case k.state == "parked":
-			a.Parked, a.NextRun = a.Parked+1, earlier(a.NextRun, k.due)
-		case k.state == "waiting":
-			a.Waiting, a.WaitingSince = a.Waiting+1, earlier(a.WaitingSince, k.due)
-		case k.lease < t.now:
-			a.Waiting, a.WaitingSince = a.Waiting+1, earlier(a.WaitingSince, k.lease)
+		case task.State == store.Parked:
+			a.Parked, a.NextRun = a.Parked+1, earlier(a.NextRun, task.Due)
+		case task.State == store.Waiting:
+			a.Waiting, a.WaitingSince = a.Waiting+1, earlier(a.WaitingSince, task.Due)
+		case task.LeaseExpiry < t.Now: // its node is lost
+			a.Waiting, a.WaitingSince = a.Waiting+1, earlier(a.WaitingSince, task.LeaseExpiry)
 		default:
 			a.Running++
 		}
@@ -154,40 +159,36 @@ func (f *flow) activity(t *tx) Activity {
 	return a
 }
 
-// earlier takes the zero time for none.
-func earlier(a time.Time, b stamp) time.Time {
-	if a.IsZero() || b.time().Before(a) {
-		return b.time()
+// earlier returns the earlier of two times, or b if a is zero.
+func earlier(a time.Time, b store.Time) time.Time {
+	if a.IsZero() || b.UTC().Before(a) {
+		return b.UTC()
 	}
 	return a
 }
 
-func (c *collector) status(t *tx) InputStatus {
-	s := InputStatus{Activity: c.activity(t), Schedule: c.settings.Schedule, CheckpointKind: string(c.kind)}
-	var next, exhausted stamp
-	t.row(`SELECT checkpoint, next_run, exhausted FROM sturdy_flow WHERE flow = $1`, c.id).into(&s.Checkpoint, &next, &exhausted)
-	s.NextRun = cmp.Or(s.NextRun, next.orZero())
-	if exhausted != 0 {
+func (c *collector) status(t *store.Tx) InputStatus {
+	state := t.Flow(c.id)
+	s := InputStatus{Activity: c.activity(t, state), Schedule: c.settings.Schedule, CheckpointKind: c.kind, Checkpoint: state.Checkpoint}
+	s.NextRun = cmp.Or(s.NextRun, state.NextRun.UTCOrZero())
+	if state.GaveUpAt != 0 {
 		s.State = StateFailed
 	}
-	if reached, err := c.parseCheckpoint(s.Checkpoint); c.kind == byTime && err == nil {
-		s.Lag = max(t.now.sub(reached), 0)
-	} else if !s.LastSuccess.IsZero() {
-		s.Lag = t.now.time().Sub(s.LastSuccess)
+	if checkpoint, err := c.parseCheckpoint(s.Checkpoint); c.kind == byTime && err == nil {
+		s.Lag = max(t.Now.Sub(checkpoint), 0)
+	} else if state.LastSuccess != 0 {
+		s.Lag = t.Now.Sub(state.LastSuccess)
 	}
 	return s
 }
 
-func (s *sender) status(t *tx) OutputStatus {
-	status := OutputStatus{Activity: s.activity(t)}
-	const sum = `SELECT count(*), coalesce(sum(records), 0), coalesce(min(published), 0) FROM sturdy_delivery WHERE flow = $1 AND `
-	var oldest stamp
-	t.row(sum+`failed > 0`, s.id).into(&status.Failed.Batches, &status.Failed.Records, &oldest)
-	t.row(sum+`failed = 0`, s.id).into(&status.Pending.Batches, &status.Pending.Records, &oldest)
-	if status.Pending.Batches > 0 {
-		status.Lag = t.now.sub(oldest)
+func (s *sender) status(t *store.Tx) OutputStatus {
+	pending, failed, oldest := t.Backlog(s.id)
+	status := OutputStatus{Activity: s.activity(t, t.Flow(s.id)), Pending: Amount(pending), Failed: Amount(failed)}
+	if pending.Batches > 0 {
+		status.Lag = t.Now.Sub(oldest)
 	}
-	if status.Failed.Batches > 0 {
+	if failed.Batches > 0 {
 		status.State = StateFailed
 	}
 	return status

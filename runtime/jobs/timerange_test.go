@@ -15,11 +15,12 @@ import (
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
-// A span is a range in seconds since 1970, and the one record of its task.
+// A span is a time range in seconds since 1970. Each task of spanInput emits its own range as its only
+// record.
 type span struct{ From, To int64 }
 
-func spans(collect func(context.Context, span) error) jobs.Input {
-	return jobs.TimeInput("in", never, func(ctx context.Context, from, to time.Time, emit jobs.Emit[span]) error {
+func spanInput(collect func(context.Context, span) error) jobs.Input {
+	return jobs.TimeInput("in", onlyOnce, func(ctx context.Context, from, to time.Time, emit jobs.Emit[span]) error {
 		s := span{from.Unix(), to.Unix()}
 		if err := emit(s); err != nil {
 			return err
@@ -30,92 +31,92 @@ func spans(collect func(context.Context, span) error) jobs.Input {
 
 func succeed(context.Context, span) error { return nil }
 
-func text(unix int64) string { return time.Unix(unix, 0).UTC().Format(time.RFC3339) }
+func rfc3339(unix int64) string { return time.Unix(unix, 0).UTC().Format(time.RFC3339) }
 
-func (r *rig) spans() (all []span) {
-	for _, b := range r.sent.all() {
+func (f *fixture) sentSpans() (all []span) {
+	for _, b := range f.sent.all() {
 		records, err := jobs.Records[span](b)
-		expect.NoError(r, err)
+		expect.NoError(f, err)
 		all = append(all, records...)
 	}
 	slices.SortFunc(all, func(a, b span) int { return int(a.From - b.From) })
 	return all
 }
 
-// wantUnbroken checks that what was sent covers start to the checkpoint, once.
-func (n *node) wantUnbroken(start int64) []span {
-	n.r.Helper()
-	expect.Eventually(n.r, "all is sent", func() bool { return n.out().Pending.Batches == 0 })
-	all := n.r.spans()
+// wantContiguous checks that the sent ranges cover the time from start to the checkpoint exactly once.
+func (n *node) wantContiguous(start int64) []span {
+	n.f.Helper()
+	expect.Eventually(n.f, "all is sent", func() bool { return n.out().Pending.Batches == 0 })
+	all := n.f.sentSpans()
 	for _, s := range all {
 		if s.From != start || s.To <= s.From {
-			n.r.Fatalf("the range %v follows one that ended at %d", s, start)
+			n.f.Fatalf("the range %v follows one that ended at %d", s, start)
 		}
 		start = s.To
 	}
-	expect.Equal(n.r, "checkpoint", n.in().Checkpoint, text(start))
+	expect.Equal(n.f, "checkpoint", n.in().Checkpoint, rfc3339(start))
 	return all
 }
 
-func TestRangesAdjoinAndEndAMinuteBeforeNow(t *testing.T) {
-	r := newRig(t)
+func TestRangesAreContiguousAndEndAMinuteBeforeNow(t *testing.T) {
+	f := newFixture(t)
 	start := time.Now().Unix() - 3600
-	settings := input(`"StartTime": %q`, time.Unix(start, 0).In(time.FixedZone("", 7200)).Format(time.RFC3339))
-	n := r.start(settings, spans(succeed))
+	settings := inputSettings(`"StartTime": %q`, time.Unix(start, 0).In(time.FixedZone("", 7200)).Format(time.RFC3339))
+	n := f.start(settings, spanInput(succeed))
 	s := n.waitFor(jobs.StateIdle, 1)
-	end := n.wantUnbroken(start)[0].To
+	end := n.wantContiguous(start)[0].To
 	expect.Equal(t, "ends a minute before the run", end >= start+3540 && end <= s.Recent[0].Started.Unix()-60, true)
-	expect.Equal(t, "lag", s.Lag >= time.Minute && s.Lag < time.Minute+patience, true)
+	expect.Equal(t, "lag", s.Lag >= time.Minute && s.Lag < time.Minute+expect.Patience, true)
 	n.stop()
 
-	time.Sleep(time.Second)
-	n = r.start(``, spans(succeed))
+	time.Sleep(time.Second) // so that the next range is not empty
+	n = f.start(``, spanInput(succeed))
 	n.runNow()
 	n.waitFor(jobs.StateIdle, 2)
-	expect.Equal(t, "ranges", len(n.wantUnbroken(start)), 2)
+	expect.Equal(t, "ranges", len(n.wantContiguous(start)), 2)
 }
 
 func TestWithoutAStartTimeNothingIsSkippedSinceTheFirstStart(t *testing.T) {
-	r := newRig(t)
-	n := r.open(input(`"SettleSeconds": 0`), spans(succeed))
+	f := newFixture(t)
+	n := f.open(inputSettings(`"SettleSeconds": 0`), spanInput(succeed))
 	start, err := time.Parse(time.RFC3339, n.in().Checkpoint)
-	expect.NoError(r, err)
-	expect.Equal(t, "starts now", time.Since(start).Abs() < patience, true)
+	expect.NoError(f, err)
+	expect.Equal(t, "starts now", time.Since(start).Abs() < expect.Patience, true)
 	time.Sleep(2 * time.Second)
 	n.start().waitFor(jobs.StateIdle, 1)
-	expect.Equal(t, "covers the time without a node", n.wantUnbroken(start.Unix())[0].To >= start.Unix()+2, true)
+	expect.Equal(t, "covers the time without a node", n.wantContiguous(start.Unix())[0].To >= start.Unix()+2, true)
 }
 
 func TestOnlyTheFailedTaskIsRetriedAndTheCheckpointWaitsForIt(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	start := time.Now().Unix() - 60 - 9500
-	var asked list[int64]
-	var mended atomic.Bool
-	n := r.start(input(`"StartTime": %q, "SplitSeconds": 1000, "MaxRetries": 1`, text(start)), spans(func(_ context.Context, s span) error {
-		if asked.add(s.From - start); s.From == start+3000 && !mended.Load() {
+	var asked syncList[int64]
+	var fixed atomic.Bool
+	n := f.start(inputSettings(`"StartTime": %q, "SplitSeconds": 1000, "MaxRetries": 1`, rfc3339(start)), spanInput(func(_ context.Context, s span) error {
+		if asked.add(s.From - start); s.From == start+3000 && !fixed.Load() {
 			return errDown
 		}
 		return nil
 	}))
-	expect.Equal(t, "checkpoint while parked", n.waitFor(jobs.StateParked, 10).Checkpoint, text(start+3000))
+	expect.Equal(t, "checkpoint while parked", n.waitFor(jobs.StateParked, 10).Checkpoint, rfc3339(start+3000))
 	n.runNow()
-	expect.Equal(t, "checkpoint when given up", n.waitFor(jobs.StateFailed, 11).Checkpoint, text(start+3000))
-	expect.Eventually(r, "the callback is called", func() bool { return r.exhausted.len() > 0 })
-	expect.Equal(t, "reported", span{r.exhausted.all()[0].From.Unix(), r.exhausted.all()[0].To.Unix()}, span{start + 3000, start + 4000})
+	expect.Equal(t, "checkpoint when given up", n.waitFor(jobs.StateFailed, 11).Checkpoint, rfc3339(start+3000))
+	expect.Eventually(f, "the callback is called", func() bool { return f.exhausted.len() > 0 })
+	expect.Equal(t, "reported", span{f.exhausted.all()[0].From.Unix(), f.exhausted.all()[0].To.Unix()}, span{start + 3000, start + 4000})
 	expect.Equal(t, "rows for the failed task and all that follow it", n.count("sturdy_task WHERE flow = 'input_in'"), 2)
 
-	mended.Store(true)
+	fixed.Store(true)
 	n.runNow()
 	n.waitFor(jobs.StateIdle, 12)
-	n.wantUnbroken(start)
+	n.wantContiguous(start)
 	again := slices.DeleteFunc(asked.all()[10:], func(from int64) bool { return from >= 9500 })
 	expect.Equal(t, "asked again", fmt.Sprint(again), "[3000 3000]")
 }
 
 func TestSourceThatIsDownEndsARunAfterAFewTasks(t *testing.T) {
-	r := newRig(t)
-	in := spans(func(context.Context, span) error { return errDown })
-	n := r.start(input(`"StartTime": "2001-01-01T00:00:00Z", "SplitSeconds": 1, "Concurrency": 2, "Retry": false`), in)
+	f := newFixture(t)
+	in := spanInput(func(context.Context, span) error { return errDown })
+	n := f.start(inputSettings(`"StartTime": "2001-01-01T00:00:00Z", "SplitSeconds": 1, "Concurrency": 2, "Retry": false`), in)
 	s := n.waitFor(jobs.StateFailed, 8)
 	expect.Equal(t, "tasks", n.count("sturdy_task"), 8)
 	expect.Equal(t, "unfinished", s.Running+s.Waiting+s.Parked, 0)
@@ -123,12 +124,12 @@ func TestSourceThatIsDownEndsARunAfterAFewTasks(t *testing.T) {
 }
 
 func TestCatchingUpSkipsNothingWhateverFailsAndHoweverItIsSplit(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	start := time.Now().Unix() - 30*86400
 	var mu sync.Mutex
 	random := rand.New(rand.NewPCG(8, 1))
 	var failPercent atomic.Int64
-	in := spans(func(context.Context, span) error {
+	in := spanInput(func(context.Context, span) error {
 		mu.Lock()
 		defer mu.Unlock()
 		if random.Int64N(100) < failPercent.Load() {
@@ -139,29 +140,29 @@ func TestCatchingUpSkipsNothingWhateverFailsAndHoweverItIsSplit(t *testing.T) {
 	var n *node
 	for _, round := range []struct{ split, failPercent int64 }{{40_000, 50}, {7_000, 60}, {0, 100}, {90_001, 40}, {0, 0}} {
 		failPercent.Store(round.failPercent)
-		settings := input(`"StartTime": %q, "SplitSeconds": %d, "Concurrency": 2, "MaxRetries": 1, "BackoffSeconds": 0.001`, text(start), round.split)
-		n = r.open(settings, in)
+		settings := inputSettings(`"StartTime": %q, "SplitSeconds": %d, "Concurrency": 2, "MaxRetries": 1, "BackoffSeconds": 0.001`, rfc3339(start), round.split)
+		n = f.open(settings, in)
 		n.runNow()
-		other := r.start(settings, in)
+		other := f.start(settings, in)
 		n.start()
-		expect.Eventually(r, "the run is over", func() bool {
+		expect.Eventually(f, "the run is over", func() bool {
 			s := n.status()
 			return s.Inputs[0].Attempt == 0 && s.Outputs[0].Pending.Batches == 0
 		})
 		n.stop()
 		other.stop()
 	}
-	n.wantUnbroken(start)
+	n.wantContiguous(start)
 	s := n.in()
 	expect.Equal(t, "state", s.State, jobs.StateIdle)
-	expect.Equal(t, "caught up", s.Lag < time.Minute+patience, true)
+	expect.Equal(t, "caught up", s.Lag < time.Minute+expect.Patience, true)
 	expect.Equal(t, "attempts kept", len(s.Recent), 30)
 }
 
 func TestClosingAGapDoesNotCollectAgainWhatLayBeyondIt(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	start := time.Now().Unix() - 60 - 2500
-	n := r.start(input(`"StartTime": %q, "SplitSeconds": 1000, "Retry": false`, text(start)), spans(func(_ context.Context, s span) error {
+	n := f.start(inputSettings(`"StartTime": %q, "SplitSeconds": 1000, "Retry": false`, rfc3339(start)), spanInput(func(_ context.Context, s span) error {
 		if s.From == start {
 			return errDown
 		}
@@ -170,30 +171,30 @@ func TestClosingAGapDoesNotCollectAgainWhatLayBeyondIt(t *testing.T) {
 	n.waitFor(jobs.StateFailed, 3)
 	n.stop()
 
-	n = r.start(``, spans(succeed))
+	n = f.start(``, spanInput(succeed))
 	n.runNow()
 	n.waitFor(jobs.StateIdle, 4)
-	n.wantUnbroken(start)
+	n.wantContiguous(start)
 }
 
 func TestAGapThatCannotBeFilledDoesNotStopNewRecords(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	start := time.Now().Unix() - 3600
-	in := spans(func(_ context.Context, s span) error {
+	in := spanInput(func(_ context.Context, s span) error {
 		if s.From < start {
 			return jobs.Permanent(errors.New("beyond the retention"))
 		}
 		return nil
 	})
-	n := r.start(input(`"StartTime": %q`, text(start)), in)
+	n := f.start(inputSettings(`"StartTime": %q`, rfc3339(start)), in)
 	n.waitFor(jobs.StateIdle, 1)
-	reached := n.wantUnbroken(start)[0].To
+	reached := n.wantContiguous(start)[0].To
 	n.stop()
 
-	time.Sleep(time.Second)
-	n = r.start(input(`"StartTime": %q`, text(start-86400)), in)
+	time.Sleep(time.Second) // so that the next range is not empty
+	n = f.start(inputSettings(`"StartTime": %q`, rfc3339(start-86400)), in)
 	n.runNow()
-	expect.Equal(t, "checkpoint", n.waitFor(jobs.StateFailed, 3).Checkpoint, text(start-86400))
-	expect.Eventually(r, "the new range is sent", func() bool { return r.sent.len() == 2 })
-	expect.Equal(t, "its start", r.spans()[1].From, reached)
+	expect.Equal(t, "checkpoint", n.waitFor(jobs.StateFailed, 3).Checkpoint, rfc3339(start-86400))
+	expect.Eventually(f, "the new range is sent", func() bool { return f.sent.len() == 2 })
+	expect.Equal(t, "its start", f.sentSpans()[1].From, reached)
 }

@@ -1,12 +1,17 @@
 package jobs
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 	"unicode"
+
+	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
 // A Store is where jobs are kept: the path of a SQLite file, or a URL such as
@@ -18,11 +23,29 @@ func (s Store) isPostgres() bool {
 	return found && (scheme == "postgres" || scheme == "postgresql")
 }
 
-// storeSuffix ends the name of a default store.
+// open opens the store and migrates it.
+func (s Store) open(ctx context.Context, takeoverTimeout time.Duration, migrations []string) (opened *store.Store, err error) {
+	if s.isPostgres() {
+		// Without the idle timeout, a node that freezes or loses its network inside a transaction
+		// would keep the store's lock, and so block the whole cluster.
+		opened, err = store.OpenPostgres(ctx, string(s), s.String(), max(takeoverTimeout/2, 2*time.Second))
+	} else {
+		opened, err = store.OpenSQLite(string(s))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := opened.Migrate(ctx, migrations); err != nil {
+		return nil, errors.Join(err, opened.Close())
+	}
+	return opened, nil
+}
+
+// storeSuffix ends the file name of a default store.
 const storeSuffix = ".jobs.db"
 
-// check refuses what was meant as something else than a path. Taken for one, it would
-// give each node of a cluster a file of its own, with a password in its name.
+// check rejects a value that is neither a PostgreSQL URL nor meant as a path. Treating a mistyped
+// URL as a path would give each node of a cluster its own file, with a password in the file name.
 func (s Store) check() (problem string) {
 	text := strings.ToLower(string(s))
 	scheme, _, hasScheme := strings.Cut(text, ":")
@@ -31,12 +54,13 @@ func (s Store) check() (problem string) {
 	case strings.ContainsFunc(text, unicode.IsControl):
 		return `it holds a control character; in JSON, write a backslash as \\`
 	case s.isPostgres():
-		if u, err := url.Parse(string(s)); err != nil || u.Fragment != "" || strings.Contains(u.Path, "@") || hasStrayAt(text) {
+		if u, err := url.Parse(string(s)); err != nil || u.Fragment != "" || strings.Contains(u.Path, "@") || hasAmbiguousPassword(text) {
 			return `not a valid URL; in a password, write a character such as "@", "/", "?", "#" or "%" as %40, %2F, %3F, %23 or %25`
 		}
-	case hasScheme && !isDrive && !strings.Contains(scheme, "/"), strings.Contains(text, "host="), strings.Contains(text, "dbname="), strings.Contains(text, "password="):
+	case hasScheme && !isDrive && !strings.Contains(scheme, "/"),
+		strings.Contains(text, "host="), strings.Contains(text, "dbname="), strings.Contains(text, "password="):
 		return `want the path of a file, or a URL that starts with "postgres://"`
-	case placeholder.MatchString(string(s)):
+	case unexpandedVariable.MatchString(string(s)):
 		return "it holds a variable, which nothing has filled in"
 	case strings.TrimSpace(text) != text:
 		return "it starts or ends with a space"
@@ -44,11 +68,11 @@ func (s Store) check() (problem string) {
 	return ""
 }
 
-var placeholder = regexp.MustCompile(`\$[{(]|\{\{|^\$[A-Z_]+\b|%[A-Z][A-Z_]{2,}%`)
+var unexpandedVariable = regexp.MustCompile(`\$[{(]|\{\{|^\$[A-Z_]+\b|%[A-Z][A-Z_]{2,}%`)
 
-// hasStrayAt finds a URL that the driver, which ends the password at the first "@" before
-// a "/", reads otherwise than net/url does. Its error would show the rest as a host.
-func hasStrayAt(text string) bool {
+// hasAmbiguousPassword reports whether pgx and net/url would split a URL differently. pgx ends the
+// password at the first "@" before a "/", and its errors would show the rest of it as the host.
+func hasAmbiguousPassword(text string) bool {
 	_, rest, _ := strings.Cut(text, "://")
 	authority, _, _ := strings.Cut(rest, "/")
 	userinfo, host, found := strings.Cut(authority, "@")

@@ -1,4 +1,4 @@
-package jobs
+package store
 
 import (
 	"cmp"
@@ -18,22 +18,21 @@ import (
 
 const postgresConnections = 8
 
-func openPostgres(ctx context.Context, where Store, lease time.Duration) (*store, error) {
-	_, rest, _ := strings.Cut(string(where), "://")
+// OpenPostgres connects to the database at a URL. Errors show redactedURL in its place. The server
+// ends a transaction that has been idle for idleTimeout. Call [Store.Migrate] next.
+func OpenPostgres(ctx context.Context, url, redactedURL string, idleTimeout time.Duration) (*Store, error) {
+	_, rest, _ := strings.Cut(url, "://")
 	config, err := pgxpool.ParseConfig("postgres://" + rest)
 	if bad, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
-		bad.ConnString = where.String() // the library hides only the passwords that it recognises
+		bad.ConnString = redactedURL // pgx hides only the passwords that it recognises
 	}
 	if err != nil {
 		return nil, err
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 10*time.Second)
-	// A node that freezes or loses its network inside a transaction would otherwise
-	// hold its locks, and with them the whole cluster, for as long as it is gone.
-	patience := max(lease/2, 2*time.Second)
 	db := stdlib.OpenDB(*config.ConnConfig, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, fmt.Sprintf(`SET idle_in_transaction_session_timeout = %d;
-			SET default_transaction_isolation = 'read committed'`, patience.Milliseconds()))
+			SET default_transaction_isolation = 'read committed'`, idleTimeout.Milliseconds()))
 		return err
 	}))
 	db.SetMaxOpenConns(postgresConnections)
@@ -44,32 +43,33 @@ func openPostgres(ctx context.Context, where Store, lease time.Duration) (*store
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return &store{
-		db: db, driver: riverdatabasesql.NewWithPgxListener(db, listener),
-		clock:     `CAST(floor(extract(epoch FROM clock_timestamp()) * 1000) AS BIGINT)`,
-		forUpdate: `FOR UPDATE`,
-		snapshot:  sql.LevelRepeatableRead,
-		alone:     func(ctx context.Context, do func() error) error { return underAdvisoryLock(ctx, db, do) },
-		close: func() error {
+	return &Store{
+		DB: db, Driver: riverdatabasesql.NewWithPgxListener(db, listener),
+		Clock:       `CAST(floor(extract(epoch FROM clock_timestamp()) * 1000) AS BIGINT)`,
+		forUpdate:   `FOR UPDATE`,
+		snapshot:    sql.LevelRepeatableRead,
+		exclusively: func(ctx context.Context, do func() error) error { return withAdvisoryLock(ctx, db, do) },
+		updating:    make(chan struct{}, 1),
+		Close: func() error {
 			listener.Close()
 			return db.Close()
 		},
 	}, nil
 }
 
-// underAdvisoryLock serves before there is a table to lock. The lock is the schema's.
-func underAdvisoryLock(ctx context.Context, db *sql.DB, do func() error) error {
+// withAdvisoryLock runs do under a lock on the current schema, which needs no table to exist.
+func withAdvisoryLock(ctx context.Context, db *sql.DB, do func() error) error {
 	holder, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	defer holder.Rollback() //nolint:errcheck // that only releases the lock
+	defer holder.Rollback() //nolint:errcheck // the rollback only releases the lock
 	var schema sql.NullString
 	if err := holder.QueryRowContext(ctx, `SELECT current_schema()`).Scan(&schema); err != nil || !schema.Valid {
 		return cmp.Or(err, errors.New("no schema of the search_path exists, or this account may not use it; create it first"))
 	}
 	_, err = holder.ExecContext(ctx, fmt.Sprintf(`SET LOCAL idle_in_transaction_session_timeout = %d;
-		SELECT pg_advisory_xact_lock(hashtext('sturdy'), hashtext(current_schema()))`, storeTimeout.Milliseconds()))
+		SELECT pg_advisory_xact_lock(hashtext('sturdy'), hashtext(current_schema()))`, timeout.Milliseconds()))
 	if err != nil {
 		return err
 	}

@@ -11,29 +11,29 @@ import (
 )
 
 func TestSavedSettingWinsOnEveryNodeUntilItIsReset(t *testing.T) {
-	r := newRig(t)
-	settings := input(`"BackoffSeconds": 100, "MaxBackoffSeconds": 500`)
-	n := r.start(settings, failing(errDown))
+	f := newFixture(t)
+	settings := inputSettings(`"BackoffSeconds": 100, "MaxBackoffSeconds": 500`)
+	n := f.start(settings, failingInput(errDown))
 	n.waitFor(jobs.StateParked, 1)
 
-	expect.NoError(r, r.open(settings, failing(nil)).SaveInput(t.Context(), "in", 0, jobs.RetrySettings{BackoffSeconds: new(700.0)}))
+	expect.NoError(f, f.open(settings, failingInput(nil)).SaveInput(t.Context(), "in", 0, jobs.RetrySettings{BackoffSeconds: new(700.0)}))
 	n.runNow()
-	expect.Equal(t, "wait, to which the cap gives way", parkedFor(n.waitFor(jobs.StateParked, 2).Activity), 700*time.Second)
+	expect.Equal(t, "wait, which raises the cap", parkedFor(n.waitFor(jobs.StateParked, 2).Activity), 700*time.Second)
 	all, err := n.Settings(t.Context())
-	expect.NoError(r, err)
+	expect.NoError(f, err)
 	s := all.Inputs["in"]
 	expect.Equal(t, "configured, saved and current", [3]float64{*s.Configured.BackoffSeconds, *s.Saved.BackoffSeconds, *s.Current.BackoffSeconds}, [3]float64{100, 700, 700})
 	expect.Equal(t, "what was not saved", s.Saved.MaxRetries, nil)
 
-	expect.NoError(r, n.SaveInput(t.Context(), "in", s.Revision, jobs.RetrySettings{}))
+	expect.NoError(f, n.SaveInput(t.Context(), "in", s.Revision, jobs.RetrySettings{}))
 	n.runNow()
 	expect.Equal(t, "wait", parkedFor(n.waitFor(jobs.StateParked, 3).Activity), 400*time.Second)
 }
 
 func TestSaveRefusesAnOldRevisionAndABadValue(t *testing.T) {
-	r := newRig(t)
-	n := r.open(``, failing(nil))
-	expect.NoError(r, n.SaveOutput(t.Context(), "sink", 0, jobs.RetrySettings{Retry: new(false)}))
+	f := newFixture(t)
+	n := f.open(``, failingInput(nil))
+	expect.NoError(f, n.SaveOutput(t.Context(), "sink", 0, jobs.RetrySettings{Retry: new(false)}))
 	expect.Equal(t, "old revision", n.SaveOutput(t.Context(), "sink", 0, jobs.RetrySettings{MaxRetries: new(1)}), jobs.ErrConflict)
 	for key, err := range map[string]error{
 		"BackoffSeconds":   n.SaveOutput(t.Context(), "sink", 1, jobs.RetrySettings{BackoffSeconds: new(math.NaN())}),
@@ -44,7 +44,7 @@ func TestSaveRefusesAnOldRevisionAndABadValue(t *testing.T) {
 		expect.Equal(t, "refused under "+key, ok && bad.Key == key, true)
 	}
 	all, err := n.Settings(t.Context())
-	expect.NoError(r, err)
+	expect.NoError(f, err)
 	expect.Equal(t, "revisions", [3]int64{all.HTTP.Revision, all.Inputs["in"].Revision, all.Outputs["sink"].Revision}, [3]int64{0, 0, 1})
 	expect.Equal(t, "attempts allowed", n.out().MaxAttempts, 1)
 }

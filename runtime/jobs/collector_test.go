@@ -21,27 +21,27 @@ import (
 var errDown = errors.New("the source is down")
 
 func TestWhatAFailedJobCollectedIsDiscarded(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	var attempts atomic.Int64
 	staged := make(gate)
-	n := r.start(input(`"BatchRecords": 2, "BackoffSeconds": 0.01`), jobs.NewInput("in", never, func(ctx context.Context, emit jobs.Emit[int64]) error {
+	n := f.start(inputSettings(`"BatchRecords": 2, "BackoffSeconds": 0.01`), jobs.NewInput("in", onlyOnce, func(ctx context.Context, emit jobs.Emit[int64]) error {
 		if attempts.Add(1) > 1 {
 			return emitAll(emit, 1, 5)
 		}
 		err := emitAll(emit, 101, 107)
-		staged.pass(ctx)
+		staged.wait(ctx)
 		return errors.Join(err, errDown)
 	}))
-	expect.Eventually(r, "the result is in the store while the job runs", func() bool { return n.count("sturdy_batch") == 3 })
+	expect.Eventually(f, "the result is in the store while the job runs", func() bool { return n.count("sturdy_batch") == 3 })
 	expect.Equal(t, "pending", n.out().Pending, jobs.Amount{})
 	staged.open()
-	r.waitForNumbers(1, 2, 3, 4, 5)
-	expect.Equal(t, "batches", r.sent.len(), 3)
-	expect.Eventually(r, "the store is empty", func() bool { return n.count("sturdy_batch")+n.count("sturdy_task")+n.count("sturdy_delivery") == 0 })
+	f.waitForNumbers(1, 2, 3, 4, 5)
+	expect.Equal(t, "batches", f.sent.len(), 3)
+	expect.Eventually(f, "the store is empty", func() bool { return n.count("sturdy_batch")+n.count("sturdy_task")+n.count("sturdy_delivery") == 0 })
 }
 
-func TestNoWayOfFailingPublishesAPart(t *testing.T) {
-	r := newRig(t)
+func TestNoKindOfFailurePublishesAPartialResult(t *testing.T) {
+	f := newFixture(t)
 	stuck := make(gate)
 	defer stuck.open()
 	ways := []struct {
@@ -57,7 +57,7 @@ func TestNoWayOfFailingPublishesAPart(t *testing.T) {
 		}, "bytes \uFFFD\uFFFDé"},
 	}
 	var runs atomic.Int64
-	n := r.start(input(`"BatchRecords": 1, "Retry": false, "TimeoutSeconds": 1`), jobs.NewInput("in", never, func(ctx context.Context, emit jobs.Emit[float64]) error {
+	n := f.start(inputSettings(`"BatchRecords": 1, "Retry": false, "TimeoutSeconds": 1`), jobs.NewInput("in", onlyOnce, func(ctx context.Context, emit jobs.Emit[float64]) error {
 		return errors.Join(emit(1), ways[runs.Add(1)-1].fail(ctx, emit))
 	}))
 	for i, way := range ways {
@@ -66,40 +66,42 @@ func TestNoWayOfFailingPublishesAPart(t *testing.T) {
 		}
 		expect.ErrorSays(t, errors.New(n.waitFor(jobs.StateFailed, i+1).LastError), way.want)
 	}
-	expect.Equal(t, "deliveries", n.count("sturdy_delivery")+r.sent.len(), 0)
+	expect.Equal(t, "deliveries", n.count("sturdy_delivery")+f.sent.len(), 0)
 }
 
 func TestJobThatKeepsEmittingOutlivesTimeoutAndTakeover(t *testing.T) {
-	r := newRig(t)
-	r.takeover = 2
-	n := r.start(input(`"TimeoutSeconds": 1.5`), jobs.NewInput("in", never, func(_ context.Context, emit jobs.Emit[int64]) error {
+	f := newFixture(t)
+	f.takeoverSeconds = 2
+	var n *node
+	n = f.open(inputSettings(`"TimeoutSeconds": 1.5`), jobs.NewInput("in", onlyOnce, func(ctx context.Context, emit jobs.Emit[int64]) error {
 		for range 40 {
 			time.Sleep(100 * time.Millisecond)
 			if err := emit(1); err != nil {
 				return err
 			}
 		}
-		return nil
+		// The first lease has expired by now, so only heartbeats keep this pass from taking the task.
+		return jobs.ScheduleOnce(ctx, n.Node)
 	}))
-	s := n.waitFor(jobs.StateIdle, 1)
+	s := n.start().waitFor(jobs.StateIdle, 1)
 	expect.Equal(t, "first attempt", fmt.Sprint(s.Recent[0].Outcome, " ", s.Recent[0].Records), "succeeded 40")
 }
 
 func TestRecordsArriveAsTheyWereEmitted(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	type record struct{ Text string }
 	texts := []string{"line\nbreak", "<é & \x00>", strings.Repeat("x", 700<<10), strings.Repeat("y", 700<<10), strings.Repeat("z", 2<<20), "last"}
-	r.start(``, jobs.NewInput("in", never, func(_ context.Context, emit jobs.Emit[record]) (err error) {
+	f.start(``, jobs.NewInput("in", onlyOnce, func(_ context.Context, emit jobs.Emit[record]) (err error) {
 		for _, text := range texts {
 			err = errors.Join(err, emit(record{text}))
 		}
 		return err
 	}))
-	expect.Eventually(r, "all is sent", func() bool { return r.sent.len() == 4 })
+	expect.Eventually(f, "all is sent", func() bool { return f.sent.len() == 4 })
 	var sizes []int
-	for _, b := range r.sent.all() {
+	for _, b := range f.sent.all() {
 		records, err := jobs.Records[record](b)
-		expect.NoError(r, err)
+		expect.NoError(f, err)
 		for _, got := range records {
 			expect.Equal(t, "the record is the same", got.Text == texts[0], true)
 			texts = texts[1:]
@@ -126,22 +128,22 @@ func TestTextThatIsNotUTF8IsRefusedAndNotReplaced(t *testing.T) {
 		"text about an escape": {`\ufffd`, `"\\ufffd"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
-			n := r.start(``, jobs.NewInput("in", never, func(_ context.Context, emit jobs.Emit[any]) error { return emit(c.record) }))
+			f := newFixture(t)
+			n := f.start(``, jobs.NewInput("in", onlyOnce, func(_ context.Context, emit jobs.Emit[any]) error { return emit(c.record) }))
 			if c.want == "" {
 				expect.ErrorSays(t, errors.New(n.waitFor(jobs.StateFailed, 1).LastError), "record 1", "invalid UTF-8")
 				return
 			}
-			expect.Eventually(r, "it is sent", func() bool { return r.sent.len() == 1 })
-			expect.Equal(t, "lines", string(r.sent.all()[0].Lines), c.want+"\n")
+			expect.Eventually(f, "it is sent", func() bool { return f.sent.len() == 1 })
+			expect.Equal(t, "lines", string(f.sent.all()[0].Lines), c.want+"\n")
 		})
 	}
 }
 
 func TestEmitIsSafeForConcurrentUseAndOnlyDuringTheRun(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	kept := make(chan jobs.Emit[int64], 1)
-	n := r.start(input(`"BatchRecords": 70`), jobs.NewInput("in", never, func(_ context.Context, emit jobs.Emit[int64]) error {
+	n := f.start(inputSettings(`"BatchRecords": 70`), jobs.NewInput("in", onlyOnce, func(_ context.Context, emit jobs.Emit[int64]) error {
 		var all sync.WaitGroup
 		for i := range int64(4) {
 			all.Go(func() { _ = emitAll(emit, 100*i+1, 100*i+100) })
@@ -151,9 +153,9 @@ func TestEmitIsSafeForConcurrentUseAndOnlyDuringTheRun(t *testing.T) {
 		return nil
 	}))
 	n.waitFor(jobs.StateIdle, 1)
-	expect.Eventually(r, "all is sent", func() bool { return len(r.numbers()) == 400 })
+	expect.Eventually(f, "all is sent", func() bool { return len(f.numbers()) == 400 })
 	var sum int64
-	for _, number := range r.numbers() {
+	for _, number := range f.numbers() {
 		sum += number
 	}
 	expect.Equal(t, "sum", sum, 400*401/2)
@@ -161,84 +163,86 @@ func TestEmitIsSafeForConcurrentUseAndOnlyDuringTheRun(t *testing.T) {
 }
 
 func TestNextRunStartsFromTheLastCheckpointThatSucceeded(t *testing.T) {
-	r := newRig(t)
-	var given list[int64]
-	in := jobs.NumberInput("in", never, func(_ context.Context, last int64, emit jobs.Emit[int64]) (int64, error) {
+	f := newFixture(t)
+	var given syncList[int64]
+	in := jobs.NumberInput("in", onlyOnce, func(_ context.Context, last int64, emit jobs.Emit[int64]) (int64, error) {
 		err := emit(last + 1)
 		if given.add(last) == 2 {
 			err = errDown
 		}
 		return last + 1, err
 	})
-	const start = 1<<53 + 1 // no float64 holds it
-	settings := input(`"Retry": false, "StartNumber": %d`, start)
-	n := r.start(settings, in)
+	const start = 1<<53 + 1 // a float64 cannot hold this number
+	settings := inputSettings(`"Retry": false, "StartNumber": %d`, start)
+	n := f.start(settings, in)
 	n.waitFor(jobs.StateIdle, 1)
 	n.runNow()
 	expect.Equal(t, "checkpoint after the failure", n.waitFor(jobs.StateFailed, 2).Checkpoint, fmt.Sprint(start+1))
 	n.stop()
 
-	n = r.start(settings, in)
+	n = f.start(settings, in)
 	n.runNow()
 	expect.Equal(t, "checkpoint", n.waitFor(jobs.StateIdle, 3).Checkpoint, fmt.Sprint(start+2))
-	r.waitForNumbers(start+1, start+2)
+	f.waitForNumbers(start+1, start+2)
 }
 
 func TestNumberThatGoesBackIsRefused(t *testing.T) {
-	r := newRig(t)
-	n := r.start(input(`"StartNumber": 7`), jobs.NumberInput("in", never, func(context.Context, int64, jobs.Emit[int64]) (int64, error) { return 0, nil }))
+	f := newFixture(t)
+	n := f.start(inputSettings(`"StartNumber": 7`), jobs.NumberInput("in", onlyOnce, func(context.Context, int64, jobs.Emit[int64]) (int64, error) { return 0, nil }))
 	s := n.waitFor(jobs.StateFailed, 1)
 	expect.ErrorSays(t, errors.New(s.LastError), "checkpoint 0, below the 7")
 	expect.Equal(t, "checkpoint", s.Checkpoint, "7")
 }
 
 func TestPositionIsKeptWhenNoPageWasRead(t *testing.T) {
-	r := newRig(t)
-	var given list[paging.Position]
-	r.start(``, jobs.PositionInput("in", "100ms", func(_ context.Context, last paging.Position, _ jobs.Emit[int64]) (paging.Position, error) {
+	f := newFixture(t)
+	var given syncList[paging.Position]
+	f.start(``, jobs.PositionInput("in", "100ms", func(_ context.Context, last paging.Position, _ jobs.Emit[int64]) (paging.Position, error) {
 		return map[int]paging.Position{1: "1.first", 3: "1.second"}[given.add(last)], nil
 	}))
-	expect.Eventually(r, "it has run four times", func() bool { return given.len() >= 4 })
+	expect.Eventually(f, "it has run four times", func() bool { return given.len() >= 4 })
 	expect.Equal(t, "positions", fmt.Sprintf("%q", given.all()[:4]), `["" "1.first" "1.first" "1.second"]`)
 }
 
-func TestPositionThatCanYieldNothingMoreIsNotSilent(t *testing.T) {
-	r := newRig(t)
+func TestRunThatStaysAtAFinalPositionFails(t *testing.T) {
+	f := newFixture(t)
 	final := paging.Position("1." + base64.RawURLEncoding.EncodeToString([]byte(`{"op":"List","style":"cursor","done":true}`)))
-	n := r.start(``, jobs.PositionInput("in", never, func(context.Context, paging.Position, jobs.Emit[int64]) (paging.Position, error) { return final, nil }))
+	n := f.start(``, jobs.PositionInput("in", onlyOnce, func(context.Context, paging.Position, jobs.Emit[int64]) (paging.Position, error) { return final, nil }))
 	n.waitFor(jobs.StateIdle, 1)
 	n.runNow()
 	expect.ErrorSays(t, errors.New(n.waitFor(jobs.StateFailed, 2).LastError), "its pages have ended")
 }
 
 func TestCheckpointedInputStartsNoRunWhileOneIsRunningOrParked(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	var attempts atomic.Int64
 	running := make(gate)
 	in := jobs.NumberInput("in", "100ms", func(ctx context.Context, last int64, _ jobs.Emit[int64]) (int64, error) {
 		if attempts.Add(1) > 1 {
 			return last, nil
 		}
-		running.pass(ctx)
+		running.wait(ctx)
 		return 0, errDown
 	})
-	n := r.start(``, in)
-	r.start(``, in)
+	n := f.start(``, in)
+	f.start(``, in)
 	n.waitFor(jobs.StateRunning, 0)
 	n.runNow()
-	time.Sleep(time.Second)
+	n.scheduleWhileDue()
+	expect.Equal(t, "tasks while one is running", n.count("sturdy_task"), 1)
 	running.open()
 	n.waitFor(jobs.StateParked, 1)
-	time.Sleep(time.Second)
+	n.scheduleWhileDue()
+	expect.Equal(t, "tasks while one is parked", n.count("sturdy_task"), 1)
 	expect.Equal(t, "attempts", attempts.Load(), 1)
 	n.runNow()
-	expect.Eventually(r, "the schedule goes on", func() bool { return attempts.Load() > 3 })
+	expect.Eventually(f, "the schedule goes on", func() bool { return attempts.Load() > 3 })
 }
 
 func TestInputWithoutCheckpointRunsOnScheduleBesideAParkedJob(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	var runs atomic.Int64
-	n := r.start(``, jobs.NewInput("in", "100ms", func(context.Context, jobs.Emit[int64]) error {
+	n := f.start(``, jobs.NewInput("in", "100ms", func(context.Context, jobs.Emit[int64]) error {
 		if runs.Add(1) == 1 {
 			return errDown
 		}
@@ -248,40 +252,40 @@ func TestInputWithoutCheckpointRunsOnScheduleBesideAParkedJob(t *testing.T) {
 }
 
 func TestSlowRunsDoNotPileUp(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	slow := make(gate)
 	defer slow.open()
-	n := r.start(input(`"Concurrency": 1`), jobs.NewInput("in", "100ms", func(ctx context.Context, _ jobs.Emit[int64]) error {
-		slow.pass(ctx)
+	n := f.start(inputSettings(`"Concurrency": 1`), jobs.NewInput("in", "100ms", func(ctx context.Context, _ jobs.Emit[int64]) error {
+		slow.wait(ctx)
 		return nil
 	}))
-	expect.Eventually(r, "a run waits", func() bool { s := n.in(); return s.Running == 1 && s.Waiting == 1 })
-	time.Sleep(time.Second)
+	expect.Eventually(f, "a run waits", func() bool { s := n.in(); return s.Running == 1 && s.Waiting == 1 })
+	n.scheduleWhileDue()
 	expect.Equal(t, "tasks", n.count("sturdy_task"), 2)
 }
 
 func TestParkedRunsDoNotPileUp(t *testing.T) {
-	r := newRig(t)
-	n := r.start(input(`"Concurrency": 1, "Schedule": "100ms"`), failing(errDown))
+	f := newFixture(t)
+	n := f.start(inputSettings(`"Concurrency": 1, "Schedule": "100ms"`), failingInput(errDown))
 	n.waitFor(jobs.StateParked, 4)
-	time.Sleep(time.Second)
+	n.scheduleWhileDue()
 	expect.Equal(t, "tasks", n.count("sturdy_task"), 4)
 }
 
 func TestScheduleSurvivesARestartAndFollowsAChange(t *testing.T) {
-	r := newRig(t)
-	in := jobs.NewInput("in", never, func(context.Context, jobs.Emit[int64]) error { return nil })
-	n := r.start(``, in)
+	f := newFixture(t)
+	in := jobs.NewInput("in", onlyOnce, func(context.Context, jobs.Emit[int64]) error { return nil })
+	n := f.start(``, in)
 	next := n.waitFor(jobs.StateIdle, 1).NextRun
 	n.stop()
-	expect.Equal(t, "next run", r.open(``, in).in().NextRun, next)
-	next = r.open(input(`"Schedule": "30 6 1 1 *"`), in).in().NextRun
+	expect.Equal(t, "next run", f.open(``, in).in().NextRun, next)
+	next = f.open(inputSettings(`"Schedule": "30 6 1 1 *"`), in).in().NextRun
 	expect.Equal(t, "next run by the cron line", next.Format("01-02 15:04 MST"), "01-01 06:30 UTC")
 }
 
 func TestCheckpointOfAnotherKindIsRefused(t *testing.T) {
-	r := newRig(t)
-	r.open(``, jobs.NumberInput("in", never, func(context.Context, int64, jobs.Emit[int64]) (int64, error) { return 0, nil }))
-	_, err := r.tryOpen(``, jobs.TimeInput("in", never, func(context.Context, time.Time, time.Time, jobs.Emit[int64]) error { return nil }))
+	f := newFixture(t)
+	f.open(``, jobs.NumberInput("in", onlyOnce, func(context.Context, int64, jobs.Emit[int64]) (int64, error) { return 0, nil }))
+	_, err := f.tryOpen(``, jobs.TimeInput("in", onlyOnce, func(context.Context, time.Time, time.Time, jobs.Emit[int64]) error { return nil }))
 	expect.ErrorSays(t, err, `input in`, `"number" in the store and "time" in the code`)
 }

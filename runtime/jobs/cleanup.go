@@ -1,0 +1,32 @@
+package jobs
+
+import (
+	"context"
+	"time"
+)
+
+// runCleanup deletes the batches that are no longer needed, until ctx ends.
+func (n *Node) runCleanup(ctx context.Context) {
+	for ctx.Err() == nil {
+		more, err := n.store.DeleteUnusedBatches(ctx)
+		if more {
+			continue
+		}
+		if err != nil && ctx.Err() == nil {
+			n.log.Error("the store failed to delete old batches; trying again later", "error", err)
+		}
+		select {
+		case <-n.cleanupRequests:
+			sleep(ctx, n.pollInterval())
+		case <-time.After(n.takeoverTimeout):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (n *Node) requestCleanup() {
+	select {
+	case n.cleanupRequests <- struct{}{}:
+	default:
+	}
+}
