@@ -36,17 +36,10 @@ const (
 
 // recordAttempt adds the task's latest attempt, which ends now, to the history of its flow.
 func recordAttempt(t *store.Tx, task store.Task, outcome Outcome, records int64, cause string) {
-	state := t.Flow(task.Flow)
-	if outcome == Succeeded {
-		state.LastSuccess = task.Started
-	} else {
-		state.LastError, state.LastErrorAt = cause, t.Now
-	}
-	t.AddAttempt(state, store.Attempt{
+	t.AddAttempt(task.Flow, outcome == Succeeded, store.Attempt{
 		Started: task.Started, Ended: t.Now, Outcome: string(outcome), Number: task.Failures + 1,
 		Records: records, Node: task.Node, Error: cause,
 	})
-	t.SaveFlow(state)
 }
 
 // errorText returns an error's message, shortened and without credentials, to store, log and show.

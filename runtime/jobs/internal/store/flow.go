@@ -3,8 +3,6 @@ package store
 // A Flow is the stored state of an input or an output.
 type Flow struct {
 	ID string
-	// Attempts counts the attempts that have ended, and numbers the rows of the history.
-	Attempts int64
 	// LastSuccess is when the last successful attempt began.
 	LastSuccess, LastErrorAt Time
 	LastError                string
@@ -20,11 +18,11 @@ type Flow struct {
 	GaveUpAt Time
 }
 
-const flowColumns = `attempts, succeeded, last_error_at, last_error, kind, checkpoint, schedule, start, origin,
+const flowColumns = `succeeded, last_error_at, last_error, kind, checkpoint, schedule, start, origin,
 	next_run, planned, target, exhausted`
 
 func (f *Flow) fields() []any {
-	return []any{&f.ID, &f.Attempts, &f.LastSuccess, &f.LastErrorAt, &f.LastError, &f.Kind, &f.Checkpoint, &f.Schedule,
+	return []any{&f.ID, &f.LastSuccess, &f.LastErrorAt, &f.LastError, &f.Kind, &f.Checkpoint, &f.Schedule,
 		&f.Start, &f.Origin, &f.NextRun, &f.Planned, &f.Target, &f.GaveUpAt}
 }
 
@@ -37,7 +35,7 @@ func (t *Tx) Flow(id string) *Flow {
 
 // SaveFlow inserts or replaces the state of a flow.
 func (t *Tx) SaveFlow(f *Flow) {
-	const values = `$2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14`
+	const values = `$2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13`
 	t.exec(`INSERT INTO sturdy_flow (flow, `+flowColumns+`) VALUES ($1, `+values+`)
 		ON CONFLICT (flow) DO UPDATE SET (`+flowColumns+`) = (`+values+`)`, f.fields()...)
 }

@@ -22,10 +22,15 @@ func (t *Tx) History(flow string) []Attempt {
 	return queryAll(t, (*Attempt).fields, `SELECT `+attemptColumns+` FROM sturdy_history WHERE flow = $1 ORDER BY number`, flow)
 }
 
-// AddAttempt appends to the history of a flow, and counts the attempt in f, which the caller saves.
-func (t *Tx) AddAttempt(f *Flow, a Attempt) {
-	f.Attempts++
+// AddAttempt appends to the history of a flow, and sets the flow's last success or last error.
+func (t *Tx) AddAttempt(flow string, succeeded bool, a Attempt) {
+	set, args := `last_error = $2, last_error_at = $3`, []any{flow, a.Error, a.Ended}
+	if succeeded {
+		set, args = `succeeded = $2`, []any{flow, a.Started}
+	}
+	var number int64
+	t.queryRow([]any{&number}, `UPDATE sturdy_flow SET attempts = attempts + 1, `+set+` WHERE flow = $1 RETURNING attempts`, args...)
 	t.exec(`INSERT INTO sturdy_history (`+attemptColumns+`, flow, number) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		append(a.fields(), f.ID, f.Attempts)...)
-	t.exec(`DELETE FROM sturdy_history WHERE flow = $1 AND number <= $2`, f.ID, f.Attempts-attemptsKept)
+		append(a.fields(), flow, number)...)
+	t.exec(`DELETE FROM sturdy_history WHERE flow = $1 AND number <= $2`, flow, number-attemptsKept)
 }
