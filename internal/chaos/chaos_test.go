@@ -20,12 +20,12 @@ import (
 var seed = flag.Uint64("seed", rand.Uint64(), "chooses the faults and the pauses, though not the processes' own timing")
 
 const (
-	leastRecords = 10_000
-	leastKills   = 20
+	minRecords = 10_000
+	minKills   = 20
 	// shortTakeover is TakeoverSeconds for all but the last kill.
 	shortTakeover = time.Second
-	// longestTakeover is the promise for the default.
-	longestTakeover = 2 * time.Minute
+	// maxTakeover is the promised limit with the default TakeoverSeconds.
+	maxTakeover = 2 * time.Minute
 )
 
 func TestNothingIsLostOrHalfDeliveredWhateverFails(t *testing.T) {
@@ -36,16 +36,16 @@ func TestNothingIsLostOrHalfDeliveredWhateverFails(t *testing.T) {
 	}
 	// t.Parallel would run them one after the other on a machine with one processor.
 	var both sync.WaitGroup
-	both.Go(func() { t.Run("sqlite", func(t *testing.T) { newTrial(t, program, newSQLite(t), 1).run() }) })
-	both.Go(func() { t.Run("postgres", func(t *testing.T) { newTrial(t, program, newPostgres(t), 3).run() }) })
+	both.Go(func() { t.Run("sqlite", func(t *testing.T) { newScenario(t, program, newSQLite(t), 1).run() }) })
+	both.Go(func() { t.Run("postgres", func(t *testing.T) { newScenario(t, program, newPostgres(t), 3).run() }) })
 	both.Wait()
 }
 
-// A trial is the whole test on one store.
-type trial struct {
+// A scenario is the whole test on one store.
+type scenario struct {
 	*testing.T
 	store   *store
-	ends    *ends
+	servers *faultyServers
 	cluster *cluster
 	random  *rand.Rand
 
@@ -53,14 +53,14 @@ type trial struct {
 	staged int
 }
 
-func newTrial(t *testing.T, program string, s *store, nodes int) *trial {
-	e := newEnds(t, rand.New(rand.NewPCG(*seed, 1)))
-	return &trial{T: t, store: s, ends: e, cluster: newCluster(t, program, nodes, s.location, e), random: rand.New(rand.NewPCG(*seed, 2))}
+func newScenario(t *testing.T, program string, s *store, nodes int) *scenario {
+	e := newFaultyServers(t, rand.New(rand.NewPCG(*seed, 1)))
+	return &scenario{T: t, store: s, servers: e, cluster: newCluster(t, program, nodes, s.location, e), random: rand.New(rand.NewPCG(*seed, 2))}
 }
 
-func (t *trial) run() {
+func (t *scenario) run() {
 	t.cluster.start(new(shortTakeover.Seconds()))
-	t.step("kills", t.killStorm)
+	t.step("kills", t.killRepeatedly)
 	t.step("source outage", t.sourceOutage)
 	t.step("output outage", t.outputOutage)
 	t.step("frozen node", t.freezeWhileReading)
@@ -71,27 +71,28 @@ func (t *trial) run() {
 	t.step("catching up", func() { t.cluster.awaitDelivery(time.Now().Add(-2 * settling)) })
 	t.cluster.stop()
 
-	// By default a node looks for parked jobs once a second, and each fault would cost that.
-	t.ends.calm.Store(true)
+	// With the defaults a node polls for parked jobs once a second, so random faults would be slow.
+	t.servers.noRandomFaults.Store(true)
 	t.cluster.start(nil)
 	var end time.Time
 	t.step("default takeover", func() { end = t.killWithDefaultTakeover() })
 	t.step("catching up", func() { t.cluster.awaitDelivery(end) })
 	t.cluster.stop()
-	t.judge(end)
+	t.compareRecords(end)
 }
 
-func (t *trial) step(name string, do func()) {
+func (t *scenario) step(name string, do func()) {
 	began := time.Now()
 	do()
 	t.Logf("%s: %s took %.1fs", t.store.name, name, time.Since(began).Seconds())
 }
 
-// killStorm counts a kill only once another process has taken over a job of its victim.
-func (t *trial) killStorm() {
+// killRepeatedly kills nodes. A kill counts only once another process has taken over one of the killed
+// node's jobs.
+func (t *scenario) killRepeatedly() {
 	kills := []func(){t.killWhileReading, t.killWhileSending, t.killAroundCommit, t.killWhileSending}
-	for n := 0; t.cluster.killedAtWork() < leastKills; n++ {
-		if n == 5*leastKills {
+	for n := 0; t.cluster.killedAtWork() < minKills; n++ {
+		if n == 5*minKills {
 			t.Fatalf("only %d of %d kills led to a takeover", t.cluster.killedAtWork(), n)
 		}
 		kills[n%len(kills)]()
@@ -99,12 +100,14 @@ func (t *trial) killStorm() {
 	}
 }
 
-func (t *trial) pause(most time.Duration) { time.Sleep(time.Duration(t.random.Int64N(int64(most)))) }
+func (t *scenario) pause(limit time.Duration) {
+	time.Sleep(time.Duration(t.random.Int64N(int64(limit))))
+}
 
-// catchReading holds the request for the last page of an attempt that has staged batches.
-func (t *trial) catchReading() (*node, *catch) {
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
-		c := t.ends.catch(func(r request) bool { return r.page != nil && !r.page.First && r.page.Last })
+// holdLastPage holds the request for the last page of an attempt that has staged batches.
+func (t *scenario) holdLastPage() (*node, *heldRequest) {
+	for deadline := time.Now().Add(waitTimeout); time.Now().Before(deadline); {
+		c := t.servers.holdNext(func(r request) bool { return r.page != nil && !r.page.First && r.page.Last })
 		if n := t.cluster.find(c.caller); n != nil && t.store.staged(n.pid(), c.page.From) > 0 {
 			return n, c
 		}
@@ -114,58 +117,58 @@ func (t *trial) catchReading() (*node, *catch) {
 	return nil, nil
 }
 
-func (t *trial) killWhileReading() {
-	n, c := t.catchReading()
+func (t *scenario) killWhileReading() {
+	n, c := t.holdLastPage()
 	t.staged++
 	t.cluster.replace(n, c.release)
 }
 
-// killWhileSending leaves Splunk with events of which the store knows nothing.
-func (t *trial) killWhileSending() {
-	c := t.ends.catch(func(r request) bool { return r.page == nil && t.cluster.find(r.caller) != nil })
+// killWhileSending kills a node after Splunk has got events, but before the store records that.
+func (t *scenario) killWhileSending() {
+	c := t.servers.holdNext(func(r request) bool { return r.page == nil && t.cluster.find(r.caller) != nil })
 	t.cluster.replace(t.cluster.find(c.caller), c.release)
 }
 
-// killAroundCommit lands just before, in or just after the publishing of a result.
-func (t *trial) killAroundCommit() {
-	n, c := t.catchReading()
+// killAroundCommit kills a node just before, during or just after it publishes a result.
+func (t *scenario) killAroundCommit() {
+	n, c := t.holdLastPage()
 	c.release()
 	t.pause(10 * time.Millisecond)
 	t.cluster.replace(n, func() {})
 }
 
 // sourceOutage begins in the middle of a result, and outlasts the input's retries.
-func (t *trial) sourceOutage() {
-	_, c := t.catchReading()
+func (t *scenario) sourceOutage() {
+	_, c := t.holdLastPage()
 	t.staged++
 	parked, givenUp := t.cluster.expect(entry{Msg: parkedMsg, Input: "logs"}), t.cluster.expect(entry{Msg: givenUpMsg, Input: "logs"})
-	t.ends.sourceDown.Store(true)
+	t.servers.sourceDown.Store(true)
 	c.release()
 	parked()
 	givenUp()
-	t.ends.sourceDown.Store(false)
+	t.servers.sourceDown.Store(false)
 }
 
-func (t *trial) outputOutage() {
-	t.ends.splunkDown.Store(true)
+func (t *scenario) outputOutage() {
+	t.servers.splunkDown.Store(true)
 	for range 3 {
 		t.cluster.expect(entry{Msg: parkedMsg, Output: "splunk"})()
 	}
-	t.ends.splunkDown.Store(false)
+	t.servers.splunkDown.Store(false)
 }
 
-// freezeWhileReading lets a node wake up with the last page of a result before it.
-func (t *trial) freezeWhileReading() {
-	t.freeze(func(n *node, c *catch) {
+// freezeWhileReading freezes a node so that it resumes with the last page of a result to read.
+func (t *scenario) freezeWhileReading() {
+	t.freeze(func(n *node, c *heldRequest) {
 		t.cluster.freeze(n)
 		c.release()
 	})
 }
 
-// freezeWhileCommitting stops a node that has its whole result and waits for the store's
-// lock. It gets the lock in its sleep, and wakes up about to publish.
-func (t *trial) freezeWhileCommitting() {
-	t.freeze(func(n *node, c *catch) {
+// freezeWhileCommitting freezes a node that has its whole result and waits for the store's lock. It
+// gets the lock while it is frozen, and resumes just as it is about to publish.
+func (t *scenario) freezeWhileCommitting() {
+	t.freeze(func(n *node, c *heldRequest) {
 		unlock := t.store.lock()
 		c.release()
 		time.Sleep(shortTakeover / 3)
@@ -174,11 +177,11 @@ func (t *trial) freezeWhileCommitting() {
 	})
 }
 
-// freeze resumes the node once another is halfway through its job, when a stale attempt
-// could do the most harm. A lone node has no other, and only oversleeps.
-func (t *trial) freeze(stop func(*node, *catch)) {
+// freeze freezes a node, and resumes it once another node is halfway through the same job, when a
+// stale attempt could do the most harm. A single node is only frozen for longer than its lease.
+func (t *scenario) freeze(stop func(*node, *heldRequest)) {
 	since := t.cluster.mark()
-	n, c := t.catchReading()
+	n, c := t.holdLastPage()
 	if t.cluster.size == 1 {
 		stop(n, c)
 		time.Sleep(2 * shortTakeover)
@@ -186,56 +189,59 @@ func (t *trial) freeze(stop func(*node, *catch)) {
 		return
 	}
 	t.staged++
-	successor := t.ends.trap(func(r request) bool {
+	successor := t.servers.intercept(func(r request) bool {
 		return r.page != nil && r.caller != n.name && r.page.From.Equal(c.page.From) && !r.page.First
 	})
 	stop(n, c)
 	second := successor()
 	t.cluster.signal(n, syscall.SIGCONT)
-	t.cluster.await(since, entry{Msg: staleMsg, Input: "logs", by: n.pid()})
+	t.cluster.await(since, entry{Msg: staleMsg, Input: "logs", pid: n.pid()})
 	second.release()
 }
 
-func (t *trial) storeOutage() {
-	_, c := t.catchReading()
+func (t *scenario) storeOutage() {
+	_, c := t.holdLastPage()
 	restore := t.store.interrupt()
 	c.release()
 	time.Sleep(2 * shortTakeover)
 	restore()
-	// The same processes must find their way back.
-	_, c = t.catchReading()
+	// The same processes must reconnect.
+	_, c = t.holdLastPage()
 	c.release()
 }
 
-// killWithDefaultTakeover returns the end of the range whose job it kills.
-func (t *trial) killWithDefaultTakeover() time.Time {
-	n, c := t.catchReading()
+// killWithDefaultTakeover kills a node, and returns the end of the time range that it was reading.
+func (t *scenario) killWithDefaultTakeover() time.Time {
+	n, c := t.holdLastPage()
 	t.staged++
-	again := t.ends.trap(func(r request) bool { return r.page != nil && r.caller != n.name && r.page.From.Equal(c.page.From) })
+	again := t.servers.intercept(func(r request) bool { return r.page != nil && r.caller != n.name && r.page.From.Equal(c.page.From) })
 	killed := time.Now()
 	t.cluster.replace(n, c.release)
 	again().release()
 	took := time.Since(killed)
-	fmt.Printf("takeover: store=%s with the default TakeoverSeconds, a killed node's job ran again after %.1fs\n", t.store.name, took.Seconds())
-	if took > longestTakeover {
-		t.Errorf("the takeover took %v, and the limit is %v", took, longestTakeover)
+	fmt.Printf("takeover: store=%s with the default TakeoverSeconds, a killed node's job ran again after %.1fs\n",
+		t.store.name, took.Seconds())
+	if took > maxTakeover {
+		t.Errorf("the takeover took %v, and the limit is %v", took, maxTakeover)
 	}
 	return c.page.To
 }
 
-func (t *trial) judge(end time.Time) {
-	c, err := logsim.Compare(t.ends.service, end, t.ends.splunk.Events(), t.cluster.folder())
+func (t *scenario) compareRecords(end time.Time) {
+	c, err := logsim.Compare(t.servers.service, end, t.servers.splunk.Events(), t.cluster.outputDir())
 	expect.NoError(t, err)
 	fmt.Printf("work: store=%s kills_at_work=%d jobs_taken_over=%d failed_with_staged_batches=%d parked=%d faults=%d\n",
-		t.store.name, t.cluster.killedAtWork(), t.cluster.count(0, entry{Msg: takeoverMsg}), t.staged, t.cluster.count(0, entry{Msg: parkedMsg}), t.ends.faults.Load())
-	fmt.Printf("chaos: store=%s records=%d kills=%d lost=%d partial=%d duplicates=%d\n", t.store.name, c.Records, len(t.cluster.killed), c.Lost, c.Partial, c.Duplicates)
+		t.store.name, t.cluster.killedAtWork(), t.cluster.count(0, entry{Msg: takeoverMsg}), t.staged, t.cluster.count(0, entry{Msg: parkedMsg}), t.servers.faults.Load())
+	fmt.Printf("chaos: store=%s records=%d kills=%d lost=%d partial=%d duplicates=%d\n",
+		t.store.name, c.Records, len(t.cluster.killed), c.Lost, c.Partial, c.Duplicates)
 	if err := c.Err(); err != nil {
 		t.Error(err)
 	}
-	if c.Records < leastRecords || t.staged < leastKills/4 || c.Duplicates == 0 {
-		t.Errorf("the test was too gentle: %d records, %d failures with staged batches, %d duplicates", c.Records, t.staged, c.Duplicates)
+	if c.Records < minRecords || t.staged < minKills/4 || c.Duplicates == 0 {
+		t.Errorf("the test was too gentle: %d records, %d failures with staged batches, %d duplicates",
+			c.Records, t.staged, c.Duplicates)
 	}
 }
 
-// patience is how long the test waits for what must happen. It is above longestTakeover.
-const patience = 150 * time.Second
+// waitTimeout is how long the test waits for what must happen. It is above maxTakeover.
+const waitTimeout = 150 * time.Second

@@ -22,18 +22,18 @@ import (
 
 // A cluster is the processes of one connector.
 type cluster struct {
-	*journal
+	*clusterLog
 	t                   *testing.T
 	program, dir, store string
 	size                int
-	ends                *ends
+	servers             *faultyServers
 
 	started int
 	killed  []int    // process ids
-	nodes   sync.Map // the living, by name
+	nodes   sync.Map // the running nodes, by name
 }
 
-// A node is one process. It gives its name as its user and as its token.
+// A node is one process. It sends its name as its user name and as its Splunk token.
 type node struct {
 	name string
 	cmd  *exec.Cmd
@@ -43,14 +43,14 @@ type node struct {
 
 func (n *node) pid() int { return n.cmd.Process.Pid }
 
-func newCluster(t *testing.T, program string, size int, store string, e *ends) *cluster {
-	return &cluster{journal: newJournal(t), t: t, program: program, dir: t.TempDir(), store: store, size: size, ends: e}
+func newCluster(t *testing.T, program string, size int, store string, e *faultyServers) *cluster {
+	return &cluster{clusterLog: newClusterLog(t), t: t, program: program, dir: t.TempDir(), store: store, size: size, servers: e}
 }
 
-func (c *cluster) folder() string     { return filepath.Join(c.dir, "files") }
+func (c *cluster) outputDir() string  { return filepath.Join(c.dir, "files") }
 func (c *cluster) configFile() string { return filepath.Join(c.dir, "connector.json") }
 
-// configure makes every wait short. An input soon gives up, to leave the rest to its next run.
+// configure makes every wait short. An input gives up soon, and leaves the rest to its next run.
 func (c *cluster) configure(takeoverSeconds *float64) {
 	takeover := "null"
 	if takeoverSeconds != nil {
@@ -71,17 +71,17 @@ func (c *cluster) configure(takeoverSeconds *float64) {
 				"Concurrency": 2, "MaxRetries": 2, "BackoffSeconds": 0.1
 			}},
 			"Outputs": {"splunk": {"MaxRetries": 10000, "BackoffSeconds": 0.02}}
-		}}`, c.ends.serviceURL, c.folder(), c.ends.splunkURL, requestBytes, c.store, takeover,
-		c.ends.service.Start.Format(time.RFC3339), settling.Seconds(), batchRecords), 0o600))
+		}}`, c.servers.serviceURL, c.outputDir(), c.servers.splunkURL, requestBytes, c.store, takeover,
+		c.servers.service.Start.Format(time.RFC3339), settling.Seconds(), batchRecords), 0o600))
 }
 
-// start starts every node, all at once. Nil stands for the default TakeoverSeconds.
+// start starts all the nodes at once. A nil takeoverSeconds selects the default.
 func (c *cluster) start(takeoverSeconds *float64) {
 	c.configure(takeoverSeconds)
 	c.add(c.size)
 }
 
-// add returns once so many new nodes are running.
+// add starts that many new nodes, and returns once they are running.
 func (c *cluster) add(nodes int) {
 	since := c.mark()
 	var added []*node
@@ -89,7 +89,7 @@ func (c *cluster) add(nodes int) {
 		added = append(added, c.launch())
 	}
 	for _, n := range added {
-		c.await(since, entry{Msg: runningMsg, by: n.pid()})
+		c.await(since, entry{Msg: runningMsg, pid: n.pid()})
 	}
 }
 
@@ -116,7 +116,7 @@ func (c *cluster) launch() *node {
 
 // find returns nil for a node that was killed or stopped.
 func (c *cluster) find(name string) *node {
-	if n, living := c.nodes.Load(name); living {
+	if n, running := c.nodes.Load(name); running {
 		return n.(*node)
 	}
 	return nil
@@ -134,25 +134,25 @@ func (c *cluster) freeze(n *node) {
 	expect.NoError(c.t, err)
 }
 
-// replace kills a node, calls dead, and starts another as a supervisor would.
-func (c *cluster) replace(n *node, dead func()) {
+// replace kills a node, calls afterKill, and starts another node as a supervisor would.
+func (c *cluster) replace(n *node, afterKill func()) {
 	c.nodes.Delete(n.name)
 	c.signal(n, syscall.SIGKILL)
 	<-n.ended
 	c.killed = append(c.killed, n.pid())
-	dead()
+	afterKill()
 	c.add(1)
 }
 
 // killedAtWork counts the killed nodes that had a job which was then taken over.
 func (c *cluster) killedAtWork() (nodes int) {
 	for _, pid := range c.killed {
-		nodes += min(c.count(0, entry{Msg: takeoverMsg, lost: pid}), 1)
+		nodes += min(c.count(0, entry{Msg: takeoverMsg, lostPID: pid}), 1)
 	}
 	return nodes
 }
 
-// stop asks every node to stop, and wants each to do so cleanly.
+// stop asks every node to stop, and checks that each exits cleanly.
 func (c *cluster) stop() {
 	var nodes []*node
 	for name, n := range c.nodes.Range {
@@ -164,16 +164,16 @@ func (c *cluster) stop() {
 		select {
 		case <-n.ended:
 			if !n.cmd.ProcessState.Success() {
-				c.t.Errorf("%s answered SIGTERM with %v", n.name, n.cmd.ProcessState)
+				c.t.Errorf("%s exited after SIGTERM with %v", n.name, n.cmd.ProcessState)
 			}
-		case <-time.After(patience):
+		case <-time.After(waitTimeout):
 			c.t.Fatalf("%s ignores SIGTERM", n.name)
 		}
 	}
 }
 
-// awaitDelivery returns when the connector claims to have delivered all from before a
-// time. If it never does, the comparison still says what is missing.
+// awaitDelivery returns once the connector claims to have delivered every record from before end. If
+// it never does, the final comparison still says what is missing.
 func (c *cluster) awaitDelivery(end time.Time) {
 	cfg, err := logconnector.LoadConfig(c.configFile())
 	expect.NoError(c.t, err)
@@ -181,11 +181,11 @@ func (c *cluster) awaitDelivery(end time.Time) {
 	observer, err := logconnector.Open(c.t.Context(), cfg, slog.New(slog.DiscardHandler), func(string) {})
 	expect.NoError(c.t, err)
 	defer observer.Close()
-	// New batches keep coming, so an output is done when its oldest is newer than the time
-	// at which all that is wanted had been published.
+	// New batches keep coming, so an output counts as done once its oldest pending batch was published
+	// after the checkpoint passed end.
 	var published time.Time
 	var s jobs.Status
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		if s, err = observer.Status(c.t.Context()); err != nil {
 			continue
 		}
@@ -199,5 +199,5 @@ func (c *cluster) awaitDelivery(end time.Time) {
 			return
 		}
 	}
-	c.t.Errorf("the connector has not caught up in %v: %v, %+v", patience, err, s)
+	c.t.Errorf("the connector has not caught up in %v: %v, %+v", waitTimeout, err, s)
 }

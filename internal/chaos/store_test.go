@@ -16,20 +16,20 @@ import (
 // A store is the connector's database, as seen from outside.
 type store struct {
 	t *testing.T
-	// location is the setting Store.
+	// location is the value of the setting Store.
 	name, location string
 	driver, dsn    string
-	// locking begins a transaction that keeps the nodes from deciding anything.
-	locking string
-	// interrupt takes the store away from the nodes.
+	// lockSQL begins a transaction that holds the store's lock.
+	lockSQL string
+	// interrupt makes the store unavailable to the nodes.
 	interrupt func() (restore func())
 }
 
-// newSQLite has no server to restart. What stands for that is another process, such as a
-// backup or an operator's shell, that holds the write lock for longer than the takeover time.
+// newSQLite simulates an outage by holding the write lock for longer than the takeover time, as a
+// backup or an operator's shell might. SQLite has no server to restart.
 func newSQLite(t *testing.T) *store {
 	path := filepath.Join(t.TempDir(), "jobs.db")
-	s := &store{t: t, name: "sqlite", location: path, driver: "sqlite", dsn: path + "?_pragma=busy_timeout(60000)", locking: `BEGIN IMMEDIATE`}
+	s := &store{t: t, name: "sqlite", location: path, driver: "sqlite", dsn: path + "?_pragma=busy_timeout(60000)", lockSQL: `BEGIN IMMEDIATE`}
 	s.interrupt = s.lock
 	return s
 }
@@ -38,7 +38,7 @@ func newPostgres(t *testing.T) *store {
 	server := servers.StartPostgres(t)
 	url := servers.NewSchema(t, server.URL)
 	return &store{
-		t: t, name: "postgres", location: url, driver: "pgx", dsn: url, locking: `BEGIN; SELECT FROM sturdy_store FOR UPDATE`,
+		t: t, name: "postgres", location: url, driver: "pgx", dsn: url, lockSQL: `BEGIN; SELECT FROM sturdy_store FOR UPDATE`,
 		interrupt: func() func() {
 			server.Crash()
 			return server.Start
@@ -46,8 +46,8 @@ func newPostgres(t *testing.T) *store {
 	}
 }
 
-// connect is called for each look. A connection that stayed open would spare the
-// successor of a killed node the recovery of a SQLite file.
+// connect opens a new connection for each use. With a connection that stayed open, the successor of a
+// killed node would never have to recover the SQLite file.
 func (s *store) connect() *sql.DB {
 	db, err := sql.Open(s.driver, s.dsn)
 	expect.NoError(s.t, err)
@@ -59,7 +59,7 @@ func (s *store) lock() (unlock func()) {
 	db := s.connect()
 	conn, err := db.Conn(s.t.Context())
 	expect.NoError(s.t, err)
-	_, err = conn.ExecContext(s.t.Context(), s.locking)
+	_, err = conn.ExecContext(s.t.Context(), s.lockSQL)
 	expect.NoError(s.t, err)
 	return func() {
 		defer db.Close()

@@ -13,8 +13,8 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// startBalancer returns the URL of a reverse proxy that gives requests to the collectors
-// in turn. Only the cookie that it sets keeps a client on one of them.
+// startBalancer returns the URL of a round-robin reverse proxy for the collectors. Only the cookie
+// that it sets keeps a client on one of them.
 func startBalancer(t *testing.T, collectors ...*collector) string {
 	t.Helper()
 	proxies := map[string]http.Handler{}
@@ -23,11 +23,11 @@ func startBalancer(t *testing.T, collectors ...*collector) string {
 		expect.NoError(t, err)
 		proxies[strconv.Itoa(i)] = httputil.NewSingleHostReverseProxy(target)
 	}
-	var turns atomic.Int64
+	var assigned atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		cookie, err := r.Cookie("backend")
 		if err != nil {
-			cookie = &http.Cookie{Name: "backend", Value: strconv.Itoa(int(turns.Add(1)-1) % len(collectors)), Path: "/"}
+			cookie = &http.Cookie{Name: "backend", Value: strconv.Itoa(int(assigned.Add(1)-1) % len(collectors)), Path: "/"}
 			http.SetCookie(w, cookie)
 		}
 		proxies[cookie.Value].ServeHTTP(w, r)

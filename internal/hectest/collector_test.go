@@ -126,7 +126,7 @@ func (c *collector) requests() int {
 	return c.accepted
 }
 
-// An acknowledger is the ack extension, observed. The receiver acknowledges a request
+// An acknowledger wraps the ack extension to count its calls. The receiver acknowledges a request
 // before it responds, so a test of slow indexing has to hold the acknowledgements back.
 type acknowledger struct {
 	component.Component

@@ -129,7 +129,8 @@ func expectEachSampleOnce(t *testing.T, events []event, attempts []attempt) {
 		}
 	}
 	if len(want) != batches*batchRecords || len(events) != len(want) {
-		t.Fatalf("of %d records, %d count as sent and %d arrived; the last error is %v", batches*batchRecords, len(want), len(events), attempts[len(attempts)-1].err)
+		t.Fatalf("of %d records, %d count as sent and %d arrived; the last error is %v",
+			batches*batchRecords, len(want), len(events), attempts[len(attempts)-1].err)
 	}
 	for i := range want {
 		expect.Equal(t, "event", events[i], want[i])

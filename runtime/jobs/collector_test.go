@@ -24,20 +24,23 @@ func TestWhatAFailedJobCollectedIsDiscarded(t *testing.T) {
 	f := newFixture(t)
 	var attempts atomic.Int64
 	staged := make(gate)
-	n := f.start(inputSettings(`"BatchRecords": 2, "BackoffSeconds": 0.01`), jobs.NewInput("in", onlyOnce, func(ctx context.Context, emit jobs.Emit[int64]) error {
-		if attempts.Add(1) > 1 {
-			return emitAll(emit, 1, 5)
-		}
-		err := emitAll(emit, 101, 107)
-		staged.wait(ctx)
-		return errors.Join(err, errDown)
-	}))
+	n := f.start(inputSettings(`"BatchRecords": 2, "BackoffSeconds": 0.01`), jobs.NewInput("in", onlyOnce,
+		func(ctx context.Context, emit jobs.Emit[int64]) error {
+			if attempts.Add(1) > 1 {
+				return emitAll(emit, 1, 5)
+			}
+			err := emitAll(emit, 101, 107)
+			staged.wait(ctx)
+			return errors.Join(err, errDown)
+		}))
 	expect.Eventually(f, "the result is in the store while the job runs", func() bool { return n.count("sturdy_batch") == 3 })
 	expect.Equal(t, "pending", n.out().Pending, jobs.Amount{})
 	staged.open()
 	f.waitForNumbers(1, 2, 3, 4, 5)
 	expect.Equal(t, "batches", f.sent.len(), 3)
-	expect.Eventually(f, "the store is empty", func() bool { return n.count("sturdy_batch")+n.count("sturdy_task")+n.count("sturdy_delivery") == 0 })
+	expect.Eventually(f, "the store is empty", func() bool {
+		return n.count("sturdy_batch")+n.count("sturdy_task")+n.count("sturdy_delivery") == 0
+	})
 }
 
 func TestNoKindOfFailurePublishesAPartialResult(t *testing.T) {
@@ -57,9 +60,10 @@ func TestNoKindOfFailurePublishesAPartialResult(t *testing.T) {
 		}, "bytes \uFFFD\uFFFDé"},
 	}
 	var runs atomic.Int64
-	n := f.start(inputSettings(`"BatchRecords": 1, "Retry": false, "TimeoutSeconds": 1`), jobs.NewInput("in", onlyOnce, func(ctx context.Context, emit jobs.Emit[float64]) error {
-		return errors.Join(emit(1), ways[runs.Add(1)-1].fail(ctx, emit))
-	}))
+	n := f.start(inputSettings(`"BatchRecords": 1, "Retry": false, "TimeoutSeconds": 1`), jobs.NewInput("in", onlyOnce,
+		func(ctx context.Context, emit jobs.Emit[float64]) error {
+			return errors.Join(emit(1), ways[runs.Add(1)-1].fail(ctx, emit))
+		}))
 	for i, way := range ways {
 		if i > 0 {
 			n.runNow()
@@ -73,16 +77,17 @@ func TestJobThatKeepsEmittingOutlivesTimeoutAndTakeover(t *testing.T) {
 	f := newFixture(t)
 	f.takeoverSeconds = 2
 	var n *node
-	n = f.open(inputSettings(`"TimeoutSeconds": 1.5`), jobs.NewInput("in", onlyOnce, func(ctx context.Context, emit jobs.Emit[int64]) error {
-		for range 40 {
-			time.Sleep(100 * time.Millisecond)
-			if err := emit(1); err != nil {
-				return err
+	n = f.open(inputSettings(`"TimeoutSeconds": 1.5`), jobs.NewInput("in", onlyOnce,
+		func(ctx context.Context, emit jobs.Emit[int64]) error {
+			for range 40 {
+				time.Sleep(100 * time.Millisecond)
+				if err := emit(1); err != nil {
+					return err
+				}
 			}
-		}
-		// The first lease has expired by now, so only heartbeats keep this pass from taking the task.
-		return jobs.ScheduleOnce(ctx, n.Node)
-	}))
+			// The first lease has expired by now, so only heartbeats keep this pass from taking the task.
+			return jobs.ScheduleOnce(ctx, n.Node)
+		}))
 	s := n.start().waitFor(jobs.StateIdle, 1)
 	expect.Equal(t, "first attempt", fmt.Sprint(s.Recent[0].Outcome, " ", s.Recent[0].Records), "succeeded 40")
 }
@@ -129,7 +134,9 @@ func TestTextThatIsNotUTF8IsRefusedAndNotReplaced(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
-			n := f.start(``, jobs.NewInput("in", onlyOnce, func(_ context.Context, emit jobs.Emit[any]) error { return emit(c.record) }))
+			n := f.start(``, jobs.NewInput("in", onlyOnce, func(_ context.Context, emit jobs.Emit[any]) error {
+				return emit(c.record)
+			}))
 			if c.want == "" {
 				expect.ErrorSays(t, errors.New(n.waitFor(jobs.StateFailed, 1).LastError), "record 1", "invalid UTF-8")
 				return
@@ -143,15 +150,16 @@ func TestTextThatIsNotUTF8IsRefusedAndNotReplaced(t *testing.T) {
 func TestEmitIsSafeForConcurrentUseAndOnlyDuringTheRun(t *testing.T) {
 	f := newFixture(t)
 	kept := make(chan jobs.Emit[int64], 1)
-	n := f.start(inputSettings(`"BatchRecords": 70`), jobs.NewInput("in", onlyOnce, func(_ context.Context, emit jobs.Emit[int64]) error {
-		var all sync.WaitGroup
-		for i := range int64(4) {
-			all.Go(func() { _ = emitAll(emit, 100*i+1, 100*i+100) })
-		}
-		all.Wait()
-		kept <- emit
-		return nil
-	}))
+	n := f.start(inputSettings(`"BatchRecords": 70`), jobs.NewInput("in", onlyOnce,
+		func(_ context.Context, emit jobs.Emit[int64]) error {
+			var all sync.WaitGroup
+			for i := range int64(4) {
+				all.Go(func() { _ = emitAll(emit, 100*i+1, 100*i+100) })
+			}
+			all.Wait()
+			kept <- emit
+			return nil
+		}))
 	n.waitFor(jobs.StateIdle, 1)
 	expect.Eventually(f, "all is sent", func() bool { return len(f.numbers()) == 400 })
 	var sum int64
@@ -188,7 +196,9 @@ func TestNextRunStartsFromTheLastCheckpointThatSucceeded(t *testing.T) {
 
 func TestNumberThatGoesBackIsRefused(t *testing.T) {
 	f := newFixture(t)
-	n := f.start(inputSettings(`"StartNumber": 7`), jobs.NumberInput("in", onlyOnce, func(context.Context, int64, jobs.Emit[int64]) (int64, error) { return 0, nil }))
+	n := f.start(inputSettings(`"StartNumber": 7`), jobs.NumberInput("in", onlyOnce, func(context.Context, int64, jobs.Emit[int64]) (int64, error) {
+		return 0, nil
+	}))
 	s := n.waitFor(jobs.StateFailed, 1)
 	expect.ErrorSays(t, errors.New(s.LastError), "checkpoint 0, below the 7")
 	expect.Equal(t, "checkpoint", s.Checkpoint, "7")
@@ -197,9 +207,10 @@ func TestNumberThatGoesBackIsRefused(t *testing.T) {
 func TestPositionIsKeptWhenNoPageWasRead(t *testing.T) {
 	f := newFixture(t)
 	var given syncList[paging.Position]
-	f.start(``, jobs.PositionInput("in", "100ms", func(_ context.Context, last paging.Position, _ jobs.Emit[int64]) (paging.Position, error) {
-		return map[int]paging.Position{1: "1.first", 3: "1.second"}[given.add(last)], nil
-	}))
+	f.start(``, jobs.PositionInput("in", "100ms",
+		func(_ context.Context, last paging.Position, _ jobs.Emit[int64]) (paging.Position, error) {
+			return map[int]paging.Position{1: "1.first", 3: "1.second"}[given.add(last)], nil
+		}))
 	expect.Eventually(f, "it has run four times", func() bool { return given.len() >= 4 })
 	expect.Equal(t, "positions", fmt.Sprintf("%q", given.all()[:4]), `["" "1.first" "1.first" "1.second"]`)
 }
@@ -207,7 +218,9 @@ func TestPositionIsKeptWhenNoPageWasRead(t *testing.T) {
 func TestRunThatStaysAtAFinalPositionFails(t *testing.T) {
 	f := newFixture(t)
 	final := paging.Position("1." + base64.RawURLEncoding.EncodeToString([]byte(`{"op":"List","style":"cursor","done":true}`)))
-	n := f.start(``, jobs.PositionInput("in", onlyOnce, func(context.Context, paging.Position, jobs.Emit[int64]) (paging.Position, error) { return final, nil }))
+	n := f.start(``, jobs.PositionInput("in", onlyOnce, func(context.Context, paging.Position, jobs.Emit[int64]) (paging.Position, error) {
+		return final, nil
+	}))
 	n.waitFor(jobs.StateIdle, 1)
 	n.runNow()
 	expect.ErrorSays(t, errors.New(n.waitFor(jobs.StateFailed, 2).LastError), "its pages have ended")
@@ -286,6 +299,8 @@ func TestScheduleSurvivesARestartAndFollowsAChange(t *testing.T) {
 func TestCheckpointOfAnotherKindIsRefused(t *testing.T) {
 	f := newFixture(t)
 	f.open(``, jobs.NumberInput("in", onlyOnce, func(context.Context, int64, jobs.Emit[int64]) (int64, error) { return 0, nil }))
-	_, err := f.tryOpen(``, jobs.TimeInput("in", onlyOnce, func(context.Context, time.Time, time.Time, jobs.Emit[int64]) error { return nil }))
+	_, err := f.tryOpen(``, jobs.TimeInput("in", onlyOnce, func(context.Context, time.Time, time.Time, jobs.Emit[int64]) error {
+		return nil
+	}))
 	expect.ErrorSays(t, err, `input in`, `"number" in the store and "time" in the code`)
 }

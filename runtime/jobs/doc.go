@@ -12,5 +12,5 @@
 // token. So an attempt whose task another node has taken over can change nothing.
 //
 // The package imports River, its own internal/store, and source, paging and resilience with their
-// shared helpers. No other part of the runtime imports it.
+// shared helpers. Within the runtime, only its own subpackages import it.
 package jobs

@@ -27,14 +27,17 @@ func TestNodesWithDifferentDeclarationsLogWarnings(t *testing.T) {
 	renamed.Name = "other"
 	f.open(``, renamed)
 	expect.Equal(t, "the new node warns", f.logged("level=WARN", "not declared", "input=in", "jobs=1"), true)
-	expect.Eventually(f, "the old node warns", func() bool { return f.logged("level=WARN", "another node declares", "here=in>sink there=other>sink") })
+	expect.Eventually(f, "the old node warns", func() bool {
+		return f.logged("level=WARN", "another node declares", "here=in>sink there=other>sink")
+	})
 }
 
 func TestStartTimeInTheFutureIsRefusedAndLeavesNoCheckpoint(t *testing.T) {
 	f := newFixture(t)
 	_, err := f.tryOpen(inputSettings(`"StartTime": "2999-01-01T00:00:00Z"`), spanInput(succeed))
 	expect.ErrorSays(t, err, "Jobs.Inputs.in.StartTime: it lies in the future")
-	expect.Equal(t, "checkpoint", f.open(inputSettings(`"StartTime": "2001-01-01T00:00:00Z"`), spanInput(succeed)).in().Checkpoint, "2001-01-01T00:00:00Z")
+	expect.Equal(t, "checkpoint",
+		f.open(inputSettings(`"StartTime": "2001-01-01T00:00:00Z"`), spanInput(succeed)).in().Checkpoint, "2001-01-01T00:00:00Z")
 }
 
 func TestEarlierStartTimeCollectsTheDifferenceOnceAndALaterOneSkipsNothing(t *testing.T) {

@@ -72,10 +72,11 @@ func TestJobIsNeverParkedForLessThanRetryAt(t *testing.T) {
 
 func TestTimeoutKeepsWhatTheSourceAskedFor(t *testing.T) {
 	f := newFixture(t)
-	s := f.start(inputSettings(`"TimeoutSeconds": 0.2`), jobs.NewInput("in", onlyOnce, func(ctx context.Context, _ jobs.Emit[int64]) error {
-		<-ctx.Done()
-		return &source.Error{StatusCode: 429, RetryAt: time.Now().Add(time.Hour), Err: ctx.Err()}
-	})).waitFor(jobs.StateParked, 1)
+	s := f.start(inputSettings(`"TimeoutSeconds": 0.2`), jobs.NewInput("in", onlyOnce,
+		func(ctx context.Context, _ jobs.Emit[int64]) error {
+			<-ctx.Done()
+			return &source.Error{StatusCode: 429, RetryAt: time.Now().Add(time.Hour), Err: ctx.Err()}
+		})).waitFor(jobs.StateParked, 1)
 	expect.ErrorSays(t, errors.New(s.LastError), "TimeoutSeconds", "429")
 	expect.Equal(t, "waits", parkedFor(s.Activity) > time.Hour-expect.Patience, true)
 }
@@ -104,7 +105,8 @@ func TestClientErrorsAreNotRetried(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
-			expect.Equal(t, "attempts", len(f.start(inputSettings("%s", c.settings), failingInput(c.err)).waitFor(c.want, 1).Recent), 1)
+			expect.Equal(t, "attempts",
+				len(f.start(inputSettings("%s", c.settings), failingInput(c.err)).waitFor(c.want, 1).Recent), 1)
 		})
 	}
 }

@@ -22,7 +22,8 @@ func TestSavedSettingWinsOnEveryNodeUntilItIsReset(t *testing.T) {
 	all, err := n.Settings(t.Context())
 	expect.NoError(f, err)
 	s := all.Inputs["in"]
-	expect.Equal(t, "configured, saved and current", [3]float64{*s.Configured.BackoffSeconds, *s.Saved.BackoffSeconds, *s.Current.BackoffSeconds}, [3]float64{100, 700, 700})
+	expect.Equal(t, "configured, saved and current",
+		[3]float64{*s.Configured.BackoffSeconds, *s.Saved.BackoffSeconds, *s.Current.BackoffSeconds}, [3]float64{100, 700, 700})
 	expect.Equal(t, "what was not saved", s.Saved.MaxRetries, nil)
 
 	expect.NoError(f, n.SaveInput(t.Context(), "in", s.Revision, jobs.RetrySettings{}))
@@ -45,6 +46,7 @@ func TestSaveRefusesAnOldRevisionAndABadValue(t *testing.T) {
 	}
 	all, err := n.Settings(t.Context())
 	expect.NoError(f, err)
-	expect.Equal(t, "revisions", [3]int64{all.HTTP.Revision, all.Inputs["in"].Revision, all.Outputs["sink"].Revision}, [3]int64{0, 0, 1})
+	expect.Equal(t, "revisions",
+		[3]int64{all.HTTP.Revision, all.Inputs["in"].Revision, all.Outputs["sink"].Revision}, [3]int64{0, 0, 1})
 	expect.Equal(t, "attempts allowed", n.out().MaxAttempts, 1)
 }

@@ -79,7 +79,8 @@ func TestBatchOfALostNodeIsSentAgainWithTheSameID(t *testing.T) {
 	stuck.stopFailing()
 	n.expireLeases()
 	f.start(``, countingInput(), stuck.output())
-	expect.Equal(t, "attempts", fmt.Sprint(outcomes(n.waitForOutput(jobs.StateIdle, 4).Activity)), "[lost succeeded succeeded succeeded]")
+	expect.Equal(t, "attempts",
+		fmt.Sprint(outcomes(n.waitForOutput(jobs.StateIdle, 4).Activity)), "[lost succeeded succeeded succeeded]")
 	expect.Equal(t, "order", stuck.order(), "1123")
 	expect.Equal(t, "id", stuck.seen.all()[1].ID, stuck.seen.all()[0].ID)
 }
@@ -101,10 +102,11 @@ func TestAttemptEndsWhenItsTaskIsTakenFromIt(t *testing.T) {
 func TestCheckpointIsComparedBeforeItIsSwapped(t *testing.T) {
 	f := newFixture(t)
 	changed := make(gate)
-	n := f.start(inputSettings(`"BackoffSeconds": 0.01`), jobs.NumberInput("in", onlyOnce, func(ctx context.Context, last int64, emit jobs.Emit[int64]) (int64, error) {
-		changed.wait(ctx)
-		return last + 1, emit(last + 1)
-	}))
+	n := f.start(inputSettings(`"BackoffSeconds": 0.01`), jobs.NumberInput("in", onlyOnce,
+		func(ctx context.Context, last int64, emit jobs.Emit[int64]) (int64, error) {
+			changed.wait(ctx)
+			return last + 1, emit(last + 1)
+		}))
 	n.waitFor(jobs.StateRunning, 0)
 	n.exec(`UPDATE sturdy_flow SET checkpoint = '50' WHERE kind = 'number'`)
 	changed.open()
@@ -114,11 +116,12 @@ func TestCheckpointIsComparedBeforeItIsSwapped(t *testing.T) {
 func TestResultIsNotPublishedIfTheStoreHasLostAPartOfIt(t *testing.T) {
 	f := newFixture(t)
 	lost := make(gate)
-	n := f.start(inputSettings(`"BatchRecords": 1, "BackoffSeconds": 0.01`), jobs.NewInput("in", onlyOnce, func(ctx context.Context, emit jobs.Emit[int64]) error {
-		err := emit(1)
-		lost.wait(ctx)
-		return errors.Join(err, emit(2))
-	}))
+	n := f.start(inputSettings(`"BatchRecords": 1, "BackoffSeconds": 0.01`), jobs.NewInput("in", onlyOnce,
+		func(ctx context.Context, emit jobs.Emit[int64]) error {
+			err := emit(1)
+			lost.wait(ctx)
+			return errors.Join(err, emit(2))
+		}))
 	expect.Eventually(f, "a batch is staged", func() bool { return n.count("sturdy_batch") == 1 })
 	n.exec(`DELETE FROM sturdy_batch`)
 	lost.open()
@@ -183,14 +186,17 @@ func TestStoppingLetsAJobFinishOrRequeuesIt(t *testing.T) {
 func TestJobWaitsForAStoreThatFails(t *testing.T) {
 	f := newFixture(t)
 	broken := make(gate)
-	n := f.start(inputSettings(`"BatchRecords": 1, "Retry": false`), jobs.NewInput("in", onlyOnce, func(ctx context.Context, emit jobs.Emit[int64]) error {
-		broken.wait(ctx)
-		return emitAll(emit, 1, 2)
-	}))
+	n := f.start(inputSettings(`"BatchRecords": 1, "Retry": false`), jobs.NewInput("in", onlyOnce,
+		func(ctx context.Context, emit jobs.Emit[int64]) error {
+			broken.wait(ctx)
+			return emitAll(emit, 1, 2)
+		}))
 	n.waitFor(jobs.StateRunning, 0)
 	n.exec(`ALTER TABLE sturdy_batch RENAME TO gone`)
 	broken.open()
-	expect.Eventually(f, "it says so", func() bool { return f.logged("level=ERROR", "the store failed; trying again", "sturdy_batch") })
+	expect.Eventually(f, "it says so", func() bool {
+		return f.logged("level=ERROR", "the store failed; trying again", "sturdy_batch")
+	})
 	expect.ErrorSays(t, errors.New(n.status().StoreError), "sturdy_batch")
 	n.exec(`ALTER TABLE gone RENAME TO sturdy_batch`)
 	expect.Eventually(f, "the status is clear again", func() bool { return n.status().StoreError == "" })

@@ -102,7 +102,8 @@ func TestOnlyTheFailedTaskIsRetriedAndTheCheckpointWaitsForIt(t *testing.T) {
 	n.runNow()
 	expect.Equal(t, "checkpoint when given up", n.waitFor(jobs.StateFailed, 11).Checkpoint, rfc3339(start+3000))
 	expect.Eventually(f, "the callback is called", func() bool { return f.exhausted.len() > 0 })
-	expect.Equal(t, "reported", span{f.exhausted.all()[0].From.Unix(), f.exhausted.all()[0].To.Unix()}, span{start + 3000, start + 4000})
+	expect.Equal(t, "reported",
+		span{f.exhausted.all()[0].From.Unix(), f.exhausted.all()[0].To.Unix()}, span{start + 3000, start + 4000})
 	expect.Equal(t, "rows for the failed task and all that follow it", n.count("sturdy_task WHERE flow = 'input_in'"), 2)
 
 	fixed.Store(true)

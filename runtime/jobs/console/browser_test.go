@@ -17,7 +17,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
-var screenshots = flag.String("screenshots", "", "a folder for pictures of every page, at laptop and phone widths")
+var screenshots = flag.String("screenshots", "", "a directory for pictures of every page, at laptop and phone widths")
 
 const (
 	backoffField = "#input-logs-BackoffSeconds"
@@ -26,7 +26,7 @@ const (
 )
 
 func TestBrowserSignsIn(t *testing.T) {
-	b := newRig(t).browse("?page=inputs")
+	b := newFixture(t).browse("?page=inputs")
 	expect.Equal(t, "the form is styled under its policy", b.eval("getComputedStyle("+element("form")+").display"), "grid")
 	b.signIn("Ada", "not the password")
 	contains(t, "the form", b.text("body"), "That is not the password")
@@ -34,15 +34,15 @@ func TestBrowserSignsIn(t *testing.T) {
 	expect.Equal(t, "the page that was asked for", b.text("h1"), "Inputs")
 	contains(t, "the header", b.text("header"), "Ada")
 
-	b.follow(".who button")
+	b.follow(".operator button")
 	b.open("?page=outputs")
 	expect.Equal(t, "the page after signing out", b.text("h1"), "Sign in")
 }
 
 func TestBrowserChangesABackoffAndTheNextParkFollowsIt(t *testing.T) {
-	r := newRig(t)
-	r.runIntoTrouble(outage)
-	b := r.browseSignedIn("?page=inputs")
+	f := newFixture(t)
+	f.runUntilFailing(outage)
+	b := f.browseSignedIn("?page=inputs")
 	contains(t, "the card", b.text("#input-logs"), "Parked", "2 of 11")
 
 	b.fill(backoffField, "210")
@@ -52,26 +52,26 @@ func TestBrowserChangesABackoffAndTheNextParkFollowsIt(t *testing.T) {
 
 	b.follow(`#input-logs [value="run"]`)
 	b.waitForText("#input-logs .facts", "3 of 11")
-	in := r.status().Inputs[1]
+	in := f.status().Inputs[1]
 	expect.Equal(t, "the second park, which is twice the back-off", in.NextRun.Sub(in.Recent[1].Ended).Seconds(), 420)
 	contains(t, "the card", b.text("#input-logs .facts"), shown(in.NextRun))
 }
 
 func TestBrowserSendsAFailedBatchAgain(t *testing.T) {
-	r := newRig(t)
-	r.runIntoTrouble(outage)
-	batch := r.failedBatches()[2].ID
-	r.fault.Store(nil)
-	b := r.browseSignedIn("?page=outputs")
+	f := newFixture(t)
+	f.runUntilFailing(outage)
+	batch := f.failedBatches()[2].ID
+	f.failWith.Store(nil)
+	b := f.browseSignedIn("?page=outputs")
 	b.follow(fmt.Sprintf(`[data-key=%q] button`, batch))
 	contains(t, "the card", b.text("#output-archive"), "back in line", "Send all again (11 batches)")
-	expect.Eventually(r, "the batch arrives", func() bool { return r.archived.String() != "" })
-	expect.Equal(t, "what arrived", r.archived.String(), batch+"\n")
+	expect.Eventually(f, "the batch arrives", func() bool { return f.archived.String() != "" })
+	expect.Equal(t, "what arrived", f.archived.String(), batch+"\n")
 }
 
-func TestBrowserHasABadValueRefused(t *testing.T) {
-	r := newRig(t)
-	b := r.browseSignedIn("?page=inputs")
+func TestBrowserRefusesABadValue(t *testing.T) {
+	f := newFixture(t)
+	b := f.browseSignedIn("?page=inputs")
 	b.fill("#input-logs-MaxRetries", "4")
 	b.fill(backoffField, "1,5")
 	b.follow(saveButton)
@@ -80,21 +80,21 @@ func TestBrowserHasABadValueRefused(t *testing.T) {
 	b.refreshed()
 	contains(t, "beside the field", b.text(backoffField+"-about"), "use a point")
 	expect.Equal(t, "the form", b.eval(element("#input-logs-MaxRetries")+".value + ' ' + "+element(backoffField)+".value"), "4 1,5")
-	expect.Equal(t, "saved", r.saved(), "{}")
+	expect.Equal(t, "saved", f.saved(), "{}")
 }
 
 func TestBrowserWorksByKeyboardAloneAndWithoutScript(t *testing.T) {
-	r := newRig(t)
-	r.runIntoTrouble(outage)
-	expect.NoError(r, r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(5)}))
-	r.url = r.serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+	f := newFixture(t)
+	f.runUntilFailing(outage)
+	expect.NoError(f, f.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(5)}))
+	f.url = f.serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if request.URL.Query().Get("asset") == "script" {
 			http.NotFound(w, request)
 		} else {
-			r.handler.ServeHTTP(w, request)
+			f.handler.ServeHTTP(w, request)
 		}
 	}))
-	b := r.browse("")
+	b := f.browse("")
 	enter := func() { b.loading(func() { b.press(enterKey) }) }
 	b.waitForFocus("#name")
 	b.write("Ada")
@@ -110,37 +110,37 @@ func TestBrowserWorksByKeyboardAloneAndWithoutScript(t *testing.T) {
 	b.tabTo(backoffField)
 	b.write("45")
 	enter()
-	expect.Equal(t, "Enter saves, and does not press the reset before it", r.saved(), `{"MaxRetries":5,"BackoffSeconds":45}`)
+	expect.Equal(t, "Enter saves, and does not press the reset before it", f.saved(), `{"MaxRetries":5,"BackoffSeconds":45}`)
 	b.waitForFocus("#notice")
 	b.tabTo(`#input-logs [value="MaxRetries"]`)
 	enter()
-	expect.Equal(t, "after the reset", r.saved(), `{"BackoffSeconds":45}`)
+	expect.Equal(t, "after the reset", f.saved(), `{"BackoffSeconds":45}`)
 
 	b.open("?page=outputs")
 	b.tabTo("a.danger")
 	enter()
 	b.tabTo("button.danger")
 	enter()
-	expect.Equal(t, "batches kept", len(r.failedBatches()), published-1)
+	expect.Equal(t, "batches kept", len(f.failedBatches()), published-1)
 }
 
-func TestBrowserKeepsCurrentWithoutLosingWhatTheOperatorIsDoing(t *testing.T) {
-	r := newRig(t)
-	r.runIntoTrouble(outage)
-	b := r.browseSignedIn("?page=inputs")
+func TestBrowserRefreshesWithoutLosingWhatTheOperatorIsDoing(t *testing.T) {
+	f := newFixture(t)
+	f.runUntilFailing(outage)
+	b := f.browseSignedIn("?page=inputs")
 	b.click("#input-logs summary")
 	b.fill(backoffField, "12")
 	top := element(backoffField) + ".getBoundingClientRect().top"
 	before := b.eval(top)
 	failAgain := func(attempts int) {
-		expect.NoError(r, r.node.RunNow(t.Context(), "logs"))
-		expect.Eventually(r, "it is parked again", func() bool { return len(r.status().Inputs[1].Recent) == attempts })
+		expect.NoError(f, f.node.RunNow(t.Context(), "logs"))
+		expect.Eventually(f, "it is parked again", func() bool { return len(f.status().Inputs[1].Recent) == attempts })
 		b.refreshed()
 		contains(t, "the card", b.text("#input-logs"), fmt.Sprintf("0 of %d succeeded", attempts))
 	}
 
-	expect.NoError(r, r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(5)}))
-	expect.NoError(r, r.node.SaveInput(t.Context(), "samples", 0, jobs.RetrySettings{MaxRetries: new(6)}))
+	expect.NoError(f, f.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(5)}))
+	expect.NoError(f, f.node.SaveInput(t.Context(), "samples", 0, jobs.RetrySettings{MaxRetries: new(6)}))
 	failAgain(2)
 	expect.Equal(t, "pixels that the field moved in the window", b.eval("Math.trunc(Math.abs("+top+" - "+before+"))"), "0")
 	expect.Equal(t, "a form that was not touched", b.eval(element("#input-samples-MaxRetries")+".value"), "6")
@@ -152,26 +152,27 @@ func TestBrowserKeepsCurrentWithoutLosingWhatTheOperatorIsDoing(t *testing.T) {
 	contains(t, "the selection in the open details", selected, "Attempt 2", outage)
 	failAgain(3)
 	expect.Equal(t, "the selection", b.eval("getSelection()"), selected)
-	expect.Equal(t, "the runs", b.eval(element("#input-logs details")+`.innerText.match(/Attempt \d/g)`), "Attempt 3,Attempt 2,Attempt 1")
+	expect.Equal(t, "the runs",
+		b.eval(element("#input-logs details")+`.innerText.match(/Attempt \d/g)`), "Attempt 3,Attempt 2,Attempt 1")
 
 	b.follow(saveButton)
 	contains(t, "the card after a save that crossed another", b.text("#input-logs"), "Someone else saved", "They saved: 5")
 }
 
 func TestBrowserSaysWhenItHasLostContactOrTheStore(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	var status atomic.Int64
-	r.url = r.serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+	f.url = f.serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		switch status := int(status.Load()); status {
 		case 0:
-			r.handler.ServeHTTP(w, request)
+			f.handler.ServeHTTP(w, request)
 		case -1:
 			panic(http.ErrAbortHandler)
 		default:
 			w.WriteHeader(status)
 		}
 	}))
-	b := r.browseSignedIn("?page=inputs")
+	b := f.browseSignedIn("?page=inputs")
 	b.fill(backoffField, "12")
 	// The first of these is found by the script's own timer.
 	for i, c := range []struct {
@@ -184,43 +185,43 @@ func TestBrowserSaysWhenItHasLostContactOrTheStore(t *testing.T) {
 		}
 		b.waitForText("#contact", c.want)
 		contains(t, "the warning", b.text("#contact"), " s old, from ", "CET")
-		expect.Equal(t, "the old verdict is shown", b.eval(element("#verdict")+".checkVisibility()"), "false")
+		expect.Equal(t, "the old overall status is shown", b.eval(element("#overall-status")+".checkVisibility()"), "false")
 	}
-	b.photograph("no-contact")
+	b.screenshot("no-contact")
 
 	status.Store(0)
-	expect.NoError(r, r.node.Close())
+	expect.NoError(f, f.node.Close())
 	b.refreshed()
 	expect.Equal(t, "the warning is gone", b.eval(element("#contact")+".hidden"), "true")
-	contains(t, "the verdict", b.text("#verdict"), "The job store cannot be read")
-	expect.Equal(t, "what was typed, on a card marked as old", b.eval(element("[data-gone] "+backoffField)+".value"), "12")
-	b.photograph("no-store")
+	contains(t, "the overall status", b.text("#overall-status"), "The job store cannot be read")
+	expect.Equal(t, "what was typed, on a card marked as old", b.eval(element("[data-outdated] "+backoffField)+".value"), "12")
+	b.screenshot("no-store")
 }
 
 func TestBrowserNeverScrollsSidewaysOnAPhone(t *testing.T) {
-	r := newRig(t)
-	r.runIntoTrouble(outage + ": " + strings.Repeat("x", 400))
-	r.openBreaker()
-	expect.NoError(r, r.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(1_000_000), BackoffSeconds: new(0.001)}))
-	b := r.browse("")
-	fits := func(name string) {
-		b.photograph(name)
+	f := newFixture(t)
+	f.runUntilFailing(outage + ": " + strings.Repeat("x", 400))
+	f.openBreaker()
+	expect.NoError(f, f.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(1_000_000), BackoffSeconds: new(0.001)}))
+	b := f.browse("")
+	checkWidth := func(name string) {
+		b.screenshot(name)
 		b.resize(360, 740)
 		b.eval(`document.querySelectorAll("details").forEach(d => d.open = true)`)
 		expect.Equal(t, "pixels beyond the edge of "+name, b.eval("document.documentElement.scrollWidth - document.documentElement.clientWidth"), "0")
 	}
-	fits("sign-in")
+	checkWidth("sign-in")
 	b.signIn(strings.Repeat("W", 60), password)
 	for _, page := range []string{"overview", "configuration", "inputs", "outputs"} {
 		b.open("?page=" + page)
-		fits(page)
+		checkWidth(page)
 	}
 	b.follow("a.danger")
-	fits("discard")
+	checkWidth("discard")
 }
 
-// photograph saves the whole page in both widths, light and dark, if -screenshots is set.
-func (b tab) photograph(name string) {
+// screenshot saves the whole page in both widths, light and dark, if -screenshots is set.
+func (b tab) screenshot(name string) {
 	if *screenshots == "" {
 		return
 	}
@@ -228,11 +229,11 @@ func (b tab) photograph(name string) {
 		for _, scheme := range []string{"dark", "light"} {
 			b.resize(width, 600)
 			height, err := strconv.Atoi(b.eval("document.documentElement.scrollHeight"))
-			expect.NoError(b.rig, err)
+			expect.NoError(b.fixture, err)
 			b.resize(width, height)
 			b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": scheme}}})
 			file := filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme))
-			expect.NoError(b.rig, os.WriteFile(file, b.call("Page.captureScreenshot", nil).Data, 0o600))
+			expect.NoError(b.fixture, os.WriteFile(file, b.call("Page.captureScreenshot", nil).Data, 0o600))
 		}
 	}
 }

@@ -5,76 +5,76 @@ import (
 	"slices"
 )
 
-// A level says how much something needs the operator. Each has a shape of its own.
-type level int
+// A severity says how urgently something needs the operator. Each has its own icon and colour.
+type severity int
 
 const (
-	fine level = iota
+	healthy severity = iota
 	busy
-	troubled
+	warning
 	failed
 )
 
-// String returns the name of the level's style and icon.
-func (l level) String() string { return [...]string{"fine", "busy", "troubled", "failed"}[l] }
+// String returns the name of the severity's CSS class and icon.
+func (s severity) String() string { return [...]string{"healthy", "busy", "warning", "failed"}[s] }
 
 // A card shows an input, an output or a source.
 type card struct {
 	Of   subject
 	Name string
-	condition
+	cardState
 	Facts []fact
 
 	LastError *failure
 	History   *history
 	Failures  []failure
 	Button    *button
-	// More leads from the overview to the card with the settings.
-	More       string
-	HasBatches bool
+	// SettingsLink leads from the overview to the card that has the settings.
+	SettingsLink string
+	HasBatches   bool
 
 	Notice  *notice
 	Batches *batchList
 	Form    *form
 }
 
-// A condition is the state of a card's subject in words.
-type condition struct {
-	Level level
-	// State is a word or two, and Meaning says what follows from it.
+// A cardState describes the state of a card's subject in words.
+type cardState struct {
+	Severity severity
+	// State is the text of the badge, and Meaning explains it.
 	State, Meaning string
-	// clause follows the name in the verdict, if the level is one of trouble.
-	clause string
+	// phrase follows the name in the overall status, as in "input logs is parked".
+	phrase string
 }
 
-// A fact has a text, a time or both, and may have a note in small letters.
+// A fact is a labelled value on a card. It has a text, a time or both, and an optional note.
 type fact struct {
 	Label, Text, Note string
-	At                *moment
+	At                *displayTime
 }
 
-// when returns a fact that is a time, or else says otherwise.
-func when(label string, at *moment, otherwise string) fact {
+// timeFact returns a fact that shows a time, or the text otherwise if at is nil.
+func timeFact(label string, at *displayTime, otherwise string) fact {
 	if at == nil {
 		return fact{Label: label, Text: otherwise}
 	}
 	return fact{Label: label, At: at}
 }
 
-// A failure is an error as it may be shown.
+// A failure is an error that is safe to show.
 type failure struct {
-	At   *moment
+	At   *displayTime
 	Text errorText
-	// Past says that all has gone well since.
+	// Past is true if the subject has recovered since.
 	Past bool
 }
 
 // A button posts an action on a card's subject.
 type button struct{ Action, Do, Label string }
 
-// worseFirst leaves cards that are well in their order, or each would jump whenever it runs.
-func worseFirst(a, b *card) int { return cmp.Compare(max(b.Level, busy), max(a.Level, busy)) }
+// worseFirst ranks idle and busy cards alike, or a card would move whenever its job runs.
+func worseFirst(a, b *card) int { return cmp.Compare(max(b.Severity, busy), max(a.Severity, busy)) }
 
-func troubleFirst(cards []*card) []*card {
+func sortedBySeverity(cards []*card) []*card {
 	return slices.SortedStableFunc(slices.Values(cards), worseFirst)
 }

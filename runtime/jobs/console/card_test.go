@@ -9,7 +9,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-var noon = clock{time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), time.FixedZone("CET", 3600)}
+var noon = timeFormatter{time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), time.FixedZone("CET", 3600)}
 
 func TestTimesAreRelativeAndAbsoluteWithTheirZone(t *testing.T) {
 	for ahead, want := range map[time.Duration]string{
@@ -19,13 +19,13 @@ func TestTimesAreRelativeAndAbsoluteWithTheirZone(t *testing.T) {
 		time.Hour - time.Second:        "in 1 h, 1 Mar 2026 13:59:59 CET",
 		-50 * time.Hour:                "2 days 2 h ago, 27 Feb 2026 11:00:00 CET",
 	} {
-		if m := noon.at(noon.now.Add(ahead)); m.Relative+", "+m.Absolute != want {
+		if m := noon.format(noon.now.Add(ahead)); m.Relative+", "+m.Absolute != want {
 			t.Errorf("%v ahead: got %+v, want %s", ahead, m, want)
 		}
 	}
 }
 
-func TestTheVerdictIsNotAllIsWellWhileSomethingIsStuck(t *testing.T) {
+func TestTheOverallStatusIsNotAllIsWellWhileSomethingIsStuck(t *testing.T) {
 	input := func(a jobs.Activity) *card {
 		a.Name = "logs"
 		return inputCard(jobs.InputStatus{Activity: a}, noon)
@@ -46,10 +46,10 @@ func TestTheVerdictIsNotAllIsWellWhileSomethingIsStuck(t *testing.T) {
 		{source(resilience.Snapshot{PausedUntil: noon.now.Add(time.Minute)}), "Delayed: source km is paused"},
 		{source(resilience.Snapshot{Breaker: resilience.BreakerHalfOpen}), "Delayed: source km is on trial"},
 	} {
-		v := verdictOn([]*card{c.card})
+		v := overallStatusOf([]*card{c.card})
 		words := []string{v.Headline}
-		for _, trouble := range v.Troubles {
-			words = append(words, trouble.Text)
+		for _, problem := range v.Problems {
+			words = append(words, problem.Text)
 		}
 		if got := strings.Join(words, " "); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)

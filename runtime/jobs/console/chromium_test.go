@@ -11,13 +11,15 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+
+	"github.com/sturdy/sturdy/internal/expect"
 )
 
-// A chromium is a browser that is driven by the DevTools protocol over a pair of pipes.
-// The little that the tests need of it is not worth compiling a driver for.
+// A chromium is a browser that is driven by the DevTools protocol over a pair of pipes. The tests need
+// too little of the protocol to justify a driver library.
 type chromium struct {
-	complaints syncText
-	gone       chan struct{}
+	stderr syncBuffer
+	gone   chan struct{}
 
 	mu       sync.Mutex
 	commands *os.File
@@ -25,7 +27,7 @@ type chromium struct {
 	waiting  map[int]chan reply
 }
 
-// params are those of a call, as the protocol spells them.
+// params holds the parameters of a DevTools call.
 type params map[string]any
 
 type reply struct {
@@ -34,7 +36,7 @@ type reply struct {
 	Error  json.RawMessage
 }
 
-// A result has the members that the tests read, of any call.
+// A result has the fields that the tests read, for all kinds of call.
 type result struct {
 	BrowserContextID, TargetID, SessionID string
 	Data                                  []byte
@@ -42,20 +44,20 @@ type result struct {
 	ExceptionDetails                      json.RawMessage
 }
 
-// sharedChromium starts one for all the tests, since that takes longer than most of them.
+// sharedChromium starts one browser for all the tests, since starting takes longer than most tests.
 var sharedChromium = sync.OnceValues(func() (*chromium, error) {
 	program, err := exec.LookPath("chromium")
 	if err != nil {
 		return nil, fmt.Errorf("%w; install Debian's package chromium", err)
 	}
 	profile, profileErr := os.MkdirTemp("", "chromium")
-	itsCommands, commands, commandsErr := os.Pipe()
-	replies, itsReplies, repliesErr := os.Pipe()
+	childCommands, commands, commandsErr := os.Pipe()
+	replies, childReplies, repliesErr := os.Pipe()
 	if err := errors.Join(profileErr, commandsErr, repliesErr); err != nil {
 		return nil, err
 	}
-	defer itsCommands.Close()
-	defer itsReplies.Close()
+	defer childCommands.Close()
+	defer childReplies.Close()
 	c := &chromium{gone: make(chan struct{}), commands: commands, waiting: map[int]chan reply{}}
 
 	cmd := exec.Command(program, "--headless", "--remote-debugging-pipe", "--user-data-dir="+profile, "--no-startup-window", "--no-first-run",
@@ -67,13 +69,13 @@ var sharedChromium = sync.OnceValues(func() (*chromium, error) {
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox")
 	}
-	cmd.ExtraFiles, cmd.Stderr, cmd.WaitDelay = []*os.File{itsCommands, itsReplies}, &c.complaints, time.Second
+	cmd.ExtraFiles, cmd.Stderr, cmd.WaitDelay = []*os.File{childCommands, childReplies}, &c.stderr, time.Second
 	cmd.Env = append(os.Environ(), "XDG_CONFIG_HOME="+profile, "XDG_CACHE_HOME="+profile, "TMPDIR="+profile)
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(profile))
 	}
 	afterTests = func() {
-		commands.Close() // at which it ends
+		commands.Close() // Chromium exits when this pipe closes
 		defer time.AfterFunc(10*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
 		_ = cmd.Wait() // the tests are over, however it ends
 		os.RemoveAll(profile)
@@ -103,12 +105,12 @@ func (c *chromium) listen(replies *bufio.Reader) {
 	}
 }
 
-// call goes to the tab of a session, or with none to the browser.
+// call sends a command to the tab of a session, or to the browser if session is empty.
 func (c *chromium) call(session, method string, p params) (result, error) {
-	answer := make(chan reply, 1)
+	replied := make(chan reply, 1)
 	c.mu.Lock()
 	c.calls++
-	c.waiting[c.calls] = answer
+	c.waiting[c.calls] = replied
 	message, err := json.Marshal(struct {
 		ID      int    `json:"id"`
 		Session string `json:"sessionId,omitempty"`
@@ -121,16 +123,16 @@ func (c *chromium) call(session, method string, p params) (result, error) {
 	c.mu.Unlock()
 	if err == nil {
 		select {
-		case r := <-answer:
+		case r := <-replied:
 			if r.Error != nil || r.Result.ExceptionDetails != nil {
 				return result{}, fmt.Errorf("%s %v: %s%s", method, p, r.Error, r.Result.ExceptionDetails)
 			}
 			return r.Result, nil
 		case <-c.gone:
 			err = errors.New("the browser has ended")
-		case <-time.After(patience):
+		case <-time.After(expect.Patience):
 			err = errors.New("no reply")
 		}
 	}
-	return result{}, fmt.Errorf("%s: %w; Chromium said:\n%s", method, err, c.complaints.String())
+	return result{}, fmt.Errorf("%s: %w; Chromium said:\n%s", method, err, c.stderr.String())
 }

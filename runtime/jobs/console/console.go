@@ -12,10 +12,10 @@ import (
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
-// An Authenticator decides who may use the console, and is asked about every request.
-// For an operator it returns true and a name for the log, and writes no body. For
-// anyone else it returns false, and may answer with a challenge or a redirect; if it
-// does not, the answer is 403. [Password] returns one.
+// An Authenticator decides who may use the console, and is called for every request. For an operator
+// it returns true and a name for the log, and writes no body. For anyone else it returns false, and
+// may respond with a challenge or a redirect. If it writes nothing, the response is 403. [Password]
+// returns an Authenticator.
 type Authenticator func(w http.ResponseWriter, r *http.Request) (operator string, ok bool)
 
 // An Option changes a default of [New].
@@ -35,13 +35,12 @@ type console struct {
 	zone         *time.Location
 
 	origins http.CrossOriginProtection
-	// storeDown keeps a page that refreshes itself from logging one outage again and again.
+	// storeDown is set during an outage, so that it is logged once and not at every page refresh.
 	storeDown atomic.Bool
 }
 
-// New returns the console of a node, to be mounted under any path. The node need not
-// be running, and its logger gets each change and sign-in. It is an error if node or
-// authenticate is nil.
+// New returns the console of a node, to be mounted under any path. The node need not be running. Each
+// change and sign-in goes to the node's logger. Neither node nor authenticate may be nil.
 func New(node *jobs.Node, authenticate Authenticator, options ...Option) (http.Handler, error) {
 	if node == nil {
 		return nil, errors.New("console: the node is nil; get one from jobs.Open")
@@ -60,17 +59,17 @@ func New(node *jobs.Node, authenticate Authenticator, options ...Option) (http.H
 }
 
 const (
-	largestBody = 16 << 10
-	// storePatience is shorter than the script's, so that a store that hangs is reported
-	// as that, and not as a connector that is gone.
-	storePatience = 8 * time.Second
+	maxBodyBytes = 16 << 10
+	// storeTimeout is shorter than the timeout in console.js, so that the page reports a store that
+	// hangs as a store failure, and not as a lost connection.
+	storeTimeout = 8 * time.Second
 
 	policyHeader = "Content-Security-Policy"
 	basePolicy   = "default-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 	pagePolicy   = basePolicy + "; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'"
 )
 
-// ServeHTTP holds the guards, so that no route can be without them.
+// ServeHTTP makes all the security checks, so that no route can miss them.
 func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h := w.Header()
 	h.Set(policyHeader, pagePolicy)
@@ -78,49 +77,50 @@ func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Cross-Origin-Resource-Policy", "same-origin")
 	h.Set("Cache-Control", "no-store")
-	// With no-referrer a browser would send "Origin: null", and over plain HTTP, where
-	// it sends no Sec-Fetch-Site, the console's own forms would count as foreign.
+	// With no-referrer a browser would send "Origin: null". Over plain HTTP it sends no Sec-Fetch-Site
+	// either, so the console's own forms would count as cross-origin.
 	h.Set("Referrer-Policy", "same-origin")
 
 	if c.origins.Check(r) != nil {
-		http.Error(w, "Nothing was changed: this request came from another site. If it did not, a proxy must pass on the Host header.", http.StatusForbidden)
+		http.Error(w, "Nothing was changed: this request came from another site. "+
+			"If it did not, a proxy must pass on the Host header.", http.StatusForbidden)
 		return
 	}
 	r = r.WithContext(context.WithValue(r.Context(), logKey{}, c.log))
-	r.Body = http.MaxBytesReader(w, r.Body, largestBody)
-	challenge := &watchedWriter{ResponseWriter: w}
-	operator, ok := c.authenticate(challenge, r)
+	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
+	tracked := &trackingWriter{ResponseWriter: w}
+	operator, ok := c.authenticate(tracked, r)
 	if !ok {
-		if !challenge.answered {
+		if !tracked.responded {
 			http.Error(w, "You are not signed in.", http.StatusForbidden)
 		}
 		return
 	}
 
-	ctx, cancel := context.WithTimeout(r.Context(), storePatience)
+	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
 	defer cancel()
-	v := &visit{console: c, w: w, r: r.WithContext(ctx), operator: operator, place: placeOf(r.URL.Query())}
+	req := &request{console: c, w: w, r: r.WithContext(ctx), operator: operator, location: locationOf(r.URL.Query())}
 	switch r.Method {
 	case http.MethodGet, http.MethodHead:
-		v.get()
+		req.get()
 	case http.MethodPost:
-		v.post()
+		req.post()
 	default:
 		h.Set("Allow", "GET, HEAD, POST")
-		v.refuse(http.StatusMethodNotAllowed, "Not understood", "The console takes only GET and POST requests.")
+		req.showError(http.StatusMethodNotAllowed, "Not understood", "The console takes only GET and POST requests.")
 	}
 }
 
-// A visit is one request of an operator who is signed in.
-type visit struct {
+// A request is an HTTP request from an authenticated operator.
+type request struct {
 	*console
 	w        http.ResponseWriter
 	r        *http.Request
 	operator string
-	place    place
+	location pageLocation
 }
 
-// logKey brings the console's logger to the function that [Password] returns.
+// logKey is the context key that passes the console's logger to the [Password] authenticator.
 type logKey struct{}
 
 func loggerOf(r *http.Request) *slog.Logger {
@@ -128,22 +128,22 @@ func loggerOf(r *http.Request) *slog.Logger {
 	return cmp.Or(log, slog.Default())
 }
 
-// A watchedWriter shows whether an Authenticator answered. If it refuses and does not,
-// net/http would send a 200.
-type watchedWriter struct {
+// A trackingWriter records whether an Authenticator wrote a response. If the Authenticator refuses a
+// request and nothing is written, net/http sends a 200.
+type trackingWriter struct {
 	http.ResponseWriter
-	answered bool
+	responded bool
 }
 
-func (w *watchedWriter) WriteHeader(status int) {
-	w.answered = true
+func (w *trackingWriter) WriteHeader(status int) {
+	w.responded = true
 	w.ResponseWriter.WriteHeader(status)
 }
 
-func (w *watchedWriter) Write(p []byte) (int, error) {
-	w.answered = true
+func (w *trackingWriter) Write(p []byte) (int, error) {
+	w.responded = true
 	return w.ResponseWriter.Write(p)
 }
 
 // Unwrap is for [http.ResponseController].
-func (w *watchedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+func (w *trackingWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

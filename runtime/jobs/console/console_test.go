@@ -17,10 +17,10 @@ import (
 
 var pages = []string{"", "?page=configuration", "?page=inputs", "?page=outputs"}
 
-// routes returns every query that can be read, and a form for every action. Each form
-// changes something in a rig that has run into trouble, if they are sent in this order.
-func (r *rig) routes() (queries, forms []string) {
-	failed := r.failedBatches()
+// routes returns a query for every page, and a form for every action. After runUntilFailing, each form
+// changes something if they are sent in this order.
+func (f *fixture) routes() (queries, forms []string) {
+	failed := f.failedBatches()
 	queries = append([]string{
 		"?page=discard&output=archive&batch=" + failed[0].ID, "?page=waits&of=input-logs&Retry=yes&MaxRetries=3&BackoffSeconds=1",
 		"?asset=style", "?asset=script", "?asset=icon", "?asset=none", "?page=none", "no/such/path",
@@ -39,9 +39,9 @@ func (r *rig) routes() (queries, forms []string) {
 }
 
 // state returns all that an action can change.
-func (r *rig) state() string {
-	state := []string{r.json(r.settings())}
-	s := r.status()
+func (f *fixture) state() string {
+	state := []string{f.json(f.settings())}
+	s := f.status()
 	for _, in := range s.Inputs {
 		state = append(state, fmt.Sprint(in.State, in.NextRun))
 	}
@@ -51,23 +51,23 @@ func (r *rig) state() string {
 	return strings.Join(state, "\n")
 }
 
-func TestOnlyAnOperatorsOwnPostChangesAnything(t *testing.T) {
-	r := newRig(t)
-	r.runIntoTrouble("out of order")()
-	queries, forms := r.routes()
-	before := r.state()
+func TestOnlyASameOriginPostByAnOperatorChangesAnything(t *testing.T) {
+	f := newFixture(t)
+	f.runUntilFailing("out of order")()
+	queries, forms := f.routes()
+	before := f.state()
 	private := []string{"North plant", "archive", "historian", "samples", "out of order", "Overview"}
 
-	stranger, forger := r.stranger(r.url), r.stranger(r.url)
-	operator := r.operator("Ada")
-	address, err := url.Parse(r.url)
-	expect.NoError(r, err)
+	anonymous, forger := f.anonymous(f.url), f.anonymous(f.url)
+	operator := f.operator("Ada")
+	address, err := url.Parse(f.url)
+	expect.NoError(f, err)
 	cookie := operator.http.Jar.Cookies(address)[0]
 	forger.header.Set("Cookie", cookie.Name+"="+cookie.Value+"A")
-	challenge := stranger.get("").says("Sign in").lacks(private...)
-	for _, v := range []*visitor{stranger, forger} {
+	challenge := anonymous.get("").says("Sign in").lacks(private...)
+	for _, v := range []*visitor{anonymous, forger} {
 		for _, query := range queries {
-			expect.Equal(t, "the answer to "+query, v.get(query).is(http.StatusUnauthorized).body, challenge.body)
+			expect.Equal(t, "the response to "+query, v.get(query).is(http.StatusUnauthorized).body, challenge.body)
 			for _, method := range []string{http.MethodHead, http.MethodPut, http.MethodDelete, http.MethodOptions} {
 				v.send(method, query, forms[0]).is(http.StatusUnauthorized).lacks(private...)
 			}
@@ -76,7 +76,7 @@ func TestOnlyAnOperatorsOwnPostChangesAnything(t *testing.T) {
 			v.post("?page=inputs", form).is(http.StatusUnauthorized).says("nothing was changed").lacks(private...)
 		}
 	}
-	expect.Equal(t, "the state after requests without credentials", r.state(), before)
+	expect.Equal(t, "the state after requests without credentials", f.state(), before)
 
 	for _, foreign := range []http.Header{{"Sec-Fetch-Site": {"cross-site"}}, {"Sec-Fetch-Site": {"same-site"}}, {"Origin": {"https://elsewhere.example"}}, {"Origin": {"null"}}} {
 		operator.header = foreign
@@ -84,7 +84,7 @@ func TestOnlyAnOperatorsOwnPostChangesAnything(t *testing.T) {
 			operator.post("?page=inputs", form).is(http.StatusForbidden).lacks(private...).lacks("Set-Cookie")
 		}
 	}
-	expect.Equal(t, "the state after cross-origin posts", r.state(), before)
+	expect.Equal(t, "the state after cross-origin posts", f.state(), before)
 
 	operator.header = http.Header{"Sec-Fetch-Site": {"same-origin"}}
 	for _, query := range queries {
@@ -96,28 +96,28 @@ func TestOnlyAnOperatorsOwnPostChangesAnything(t *testing.T) {
 		operator.send(http.MethodPut, "", form).is(http.StatusMethodNotAllowed)
 		operator.post("", form+"&more="+strings.Repeat("x", 20_000)).is(http.StatusRequestEntityTooLarge)
 	}
-	expect.Equal(t, "the state after reads and malformed posts", r.state(), before)
+	expect.Equal(t, "the state after reads and malformed posts", f.state(), before)
 
 	// The same forms do work, so it was the guards that stopped them.
 	for i, form := range forms {
 		expect.Equal(t, "the method after "+form, operator.post("", form).is(http.StatusOK).last.Method, http.MethodGet)
-		after := r.state()
+		after := f.state()
 		if after == before {
 			t.Errorf("%s changed nothing", form)
 		}
 		before = after
-		expect.Equal(t, "changes logged with the name", strings.Count(r.log.String(), `made a change" operator=Ada`), i+1)
+		expect.Equal(t, "changes logged with the name", strings.Count(f.log.String(), `made a change" operator=Ada`), i+1)
 	}
 }
 
-func TestEveryAnswerForbidsFramesCachesAndForeignContent(t *testing.T) {
-	r := newRig(t)
-	operator := r.operator("Ada")
-	answers := []answer{r.stranger(r.url).get(""), operator.get("?asset=script"), operator.get("?page=none").is(http.StatusNotFound)}
+func TestEveryResponseForbidsFramesCachesAndForeignContent(t *testing.T) {
+	f := newFixture(t)
+	operator := f.operator("Ada")
+	responses := []response{f.anonymous(f.url).get(""), operator.get("?asset=script"), operator.get("?page=none").is(http.StatusNotFound)}
 	for _, page := range pages {
-		answers = append(answers, operator.get(page).is(http.StatusOK).lacks("<script>", " style=", "://"))
+		responses = append(responses, operator.get(page).is(http.StatusOK).lacks("<script>", " style=", "://"))
 	}
-	for _, a := range answers {
+	for _, a := range responses {
 		policy := a.header.Get("Content-Security-Policy")
 		contains(t, "the policy", policy, "default-src 'none'", "frame-ancestors 'none'", "form-action 'self'", "base-uri 'none'")
 		expect.Equal(t, "unsafe in the policy", strings.Contains(policy, "unsafe"), false)
@@ -126,43 +126,43 @@ func TestEveryAnswerForbidsFramesCachesAndForeignContent(t *testing.T) {
 	}
 }
 
-func TestItCannotBeBuiltWithoutAuthentication(t *testing.T) {
+func TestTheConsoleCannotBeBuiltWithoutAuthentication(t *testing.T) {
 	_, err := console.New(new(jobs.Node), nil)
 	contains(t, "the error", fmt.Sprint(err), "authentication function")
 	_, err = console.New(nil, func(http.ResponseWriter, *http.Request) (string, bool) { return "", false })
 	contains(t, "the error", fmt.Sprint(err), "node is nil")
 }
 
-func TestAnOwnAuthenticatorNamesTheOperatorAndNeverRefusesWithA200(t *testing.T) {
-	r := newRig(t)
-	handler, err := console.New(r.node, func(_ http.ResponseWriter, r *http.Request) (string, bool) {
-		name := r.Header.Get("X-User")
+func TestACustomAuthenticatorNamesTheOperatorAndNeverRefusesWithA200(t *testing.T) {
+	f := newFixture(t)
+	handler, err := console.New(f.node, func(_ http.ResponseWriter, req *http.Request) (string, bool) {
+		name := req.Header.Get("X-User")
 		return name, name != ""
 	})
-	expect.NoError(r, err)
-	v := r.stranger(r.serve(handler))
+	expect.NoError(f, err)
+	v := f.anonymous(f.serve(handler))
 	v.get("").is(http.StatusForbidden).lacks("logs")
 	v.header.Set("X-User", "Grace")
 	v.get("").is(http.StatusOK).says("Grace", "logs").lacks("Sign out")
 }
 
-func TestItWorksUnderAnyPrefixAndBehindAProxy(t *testing.T) {
-	r := newRig(t)
-	behind, err := url.Parse(r.url)
-	expect.NoError(r, err)
+func TestTheConsoleWorksUnderAnyPrefixAndBehindAProxy(t *testing.T) {
+	f := newFixture(t)
+	behind, err := url.Parse(f.url)
+	expect.NoError(f, err)
 	mux := http.NewServeMux()
-	mux.Handle("/{$}", r.handler)
-	mux.Handle("/exact", r.handler)
-	mux.Handle("/a/b/", r.handler)
-	mux.Handle("/stripped/", http.StripPrefix("/stripped", r.handler))
+	mux.Handle("/{$}", f.handler)
+	mux.Handle("/exact", f.handler)
+	mux.Handle("/a/b/", f.handler)
+	mux.Handle("/stripped/", http.StripPrefix("/stripped", f.handler))
 	proxy := http.StripPrefix("/proxied", httputil.NewSingleHostReverseProxy(behind))
 	mux.Handle("/proxied", proxy)
 	mux.Handle("/proxied/", proxy)
-	server := r.serve(mux)
+	server := f.serve(mux)
 	references := regexp.MustCompile(`(?:href|src|action|data-self|data-preview)="([^"#][^"]*)"`)
 
 	for i, path := range []string{"/", "/exact", "/a/b/", "/stripped/", "/proxied", "/proxied/"} {
-		v := r.stranger(server + path).signIn("Ada")
+		v := f.anonymous(server + path).signIn("Ada")
 		saved := v.post("?page=inputs", fmt.Sprintf("do=save&of=input-logs&revision=%d&Retry=yes&MaxRetries=%d&BackoffSeconds=600", i, i)).says("Saved.")
 		expect.Equal(t, "the path after a redirect", saved.last.URL.Path, path)
 		v.get(saved.find(`<script src="(.*?)"`)).is(http.StatusOK)
@@ -172,7 +172,7 @@ func TestItWorksUnderAnyPrefixAndBehindAProxy(t *testing.T) {
 			}
 		}
 	}
-	v := r.stranger(server + "/a/b/").signIn("Ada")
+	v := f.anonymous(server + "/a/b/").signIn("Ada")
 	v.base = server + "/a/b"
 	v.get("?page=inputs").is(http.StatusOK).says("Retry settings")
 }

@@ -1,11 +1,10 @@
-// Package console is the operator's page of a connector. It shows what is parked or
-// has been given up, changes retry settings while the connector runs, and sends failed
-// batches again. [New] returns a handler to mount; the package opens no port.
+// Package console is the web UI for the operator of a connector. It shows which jobs are parked or
+// have been given up, changes retry settings while the connector runs, and sends failed batches again.
+// [New] returns a handler to mount; the package opens no port.
 //
-// The handler never looks at a request's path. Its pages differ by their query, and
-// each link is a query alone, so it needs to know neither where it is mounted nor what
-// a proxy has made of the address.
+// The handler ignores a request's path. It selects pages by the query string, and every link is only a
+// query string, so it works under any prefix and behind any proxy.
 //
-// It keeps no state that a page depends on, so any node of a cluster can answer any
-// request. It may import the rest of the runtime, and nothing there imports it.
+// It keeps no state that a page depends on, so any node of a cluster can serve any request. It imports
+// jobs, resilience and their shared helpers, and no other part of the runtime imports it.
 package console

@@ -7,29 +7,29 @@ import (
 	"github.com/sturdy/sturdy/runtime/internal/redact"
 )
 
-// An errorText holds no credential: the jobs scrub each error before they store it.
+// An errorText holds no credentials, because package jobs redacts each error before it stores it.
 type errorText string
 
-// Start returns the first lines of a text that would crowd out the rest of its card,
-// such as a panic with its stack, and otherwise "".
-func (e errorText) Start() string {
-	const longest, lines = 300, 3
-	start := fmt.Sprintf("%.*s", longest, e)
-	if parts := strings.SplitN(start, "\n", lines+1); len(parts) > lines {
-		start = strings.Join(parts[:lines], "\n")
+// Excerpt returns the first lines of a long text, such as a panic with its stack. It returns "" if the
+// text is short enough to show whole.
+func (e errorText) Excerpt() string {
+	const maxRunes, maxLines = 300, 3
+	excerpt := fmt.Sprintf("%.*s", maxRunes, e)
+	if parts := strings.SplitN(excerpt, "\n", maxLines+1); len(parts) > maxLines {
+		excerpt = strings.Join(parts[:maxLines], "\n")
 	}
-	if start == string(e) {
+	if excerpt == string(e) {
 		return ""
 	}
-	return start + "…"
+	return excerpt + "…"
 }
 
-// shortestPosition keeps a position such as "2" from being struck out of every number.
-const shortestPosition = 6
+// minPositionLength keeps a short position such as "2" from being hidden in every number.
+const minPositionLength = 6
 
-// withoutPosition is for a function that quotes the paging position at which it failed.
+// withoutPosition hides an input's paging position in an error that quotes it.
 func withoutPosition(text, position string) errorText {
-	if len(position) < shortestPosition {
+	if len(position) < minPositionLength {
 		return errorText(text)
 	}
 	return errorText(strings.ReplaceAll(text, position, redact.Hidden))

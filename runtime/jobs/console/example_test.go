@@ -40,8 +40,8 @@ func Example() {
 	mux.Handle("/console/", handler)
 
 	// A connector gives mux to its own http.Server.
-	answer := httptest.NewRecorder()
-	mux.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/console/", nil))
-	fmt.Println("before signing in:", answer.Code)
+	response := httptest.NewRecorder()
+	mux.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/console/", nil))
+	fmt.Println("before signing in:", response.Code)
 	// Output: before signing in: 401
 }

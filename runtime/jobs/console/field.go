@@ -11,8 +11,8 @@ import (
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
-// A caption is what a form says about a setting.
-type caption struct {
+// A fieldInfo holds the texts that a form shows for a setting.
+type fieldInfo struct {
 	// Key is the name of the setting in its struct, in a SettingError and in a form.
 	Key         string
 	Label, Hint string
@@ -20,12 +20,12 @@ type caption struct {
 	YesNo       bool
 }
 
-// A field is one of the settings in an S.
+// A field reads and writes one setting in a struct of type S.
 type field[S any] struct {
-	caption
-	// text returns the value as it is typed, or "" if it is unset.
+	fieldInfo
+	// text returns the value as an operator would type it, or "" if it is unset.
 	text func(S) string
-	// set reads what was typed, or says what is wrong with it.
+	// set parses and stores what was typed, or returns what is wrong with it.
 	set   func(*S, string) (problem string)
 	unset func(*S)
 }
@@ -33,28 +33,30 @@ type field[S any] struct {
 const inSeconds = "seconds"
 
 var httpFields = []field[jobs.HTTPSettings]{
-	number(caption{Key: "ConnectTimeoutMs", Label: "Connection timeout", Unit: inSeconds, Hint: "How long to wait for a source to accept a connection."},
+	numberField(fieldInfo{Key: "ConnectTimeoutMs", Label: "Connection timeout", Unit: inSeconds,
+		Hint: "How long to wait for a source to accept a connection."},
 		1000, func(s *jobs.HTTPSettings) **int { return &s.ConnectTimeoutMs }),
-	number(caption{Key: "MaxRetries", Label: "Number of retries", Hint: "How many more times a request that fails is sent."},
+	numberField(fieldInfo{Key: "MaxRetries", Label: "Number of retries", Hint: "How many more times a request that fails is sent."},
 		1, func(s *jobs.HTTPSettings) **int { return &s.MaxRetries }),
-	number(caption{Key: "RetryIntervalMs", Label: "Retry interval", Unit: inSeconds, Hint: "The pause before each of those retries."},
+	numberField(fieldInfo{Key: "RetryIntervalMs", Label: "Retry interval", Unit: inSeconds,
+		Hint: "The pause before each of those retries."},
 		1000, func(s *jobs.HTTPSettings) **int { return &s.RetryIntervalMs }),
 }
 
 var retryFields = []field[jobs.RetrySettings]{
-	yesNo(caption{Key: "Retry", Label: "Retry if an error occurs", Hint: "A refused sign-in or request is never retried."},
+	yesNoField(fieldInfo{Key: "Retry", Label: "Retry if an error occurs", Hint: "Rejected credentials and requests are never retried."},
 		func(s *jobs.RetrySettings) **bool { return &s.Retry }),
-	number(caption{Key: "MaxRetries", Label: "How many times", Hint: "Retries after the first attempt."},
+	numberField(fieldInfo{Key: "MaxRetries", Label: "How many times", Hint: "Retries after the first attempt."},
 		1, func(s *jobs.RetrySettings) **int { return &s.MaxRetries }),
-	number(caption{Key: "BackoffSeconds", Label: "Initial back-off", Unit: inSeconds, Hint: "The wait before the first retry."},
+	numberField(fieldInfo{Key: "BackoffSeconds", Label: "Initial back-off", Unit: inSeconds, Hint: "The wait before the first retry."},
 		1, func(s *jobs.RetrySettings) **float64 { return &s.BackoffSeconds }),
 }
 
-func newField[S, V any](c caption, in func(*S) **V, format func(V) string, parse func(string) (V, string)) field[S] {
+func newField[S, V any](c fieldInfo, pointerTo func(*S) **V, format func(V) string, parse func(string) (V, string)) field[S] {
 	return field[S]{
-		caption: c,
+		fieldInfo: c,
 		text: func(s S) string {
-			if value := *in(&s); value != nil {
+			if value := *pointerTo(&s); value != nil {
 				return format(*value)
 			}
 			return ""
@@ -62,15 +64,15 @@ func newField[S, V any](c caption, in func(*S) **V, format func(V) string, parse
 		set: func(s *S, typed string) string {
 			value, problem := parse(strings.TrimSpace(typed))
 			if problem == "" {
-				*in(s) = &value
+				*pointerTo(s) = &value
 			}
 			return problem
 		},
-		unset: func(s *S) { *in(s) = nil },
+		unset: func(s *S) { *pointerTo(s) = nil },
 	}
 }
 
-func yesNo[S any](c caption, in func(*S) **bool) field[S] {
+func yesNoField[S any](c fieldInfo, pointerTo func(*S) **bool) field[S] {
 	c.YesNo = true
 	format := func(yes bool) string {
 		if yes {
@@ -78,7 +80,7 @@ func yesNo[S any](c caption, in func(*S) **bool) field[S] {
 		}
 		return "no"
 	}
-	return newField(c, in, format, func(typed string) (bool, string) {
+	return newField(c, pointerTo, format, func(typed string) (bool, string) {
 		if typed != "yes" && typed != "no" {
 			return false, "Choose yes or no."
 		}
@@ -86,15 +88,15 @@ func yesNo[S any](c caption, in func(*S) **bool) field[S] {
 	})
 }
 
-// number returns a field whose stored value is scale times what is typed. Its limits
-// are those that the store will check, from the setting's range tag.
-func number[S any, N int | float64](c caption, scale float64, in func(*S) **N) field[S] {
+// numberField returns a field whose stored value is scale times the typed value: 1000 turns seconds
+// into milliseconds. The limits come from the setting's range tag, which package jobs checks too.
+func numberField[S any, N int | float64](c fieldInfo, scale float64, pointerTo func(*S) **N) field[S] {
 	setting, _ := reflect.TypeFor[S]().FieldByName(c.Key)
 	least, most, _ := settingsfile.Range(setting)
 	allowed := limits{least: least / scale, most: most / scale, whole: c.Unit != inSeconds}
 	isInt := setting.Type == reflect.TypeFor[*int]()
 	format := func(n N) string { return decimal(float64(n) / scale) }
-	return newField(c, in, format, func(typed string) (N, string) {
+	return newField(c, pointerTo, format, func(typed string) (N, string) {
 		n, problem := allowed.parse(typed)
 		if !isInt {
 			return N(n * scale), problem
@@ -112,12 +114,12 @@ type limits struct {
 	whole       bool
 }
 
-// plainNumber leaves out much that strconv takes, such as "NaN", "1e3" and "0x10".
+// plainNumber excludes the other forms that strconv accepts, such as "NaN", "1e3" and "0x10".
 var plainNumber = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)$`)
 
-// parse guesses at nothing: "1,500" is one and a half to many operators, and "1.000" a thousand.
+// parse rejects ambiguous input. To many operators "1,500" is one and a half, and "1.000" a thousand.
 func (l limits) parse(typed string) (n float64, problem string) {
-	span := " from " + decimal(l.least) + " to " + decimal(l.most)
+	bounds := " from " + decimal(l.least) + " to " + decimal(l.most)
 	n, err := strconv.ParseFloat(typed, 64)
 	switch {
 	case !l.whole && strings.Contains(typed, ","):
@@ -125,13 +127,13 @@ func (l limits) parse(typed string) (n float64, problem string) {
 	case plainNumber.MatchString(typed) && err == nil && n >= l.least && n <= l.most && (!l.whole || !strings.Contains(typed, ".")):
 		return n, ""
 	case l.whole:
-		return 0, "Enter a whole number" + span + ", in digits only."
+		return 0, "Enter a whole number" + bounds + ", in digits only."
 	}
-	return 0, "Enter a number" + span + "."
+	return 0, "Enter a number" + bounds + "."
 }
 
-// worded returns a value with its unit, for a sentence.
-func (c caption) worded(text string) string {
+// withUnit returns a value with its unit, for use in a sentence.
+func (c fieldInfo) withUnit(text string) string {
 	if c.Unit == inSeconds {
 		return text + " s"
 	}

@@ -7,9 +7,9 @@ import (
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
-// A draft is a form that was sent and refused.
-type draft struct {
-	// typed is nil after a reset.
+// A rejectedForm is a submitted form that could not be saved.
+type rejectedForm struct {
+	// typed is nil if the form was a reset.
 	typed    url.Values
 	revision int64
 	err      error
@@ -17,56 +17,57 @@ type draft struct {
 
 // A form edits the settings of a subject.
 type form struct {
-	Of               subject
-	Action, Preview  string
-	Revision         int64
-	Controls         []control
-	Waits            *waits
-	Refused          bool
-	Conflict, Retype bool
-	// Overridden says that something is saved over the configuration.
+	Of              subject
+	Action, Preview string
+	Revision        int64
+	Controls        []control
+	Waits           *retryPreview
+	Rejected        bool
+	// Conflict is true if someone else saved first, and CanOverwrite if that blocked a save.
+	Conflict, CanOverwrite bool
+	// Overridden is true if any saved value overrides the configuration.
 	Overridden bool
 }
 
-// A control is a field as a form shows it.
+// A control is one input element of a form, with the texts around it.
 type control struct {
-	caption
+	fieldInfo
 	ID, Value, Problem string
 	Focus              bool
-	// Configured is set if a value is saved over it, and Differs if that is another.
+	// Configured is the file's value, if a saved value overrides it. Differs is true if they differ.
 	Configured string
 	Differs    bool
-	// Theirs is set after a conflict, if what is in force is not what was typed.
+	// Theirs is the value that someone else saved, if it conflicts with what was typed.
 	Theirs string
 }
 
-func (g group[S]) form(d *draft) *form {
+func (e settingsEditor[S]) form(rejected *rejectedForm) *form {
 	var nothing S
 	out := &form{
-		Of: g.of, Action: place{page: g.of.page()}.link(), Preview: place{page: waitsFragment}.link(),
-		Revision: g.now.Revision, Refused: d != nil, Overridden: g.now.Saved != nothing,
+		Of: e.of, Action: pageLocation{page: e.of.page()}.link(), Preview: pageLocation{page: waitsFragment}.link(),
+		Revision: e.settings.Revision, Rejected: rejected != nil, Overridden: e.settings.Saved != nothing,
 	}
-	if d == nil {
-		d = &draft{}
+	if rejected == nil {
+		rejected = &rejectedForm{}
 	}
-	out.Conflict = errors.Is(d.err, jobs.ErrConflict)
-	out.Retype = out.Conflict && d.typed != nil
-	if out.Refused && !out.Conflict {
-		// The operator has not yet seen what may have been saved since.
-		out.Revision = d.revision
+	out.Conflict = errors.Is(rejected.err, jobs.ErrConflict)
+	out.CanOverwrite = out.Conflict && rejected.typed != nil
+	if out.Rejected && !out.Conflict {
+		// The old revision is kept, because the operator has not seen what others may have saved since.
+		out.Revision = rejected.revision
 	}
 	shown, focused := url.Values{}, false
-	for _, f := range g.fields {
-		inForce := f.text(g.now.Current)
-		c := control{caption: f.caption, ID: string(g.of) + "-" + f.Key, Value: inForce, Problem: problemWith(f.Key, d.err)}
-		if d.typed != nil {
-			c.Value = d.typed.Get(f.Key)
+	for _, f := range e.fields {
+		inForce := f.text(e.settings.Current)
+		c := control{fieldInfo: f.fieldInfo, ID: string(e.of) + "-" + f.Key, Value: inForce, Problem: problemWith(f.Key, rejected.err)}
+		if rejected.typed != nil {
+			c.Value = rejected.typed.Get(f.Key)
 		}
-		if configured := f.text(g.now.Configured); f.text(g.now.Saved) != "" || inForce != configured {
-			c.Configured, c.Differs = f.worded(configured), inForce != configured
+		if configured := f.text(e.settings.Configured); f.text(e.settings.Saved) != "" || inForce != configured {
+			c.Configured, c.Differs = f.withUnit(configured), inForce != configured
 		}
-		if out.Retype && c.Value != inForce {
-			c.Theirs = f.worded(inForce)
+		if out.CanOverwrite && c.Value != inForce {
+			c.Theirs = f.withUnit(inForce)
 		}
 		if c.Problem != "" && !focused {
 			c.Focus, focused = true, true
@@ -74,11 +75,11 @@ func (g group[S]) form(d *draft) *form {
 		shown.Set(f.Key, c.Value)
 		out.Controls = append(out.Controls, c)
 	}
-	out.Waits = g.preview(shown)
+	out.Waits = e.preview(shown)
 	return out
 }
 
-// problemWith finds what an error, which may join several, says about one setting.
+// problemWith returns what err, which may join several errors, says about one setting.
 func problemWith(key string, err error) string {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, part := range joined.Unwrap() {

@@ -11,14 +11,14 @@ import (
 type history struct {
 	// Strip has the oldest first, and List the newest.
 	Strip, List []run
-	Tally       string
+	Summary     string
 }
 
 type run struct {
-	// Key lets the script follow a run as newer ones push it along.
+	// Key lets console.js recognise a run as newer runs push it down the list.
 	Key            string
 	Style, Outcome string
-	At             *moment
+	At             *displayTime
 	Detail         string
 	Error          errorText
 }
@@ -30,24 +30,25 @@ var outcomes = map[jobs.Outcome]struct{ style, words string }{
 	jobs.Lost:      {"lost", "Its node was lost"},
 }
 
-func historyOf(attempts []jobs.Attempt, c clock, position string) *history {
+func historyOf(attempts []jobs.Attempt, times timeFormatter, position string) *history {
 	if len(attempts) == 0 {
 		return nil
 	}
 	var h history
 	var succeeded int
 	for _, a := range attempts {
-		detail := fmt.Sprintf("Attempt %s took %s on %s", grouped(a.Number), rough(max(a.Ended.Sub(a.Started), 0)), a.Node)
+		detail := fmt.Sprintf("Attempt %s took %s on %s", withCommas(a.Number), approximate(max(a.Ended.Sub(a.Started), 0)), a.Node)
 		if a.Outcome == jobs.Succeeded {
 			succeeded++
 			detail = records(a.Records) + ". " + detail
 		}
 		outcome := outcomes[a.Outcome]
 		key := fmt.Sprint(a.Started.UnixMilli(), "-", a.Ended.UnixMilli())
-		h.Strip = append(h.Strip, run{key, outcome.style, outcome.words, c.at(a.Started), detail, withoutPosition(a.Error, position)})
+		cause := withoutPosition(a.Error, position)
+		h.Strip = append(h.Strip, run{key, outcome.style, outcome.words, times.format(a.Started), detail, cause})
 	}
 	h.List = slices.Clone(h.Strip)
 	slices.Reverse(h.List)
-	h.Tally = fmt.Sprintf("%d of %d succeeded", succeeded, len(attempts))
+	h.Summary = fmt.Sprintf("%d of %d succeeded", succeeded, len(attempts))
 	return &h
 }

@@ -13,29 +13,29 @@ import (
 type tab struct{ Page, Title string }
 
 // Link leads to the tab's page.
-func (t tab) Link() string { return place{page: t.Page}.link() }
+func (t tab) Link() string { return pageLocation{page: t.Page}.link() }
 
 var tabs = []tab{{overviewPage, "Overview"}, {configurationPage, "Configuration"}, {inputsPage, "Inputs"}, {outputsPage, "Outputs"}}
 
-// A page is all that the template shows. Nothing gets into it that may not be shown.
+// A page is the data for the template "page". It must hold nothing that an operator may not see.
 type page struct {
 	Connector, Title, Operator string
 	CanSignOut                 bool
 	Tabs                       []tab
 
-	// These are set on the pages that have a tab. The script reads Self again and again.
+	// These fields are set on the pages that have a tab. Self is the URL that console.js polls.
 	Page, Self, Node         string
-	ReadAt                   *moment
-	Verdict                  verdict
+	ReadAt                   *displayTime
+	Overall                  overallStatus
 	StoreDown                bool
 	Inputs, Outputs, Sources []*card
 	HTTP                     *card
 
-	Question *question
-	Refusal  string
+	DiscardPrompt *discardPrompt
+	ErrorMessage  string
 }
 
-// Sections returns the groups of cards on the overview, those with trouble first.
+// Sections returns the groups of cards on the overview, with the worst problems first.
 func (p *page) Sections() []section {
 	sections := []section{{"Inputs", p.Inputs}, {"Outputs", p.Outputs}, {"Sources", p.Sources}}
 	sections = slices.DeleteFunc(sections, func(s section) bool { return len(s.Cards) == 0 })
@@ -48,137 +48,139 @@ type section struct {
 	Cards []*card
 }
 
-// feedback is the answer to an action, for the card of its subject.
-type feedback struct {
-	of     subject
-	notice *notice
-	draft  *draft
+// An actionResult is the outcome of an action, to be shown on the card of the action's subject.
+type actionResult struct {
+	of       subject
+	notice   *notice
+	rejected *rejectedForm
 }
 
-func (v *visit) get() {
-	switch query := v.r.URL.Query(); {
+func (req *request) get() {
+	switch query := req.r.URL.Query(); {
 	case query.Has("asset"):
-		v.serveAsset(query.Get("asset"))
-	case v.place.page == discardPage:
-		v.askToDiscard(query.Get("batch"))
-	case v.place.page == waitsFragment:
-		v.previewWaits()
+		req.serveAsset(query.Get("asset"))
+	case req.location.page == discardPage:
+		req.confirmDiscard(query.Get("batch"))
+	case req.location.page == waitsFragment:
+		req.previewWaits()
 	default:
-		v.show(http.StatusOK, confirmationIn(query))
+		req.show(http.StatusOK, confirmationIn(query))
 	}
 }
 
-func (v *visit) newPage(title string) *page {
-	return &page{Connector: v.title, Title: title, Operator: v.operator, CanSignOut: hasSession(v.r), Tabs: tabs}
+func (req *request) newPage(title string) *page {
+	return &page{Connector: req.title, Title: title, Operator: req.operator, CanSignOut: hasSession(req.r), Tabs: tabs}
 }
 
-func (v *visit) ownClock() clock { return clock{time.Now(), v.zone} }
+func (req *request) nodeTimeFormatter() timeFormatter { return timeFormatter{time.Now(), req.zone} }
 
 // show sends one of the pages that have a tab.
-func (v *visit) show(status int, f feedback) {
-	i := slices.IndexFunc(tabs, func(t tab) bool { return t.Page == v.place.page })
+func (req *request) show(status int, result actionResult) {
+	i := slices.IndexFunc(tabs, func(t tab) bool { return t.Page == req.location.page })
 	if i < 0 {
-		v.notFound()
+		req.notFound()
 		return
 	}
-	p := v.newPage(tabs[i].Title)
-	p.Page, p.Self = v.place.page, v.place.link()
-	err := v.fill(p, f)
-	if v.noteStore(err); err != nil {
-		status, p.StoreDown, p.Verdict = http.StatusServiceUnavailable, true, storeVerdict
+	p := req.newPage(tabs[i].Title)
+	p.Page, p.Self = req.location.page, req.location.link()
+	err := req.fill(p, result)
+	if req.logStoreOutage(err); err != nil {
+		status, p.StoreDown, p.Overall = http.StatusServiceUnavailable, true, storeUnreadableStatus
 		p.Inputs, p.Outputs, p.HTTP = nil, nil, nil
 	}
-	render(v.w, status, "page", p)
+	render(req.w, status, "page", p)
 }
 
-// fill reads the state of the connector. If that fails, the page still has the sources.
-func (v *visit) fill(p *page, f feedback) error {
-	status, err := v.node.Status(v.r.Context())
-	own, stores := v.ownClock(), clock{status.Now, v.zone}
-	p.Node, p.ReadAt = status.Node, own.at(own.now)
+// fill loads the state of the connector into p. If the store fails, p still has the sources.
+func (req *request) fill(p *page, result actionResult) error {
+	status, err := req.node.Status(req.r.Context())
+	nodeTimes, storeTimes := req.nodeTimeFormatter(), timeFormatter{status.Now, req.zone}
+	p.Node, p.ReadAt = status.Node, nodeTimes.format(nodeTimes.now)
 	for _, s := range status.Sources {
-		p.Sources = append(p.Sources, sourceCard(s, own))
+		p.Sources = append(p.Sources, sourceCard(s, nodeTimes))
 	}
-	p.Sources = troubleFirst(p.Sources)
+	p.Sources = sortedBySeverity(p.Sources)
 	if err != nil {
 		return err
 	}
 	for _, in := range status.Inputs {
-		p.Inputs = append(p.Inputs, inputCard(in, stores))
+		p.Inputs = append(p.Inputs, inputCard(in, storeTimes))
 	}
 	for _, out := range status.Outputs {
-		k := outputCard(out, stores)
-		if p.Outputs = append(p.Outputs, k); p.Page == outputsPage {
-			if k.Batches, err = v.failedBatches(out, stores); err != nil {
+		c := outputCard(out, storeTimes)
+		if p.Outputs = append(p.Outputs, c); p.Page == outputsPage {
+			if c.Batches, err = req.failedBatches(out, storeTimes); err != nil {
 				return err
 			}
 		}
 	}
 	p.HTTP = &card{Of: httpKind}
-	if p.Verdict = verdictOn(slices.Concat(p.Inputs, p.Outputs, p.Sources)); status.StoreError != "" {
-		p.Verdict = failingStoreVerdict
+	if p.Overall = overallStatusOf(slices.Concat(p.Inputs, p.Outputs, p.Sources)); status.StoreError != "" {
+		p.Overall = storeFailingStatus
 	}
 
 	var settings jobs.Settings
 	if p.Page == overviewPage {
-		// Elsewhere the cards have forms, which must not move while they are filled in.
-		p.Inputs, p.Outputs = troubleFirst(p.Inputs), troubleFirst(p.Outputs)
-	} else if settings, err = v.node.Settings(v.r.Context()); err != nil {
+		// Only the overview is sorted. Other pages have forms, which must not move while they are in use.
+		p.Inputs, p.Outputs = sortedBySeverity(p.Inputs), sortedBySeverity(p.Outputs)
+	} else if settings, err = req.node.Settings(req.r.Context()); err != nil {
 		return err
 	}
-	for _, k := range slices.Concat(p.Inputs, p.Outputs, []*card{p.HTTP}) {
-		var refused *draft
-		if k.Of == f.of {
-			k.Notice, refused = f.notice, f.draft
+	for _, c := range slices.Concat(p.Inputs, p.Outputs, []*card{p.HTTP}) {
+		var rejected *rejectedForm
+		if c.Of == result.of {
+			c.Notice, rejected = result.notice, result.rejected
 		}
-		if k.Button != nil {
-			k.Button.Action = p.Self
+		if c.Button != nil {
+			c.Button.Action = p.Self
 		}
-		if k.Of.page() == p.Page {
-			k.Form = editorOf(v.node, settings, k.Of).form(refused)
+		if c.Of.page() == p.Page {
+			c.Form = editorOf(req.node, settings, c.Of).form(rejected)
 		} else {
-			k.More = k.Of.Link()
+			c.SettingsLink = c.Of.Link()
 		}
 	}
 	return nil
 }
 
-// previewWaits answers the script while a form is being filled in.
-func (v *visit) previewWaits() {
-	settings, err := v.node.Settings(v.r.Context())
+// previewWaits serves the preview that console.js requests while the operator types.
+func (req *request) previewWaits() {
+	settings, err := req.node.Settings(req.r.Context())
 	if err != nil {
-		v.cannotRead(err)
+		req.storeUnreadable(err)
 		return
 	}
-	typed := v.r.URL.Query()
-	if e := editorOf(v.node, settings, subject(typed.Get("of"))); e != nil {
+	typed := req.r.URL.Query()
+	if e := editorOf(req.node, settings, subject(typed.Get("of"))); e != nil {
 		if waits := e.preview(typed); waits != nil {
-			render(v.w, http.StatusOK, "waits", waits)
+			render(req.w, http.StatusOK, "waits", waits)
 			return
 		}
 	}
-	v.notFound()
+	req.notFound()
 }
 
-// noteStore logs the start of an outage. A page never shows the store's error, since
-// that may say where the store is and with which account.
-func (v *visit) noteStore(err error) {
-	if browserLeft := errors.Is(v.r.Context().Err(), context.Canceled); !browserLeft && !v.storeDown.Swap(err != nil) && err != nil {
-		v.log.Error("console: the store cannot be read", "error", err)
+// logStoreOutage logs the start of an outage. A page never shows the store's error, which may reveal
+// the store's address and account.
+func (req *request) logStoreOutage(err error) {
+	browserLeft := errors.Is(req.r.Context().Err(), context.Canceled)
+	if !browserLeft && !req.storeDown.Swap(err != nil) && err != nil {
+		req.log.Error("console: the store cannot be read", "error", err)
 	}
 }
 
-func (v *visit) cannotRead(err error) {
-	v.noteStore(err)
-	v.refuse(http.StatusServiceUnavailable, "The job store cannot be read", "Nothing was changed. The connector's log has the reason.")
+func (req *request) storeUnreadable(err error) {
+	req.logStoreOutage(err)
+	req.showError(http.StatusServiceUnavailable, "The job store cannot be read",
+		"Nothing was changed. The connector's log has the reason.")
 }
 
-func (v *visit) notFound() {
-	v.refuse(http.StatusNotFound, "Not found", "The console has no such page, input or output. Nothing was changed.")
+func (req *request) notFound() {
+	req.showError(http.StatusNotFound, "Not found", "The console has no such page, input or output. Nothing was changed.")
 }
 
-func (v *visit) refuse(status int, title, text string) {
-	p := v.newPage(title)
-	p.Refusal = text
-	render(v.w, status, "page", p)
+func (req *request) showError(status int, title, text string) {
+	p := req.newPage(title)
+	p.ErrorMessage = text
+	render(req.w, status, "page", p)
 }

@@ -16,72 +16,74 @@ import (
 )
 
 const (
-	shortestPassword = 12
-	longestName      = 60
+	minPasswordLength = 12
+	maxNameLength     = 60
 )
 
 // Password returns an [Authenticator] with a sign-in form, for one password that all
 // operators share. Each also types a name, which is logged and not checked. It is an
 // error if the password has fewer than 12 characters; [crypto/rand.Text] makes a good one.
 //
-// A sign-in is a signed cookie. It holds for 12 hours, over restarts, on every node
-// that has the same password, and ends when the password changes. Wrong passwords slow
-// further sign-ins, and never an operator who is signed in.
+// The session is a signed cookie. It is valid for 12 hours, across restarts, on every node that has
+// the same password, and ends when the password changes. Wrong passwords slow down further sign-ins,
+// but never affect an operator who is already signed in.
 func Password(password string) (Authenticator, error) {
-	if utf8.RuneCountInString(strings.TrimSpace(password)) < shortestPassword {
-		return nil, fmt.Errorf("console: the password must have at least %d characters", shortestPassword)
+	if utf8.RuneCountInString(strings.TrimSpace(password)) < minPasswordLength {
+		return nil, fmt.Errorf("console: the password must have at least %d characters", minPasswordLength)
 	}
 	sessions, err := newSessions(password)
 	if err != nil {
 		return nil, fmt.Errorf("console: %w", err)
 	}
-	d := &door{digest: sha256.Sum256([]byte(password)), sessions: sessions, guesses: newThrottle()}
-	return d.admit, nil
+	p := &passwordAuth{digest: sha256.Sum256([]byte(password)), sessions: sessions, limiter: newLoginLimiter()}
+	return p.authenticate, nil
 }
 
-// A door lets in those who know the password.
-type door struct {
-	// Digests are compared, since they are of one length whatever was typed.
+// passwordAuth is the state of the [Password] authenticator.
+type passwordAuth struct {
+	// Comparing digests takes the same time whatever the length of the typed password.
 	digest   [sha256.Size]byte
 	sessions sessions
-	guesses  *throttle
+	limiter  *loginLimiter
 }
 
-func (d *door) admit(w http.ResponseWriter, r *http.Request) (string, bool) {
+func (p *passwordAuth) authenticate(w http.ResponseWriter, r *http.Request) (string, bool) {
 	var do string
 	if r.Method == http.MethodPost {
-		// Not PostFormValue, which would hide a form that cannot be read from the console.
+		// PostFormValue would discard a parse error, and the console could then not report it.
 		if r.ParseForm() != nil {
 			r.PostForm = nil
 		}
 		do = r.PostForm.Get("do")
 	}
-	operator, signedIn := d.sessions.operator(r)
+	operator, signedIn := p.sessions.operator(r)
 	switch {
 	case do == "sign-in":
-		d.signIn(w, r)
+		p.signIn(w, r)
 	case do == "sign-out":
-		d.sessions.end(w)
-		seeOther(w, place{page: overviewPage}.link())
+		p.sessions.end(w)
+		seeOther(w, pageLocation{page: overviewPage}.link())
 	case signedIn:
 		return operator, true
 	case r.Method == http.MethodPost:
-		challenge(w, http.StatusUnauthorized, signInForm{Problem: "You are not signed in, so nothing was changed. Sign in and do it again."})
+		challenge(w, http.StatusUnauthorized,
+			signInForm{Problem: "You are not signed in, so nothing was changed. Sign in and do it again."})
 	default:
 		challenge(w, http.StatusUnauthorized, signInForm{})
 	}
 	return "", false
 }
 
-func (d *door) signIn(w http.ResponseWriter, r *http.Request) {
+func (p *passwordAuth) signIn(w http.ResponseWriter, r *http.Request) {
 	name := strings.TrimSpace(r.PostForm.Get("name"))
-	if !isName(name) {
-		challenge(w, http.StatusUnprocessableEntity, signInForm{Problem: fmt.Sprintf("Enter your name, in up to %d characters.", longestName)})
+	if !isValidName(name) {
+		challenge(w, http.StatusUnprocessableEntity,
+			signInForm{Problem: fmt.Sprintf("Enter your name, in up to %d characters.", maxNameLength)})
 		return
 	}
-	right, wait := d.guesses.try(r.RemoteAddr, func() bool {
+	correct, wait := p.limiter.try(r.RemoteAddr, func() bool {
 		typed := sha256.Sum256([]byte(r.PostForm.Get("password")))
-		return subtle.ConstantTimeCompare(typed[:], d.digest[:]) == 1
+		return subtle.ConstantTimeCompare(typed[:], p.digest[:]) == 1
 	})
 	switch {
 	case wait > 0:
@@ -89,19 +91,20 @@ func (d *door) signIn(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Retry-After", strconv.Itoa(seconds))
 		challenge(w, http.StatusTooManyRequests, signInForm{Name: name,
 			Problem: fmt.Sprintf("Too many wrong passwords were tried, so this one was not checked. Try again in %d s.", seconds)})
-	case !right:
-		// Without the name, which may be a password in the wrong field.
+	case !correct:
+		// The name is not logged, as it may be a password typed into the wrong field.
 		loggerOf(r).Warn("console: wrong password", "from", r.RemoteAddr)
 		challenge(w, http.StatusUnauthorized, signInForm{Name: name, Problem: "That is not the password."})
 	default:
 		loggerOf(r).Info("console: signed in", "operator", name, "from", r.RemoteAddr)
-		d.sessions.start(w, r, name, time.Now())
+		p.sessions.start(w, r, name, time.Now())
 		seeOther(w, "?"+r.URL.Query().Encode())
 	}
 }
 
-func isName(name string) bool {
-	return name != "" && utf8.ValidString(name) && utf8.RuneCountInString(name) <= longestName && !strings.ContainsFunc(name, unicode.IsControl)
+func isValidName(name string) bool {
+	return name != "" && utf8.ValidString(name) && utf8.RuneCountInString(name) <= maxNameLength &&
+		!strings.ContainsFunc(name, unicode.IsControl)
 }
 
 type signInForm struct {
@@ -109,13 +112,13 @@ type signInForm struct {
 	Style         template.CSS
 }
 
-// challenge shows the sign-in form. Its style is in the page, as no asset is served yet.
+// challenge sends the sign-in form. Its CSS is inline, because assets need authentication.
 func challenge(w http.ResponseWriter, status int, form signInForm) {
 	form.Style = template.CSS(baseStyle)
 	digest := sha256.Sum256([]byte(baseStyle))
 	w.Header().Set(policyHeader, basePolicy+"; style-src 'sha256-"+base64.StdEncoding.EncodeToString(digest[:])+"'")
 	if status == http.StatusUnauthorized {
-		// A 401 must name a scheme. For one that it does not know, a browser shows the page.
+		// A 401 must name an auth scheme. A browser shows the page if it does not know the scheme.
 		w.Header().Set("WWW-Authenticate", "Form")
 	}
 	render(w, status, "sign-in", form)

@@ -14,18 +14,18 @@ import (
 	"github.com/sturdy/sturdy/runtime/jobs/console"
 )
 
-// A lobby is a console that is called without a network, and asked for nothing in its store.
-type lobby struct{ http.Handler }
+// A loginTester calls a console without a network, and requests nothing that needs the store.
+type loginTester struct{ http.Handler }
 
-func (r *rig) lobby(password string) lobby {
+func (f *fixture) loginTester(password string) loginTester {
 	authenticate, err := console.Password(password)
-	expect.NoError(r, err)
-	handler, err := console.New(r.node, authenticate)
-	expect.NoError(r, err)
-	return lobby{handler}
+	expect.NoError(f, err)
+	handler, err := console.New(f.node, authenticate)
+	expect.NoError(f, err)
+	return loginTester{handler}
 }
 
-func (l lobby) signIn(from, name, password, origin string) *httptest.ResponseRecorder {
+func (l loginTester) signIn(from, name, password, origin string) *httptest.ResponseRecorder {
 	r := httptest.NewRequest(http.MethodPost, "/?page=inputs", strings.NewReader(url.Values{"do": {"sign-in"}, "name": {name}, "password": {password}}.Encode()))
 	r.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Sec-Fetch-Site": {"same-origin"}, "Origin": {origin}}
 	r.RemoteAddr = from
@@ -34,10 +34,10 @@ func (l lobby) signIn(from, name, password, origin string) *httptest.ResponseRec
 	return w
 }
 
-func (l lobby) try(from, password string) int { return l.signIn(from, "Ada", password, "").Code }
+func (l loginTester) try(from, password string) int { return l.signIn(from, "Ada", password, "").Code }
 
-// admits reports whether the cookie of a sign-in is good.
-func (l lobby) admits(signIn *httptest.ResponseRecorder) bool {
+// admits reports whether the console accepts the cookie from a sign-in response.
+func (l loginTester) admits(signIn *httptest.ResponseRecorder) bool {
 	r := httptest.NewRequest(http.MethodGet, "/?asset=icon", nil)
 	cookie, _, _ := strings.Cut(signIn.Header().Get("Set-Cookie"), ";")
 	r.Header.Set("Cookie", cookie)
@@ -57,9 +57,9 @@ func TestAShortPasswordIsRefused(t *testing.T) {
 }
 
 func TestGuessingIsSlowedAndLocksOutNoOneWhoIsSignedIn(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	synctest.Test(t, func(t *testing.T) {
-		l := r.lobby(password)
+		l := f.loginTester(password)
 		operator := l.signIn(here, "Ada", password, "")
 		for port := range 5 {
 			expect.Equal(t, "a wrong password", l.try(fmt.Sprint("127.0.0.1:", port), "guess"), http.StatusUnauthorized)
@@ -81,19 +81,20 @@ func TestGuessingIsSlowedAndLocksOutNoOneWhoIsSignedIn(t *testing.T) {
 		}
 		expect.Equal(t, "guesses checked from many addresses", checked, 50)
 		expect.Equal(t, "the operator is still admitted", l.admits(operator), true)
-		expect.Equal(t, "wrong passwords logged", strings.Count(r.log.String(), `msg="console: wrong password"`), 55)
-		expect.Equal(t, "a password in the log", strings.Contains(r.log.String(), "guess") || strings.Contains(r.log.String(), password), false)
+		expect.Equal(t, "wrong passwords logged", strings.Count(f.log.String(), `msg="console: wrong password"`), 55)
+		expect.Equal(t, "a password in the log",
+			strings.Contains(f.log.String(), "guess") || strings.Contains(f.log.String(), password), false)
 	})
 }
 
-func TestASignInHoldsOnEveryNodeUntilItEndsOrThePasswordChanges(t *testing.T) {
-	r := newRig(t)
+func TestASessionIsValidOnEveryNodeUntilItExpiresOrThePasswordChanges(t *testing.T) {
+	f := newFixture(t)
 	synctest.Test(t, func(t *testing.T) {
-		first, second := r.lobby(password), r.lobby(password)
+		first, second := f.loginTester(password), f.loginTester(password)
 		signIn := first.signIn(here, "Ada", password, "https://plant.example")
 		expect.Equal(t, "where it leads", signIn.Header().Get("Location"), "?page=inputs")
 		contains(t, "the cookie", signIn.Header().Get("Set-Cookie"), "HttpOnly", "Secure", "SameSite=Lax")
-		expect.Equal(t, "admitted under another password", r.lobby(password+"2").admits(signIn), false)
+		expect.Equal(t, "admitted under another password", f.loginTester(password+"2").admits(signIn), false)
 		time.Sleep(12*time.Hour - time.Second)
 		expect.Equal(t, "admitted by another node", second.admits(signIn), true)
 		time.Sleep(time.Second)

@@ -26,8 +26,8 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.ParseFS(templateFiles, "templates/*.html"))
 })
 
-// render sends a whole page or an error, and never a part of a page.
-func render[Data *page | *waits | signInForm](w http.ResponseWriter, status int, name string, data Data) {
+// render buffers the output, so that a failing template gives an error and not half a page.
+func render[Data *page | *retryPreview | signInForm](w http.ResponseWriter, status int, name string, data Data) {
 	var body bytes.Buffer
 	if err := templates().ExecuteTemplate(&body, name, data); err != nil {
 		http.Error(w, "The page could not be made: "+err.Error(), http.StatusInternalServerError)
@@ -38,19 +38,18 @@ func render[Data *page | *waits | signInForm](w http.ResponseWriter, status int,
 	_, _ = body.WriteTo(w) // it fails only if the browser has left
 }
 
-func (v *visit) serveAsset(name string) {
-	var mediaType, content string
-	switch name {
-	case "style":
-		mediaType, content = "text/css", baseStyle+pageStyle
-	case "script":
-		mediaType, content = "text/javascript", script
-	case "icon":
-		mediaType, content = "image/svg+xml", icon
-	default:
-		v.notFound()
+var assets = map[string]struct{ mediaType, content string }{
+	"style":  {"text/css", baseStyle + pageStyle},
+	"script": {"text/javascript", script},
+	"icon":   {"image/svg+xml", icon},
+}
+
+func (req *request) serveAsset(name string) {
+	asset, found := assets[name]
+	if !found {
+		req.notFound()
 		return
 	}
-	v.w.Header().Set("Content-Type", mediaType+"; charset=utf-8")
-	_, _ = io.WriteString(v.w, content) // as in render
+	req.w.Header().Set("Content-Type", asset.mediaType+"; charset=utf-8")
+	_, _ = io.WriteString(req.w, asset.content) // it fails only if the browser has left
 }

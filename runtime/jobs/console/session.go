@@ -13,18 +13,18 @@ import (
 )
 
 const (
-	sessionLife  = 12 * time.Hour
-	cookiePrefix = "sturdy-console-"
+	sessionLifetime = 12 * time.Hour
+	cookiePrefix    = "sturdy-console-"
 	// keyRounds makes it slow to guess the password from a stolen cookie.
 	keyRounds = 200_000
 )
 
-// sessions makes and checks the cookies of those who are signed in. The key comes from
-// the password alone, so the nodes of a cluster agree without storing anything.
+// sessions creates and verifies session cookies. The key is derived from the password alone, so the
+// nodes of a cluster agree on it without storing anything.
 type sessions struct {
 	key []byte
-	// cookie is a name that differs by password. Browsers do not keep cookies apart by
-	// port, so two connectors on one host would otherwise sign each other out.
+	// cookie is the cookie's name, which depends on the password. Browsers share cookies between ports,
+	// so two connectors on one host would otherwise sign each other out.
 	cookie string
 }
 
@@ -41,33 +41,34 @@ func (s sessions) signature(text string) string {
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 
-// seal returns "signature.end.name".
-func (s sessions) seal(operator string, end time.Time) string {
-	claim := strconv.FormatInt(end.Unix(), 10) + "." + base64.RawURLEncoding.EncodeToString([]byte(operator))
+// encode returns the value of a cookie, in the form "signature.expiry.name".
+func (s sessions) encode(operator string, expiry time.Time) string {
+	claim := strconv.FormatInt(expiry.Unix(), 10) + "." + base64.RawURLEncoding.EncodeToString([]byte(operator))
 	return s.signature(claim) + "." + claim
 }
 
-func (s sessions) open(sealed string, now time.Time) (operator string, ok bool) {
-	signature, claim, _ := strings.Cut(sealed, ".")
+func (s sessions) decode(value string, now time.Time) (operator string, ok bool) {
+	signature, claim, _ := strings.Cut(value, ".")
 	if !hmac.Equal([]byte(signature), []byte(s.signature(claim))) {
 		return "", false
 	}
-	endText, nameText, _ := strings.Cut(claim, ".")
-	end, endErr := strconv.ParseInt(endText, 10, 64)
+	expiryText, nameText, _ := strings.Cut(claim, ".")
+	expiry, expiryErr := strconv.ParseInt(expiryText, 10, 64)
 	name, nameErr := base64.RawURLEncoding.DecodeString(nameText)
-	return string(name), endErr == nil && nameErr == nil && now.Unix() < end
+	return string(name), expiryErr == nil && nameErr == nil && now.Unix() < expiry
 }
 
-// start sets no Path, so the browser takes the folder in which it sees the console.
+// start sets the cookie without a Path, so it gets the directory of the console's URL by default.
 func (s sessions) start(w http.ResponseWriter, r *http.Request, operator string, now time.Time) {
 	http.SetCookie(w, &http.Cookie{
-		Name: s.cookie, Value: s.seal(operator, now.Add(sessionLife)), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		// Behind a proxy that ends TLS, only Origin tells what the browser uses.
+		Name: s.cookie, Value: s.encode(operator, now.Add(sessionLifetime)), HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		// Behind a proxy that terminates TLS, only Origin shows that the browser uses HTTPS.
 		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://"),
 	})
 }
 
-// end also covers a sign-in at "/console", whose folder is "/", and a sign-out at "/console/".
+// end deletes the cookie, also for the path "/". A sign-in at "/console" sets it there, and the
+// sign-out may come at "/console/".
 func (s sessions) end(w http.ResponseWriter) {
 	for _, path := range []string{"", "/"} {
 		http.SetCookie(w, &http.Cookie{Name: s.cookie, Path: path, MaxAge: -1})
@@ -76,14 +77,14 @@ func (s sessions) end(w http.ResponseWriter) {
 
 func (s sessions) operator(r *http.Request) (string, bool) {
 	for _, cookie := range r.CookiesNamed(s.cookie) {
-		if operator, ok := s.open(cookie.Value, time.Now()); ok {
+		if operator, ok := s.decode(cookie.Value, time.Now()); ok {
 			return operator, true
 		}
 	}
 	return "", false
 }
 
-// hasSession reports whether there is a sign-in by [Password] that a button could end.
+// hasSession reports whether the request has a [Password] cookie, and so can be signed out.
 func hasSession(r *http.Request) bool {
 	return slices.ContainsFunc(r.Cookies(), func(c *http.Cookie) bool { return strings.HasPrefix(c.Name, cookiePrefix) })
 }

@@ -11,64 +11,64 @@ import (
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
-// An editor shows and changes the settings of one subject, as they were when it was made.
+// An editor shows and changes the settings of one subject. It holds a snapshot of them.
 type editor interface {
-	// form shows what is in force, or else a draft that was refused.
-	form(*draft) *form
-	// preview returns the waits that would follow from what is typed, or nil if it has none.
-	preview(typed url.Values) *waits
+	// form returns the form with the current values, or with those of a rejected form.
+	form(*rejectedForm) *form
+	// preview returns the waits that the typed values would give, or nil for the HTTP settings.
+	preview(typed url.Values) *retryPreview
 	save(ctx context.Context, revision int64, typed url.Values) (change []string, err error)
-	// reset lets the setting of a key follow the configuration again, or all of them.
+	// reset removes the saved value of one key, or of all keys for allKeys.
 	reset(ctx context.Context, revision int64, key string) (change []string, err error)
 }
 
 const allKeys = "all"
 
-// errUnchanged says that what was to be saved already is, as after a double click.
+// errUnchanged means that the same values are already saved, as after a double click.
 var errUnchanged = errors.New("nothing to change")
 
 // editorOf returns nil if the subject has no settings.
 func editorOf(node *jobs.Node, all jobs.Settings, of subject) editor {
 	if of == httpKind {
-		return group[jobs.HTTPSettings]{of: of, fields: httpFields, now: all.HTTP, store: node.SaveHTTP}
+		return settingsEditor[jobs.HTTPSettings]{of: of, fields: httpFields, settings: all.HTTP, store: node.SaveHTTP}
 	}
 	kind, name := of.split()
 	byName, store := all.Inputs, node.SaveInput
 	if kind == outputKind {
 		byName, store = all.Outputs, node.SaveOutput
 	}
-	now, found := byName[name]
+	settings, found := byName[name]
 	if !found || kind != inputKind && kind != outputKind {
 		return nil
 	}
-	return group[jobs.RetrySettings]{
-		of: of, fields: retryFields, now: now,
+	return settingsEditor[jobs.RetrySettings]{
+		of: of, fields: retryFields, settings: settings,
 		store: func(ctx context.Context, revision int64, s jobs.RetrySettings) error {
 			return store(ctx, name, revision, s)
 		},
-		waits: func(s jobs.RetrySettings) *waits {
-			// The cap in force may have been raised to meet the back-off that is being replaced.
-			if now.Saved.MaxBackoffSeconds == nil {
-				s.MaxBackoffSeconds = now.Configured.MaxBackoffSeconds
+		waits: func(s jobs.RetrySettings) *retryPreview {
+			// The current cap may have been raised to match the back-off that is being replaced.
+			if settings.Saved.MaxBackoffSeconds == nil {
+				s.MaxBackoffSeconds = settings.Configured.MaxBackoffSeconds
 			}
-			return waitsOf(s)
+			return previewRetries(s)
 		},
 	}
 }
 
-// A group is the editor of an S.
-type group[S jobs.HTTPSettings | jobs.RetrySettings] struct {
-	of     subject
-	fields []field[S]
-	now    jobs.Saved[S]
-	store  func(context.Context, int64, S) error
-	waits  func(S) *waits
+// A settingsEditor is the editor for settings of type S.
+type settingsEditor[S jobs.HTTPSettings | jobs.RetrySettings] struct {
+	of       subject
+	fields   []field[S]
+	settings jobs.Saved[S]
+	store    func(context.Context, int64, S) error
+	waits    func(S) *retryPreview
 }
 
-// read lays what is typed over s. Its error has a SettingError for each bad value.
-func (g group[S]) read(s S, typed url.Values) (S, error) {
+// read applies the typed values to s. Its error has a SettingError for each bad value.
+func (e settingsEditor[S]) read(s S, typed url.Values) (S, error) {
 	var errs []error
-	for _, f := range g.fields {
+	for _, f := range e.fields {
 		if problem := f.set(&s, typed.Get(f.Key)); problem != "" {
 			errs = append(errs, &jobs.SettingError{Key: f.Key, Problem: problem})
 		}
@@ -76,57 +76,57 @@ func (g group[S]) read(s S, typed url.Values) (S, error) {
 	return s, errors.Join(errs...)
 }
 
-func (g group[S]) preview(typed url.Values) *waits {
-	if g.waits == nil {
+func (e settingsEditor[S]) preview(typed url.Values) *retryPreview {
+	if e.waits == nil {
 		return nil
 	}
-	s, err := g.read(g.now.Current, typed)
+	s, err := e.read(e.settings.Current, typed)
 	if err != nil {
-		return &waits{Summary: "The waits are shown when all the values are valid."}
+		return &retryPreview{Summary: "The waits are shown when all the values are valid."}
 	}
-	return g.waits(s)
+	return e.waits(s)
 }
 
-// save keeps only what differs from the configuration, so that the rest goes on following
-// the file. A setting that was saved by a program and has no field stays as it is.
-func (g group[S]) save(ctx context.Context, revision int64, typed url.Values) ([]string, error) {
-	next, err := g.read(g.now.Saved, typed)
+// save stores only the values that differ from the configuration, so that the others keep following
+// the file. A setting that a program saved, and that the form lacks, is left unchanged.
+func (e settingsEditor[S]) save(ctx context.Context, revision int64, typed url.Values) ([]string, error) {
+	next, err := e.read(e.settings.Saved, typed)
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range g.fields {
-		if f.text(next) == f.text(g.now.Configured) {
+	for _, f := range e.fields {
+		if f.text(next) == f.text(e.settings.Configured) {
 			f.unset(&next)
 		}
 	}
-	return g.replace(ctx, revision, next)
+	return e.replace(ctx, revision, next)
 }
 
-func (g group[S]) reset(ctx context.Context, revision int64, key string) ([]string, error) {
+func (e settingsEditor[S]) reset(ctx context.Context, revision int64, key string) ([]string, error) {
 	var next S
 	if key != allKeys {
-		i := slices.IndexFunc(g.fields, func(f field[S]) bool { return f.Key == key })
+		i := slices.IndexFunc(e.fields, func(f field[S]) bool { return f.Key == key })
 		if i < 0 {
 			return nil, fmt.Errorf("setting %q: %w", key, jobs.ErrNotFound)
 		}
-		next = g.now.Saved
-		g.fields[i].unset(&next)
+		next = e.settings.Saved
+		e.fields[i].unset(&next)
 	}
-	return g.replace(ctx, revision, next)
+	return e.replace(ctx, revision, next)
 }
 
 // replace stores next, and describes the change for the log.
-func (g group[S]) replace(ctx context.Context, revision int64, next S) (change []string, err error) {
-	if reflect.DeepEqual(next, g.now.Saved) {
+func (e settingsEditor[S]) replace(ctx context.Context, revision int64, next S) (change []string, err error) {
+	if reflect.DeepEqual(next, e.settings.Saved) {
 		return nil, errUnchanged
 	}
-	for _, f := range g.fields {
-		if to := f.text(next); to != f.text(g.now.Saved) {
+	for _, f := range e.fields {
+		if to := f.text(next); to != f.text(e.settings.Saved) {
 			if to == "" {
-				to = f.text(g.now.Configured)
+				to = f.text(e.settings.Configured)
 			}
-			change = append(change, fmt.Sprintf("%s: %s to %s", f.Label, f.worded(f.text(g.now.Current)), f.worded(to)))
+			change = append(change, fmt.Sprintf("%s: %s to %s", f.Label, f.withUnit(f.text(e.settings.Current)), f.withUnit(to)))
 		}
 	}
-	return change, g.store(ctx, revision, next)
+	return change, e.store(ctx, revision, next)
 }

@@ -12,25 +12,25 @@ import (
 	"github.com/sturdy/sturdy/internal/expect"
 )
 
-// A tab does with a page what an operator would, by real mouse and key events.
+// A tab operates a page as a person would, with real mouse and key events.
 type tab struct {
 	t       *testing.T
-	rig     *rig
+	fixture *fixture
 	browser *chromium
 	session string
 }
 
 // browse returns a tab of laptop size that shows the sign-in form.
-func (r *rig) browse(query string) tab {
-	r.Helper()
+func (f *fixture) browse(query string) tab {
+	f.Helper()
 	browser, err := sharedChromium()
-	expect.NoError(r, err)
-	outside := tab{r.T, r, browser, ""}
+	expect.NoError(f, err)
+	outside := tab{f.T, f, browser, ""}
 	// A context of its own keeps a test's cookies from the others.
 	context := outside.call("Target.createBrowserContext", nil).BrowserContextID
-	r.Cleanup(func() { outside.call("Target.disposeBrowserContext", params{"browserContextId": context}) })
+	f.Cleanup(func() { outside.call("Target.disposeBrowserContext", params{"browserContextId": context}) })
 	target := outside.call("Target.createTarget", params{"url": "about:blank", "browserContextId": context}).TargetID
-	b := tab{r.T, r, browser, outside.call("Target.attachToTarget", params{"targetId": target, "flatten": true}).SessionID}
+	b := tab{f.T, f, browser, outside.call("Target.attachToTarget", params{"targetId": target, "flatten": true}).SessionID}
 	b.call("Emulation.setFocusEmulationEnabled", params{"enabled": true})
 	b.resize(1280, 800)
 	b.open(query)
@@ -40,13 +40,13 @@ func (r *rig) browse(query string) tab {
 func (b tab) call(method string, p params) result {
 	b.t.Helper()
 	r, err := b.browser.call(b.session, method, p)
-	expect.NoError(b.rig, err)
+	expect.NoError(b.fixture, err)
 	return r
 }
 
-func (r *rig) browseSignedIn(query string) tab {
-	r.Helper()
-	b := r.browse(query)
+func (f *fixture) browseSignedIn(query string) tab {
+	f.Helper()
+	b := f.browse(query)
 	b.signIn("Ada", password)
 	return b
 }
@@ -66,14 +66,14 @@ func (b tab) resize(width, height int) {
 // eval returns the value of a JavaScript expression as text.
 func (b tab) eval(expression string) (text string) {
 	b.t.Helper()
-	expect.NoError(b.rig, json.Unmarshal(b.call("Runtime.evaluate", params{"expression": "String(" + expression + ")"}).Result.Value, &text))
+	expect.NoError(b.fixture, json.Unmarshal(b.call("Runtime.evaluate", params{"expression": "String(" + expression + ")"}).Result.Value, &text))
 	return text
 }
 
-// waitUntil outlasts the errors of a page that is being replaced.
+// waitUntil waits for an expression to be true. It ignores errors, which occur while a page loads.
 func (b tab) waitUntil(expression string) {
 	b.t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(expect.Patience); ; time.Sleep(20 * time.Millisecond) {
 		r, err := b.browser.call(b.session, "Runtime.evaluate", params{"expression": "Boolean(" + expression + ")"})
 		if string(r.Result.Value) == "true" {
 			return
@@ -103,7 +103,7 @@ func (b tab) waitForFocus(selector string) {
 	b.waitUntil("document.activeElement === " + element(selector))
 }
 
-// loading does something that leads to another page, and waits until that is drawn.
+// loading runs an action that leads to another page, and waits until that page is drawn.
 func (b tab) loading(do func()) {
 	b.t.Helper()
 	b.eval("window.left = true")
@@ -114,14 +114,14 @@ func (b tab) loading(do func()) {
 
 func (b tab) open(query string) {
 	b.t.Helper()
-	b.loading(func() { b.call("Page.navigate", params{"url": b.rig.url + query}) })
+	b.loading(func() { b.call("Page.navigate", params{"url": b.fixture.url + query}) })
 }
 
 func (b tab) click(selector string) {
 	b.t.Helper()
 	b.eval(element(selector) + `.scrollIntoView({block: "center"})`)
 	var box struct{ X, Y, Width, Height float64 }
-	expect.NoError(b.rig, json.Unmarshal([]byte(b.eval("JSON.stringify("+element(selector)+".getBoundingClientRect())")), &box))
+	expect.NoError(b.fixture, json.Unmarshal([]byte(b.eval("JSON.stringify("+element(selector)+".getBoundingClientRect())")), &box))
 	for _, event := range []string{"mousePressed", "mouseReleased"} {
 		b.call("Input.dispatchMouseEvent", params{"type": event, "x": box.X + box.Width/2, "y": box.Y + box.Height/2, "button": "left", "clickCount": 1})
 	}
@@ -157,7 +157,7 @@ func (b tab) press(k key) {
 	b.call("Input.dispatchKeyEvent", params{"type": "keyUp", "key": k.name, "windowsVirtualKeyCode": k.code})
 }
 
-// tabTo presses Tab until an element has the focus, and wants it visible at each stop.
+// tabTo presses Tab until an element has the focus, and checks that the focus is always visible.
 func (b tab) tabTo(selector string) {
 	b.t.Helper()
 	for range 60 {
@@ -172,8 +172,8 @@ func (b tab) tabTo(selector string) {
 	b.t.Fatalf("Tab does not reach %s", selector)
 }
 
-// refreshed waits until the script has shown figures that were read after this call. It
-// saves the wait for its timer, as coming back to the tab does.
+// refreshed waits until the script has shown data that was read after this call. It triggers the
+// refresh with a visibilitychange event, to avoid waiting for the timer.
 func (b tab) refreshed() {
 	b.t.Helper()
 	b.waitUntil(fmt.Sprintf(`Date.parse(%s.dateTime) > %d || !document.dispatchEvent(new Event("visibilitychange"))`, element("#read-at"), time.Now().UnixMilli()))

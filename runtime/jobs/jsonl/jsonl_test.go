@@ -27,7 +27,7 @@ func open(t *testing.T, dir string, opts ...jsonl.Option) jobs.Output {
 	return out
 }
 
-// wantFiles looks at every depth, and at hidden files too.
+// wantFiles checks the files under dir, including nested and hidden files.
 func wantFiles(t *testing.T, dir string, want ...string) {
 	t.Helper()
 	var got []string
@@ -38,7 +38,7 @@ func wantFiles(t *testing.T, dir string, want ...string) {
 		return err
 	}))
 	if !slices.Equal(got, want) {
-		t.Errorf("the folder holds %q, want %q", got, want)
+		t.Errorf("the directory holds %q, want %q", got, want)
 	}
 }
 
@@ -119,26 +119,26 @@ func TestOthersCannotReadTheFilesAndTheGroupOnlyIfAsked(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no modes")
 	}
-	// What the umask leaves of all rights.
+	// A directory created with all permissions shows which of them the umask allows.
 	open777 := filepath.Join(t.TempDir(), "all")
 	expect.NoError(t, os.Mkdir(open777, 0o777))
 	allowed, err := os.Stat(open777)
 	expect.NoError(t, err)
 	for _, c := range []struct {
-		opts         []jsonl.Option
-		file, folder fs.FileMode
+		opts            []jsonl.Option
+		file, directory fs.FileMode
 	}{{nil, 0o600, 0o700}, {[]jsonl.Option{jsonl.GroupReadable()}, 0o640, 0o750}} {
 		dir := filepath.Join(t.TempDir(), "new")
 		expect.NoError(t, open(t, dir, c.opts...).Send(t.Context(), batch))
-		folder, err := os.Stat(dir)
+		directory, err := os.Stat(dir)
 		expect.NoError(t, err)
-		if file, mask := wantBatch(t, dir), allowed.Mode().Perm(); file.Mode().Perm() != c.file&mask || folder.Mode().Perm() != c.folder&mask {
-			t.Errorf("got %v in %v, want %v in %v", file.Mode(), folder.Mode(), c.file, c.folder)
+		if file, mask := wantBatch(t, dir), allowed.Mode().Perm(); file.Mode().Perm() != c.file&mask || directory.Mode().Perm() != c.directory&mask {
+			t.Errorf("got %v in %v, want %v in %v", file.Mode(), directory.Mode(), c.file, c.directory)
 		}
 	}
 }
 
-func TestDraftsOfKilledProcessesAreDeletedAndThoseOfOtherNodesKept(t *testing.T) {
+func TestTemporaryFilesOfKilledProcessesAreDeletedAndThoseOfOtherNodesKept(t *testing.T) {
 	dir := t.TempDir()
 	out := open(t, dir)
 	leave := func(name string, age time.Duration) {
@@ -157,19 +157,19 @@ func TestDraftsOfKilledProcessesAreDeletedAndThoseOfOtherNodesKept(t *testing.T)
 	wantFiles(t, dir, ".unfinished/busy.tmp", "foreign.tmp", "logs-1.jsonl")
 }
 
-func TestAFolderThatCannotBeUsedFailsAtStart(t *testing.T) {
+func TestADirectoryThatCannotBeUsedFailsAtStart(t *testing.T) {
 	dir := t.TempDir()
 	file := filepath.Join(dir, ".unfinished")
 	expect.NoError(t, os.WriteFile(file, nil, 0o600))
 	for _, path := range []string{file, filepath.Join(file, "below"), dir} {
 		_, err := jsonl.Output("files", path)
-		expect.ErrorSays(t, err, "output files: the folder "+path+" cannot be used")
+		expect.ErrorSays(t, err, "output files: the directory "+path+" cannot be used")
 	}
 	_, err := jsonl.Output("files", "")
-	expect.ErrorSays(t, err, "no folder")
+	expect.ErrorSays(t, err, "no directory")
 }
 
-func TestAFolderThatHasGoneIsAnErrorUntilItIsBack(t *testing.T) {
+func TestADirectoryThatHasGoneIsAnErrorUntilItIsBack(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "volume")
 	out := open(t, dir)
 	expect.NoError(t, os.RemoveAll(dir))
@@ -205,7 +205,7 @@ func TestNothingIsWrittenAfterTheContextHasEnded(t *testing.T) {
 	wantFiles(t, dir)
 }
 
-func TestARelativeFolderStaysWhereItWasAtStart(t *testing.T) {
+func TestARelativeDirectoryStaysWhereItWasAtStart(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
 	out := open(t, ".")

@@ -11,93 +11,94 @@ import (
 )
 
 const (
-	// Files are written in a folder of their own, so that finding those which a killed
-	// process left does not mean listing all that are finished.
-	draftFolder = ".unfinished"
-	draftSuffix = ".tmp"
-	// abandonedAfter is when a draft is taken to have no writer. One that has after all
-	// fails to rename it, and its batch is sent again.
+	// Temporary files have their own directory, so that the leftovers of a killed process can be found
+	// without listing all the finished files.
+	tempDirName = ".unfinished"
+	tempSuffix  = ".tmp"
+	// abandonedAfter is the age at which a temporary file is deleted. If its writer is still alive, the
+	// rename fails and the batch is sent again.
 	abandonedAfter = time.Hour
 )
 
-// prepare makes the folder, and takes every step of a write once.
-func (f *folder) prepare() error {
-	if err := makeFolder(f.path, f.folderMode); err != nil {
+// prepare creates the directory, and writes a test file to check that it can be used.
+func (d *directory) prepare() error {
+	if err := mkdirAllSynced(d.path, d.dirMode); err != nil {
 		return err
 	}
 	probe := ".probe-" + rand.Text()
-	if err := f.write(probe, []byte("\n")); err != nil {
+	if err := d.write(probe, []byte("\n")); err != nil {
 		return err
 	}
-	f.sweep()
-	return os.Remove(filepath.Join(f.path, probe))
+	d.deleteAbandoned()
+	return os.Remove(filepath.Join(d.path, probe))
 }
 
-// makeFolder is os.MkdirAll whose folders outlast a power cut, as the files in them must.
-func makeFolder(path string, mode fs.FileMode) error {
+// mkdirAllSynced is like os.MkdirAll, but the new directories survive a power cut.
+func mkdirAllSynced(path string, mode fs.FileMode) error {
 	parent := filepath.Dir(path)
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
 		return err
 	}
-	if err := makeFolder(parent, mode); err != nil {
+	if err := mkdirAllSynced(parent, mode); err != nil {
 		return err
 	}
-	if err := ensureFolder(path, mode); err != nil {
+	if err := mkdirIfMissing(path, mode); err != nil {
 		return err
 	}
-	return syncFolder(parent)
+	return syncDir(parent)
 }
 
-func ensureFolder(path string, mode fs.FileMode) error {
+func mkdirIfMissing(path string, mode fs.FileMode) error {
 	if err := os.Mkdir(path, mode); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
 }
 
-// write returns nil once a file of that name and content is on the disk.
-func (f *folder) write(name string, content []byte) error {
-	// A file that is already right stays. Windows could not replace it while a reader has
-	// it open, and elsewhere a reader that follows the folder would take it for a new one.
-	path := filepath.Join(f.path, name)
+// write returns nil once a file with that name and content is on disk.
+func (d *directory) write(name string, content []byte) error {
+	// A file that already has the content is left alone. Windows cannot replace a file that a reader has
+	// open, and a reader that watches the directory would see a replacement as a new file.
+	path := filepath.Join(d.path, name)
 	if present, err := os.ReadFile(path); err != nil || !bytes.Equal(present, content) {
-		if err := f.replace(path, content); err != nil {
+		if err := d.replace(path, content); err != nil {
 			return err
 		}
 	}
-	return syncFolder(f.path)
+	return syncDir(d.path)
 }
 
-func (f *folder) replace(path string, content []byte) error {
-	drafts := filepath.Join(f.path, draftFolder)
-	if err := ensureFolder(drafts, f.folderMode); err != nil {
+func (d *directory) replace(path string, content []byte) error {
+	tempDir := filepath.Join(d.path, tempDirName)
+	if err := mkdirIfMissing(tempDir, d.dirMode); err != nil {
 		return err
 	}
-	// A node that was given up for lost may be writing the same batch, so no two share a draft.
-	draft, err := os.OpenFile(filepath.Join(drafts, rand.Text()+draftSuffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.fileMode)
+	// The name is random, because a node that was presumed lost may be writing the same batch.
+	temp, err := os.OpenFile(filepath.Join(tempDir, rand.Text()+tempSuffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL, d.fileMode)
 	if err != nil {
 		return err
 	}
-	if _, err = draft.Write(content); err == nil {
-		err = draft.Sync()
+	if _, err = temp.Write(content); err == nil {
+		err = temp.Sync()
 	}
-	if err = errors.Join(err, draft.Close()); err == nil {
-		err = rename(draft.Name(), path)
+	if err = errors.Join(err, temp.Close()); err == nil {
+		err = rename(temp.Name(), path)
 	}
 	if err != nil {
-		os.Remove(draft.Name())
+		os.Remove(temp.Name())
 	}
 	return err
 }
 
-// sweep deletes abandoned drafts. Its errors fail no batch: another node may be sweeping
-// too, and a folder that cannot be changed fails the write.
-func (f *folder) sweep() {
-	drafts := filepath.Join(f.path, draftFolder)
-	entries, _ := os.ReadDir(drafts)
+// deleteAbandoned deletes old temporary files. It ignores errors: another node may be deleting them
+// too, and a read-only directory fails the write anyway.
+func (d *directory) deleteAbandoned() {
+	tempDir := filepath.Join(d.path, tempDirName)
+	entries, _ := os.ReadDir(tempDir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == draftSuffix && time.Since(info.ModTime()) > abandonedAfter {
-			os.Remove(filepath.Join(drafts, entry.Name()))
+		info, err := entry.Info()
+		if err == nil && filepath.Ext(entry.Name()) == tempSuffix && time.Since(info.ModTime()) > abandonedAfter {
+			os.Remove(filepath.Join(tempDir, entry.Name()))
 		}
 	}
 }

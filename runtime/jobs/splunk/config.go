@@ -13,13 +13,13 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// Config says where events go. All but Time can be read from JSON. It does not hold the
+// Config says where events go. Every field except Time can be read from JSON. It does not hold the
 // token, so it can be printed and logged.
 type Config struct {
 	// Connection has the collector's address, such as "https://splunk.plant.example:8088".
 	Connection source.Config
-	// Index, Source, Sourcetype and Host go with every event. One that is empty is left to
-	// the token's settings.
+	// Index, Source, Sourcetype and Host are sent with every event. If one is empty, the token's default
+	// applies.
 	Index, Source, Sourcetype, Host string
 	// MaxRequestBytes is the largest body that the collector takes. A batch that needs
 	// more goes in several requests. The default is 1,000,000.
@@ -27,8 +27,8 @@ type Config struct {
 	// AckTimeoutSeconds is how long a batch may go unacknowledged before its attempt
 	// fails. The default is 300.
 	AckTimeoutSeconds *float64 `range:"0.001,86400"`
-	// Time returns when a record happened: see [TimeOf]. Without it, or for the zero
-	// time, Splunk chooses. An error gives the batch up.
+	// Time returns when a record happened; see [TimeOf]. If it is nil or returns the zero time, Splunk
+	// chooses the time. If it returns an error, the batch is given up.
 	Time func(record json.RawMessage) (time.Time, error) `json:"-"`
 }
 
@@ -46,7 +46,7 @@ func TimeOf[T any](when func(T) time.Time) func(json.RawMessage) (time.Time, err
 func (c Config) check() error {
 	var errs []error
 	settingsfile.CheckRanges(c, func(key, problem string) { errs = append(errs, fmt.Errorf("%s: %s", key, problem)) })
-	// Splunk shows the whole URL, and with it every batch would be given up for a 404.
+	// Splunk shows the full endpoint URL, but with that as the base every request would get a 404.
 	if u, err := url.Parse(c.Connection.BaseURL); err == nil && strings.Contains(u.Path, "/services/collector") {
 		errs = append(errs, errors.New(`BaseUrl: leave out "/services/collector" and what follows it`))
 	}

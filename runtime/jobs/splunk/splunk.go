@@ -1,9 +1,8 @@
 // Package splunk is an output that sends batches to Splunk's HTTP Event Collector.
 //
-// Each record becomes one event, as it is. Delivery is at least once, so every event has
-// the indexed fields batch_id and batch_index, which together tell a repeat from a new
-// record. If the token has indexer acknowledgement, a batch counts as sent only once
-// Splunk has indexed it.
+// Each record becomes one event, unchanged. Delivery is at least once, so every event has the indexed
+// fields batch_id and batch_index, which together identify a duplicate. If the token has indexer
+// acknowledgement, a batch counts as sent only once Splunk has indexed it.
 //
 // It imports jobs, source and wire, and the client in generated/splunkhec.
 package splunk
@@ -27,8 +26,8 @@ import (
 type Client struct {
 	hec *splunkhec.Client
 	cfg Config
-	// idle is a channel on which every request has been acknowledged, or nil.
-	idle atomic.Pointer[channel]
+	// idleChannel is nil, or a channel on which every request has been acknowledged.
+	idleChannel atomic.Pointer[channel]
 }
 
 // New checks the configuration and the form of the token. It sends no request, so that
@@ -54,52 +53,52 @@ func (c *Client) Source() *source.Source { return c.hec.Source() }
 func (c *Client) Close() error { return c.hec.Close() }
 
 func (c *Client) send(ctx context.Context, batch jobs.Batch) error {
-	// A record that cannot be sent is found before any of its batch has left.
+	// All the requests are built first, so that a bad record is found before anything is sent.
 	requests, err := c.cfg.requests(batch)
 	if err != nil {
 		return jobs.Permanent(err)
 	}
-	ch := c.idle.Swap(nil)
+	ch := c.idleChannel.Swap(nil)
 	if ch == nil {
 		ch = newChannel()
 	}
 	for _, r := range requests {
 		reply, err := c.hec.SendEvents(ctx, &splunkhec.SendEventsParams{Channel: ch.id, Body: r.events})
 		if err != nil {
-			return explain(err, batch.ID, r)
+			return explainSendError(err, batch.ID, r)
 		}
-		if err := ch.expect(reply); err != nil {
+		if err := ch.addPending(reply); err != nil {
 			return err
 		}
 	}
-	if err := ch.wait(ctx, c.hec, c.cfg.ackTimeout()); err != nil {
-		return fmt.Errorf("batch %s was received, but is not known to be indexed: %w", batch.ID, retryIfForeign(err))
+	if err := ch.waitForAcks(ctx, c.hec, c.cfg.ackTimeout()); err != nil {
+		return fmt.Errorf("batch %s was received, but is not known to be indexed: %w", batch.ID, retryIfNotFromCollector(err))
 	}
-	c.idle.Store(ch)
+	c.idleChannel.Store(ch)
 	return nil
 }
 
-// explain adds to the refusal of a request what an operator needs to mend it.
-func explain(err error, batch string, r request) error {
+// explainSendError adds to the error of a request what an operator needs to fix it.
+func explainSendError(err error, batch string, r request) error {
 	if e, ok := errors.AsType[*source.Error](err); ok && e.StatusCode == http.StatusRequestEntityTooLarge {
 		return fmt.Errorf("a request of %d bytes is too large for the collector; set MaxRequestBytes to its limit: %w", r.size, err)
 	}
 	if reply, _ := source.ErrorBody[splunkhec.Reply](err); reply.InvalidEventNumber != nil {
 		return recordError(batch, r.first+int(*reply.InvalidEventNumber), err)
 	}
-	return retryIfForeign(err)
+	return retryIfNotFromCollector(err)
 }
 
-// retryIfForeign replaces the error of a 2xx that no collector would send, and returns any
-// other as it is. Jobs take such a response for a write that has succeeded, and do not
-// retry it. Here it may come from a gateway that has passed nothing on.
-func retryIfForeign(err error) error {
+// retryIfNotFromCollector makes the error of a 2xx response that no collector would send retryable,
+// and returns other errors unchanged. Package jobs would treat that response as a successful write,
+// but it may come from a gateway that has forwarded nothing.
+func retryIfNotFromCollector(err error) error {
 	e, ok := errors.AsType[*source.Error](err)
 	if !ok || !errors.Is(err, source.ErrUnreadableResult) && !errors.Is(err, source.ErrNotFinished) {
 		return err
 	}
 	detail := fmt.Sprintf("status %d", e.StatusCode)
-	// The rest of this error's message is advice for whoever generates the client.
+	// The rest of a DecodeError's message is advice for whoever generates the client.
 	if unread, ok := errors.AsType[*wire.DecodeError](err); ok && unread.Relax != "" {
 		detail = fmt.Sprintf("%s: %v", unread.Path, unread.Err)
 	}

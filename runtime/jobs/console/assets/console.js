@@ -1,31 +1,32 @@
-// Keeps the page current, and previews waits. All else works without this script.
+// This script refreshes the page, and previews the waits between retries. Everything else works
+// without it.
 "use strict";
 
-const refreshEvery = 3000;
-const patience = 10000;
-const typingPause = 200;
+const refreshIntervalMs = 3000;
+const requestTimeoutMs = 10000;
+const previewDelayMs = 200;
 
 const main = document.getElementById("main");
 const contact = document.getElementById("contact");
 
-async function read(address) {
-  // A redirect is a proxy or an authentication function that wants a new sign-in.
-  const response = await fetch(address, { redirect: "manual", signal: AbortSignal.timeout(patience) });
+async function fetchPage(url) {
+  // A redirect means that a proxy or an authenticator wants the operator to sign in again.
+  const response = await fetch(url, { redirect: "manual", signal: AbortSignal.timeout(requestTimeoutMs) });
   return { response, page: new DOMParser().parseFromString(await response.text(), "text/html") };
 }
 
-// Bringing the page up to date. It is changed in place, node by node, since replacing
-// a node would take its focus, selection and typed text with it.
+// Updating the page. The DOM is changed in place, node by node, because replacing a node would lose
+// its focus, selection and typed text.
 
 function isSelected(node) {
   const selection = getSelection();
   return !selection.isCollapsed && selection.containsNode(node, true);
 }
 
-// Moving a node loses what isHeld looks for. Removing it also loses what isInUse does.
-const isHeld = (node) => node.contains(document.activeElement) || isSelected(node);
-const hasOrIs = (node, selector) => node instanceof Element && (node.matches(selector) || node.querySelector(selector));
-const isInUse = (node) => isHeld(node) || hasOrIs(node, "[data-keep], details[open]");
+// A node must not be moved while it has the focus or selection, nor removed while it is in use.
+const hasFocusOrSelection = (node) => node.contains(document.activeElement) || isSelected(node);
+const matchesOrContains = (node, selector) => node instanceof Element && (node.matches(selector) || node.querySelector(selector));
+const isInUse = (node) => hasFocusOrSelection(node) || matchesOrContains(node, "[data-keep], details[open]");
 
 const keyOf = (node) => `${node.nodeName} ${node.id || node.dataset?.key || ""}`;
 
@@ -34,7 +35,7 @@ function update(node, fresh) {
     if (node.nodeValue !== fresh.nodeValue && !isSelected(node)) node.nodeValue = fresh.nodeValue;
     return;
   }
-  // A form that is in use also keeps its revision, so that saving it can find a conflict.
+  // A form that is in use also keeps its old revision, so that saving it can detect a conflict.
   if (node.matches("[data-keep], [data-settings]:focus-within")) return;
   for (const name of node.getAttributeNames()) {
     if (name !== "open" && !fresh.hasAttribute(name)) node.removeAttribute(name);
@@ -56,25 +57,25 @@ function updateChildren(parent, fresh) {
   });
   for (const node of unmatched) {
     if (!isInUse(node)) node.remove();
-    else if (node instanceof Element && !node.matches("[data-keep]")) node.toggleAttribute("data-gone", true);
+    else if (node instanceof Element && !node.matches("[data-keep]")) node.toggleAttribute("data-outdated", true);
   }
   let next = parent.firstChild;
   for (const node of wanted) {
     while (next && unmatched.includes(next)) next = next.nextSibling;
-    if (node === next || (node.parentNode === parent && isHeld(node))) next = node.nextSibling;
+    if (node === next || (node.parentNode === parent && hasFocusOrSelection(node))) next = node.nextSibling;
     else parent.insertBefore(node, next);
   }
 }
 
-// A browser keeps the top of the window still, which is not enough for a field further down.
-function holdingStill(change) {
+// A browser anchors scrolling at the top of the window, so a focused field further down could move.
+function keepFocusInPlace(change) {
   const focused = document.activeElement;
   const { top } = focused.getBoundingClientRect();
   change();
   if (scrollY > 0 && top > 0 && top < innerHeight) scrollBy(0, focused.getBoundingClientRect().top - top);
 }
 
-// Staying in contact.
+// Polling the server.
 
 let readAt = Date.now();
 let timer;
@@ -86,7 +87,7 @@ function showAge() {
   document.getElementById("contact-age").textContent = `The figures below are ${age} old, from ${document.getElementById("read-at").textContent}.`;
 }
 
-function loseContact(why) {
+function showDisconnected(why) {
   const reason = document.getElementById("contact-why");
   contact.hidden = false;
   if (reason.textContent !== why) reason.textContent = why;
@@ -97,34 +98,34 @@ function loseContact(why) {
 async function refresh() {
   clearTimeout(timer);
   timer = null;
-  const { response, page } = await read(main.dataset.self).catch(() => ({}));
-  timer = setTimeout(refresh, refreshEvery);
+  const { response, page } = await fetchPage(main.dataset.self).catch(() => ({}));
+  timer = setTimeout(refresh, refreshIntervalMs);
   const fresh = page?.querySelector("main[data-self]");
   if (fresh) {
-    holdingStill(() => updateChildren(main, fresh));
+    keepFocusInPlace(() => updateChildren(main, fresh));
     document.title = page.title;
     readAt = Date.now();
     contact.hidden = true;
     document.getElementById("contact-why").textContent = "";
   } else if ([401, 403].includes(response?.status) || response?.type === "opaqueredirect") {
-    loseContact("You are signed out. Reload the page to sign in.");
+    showDisconnected("You are signed out. Reload the page to sign in.");
   } else {
-    loseContact("Lost contact with the connector. Trying again.");
+    showDisconnected("Lost contact with the connector. Trying again.");
   }
 }
 
-// The waits are asked for, so that the rule behind them is written only once.
+// The server computes the preview, so that the back-off rule is written only once.
 
-const previews = new WeakMap();
+const previewTimers = new WeakMap();
 
 function preview(form) {
-  clearTimeout(previews.get(form));
-  const mine = setTimeout(async () => {
-    const { response, page } = await read(`${form.dataset.preview}&${new URLSearchParams(new FormData(form))}`).catch(() => ({}));
-    if (previews.get(form) !== mine) return;
+  clearTimeout(previewTimers.get(form));
+  const pending = setTimeout(async () => {
+    const { response, page } = await fetchPage(`${form.dataset.preview}&${new URLSearchParams(new FormData(form))}`).catch(() => ({}));
+    if (previewTimers.get(form) !== pending) return;
     form.querySelector("[data-waits]").replaceChildren(...(response?.ok ? page.body.childNodes : ["The waits cannot be worked out just now."]));
-  }, typingPause);
-  previews.set(form, mine);
+  }, previewDelayMs);
+  previewTimers.set(form, pending);
 }
 
 main.addEventListener("input", ({ target: { form } }) => {
@@ -135,9 +136,9 @@ main.addEventListener("input", ({ target: { form } }) => {
 
 // A reload should neither repeat a confirmation nor post a refused form again.
 history.replaceState(null, "", main.dataset.self + location.hash);
-timer = setTimeout(refresh, refreshEvery);
+timer = setTimeout(refresh, refreshIntervalMs);
 setInterval(showAge, 1000);
-// A browser slows the timers of a tab that is out of sight.
+// A browser slows the timers of a hidden tab, so refresh as soon as the tab is visible again.
 document.addEventListener("visibilitychange", () => {
   if (!document.hidden && timer) refresh();
 });

@@ -10,8 +10,8 @@ import (
 
 func rename(from, to string) error { return os.Rename(from, to) }
 
-// syncFolder puts a folder's names on the disk, where its file system has a way to.
-func syncFolder(path string) error {
+// syncDir flushes a directory's entries to disk, if its file system supports that.
+func syncDir(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
 		return err

@@ -30,17 +30,15 @@ import (
 )
 
 const (
-	// patience is how long a test waits for what must happen. No test passes by being quick.
-	patience = expect.Patience
 	password = "correct horse battery"
 	position = "cursor-SECRET-41"
-	// longName is as long as a name can be, and has no place to break.
+	// longName has the maximum length, and no place for a line break.
 	longName = "splunkinthecontrolroomofthenorthernplantnumber0002"
 	// published is the number of batches in a run of the input "samples": more than a page.
 	published = 12
 )
 
-// The inputs run once, and nothing that is parked comes due by itself.
+// With this configuration the inputs run once, and no parked job comes due during a test.
 const configuration = `{"Jobs": {"TakeoverSeconds": 4,
 	"Inputs": {"logs": {"BackoffSeconds": 600}, "samples": {"BatchRecords": 1}},
 	"Outputs": {"archive": {"Retry": false}, "` + longName + `": {"BackoffSeconds": 600}}}}`
@@ -55,64 +53,64 @@ func TestMain(m *testing.M) {
 // afterTests stops what several tests share.
 var afterTests = func() {}
 
-// sharedPassword saves deriving its key for each test. Those of guessing have their own.
+// sharedPassword avoids deriving a key for each test. The tests of the login limit use their own.
 var sharedPassword = sync.OnceValues(func() (console.Authenticator, error) { return console.Password(password) })
 
 var zone = time.FixedZone("CET", 3600)
 
-// shown returns a time as a page gives it.
+// shown formats a time as a page does.
 func shown(t time.Time) string { return t.In(zone).Format("2 Jan 2006 15:04:05") + " CET" }
 
-// A rig is a node with its console on loopback.
-type rig struct {
+// A fixture is a node with its console on loopback.
+type fixture struct {
 	*testing.T
 	store   jobs.Store
 	node    *jobs.Node
 	handler http.Handler
 	url     string
 	client  *abbkm.Client
-	// fault is the text of the error with which the input "logs" and the outputs fail.
-	fault    atomic.Pointer[string]
-	archived syncText
-	log      syncText
+	// failWith, if set, is the text of the error with which the input "logs" and the outputs fail.
+	failWith atomic.Pointer[string]
+	archived syncBuffer
+	log      syncBuffer
 }
 
-func newRig(t *testing.T) *rig {
+func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	return openRig(t, jobs.Store(filepath.Join(t.TempDir(), "jobs.db")))
+	return openFixture(t, jobs.Store(filepath.Join(t.TempDir(), "jobs.db")))
 }
 
-func openRig(t *testing.T, store jobs.Store) *rig {
-	r := &rig{T: t, store: store}
+func openFixture(t *testing.T, store jobs.Store) *fixture {
+	f := &fixture{T: t, store: store}
 	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
 	t.Cleanup(down.Close)
 	connection := source.Config{BaseURL: down.URL}
 	connection.MaxRetries = new(0)
 	var err error
-	r.client, err = abbkm.New(connection)
-	expect.NoError(r, err)
-	t.Cleanup(func() { expect.NoError(r, r.client.Close()) })
+	f.client, err = abbkm.New(connection)
+	expect.NoError(f, err)
+	t.Cleanup(func() { expect.NoError(f, f.client.Close()) })
 
 	cfg, err := jobs.ParseConfig([]byte(configuration))
-	expect.NoError(r, err)
+	expect.NoError(f, err)
 	cfg.Store = store
-	r.node, err = jobs.Open(t.Context(), cfg, r.connector())
-	expect.NoError(r, err)
-	t.Cleanup(func() { expect.NoError(r, r.node.Close()) })
+	f.node, err = jobs.Open(t.Context(), cfg, f.connector())
+	expect.NoError(f, err)
+	t.Cleanup(func() { expect.NoError(f, f.node.Close()) })
 
 	authenticate, err := sharedPassword()
-	expect.NoError(r, err)
-	r.handler, err = console.New(r.node, authenticate, console.WithTitle("North plant"), console.WithTimeZone(zone))
-	expect.NoError(r, err)
+	expect.NoError(f, err)
+	f.handler, err = console.New(f.node, authenticate, console.WithTitle("North plant"), console.WithTimeZone(zone))
+	expect.NoError(f, err)
 	mux := http.NewServeMux()
-	mux.Handle("/console/", r.handler)
-	r.url = r.serve(mux) + "/console/"
-	return r
+	mux.Handle("/console/", f.handler)
+	f.url = f.serve(mux) + "/console/"
+	return f
 }
 
-func (r *rig) connector() jobs.Connector {
+func (f *fixture) connector() jobs.Connector {
 	fail := func() error {
-		if text := r.fault.Load(); text != nil {
+		if text := f.failWith.Load(); text != nil {
 			return errors.New(*text)
 		}
 		return nil
@@ -128,7 +126,7 @@ func (r *rig) connector() jobs.Connector {
 	archive := func(_ context.Context, b jobs.Batch) error {
 		err := fail()
 		if err == nil {
-			_, err = r.archived.Write([]byte(b.ID + "\n"))
+			_, err = f.archived.Write([]byte(b.ID + "\n"))
 		}
 		return err
 	}
@@ -136,98 +134,99 @@ func (r *rig) connector() jobs.Connector {
 		Name:    "test",
 		Inputs:  []jobs.Input{samples, logs},
 		Outputs: []jobs.Output{{Name: "archive", Send: archive}, {Name: longName, Send: func(context.Context, jobs.Batch) error { return fail() }}},
-		Sources: map[string]*source.Source{"historian": r.client.Source()}, Logger: slog.New(slog.NewTextHandler(&r.log, nil)),
+		Sources: map[string]*source.Source{"historian": f.client.Source()}, Logger: slog.New(slog.NewTextHandler(&f.log, nil)),
 	}
 }
 
-func (r *rig) serve(h http.Handler) string {
+func (f *fixture) serve(h http.Handler) string {
 	server := httptest.NewServer(h)
-	r.Cleanup(server.Close)
+	f.Cleanup(server.Close)
 	return server.URL
 }
 
-// run starts the node, and returns what stops it.
-func (r *rig) run() (stop func()) {
+// run starts the node, and returns a function that stops it.
+func (f *fixture) run() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
-	go func() { ended <- r.node.Run(ctx) }()
+	go func() { ended <- f.node.Run(ctx) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
-		expect.NoError(r, <-ended)
+		expect.NoError(f, <-ended)
 	})
-	r.Cleanup(stop)
+	f.Cleanup(stop)
 	return stop
 }
 
-// runIntoTrouble parks the input "logs" and one output, and has "archive" give up every batch.
-func (r *rig) runIntoTrouble(fault string) (stop func()) {
-	r.Helper()
-	r.fault.Store(&fault)
-	stop = r.run()
-	expect.Eventually(r, "all that can fail has", func() bool {
-		s := r.status()
+// runUntilFailing runs the node until the input "logs" and one output are parked, and the output
+// "archive" has given up every batch.
+func (f *fixture) runUntilFailing(failWith string) (stop func()) {
+	f.Helper()
+	f.failWith.Store(&failWith)
+	stop = f.run()
+	expect.Eventually(f, "everything has failed", func() bool {
+		s := f.status()
 		return s.Inputs[1].Parked == 1 && s.Outputs[0].Failed.Batches == published && s.Outputs[0].Waiting == 0 && s.Outputs[1].Parked == 1
 	})
 	return stop
 }
 
-// openBreaker calls the source, which always fails, until it is cut off.
-func (r *rig) openBreaker() {
-	r.Helper()
+// openBreaker calls the source, which always fails, until its breaker opens.
+func (f *fixture) openBreaker() {
+	f.Helper()
 	for range 100 {
-		if _, err := r.client.ListTags(r.Context(), nil); errors.Is(err, source.ErrCircuitOpen) {
+		if _, err := f.client.ListTags(f.Context(), nil); errors.Is(err, source.ErrCircuitOpen) {
 			return
 		}
 	}
-	r.Fatal("the breaker did not open")
+	f.Fatal("the breaker did not open")
 }
 
-func (r *rig) status() jobs.Status {
-	r.Helper()
-	s, err := r.node.Status(r.Context())
-	expect.NoError(r, err)
+func (f *fixture) status() jobs.Status {
+	f.Helper()
+	s, err := f.node.Status(f.Context())
+	expect.NoError(f, err)
 	return s
 }
 
-func (r *rig) settings() jobs.Settings {
-	r.Helper()
-	s, err := r.node.Settings(r.Context())
-	expect.NoError(r, err)
+func (f *fixture) settings() jobs.Settings {
+	f.Helper()
+	s, err := f.node.Settings(f.Context())
+	expect.NoError(f, err)
 	return s
 }
 
 // saved returns what is saved for the input "logs", as JSON.
-func (r *rig) saved() string { return r.json(r.settings().Inputs["logs"].Saved) }
+func (f *fixture) saved() string { return f.json(f.settings().Inputs["logs"].Saved) }
 
-func (r *rig) json(value any) string {
-	r.Helper()
+func (f *fixture) json(value any) string {
+	f.Helper()
 	text, err := json.Marshal(value)
-	expect.NoError(r, err)
+	expect.NoError(f, err)
 	return string(text)
 }
 
-func (r *rig) failedBatches() []jobs.FailedBatch {
-	r.Helper()
-	batches, err := r.node.FailedBatches(r.Context(), "archive", 0, 100)
-	expect.NoError(r, err)
+func (f *fixture) failedBatches() []jobs.FailedBatch {
+	f.Helper()
+	batches, err := f.node.FailedBatches(f.Context(), "archive", 0, 100)
+	expect.NoError(f, err)
 	return batches
 }
 
 // A visitor keeps cookies and follows redirects, as a browser does.
 type visitor struct {
-	*rig
+	*fixture
 	base   string
 	http   *http.Client
 	header http.Header
 }
 
-func (r *rig) stranger(base string) *visitor {
+func (f *fixture) anonymous(base string) *visitor {
 	jar, err := cookiejar.New(nil)
-	expect.NoError(r, err)
-	return &visitor{r, base, &http.Client{Jar: jar}, http.Header{}}
+	expect.NoError(f, err)
+	return &visitor{f, base, &http.Client{Jar: jar}, http.Header{}}
 }
 
-func (r *rig) operator(name string) *visitor { return r.stranger(r.url).signIn(name) }
+func (f *fixture) operator(name string) *visitor { return f.anonymous(f.url).signIn(name) }
 
 func (v *visitor) signIn(name string) *visitor {
 	v.Helper()
@@ -235,34 +234,34 @@ func (v *visitor) signIn(name string) *visitor {
 	return v
 }
 
-func (v *visitor) get(query string) answer { v.Helper(); return v.send(http.MethodGet, query, "") }
-func (v *visitor) post(query, form string) answer {
+func (v *visitor) get(query string) response { v.Helper(); return v.send(http.MethodGet, query, "") }
+func (v *visitor) post(query, form string) response {
 	v.Helper()
 	return v.send(http.MethodPost, query, form)
 }
 
-func (v *visitor) send(method, query, form string) answer {
+func (v *visitor) send(method, query, form string) response {
 	v.Helper()
 	request, err := http.NewRequestWithContext(v.Context(), method, v.base+query, strings.NewReader(form))
 	expect.NoError(v, err)
 	request.Header = v.header.Clone()
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	response, err := v.http.Do(request)
+	resp, err := v.http.Do(request)
 	expect.NoError(v, err)
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
 	expect.NoError(v, err)
-	return answer{v.T, method + " " + query + " " + form[:min(len(form), 150)], response.StatusCode, response.Header, response.Request, string(body)}
+	return response{v.T, method + " " + query + " " + form[:min(len(form), 150)], resp.StatusCode, resp.Header, resp.Request, string(body)}
 }
 
-// An answer is the last one after any redirects.
-type answer struct {
-	t      *testing.T
-	asked  string
-	status int
-	header http.Header
-	last   *http.Request
-	body   string
+// A response is the final response after any redirects.
+type response struct {
+	t       *testing.T
+	request string
+	status  int
+	header  http.Header
+	last    *http.Request
+	body    string
 }
 
 var (
@@ -271,57 +270,57 @@ var (
 )
 
 // text returns what a reader sees.
-func (a answer) text() string {
+func (a response) text() string {
 	return strings.Join(strings.Fields(html.UnescapeString(anyTag.ReplaceAllString(inlineTag.ReplaceAllString(a.body, ""), " "))), " ")
 }
 
-func (a answer) is(status int) answer {
+func (a response) is(status int) response {
 	a.t.Helper()
 	if a.status != status {
-		a.t.Errorf("%s: status %d, want %d: %.300s", a.asked, a.status, status, a.text())
+		a.t.Errorf("%s: status %d, want %d: %.300s", a.request, a.status, status, a.text())
 	}
 	return a
 }
 
-// says wants the parts in the text, in this order.
-func (a answer) says(parts ...string) answer {
+// says checks that the text has all the parts, in this order.
+func (a response) says(parts ...string) response {
 	a.t.Helper()
 	rest := a.text()
 	for _, part := range parts {
 		var found bool
 		if _, rest, found = strings.Cut(rest, part); !found {
-			a.t.Errorf("%s does not say %q in its place: %s", a.asked, part, a.text())
+			a.t.Errorf("%s does not say %q in its place: %s", a.request, part, a.text())
 			break
 		}
 	}
 	return a
 }
 
-// lacks looks in the markup and the headers too.
-func (a answer) lacks(parts ...string) answer {
+// lacks checks that none of the parts is in the markup or the headers.
+func (a response) lacks(parts ...string) response {
 	a.t.Helper()
 	var all bytes.Buffer
 	_ = a.header.Write(&all) // a buffer does not fail
 	for _, part := range parts {
 		if strings.Contains(all.String()+a.body, part) {
-			a.t.Errorf("%s shows %q", a.asked, part)
+			a.t.Errorf("%s shows %q", a.request, part)
 		}
 	}
 	return a
 }
 
 // find returns the first group of a pattern in the markup.
-func (a answer) find(pattern string) string {
+func (a response) find(pattern string) string {
 	a.t.Helper()
 	match := regexp.MustCompile(pattern).FindStringSubmatch(a.body)
 	if match == nil {
-		a.t.Fatalf("%s has nothing like %s", a.asked, pattern)
+		a.t.Fatalf("%s has nothing like %s", a.request, pattern)
 	}
 	return html.UnescapeString(match[1])
 }
 
-// revision returns the one that the form of the input "logs" would send.
-func (a answer) revision() string {
+// revision returns the revision that the form of the input "logs" would send.
+func (a response) revision() string {
 	a.t.Helper()
 	return a.find(`(?s)id="save-input-logs".*?name="revision" value="(\d+)"`)
 }
@@ -335,19 +334,19 @@ func contains(t testing.TB, what, text string, parts ...string) {
 	}
 }
 
-// A syncText is safe for concurrent use.
-type syncText struct {
+// A syncBuffer is a text buffer that is safe for concurrent use.
+type syncBuffer struct {
 	mu   sync.Mutex
 	text strings.Builder
 }
 
-func (s *syncText) Write(p []byte) (int, error) {
+func (s *syncBuffer) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.text.Write(p)
 }
 
-func (s *syncText) String() string {
+func (s *syncBuffer) String() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.text.String()

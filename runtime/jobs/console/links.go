@@ -18,20 +18,20 @@ const (
 	waitsFragment     = "waits"
 )
 
-// A place is a page, and how far one output's failed batches are paged on it.
-type place struct {
+// A pageLocation is a page, with the offset into one output's list of failed batches.
+type pageLocation struct {
 	page   string
 	output string
 	offset int
 }
 
-func placeOf(query url.Values) place {
-	offset, _ := strconv.Atoi(query.Get("offset")) // anything else is the first page
-	return place{cmp.Or(query.Get("page"), overviewPage), query.Get("output"), max(offset, 0)}
+func locationOf(query url.Values) pageLocation {
+	offset, _ := strconv.Atoi(query.Get("offset")) // an invalid number gives the first page
+	return pageLocation{cmp.Or(query.Get("page"), overviewPage), query.Get("output"), max(offset, 0)}
 }
 
-// link returns a reference to the place, with more keys and values in turn.
-func (p place) link(more ...string) string {
+// link returns a relative URL of the location. more holds alternating keys and values to add.
+func (p pageLocation) link(more ...string) string {
 	query := url.Values{"page": {p.page}}
 	if p.output != "" {
 		query.Set("output", p.output)
@@ -45,8 +45,8 @@ func (p place) link(more ...string) string {
 	return "?" + query.Encode()
 }
 
-// seeOther leaves the link as it is. http.Redirect would join it to the path that this
-// server sees, which need not be the browser's.
+// seeOther redirects to a relative link. http.Redirect would resolve it against the path that this
+// server sees, which behind a proxy is not the browser's path.
 func seeOther(w http.ResponseWriter, link string) {
 	w.Header().Set("Location", link)
 	w.WriteHeader(http.StatusSeeOther)
@@ -56,7 +56,7 @@ func seeOther(w http.ResponseWriter, link string) {
 // the id of that card.
 type subject string
 
-// The kinds of subject. The HTTP settings are the only one of theirs, and have no name.
+// The kinds of subject. There is only one subject of httpKind, so it has no name.
 const (
 	httpKind   = "http"
 	inputKind  = "input"
@@ -71,7 +71,7 @@ func (s subject) split() (kind, name string) {
 	return kind, name
 }
 
-// page returns the one that has the subject's settings.
+// page returns the page that has the subject's settings.
 func (s subject) page() string {
 	switch kind, _ := s.split(); kind {
 	case inputKind:
@@ -85,4 +85,6 @@ func (s subject) page() string {
 }
 
 // Link leads to the subject's card.
-func (s subject) Link() string { return place{page: s.page()}.link() + "#" + url.PathEscape(string(s)) }
+func (s subject) Link() string {
+	return pageLocation{page: s.page()}.link() + "#" + url.PathEscape(string(s))
+}

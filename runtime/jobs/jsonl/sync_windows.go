@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// rename waits for the disk, which os.Rename does not ask for.
+// rename returns only once the rename is on disk, which os.Rename does not ensure.
 func rename(from, to string) error {
 	source, sourceErr := windows.UTF16PtrFromString(from)
 	target, targetErr := windows.UTF16PtrFromString(to)
@@ -21,6 +21,6 @@ func rename(from, to string) error {
 	return nil
 }
 
-// syncFolder does nothing: Windows refuses to sync a folder that os.Open has opened,
-// and rename has done the work.
-func syncFolder(string) error { return nil }
+// syncDir does nothing. Windows cannot sync a directory that os.Open has opened, and rename has
+// already written through to the disk.
+func syncDir(string) error { return nil }

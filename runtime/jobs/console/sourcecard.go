@@ -10,34 +10,36 @@ import (
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-func sourceCard(s jobs.SourceStatus, c clock) *card {
-	k := &card{Of: subjectOf(sourceKind, s.Name), Name: s.Name, condition: condition{Level: fine, State: "In use"}}
+func sourceCard(s jobs.SourceStatus, times timeFormatter) *card {
+	c := &card{Of: subjectOf(sourceKind, s.Name), Name: s.Name, cardState: cardState{Severity: healthy, State: "In use"}}
 	if s.Requests == 0 {
-		k.State = "Not used yet"
+		c.State = "Not used yet"
 	}
 	if !s.PausedUntil.IsZero() {
-		k.condition = condition{troubled, "Paused", "The source asked for a pause, or its quota is spent. Requests wait until that ends.", "is paused"}
+		c.cardState = cardState{warning, "Paused",
+			"The source asked for a pause, or its quota is spent. Requests wait until that ends.", "is paused"}
 	}
 	breaker := fact{Label: "Breaker", Text: "Closed", Note: "Requests pass"}
 	switch s.Breaker {
 	case resilience.BreakerOpen:
-		k.condition = condition{troubled, "Cut off", "Too many requests failed, so none are sent for a while.", "is cut off"}
-		breaker = fact{Label: breaker.Label, Text: "Open: next trial", At: c.at(s.BreakerUntil)}
+		c.cardState = cardState{warning, "Cut off", "Too many requests failed, so none are sent for a while.", "is cut off"}
+		breaker = fact{Label: breaker.Label, Text: "Open: next trial", At: times.format(s.BreakerUntil)}
 	case resilience.BreakerHalfOpen:
-		k.condition = condition{troubled, "On trial", "Too many requests failed. A few are let through to see if it is back.", "is on trial"}
+		c.cardState = cardState{warning, "On trial",
+			"Too many requests failed. A few are let through to see if it is back.", "is on trial"}
 		breaker.Text, breaker.Note = "Half open", "A few requests pass"
 	}
-	k.Facts = []fact{
+	c.Facts = []fact{
 		breaker,
-		when("Pause ends", c.at(s.PausedUntil), "Not paused"),
+		timeFact("Pause ends", times.format(s.PausedUntil), "Not paused"),
 		{Label: "Limit", Text: fmt.Sprintf("%d at once", s.Limit), Note: fmt.Sprintf("It adapts, up to %d", s.Cap)},
 		{Label: "Requests now", Text: fmt.Sprintf("%d under way", s.InFlight), Note: fmt.Sprintf("%d in line", s.Queued)},
-		{Label: "Since the node started", Text: count(s.Requests, "request", "requests"), Note: count(s.Retries, "retry", "retries")},
+		{Label: "Since the node started", Text: plural(s.Requests, "request", "requests"), Note: plural(s.Retries, "retry", "retries")},
 	}
 	for _, f := range s.RecentFailures {
-		k.Failures = append(k.Failures, failure{At: c.at(f.At), Text: errorText(redact.Text(failureText(f)))})
+		c.Failures = append(c.Failures, failure{At: times.format(f.At), Text: errorText(redact.Text(failureText(f)))})
 	}
-	return k
+	return c
 }
 
 func failureText(f resilience.Failure) string {

@@ -6,30 +6,30 @@ import (
 	"time"
 )
 
-// A moment is a time in the ways that a page gives it.
-type moment struct{ Relative, Absolute, Machine string }
+// A displayTime is a time in the three formats that a page uses.
+type displayTime struct{ Relative, Absolute, RFC3339 string }
 
-// A clock words times as seen from now.
-type clock struct {
+// A timeFormatter formats times relative to now, and in a time zone.
+type timeFormatter struct {
 	now  time.Time
 	zone *time.Location
 }
 
-// at returns nil for the zero time.
-func (c clock) at(t time.Time) *moment {
+// format returns nil for the zero time.
+func (f timeFormatter) format(t time.Time) *displayTime {
 	if t.IsZero() {
 		return nil
 	}
-	m := &moment{"now", t.In(c.zone).Format("2 Jan 2006 15:04:05 MST"), t.UTC().Format(time.RFC3339Nano)}
-	if ahead := t.Sub(c.now); ahead >= time.Second {
-		m.Relative = "in " + rough(ahead)
+	m := &displayTime{"now", t.In(f.zone).Format("2 Jan 2006 15:04:05 MST"), t.UTC().Format(time.RFC3339Nano)}
+	if ahead := t.Sub(f.now); ahead >= time.Second {
+		m.Relative = "in " + approximate(ahead)
 	} else if ahead <= -time.Second {
-		m.Relative = rough(c.now.Sub(t)) + " ago"
+		m.Relative = approximate(f.now.Sub(t)) + " ago"
 	}
 	return m
 }
 
-// millis is a length of time. A million waits of a day would not fit a time.Duration.
+// millis is a duration. A time.Duration would overflow on a million waits of a day each.
 type millis int64
 
 const (
@@ -50,7 +50,7 @@ func (m millis) String() string {
 		one, many string
 	}{{year, "year", "years"}, {day, "day", "days"}, {hour, "h", "h"}, {minute, "min", "min"}} {
 		if m >= unit.length {
-			parts = append(parts, count(int64(m/unit.length), unit.one, unit.many))
+			parts = append(parts, plural(int64(m/unit.length), unit.one, unit.many))
 			m %= unit.length
 		}
 	}
@@ -60,8 +60,8 @@ func (m millis) String() string {
 	return strings.Join(parts, " ")
 }
 
-// rough leaves out what is too small to matter beside the rest.
-func rough(d time.Duration) string {
+// approximate formats a duration with less precision the longer it is, as in "2 days 2 h".
+func approximate(d time.Duration) string {
 	m := millisOf(d)
 	for _, scale := range []struct{ from, step millis }{{year, day}, {day, hour}, {2 * minute, minute}, {second, second}} {
 		if m >= scale.from {
@@ -73,8 +73,8 @@ func rough(d time.Duration) string {
 
 func decimal(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 
-// grouped returns a number that is not negative as in "12,345".
-func grouped[N int | int64 | uint64](n N) string {
+// withCommas formats a non-negative number as in "12,345".
+func withCommas[N int | int64 | uint64](n N) string {
 	digits := strconv.FormatUint(uint64(n), 10)
 	for i := len(digits) - 3; i > 0; i -= 3 {
 		digits = digits[:i] + "," + digits[i:]
@@ -82,12 +82,12 @@ func grouped[N int | int64 | uint64](n N) string {
 	return digits
 }
 
-func count[N int | int64 | uint64](n N, one, many string) string {
+func plural[N int | int64 | uint64](n N, one, many string) string {
 	if n == 1 {
 		return "1 " + one
 	}
-	return grouped(n) + " " + many
+	return withCommas(n) + " " + many
 }
 
-func batches(n int64) string { return count(n, "batch", "batches") }
-func records(n int64) string { return count(n, "record", "records") }
+func batches(n int64) string { return plural(n, "batch", "batches") }
+func records(n int64) string { return plural(n, "record", "records") }
