@@ -128,7 +128,7 @@ func (c *collector) applyStartTime(t *store.Tx, state *store.Flow, startTime str
 		c.warnOfIgnoredStart(t, "StartTime", old.Checkpoint)
 	case wanted < start:
 		if start < checkpoint {
-			t.SaveTask(store.Task{ID: store.NewID(), Flow: c.id, State: store.Done, From: start, To: checkpoint})
+			t.InsertTask(store.Task{ID: store.NewID(), Flow: c.id, State: store.Done, From: start, To: checkpoint})
 		}
 		state.Start, state.Checkpoint = startTime, startTime
 		t.AfterCommit(func() {

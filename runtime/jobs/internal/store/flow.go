@@ -36,8 +36,9 @@ func (t *Tx) Flow(id string) *Flow {
 // SaveFlow inserts or replaces the state of a flow.
 func (t *Tx) SaveFlow(f *Flow) {
 	const values = `$2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13`
-	t.exec(`INSERT INTO sturdy_flow (flow, `+flowColumns+`) VALUES ($1, `+values+`)
-		ON CONFLICT (flow) DO UPDATE SET (`+flowColumns+`) = (`+values+`)`, f.fields()...)
+	if t.exec(`UPDATE sturdy_flow SET (`+flowColumns+`) = (`+values+`) WHERE flow = $1`, f.fields()...) == 0 {
+		t.exec(`INSERT INTO sturdy_flow (flow, `+flowColumns+`) VALUES ($1, `+values+`)`, f.fields()...)
+	}
 }
 
 // DueInputs returns the IDs of the inputs whose next run is due. It leaves out an input that has

@@ -43,6 +43,7 @@ var Unfinished = []State{Waiting, Running, Parked}
 const (
 	isUnfinished = `state IN ('waiting', 'running', 'parked')`
 	taskColumns  = `flow, state, range_from, range_to, failures, due, job, token, node, started, lease`
+	taskValues   = `$2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12`
 	selectTasks  = `SELECT id, ` + taskColumns + ` FROM sturdy_task WHERE `
 )
 
@@ -82,14 +83,17 @@ func (t *Tx) OpenTasksByInput() []FlowCount {
 func (t *Tx) AddTask(flow string, from, to Time) {
 	task := Task{ID: NewID(), Flow: flow, State: Waiting, From: from, To: to, Due: t.Now}
 	task.Job = t.insertJob(task)
-	t.SaveTask(task)
+	t.InsertTask(task)
 }
 
-// SaveTask inserts or replaces a task.
+// InsertTask inserts a task as it is, without a River job.
+func (t *Tx) InsertTask(task Task) {
+	t.exec(`INSERT INTO sturdy_task (id, `+taskColumns+`) VALUES ($1, `+taskValues+`)`, task.fields()...)
+}
+
+// SaveTask overwrites a task that exists.
 func (t *Tx) SaveTask(task Task) {
-	const values = `$2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12`
-	t.exec(`INSERT INTO sturdy_task (id, `+taskColumns+`) VALUES ($1, `+values+`)
-		ON CONFLICT (id) DO UPDATE SET (`+taskColumns+`) = (`+values+`)`, task.fields()...)
+	t.exec(`UPDATE sturdy_task SET (`+taskColumns+`) = (`+taskValues+`) WHERE id = $1`, task.fields()...)
 }
 
 // DeleteTask deletes a task. Its River job ends when it finds the task gone.
