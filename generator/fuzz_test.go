@@ -105,7 +105,7 @@ func mappings(n *tree.Node, pointer string) (nodes []*tree.Node, pointers []stri
 	for i, item := range n.Items {
 		descend(item, strconv.Itoa(i))
 	}
-	for _, m := range n.Members {
+	for _, m := range n.Fields {
 		descend(m.Value, strings.ReplaceAll(m.Key, "/", "~1"))
 	}
 	return nodes, pointers

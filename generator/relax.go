@@ -13,7 +13,7 @@ import (
 
 // relax loosens the fields in which a source departs from its description. They
 // go by their Go names, because that is what the decoder's error can tell.
-func relax(c *model.Client, entries []tree.Member, report *diag.List) {
+func relax(c *model.Client, entries []tree.Field, report *diag.List) {
 	if entries == nil {
 		return
 	}

@@ -29,17 +29,17 @@ type Client struct {
 	Overlays         []string
 	Include, Exclude []*Selector
 	// Facts holds the x-sturdy extensions to set at the description's root.
-	Facts []tree.Member
+	Facts []tree.Field
 	// Operations set extensions on operations.
 	Operations []Facts
 	// Names, Types and Relax adjust what stands at the place in each key.
-	Names, Types, Relax []tree.Member
+	Names, Types, Relax []tree.Field
 }
 
 // Facts are extensions for the operations that a selector matches.
 type Facts struct {
 	*Selector
-	Extensions []tree.Member
+	Extensions []tree.Field
 }
 
 // The keys of a client, of a list of selectors, and of an operation's facts. Each
@@ -135,8 +135,8 @@ func (r reader) selectors(owner *tree.Node, key string) []*Selector {
 	return selectors
 }
 
-func extensions(n *tree.Node, keys ...string) []tree.Member {
-	var out []tree.Member
+func extensions(n *tree.Node, keys ...string) []tree.Field {
+	var out []tree.Field
 	for _, m := range n.Entries() {
 		if slices.Contains(keys, m.Key) && m.Value.Kind != tree.Null {
 			m.Key = "x-sturdy-" + m.Key

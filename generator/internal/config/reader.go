@@ -22,7 +22,7 @@ func (r reader) keys(n *tree.Node, what string, known []string) {
 	if !r.is(tree.Map, what, n) {
 		return
 	}
-	for _, m := range n.Members {
+	for _, m := range n.Fields {
 		if !slices.Contains(known, m.Key) {
 			hint := spelling.Suggest(strings.TrimPrefix(m.Key, "x-sturdy-"), known)
 			r.report.Errorf(m.Position(), "%q is not a key of %s%s", m.Key, what, cmp.Or(hint, "; it has "+strings.Join(known, ", ")))
@@ -62,13 +62,13 @@ func (r reader) list(owner *tree.Node, key string) []*tree.Node {
 	return slices.DeleteFunc(slices.Clone(n.Items), func(item *tree.Node) bool { return !r.is(tree.String, "an entry of "+key, item) })
 }
 
-func (r reader) mapping(owner *tree.Node, key string) []tree.Member {
+func (r reader) mapping(owner *tree.Node, key string) []tree.Field {
 	r.is(tree.Map, key, owner.Get(key))
 	return owner.Get(key).Entries()
 }
 
 // texts returns a mapping whose values are texts.
-func (r reader) texts(owner *tree.Node, key string) []tree.Member {
+func (r reader) texts(owner *tree.Node, key string) []tree.Field {
 	members := r.mapping(owner, key)
 	for _, m := range members {
 		if !m.Value.Scalar() {

@@ -13,7 +13,7 @@ import (
 // chosenType is an entry under types in the configuration: x-go-type for a file
 // that nobody may edit.
 type chosenType struct {
-	tree.Member
+	tree.Field
 	typ  *model.Type
 	used bool
 }
@@ -27,7 +27,7 @@ func (l *lowerer) readChosenTypes() {
 		if l.chosen == nil {
 			l.chosen, l.placeKeys = map[string]*chosenType{}, map[string]bool{}
 		}
-		l.chosen[model.ShortPlace(m.Key)] = &chosenType{Member: m, typ: t}
+		l.chosen[model.ShortPlace(m.Key)] = &chosenType{Field: m, typ: t}
 	}
 }
 

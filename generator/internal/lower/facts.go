@@ -56,7 +56,7 @@ func (l *lowerer) connection() {
 		l.report.Errorf(n.Position(), "%s must be a mapping of settings, such as MaxConcurrentRequests: 4", factConnection)
 		return
 	}
-	for _, m := range n.Members {
+	for _, m := range n.Fields {
 		key := strings.ToLower(m.Key)
 		if strings.HasPrefix(key, "tls") || strings.Contains(key, "origin") || strings.Contains(key, "url") || strings.Contains(key, "proxy") {
 			l.report.Errorf(m.Position(), "%s holds only limits; set %s in the connection's settings", factConnection, m.Key)

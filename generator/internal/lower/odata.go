@@ -55,7 +55,7 @@ func (s *odataSigns) read(n *tree.Node) {
 	for _, item := range n.Items {
 		s.read(item)
 	}
-	for _, entry := range n.Members {
+	for _, entry := range n.Fields {
 		s.readEntry(n, entry.Key, entry.Value)
 		s.read(entry.Value)
 	}

@@ -94,7 +94,7 @@ func (r pagingReader) checkKeys(style paging.Style) bool {
 		return false
 	}
 	known := slices.Concat(commonPagingKeys, keys.needed, keys.optional)
-	for _, m := range r.n.Members {
+	for _, m := range r.n.Fields {
 		if !slices.Contains(known, m.Key) {
 			r.report.Errorf(m.Position(), "%q is not a key of paging in the style %s%s", m.Key, style, cmp.Or(spelling.Suggest(m.Key, known), "; it has "+strings.Join(known, ", ")))
 			ok = false

@@ -14,7 +14,7 @@ import (
 
 // Rename gives symbols the names that the configuration chooses. Each key is an
 // operationId or a place, after a kind where a field and its type share that place.
-func Rename(c *model.Client, names []tree.Member, report *diag.List) {
+func Rename(c *model.Client, names []tree.Field, report *diag.List) {
 	if names == nil {
 		return
 	}

@@ -30,7 +30,7 @@ func schemaOf(n *tree.Node) object {
 		return object{"type": "array", "items": schemaOf(n.Items[0])}
 	case n.Is(tree.Map):
 		properties := object{}
-		for _, m := range n.Members {
+		for _, m := range n.Fields {
 			properties[m.Key] = schemaOf(m.Value)
 		}
 		return object{"type": "object", "properties": properties}
@@ -67,7 +67,7 @@ func specOf(t *testing.T, sketch string) []byte {
 	if body := n.Get("body"); body != nil {
 		op["requestBody"] = object{"content": content(body)}
 	}
-	for _, m := range n.Members {
+	for _, m := range n.Fields {
 		if strings.HasPrefix(m.Key, "x-") {
 			op[m.Key] = json.RawMessage(m.Value.JSON())
 		}

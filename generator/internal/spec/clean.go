@@ -73,7 +73,7 @@ func (c *cleaner) clean(as *object, n *tree.Node, at Place) *yaml.Node {
 		return out.node
 	}
 	before := c.size
-	if !c.grow(1+len(n.Members), n) {
+	if !c.grow(1+len(n.Fields), n) {
 		return nil
 	}
 	if len(at.Name) > maxNameBytes {
@@ -93,7 +93,7 @@ func (c *cleaner) clean(as *object, n *tree.Node, at Place) *yaml.Node {
 	if n != nil && c.expect(tree.Map, as.noun, n) {
 		place.Node = n
 		out = mapping()
-		for _, m := range n.Members {
+		for _, m := range n.Fields {
 			if rule := as.keys[m.Key]; rule != nil && m.Value.Kind != tree.Null {
 				put(out, m.Key, rule(c, m.Key, m.Value, place))
 			}
@@ -110,7 +110,7 @@ func (c *cleaner) expect(kind tree.Kind, what string, n *tree.Node) bool {
 	if n.Kind == kind {
 		return true
 	}
-	if n.Text != "" && n.Kind != tree.Null || len(n.Items) > 0 || len(n.Members) > 0 {
+	if n.Text != "" && n.Kind != tree.Null || len(n.Items) > 0 || len(n.Fields) > 0 {
 		c.report.Warnf(n.Position(), "%s must be %s, not %s; it is ignored", what, kind, n.Kind)
 	}
 	return false
@@ -169,7 +169,7 @@ func mapOf(each rule) rule {
 			return nil
 		}
 		out := mapping()
-		for _, m := range n.Members {
+		for _, m := range n.Fields {
 			if c.grow(1+len(m.Key)/bytesPerValue, m.Value) {
 				put(out, m.Key, each(c, m.Key, m.Value, at))
 			}
@@ -228,7 +228,7 @@ func part(as *object) rule {
 // The original may be shared through a YAML alias.
 func edited(n *tree.Node, without ...string) *tree.Node {
 	out := n.Made(tree.Map, "")
-	out.Members = slices.DeleteFunc(slices.Clone(n.Members), func(m tree.Member) bool { return slices.Contains(without, m.Key) })
+	out.Fields = slices.DeleteFunc(slices.Clone(n.Fields), func(m tree.Field) bool { return slices.Contains(without, m.Key) })
 	return out
 }
 

@@ -108,7 +108,7 @@ func indexScalars(n *tree.Node, byText map[string]*tree.Node) {
 	for _, item := range n.Items {
 		indexScalars(item, byText)
 	}
-	for _, m := range n.Members {
+	for _, m := range n.Fields {
 		indexScalars(m.Value, byText)
 	}
 }
@@ -137,7 +137,7 @@ func relocated(n, before, overlayRoot *tree.Node, added map[string]*tree.Node) *
 		}
 		out.Items = append(out.Items, relocated(item, old, overlayRoot, added))
 	}
-	for _, m := range n.Members {
+	for _, m := range n.Fields {
 		out.Set(m.Key, relocated(m.Value, before.Get(m.Key), overlayRoot, added))
 	}
 	return out

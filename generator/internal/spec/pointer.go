@@ -169,7 +169,7 @@ func (f *file) index(n *tree.Node) {
 	for _, item := range n.Items {
 		f.index(item)
 	}
-	for _, m := range n.Members {
+	for _, m := range n.Fields {
 		switch {
 		case m.Value.Kind != tree.String:
 			f.index(m.Value)

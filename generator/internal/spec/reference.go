@@ -31,7 +31,7 @@ func (c *cleaner) document(root *tree.Node) (*yaml.Node, []namedSchema) {
 	for _, m := range c.namedSchemas().Entries() {
 		n, at := m.Value, Place{Role: RoleSchema, Name: m.Key, Node: m.Value}
 		// A schema that is only a pointer into another file lends its name to that file's.
-		if ref := n.Get("$ref"); len(n.Members) == 1 && ref.Is(tree.String) && !strings.HasPrefix(ref.Text, "#") {
+		if ref := n.Get("$ref"); len(n.Fields) == 1 && ref.Is(tree.String) && !strings.HasPrefix(ref.Text, "#") {
 			if t, err := c.files.find(ref, ref.Text); err == nil && t.node.File() != root.File() {
 				n = t.node
 				c.keys[m.Value] = c.share(n, at)
@@ -100,7 +100,7 @@ func (c *cleaner) reference(as *object, n *tree.Node, at Place) *yaml.Node {
 		}
 		return c.clean(as, t.node, at)
 	}
-	if slices.ContainsFunc(n.Members, func(m tree.Member) bool { return c.countsBesideRef(m.Key) }) {
+	if slices.ContainsFunc(n.Fields, func(m tree.Field) bool { return c.countsBesideRef(m.Key) }) {
 		return c.clean(as, n, at)
 	}
 	t, ok := c.target(as, n.Get("$ref"))
@@ -168,7 +168,7 @@ func (c *cleaner) ownCopy(as *object, n *tree.Node) *tree.Node {
 	}
 	out := edited(t.node)
 	if t.node != n {
-		out.Members = edited(n, "$ref").Merged(t.node).Members
+		out.Fields = edited(n, "$ref").Merged(t.node).Fields
 	}
 	return out
 }

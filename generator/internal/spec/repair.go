@@ -45,7 +45,7 @@ func repairDocument(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
 
 func repairPath(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
 	out := n
-	for _, m := range n.Members {
+	for _, m := range n.Fields {
 		lower := strings.ToLower(m.Key)
 		switch {
 		case m.Key != lower && isMethod(m.Key) && out.Get(lower) == nil:

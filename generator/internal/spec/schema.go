@@ -78,7 +78,7 @@ func repairRefSiblings(c *cleaner, n *tree.Node) *tree.Node {
 	}
 	out := edited(n, "$ref")
 	if c.version < openapi31 {
-		out.Members = slices.DeleteFunc(out.Members, func(m tree.Member) bool { return !slices.Contains(annotations, m.Key) })
+		out.Fields = slices.DeleteFunc(out.Fields, func(m tree.Field) bool { return !slices.Contains(annotations, m.Key) })
 	}
 	all := n.Made(tree.List, "")
 	all.Items = append([]*tree.Node{ref.Under("$ref")}, out.Get("allOf").Elements()...)

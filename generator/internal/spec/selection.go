@@ -43,13 +43,13 @@ func (s *selection) keep(path, method string, n *tree.Node) bool {
 
 // setFacts sets the configuration's extensions at the root. Its connection settings
 // add to the description's.
-func setFacts(root *tree.Node, facts []tree.Member) {
+func setFacts(root *tree.Node, facts []tree.Field) {
 	for _, m := range facts {
 		value := m.Value
 		if own := root.Get(m.Key); own.Is(tree.Map) && value.Is(tree.Map) {
 			value = edited(value)
-			for _, setting := range own.Members {
-				if !slices.ContainsFunc(m.Value.Members, func(o tree.Member) bool { return strings.EqualFold(o.Key, setting.Key) }) {
+			for _, setting := range own.Fields {
+				if !slices.ContainsFunc(m.Value.Fields, func(o tree.Field) bool { return strings.EqualFold(o.Key, setting.Key) }) {
 					value.Set(setting.Key, setting.Value)
 				}
 			}

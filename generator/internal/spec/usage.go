@@ -40,7 +40,7 @@ func (d *Document) Usage(shared []*Place) *Usage {
 	for _, path := range slices.Concat(u.entries(d.Root.Get("paths")), d.Root.Get("x-ms-paths").Entries()) {
 		item := u.entries(path.Value)
 		var inherited []*tree.Node
-		var operations []tree.Member
+		var operations []tree.Field
 		for _, m := range item {
 			switch {
 			case m.Key == "parameters":
@@ -151,7 +151,7 @@ func (u *Usage) mark(set map[*tree.Node]bool, n *tree.Node) {
 		}
 		set[n] = true
 		stack = append(stack, n.Items...)
-		for _, m := range n.Members {
+		for _, m := range n.Fields {
 			switch m.Key {
 			case "$ref", "defaultMapping":
 				stack = append(stack, u.target(m.Value))
@@ -196,7 +196,7 @@ func (u *Usage) resolved(n *tree.Node) *tree.Node {
 }
 
 // entries returns those of a mapping, and of the one that it refers to.
-func (u *Usage) entries(n *tree.Node) []tree.Member {
+func (u *Usage) entries(n *tree.Node) []tree.Field {
 	if target := u.resolved(n); target != n {
 		return slices.Concat(n.Entries(), target.Entries())
 	}

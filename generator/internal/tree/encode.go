@@ -29,7 +29,7 @@ func (n *Node) appendJSON(out []byte) []byte {
 		return append(out, ']')
 	case Map:
 		out = append(out, '{')
-		for i, m := range n.Members {
+		for i, m := range n.Fields {
 			if i > 0 {
 				out = append(out, ',')
 			}

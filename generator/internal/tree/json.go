@@ -17,7 +17,7 @@ type jsonReader struct {
 	decoder *jsontext.Decoder
 	// The cursor only moves forward, so that finding all positions takes one pass.
 	offset, line, column int
-	members              []Member // of the mappings that are open
+	members              []Field // of the mappings that are open
 }
 
 func (p *parser) parseJSON() (*Node, *diag.Diagnostic) {
@@ -110,11 +110,11 @@ func (r *jsonReader) mapping(n *Node, depth int) error {
 			return err
 		}
 		if key.Kind() == '}' {
-			n.Members = slices.Clone(r.sorted(r.members[first:]))
+			n.Fields = slices.Clone(r.sorted(r.members[first:]))
 			r.members = r.members[:first]
 			return nil
 		}
-		m := Member{Key: key.String(), line: int32(r.line), column: int32(r.column)}
+		m := Field{Key: key.String(), line: int32(r.line), column: int32(r.column)}
 		if m.Value, err = r.value(depth + 1); err != nil {
 			return err
 		}

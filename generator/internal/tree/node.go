@@ -34,15 +34,15 @@ type Node struct {
 	// Text is a scalar as it was written, so that no digit is lost.
 	Text  string
 	Items []*Node
-	// Members are sorted by key, so nothing can depend on the order in the file.
-	Members []Member
+	// Fields are sorted by key, so nothing can depend on the order in the file.
+	Fields []Field
 
 	file         *string
 	line, column int32
 }
 
-// Member is one entry of a mapping.
-type Member struct {
+// Field is one entry of a mapping.
+type Field struct {
 	Key          string
 	Value        *Node
 	line, column int32
@@ -54,7 +54,7 @@ func (n *Node) Position() diag.Position {
 }
 
 // Position is where the key starts.
-func (m Member) Position() diag.Position {
+func (m Field) Position() diag.Position {
 	return diag.Position{File: *m.Value.file, Line: int(m.line), Column: int(m.column)}
 }
 
@@ -87,11 +87,11 @@ func (n *Node) Elements() []*Node {
 }
 
 // Entries returns a mapping's members, and nil for anything else.
-func (n *Node) Entries() []Member {
+func (n *Node) Entries() []Field {
 	if n == nil {
 		return nil
 	}
-	return n.Members
+	return n.Fields
 }
 
 // Keys returns a mapping's keys.
@@ -104,13 +104,13 @@ func (n *Node) Keys() []string {
 }
 
 func (n *Node) search(key string) (int, bool) {
-	return slices.BinarySearchFunc(n.Entries(), key, func(m Member, key string) int { return strings.Compare(m.Key, key) })
+	return slices.BinarySearchFunc(n.Entries(), key, func(m Field, key string) int { return strings.Compare(m.Key, key) })
 }
 
 // Get returns the value of a key, or nil.
 func (n *Node) Get(key string) *Node {
 	if i, ok := n.search(key); ok {
-		return n.Members[i].Value
+		return n.Fields[i].Value
 	}
 	return nil
 }
@@ -119,25 +119,25 @@ func (n *Node) Get(key string) *Node {
 func (n *Node) Set(key string, value *Node) {
 	i, ok := n.search(key)
 	if !ok {
-		n.Members = slices.Insert(n.Members, i, Member{})
+		n.Fields = slices.Insert(n.Fields, i, Field{})
 	}
-	n.Members[i] = Member{key, value, value.line, value.column}
+	n.Fields[i] = Field{key, value, value.line, value.column}
 }
 
 // Merged returns a copy of a mapping with the members of others added, where it
 // lacks their keys. Of those, the earlier wins.
 func (n *Node) Merged(others ...*Node) *Node {
 	out := n.Made(Map, "")
-	out.Members = slices.Clone(n.Members)
+	out.Fields = slices.Clone(n.Fields)
 	for _, other := range others {
-		out.Members = append(out.Members, other.Entries()...)
+		out.Fields = append(out.Fields, other.Entries()...)
 	}
-	slices.SortStableFunc(out.Members, compareKeys)
-	out.Members = slices.CompactFunc(out.Members, func(a, b Member) bool { return a.Key == b.Key })
+	slices.SortStableFunc(out.Fields, compareKeys)
+	out.Fields = slices.CompactFunc(out.Fields, func(a, b Field) bool { return a.Key == b.Key })
 	return out
 }
 
-func compareKeys(a, b Member) int { return strings.Compare(a.Key, b.Key) }
+func compareKeys(a, b Field) int { return strings.Compare(a.Key, b.Key) }
 
 // Made returns a new node that reports n's position, for a repair.
 func (n *Node) Made(kind Kind, text string) *Node {

@@ -79,7 +79,7 @@ func Parse(name string, data []byte, report *diag.List) *Node {
 type parser struct {
 	file     *string
 	data     []byte
-	repeated []Member
+	repeated []Field
 }
 
 func (p *parser) parse() (*Node, *diag.Diagnostic) {
@@ -141,7 +141,7 @@ func (p *parser) tooDeep(line, column int) *diag.Diagnostic {
 }
 
 // sorted orders members by key and keeps the last of each key.
-func (p *parser) sorted(members []Member) []Member {
+func (p *parser) sorted(members []Field) []Field {
 	slices.SortStableFunc(members, compareKeys)
 	kept := members[:0]
 	for i, m := range members {

@@ -84,7 +84,7 @@ func TestPositionsCountLinesAndCharacters(t *testing.T) {
 			text += " # not JSON"
 		}
 		root, _ := parse(name, text)
-		got := fmt.Sprint(root.Members[1].Position(), root.Get("ü").Items[1].Position())
+		got := fmt.Sprint(root.Fields[1].Position(), root.Get("ü").Items[1].Position())
 		if want := name + ":2:2 " + name + ":2:15"; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

@@ -174,14 +174,14 @@ func (r *yamlReader) mapping(n *Node, y *yaml.Node, depth int) *diag.Diagnostic 
 		case key.Kind >= List:
 			return diag.Errorf(key.Position(), "a key must be text, not %s; put it in quotes", key.Kind)
 		case key.Text != "<<" || pair[0].Style != 0:
-			n.Members = append(n.Members, Member{key.Text, value, key.line, key.column})
+			n.Fields = append(n.Fields, Field{key.Text, value, key.line, key.column})
 		case value.Kind == List:
 			merged = append(merged, value.Items...)
 		default:
 			merged = append(merged, value)
 		}
 	}
-	n.Members = r.sorted(n.Members)
+	n.Fields = r.sorted(n.Fields)
 	if merged == nil {
 		return nil
 	}
@@ -190,7 +190,7 @@ func (r *yamlReader) mapping(n *Node, y *yaml.Node, depth int) *diag.Diagnostic 
 			return diag.Errorf(from.Position(), "<< merges mappings, not %s", from.Kind)
 		}
 	}
-	n.Members = n.Merged(merged...).Members
+	n.Fields = n.Merged(merged...).Fields
 	return nil
 }
 
