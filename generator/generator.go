@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
@@ -72,9 +71,6 @@ func Generate(cfg Config) (*Result, []*diag.Diagnostic) {
 	return result, report.Grouped()
 }
 
-// manyTypes is where a description is large enough to repay a collection.
-const manyTypes = 500
-
 func generate(cfg Config, report *diag.List) *Result {
 	previous, failure := ReadLock(filepath.Join(cfg.Out, naming.LockFile))
 	if failure != nil {
@@ -84,11 +80,6 @@ func generate(cfg Config, report *diag.List) *Result {
 	client := describe(cfg, previous, report)
 	if client == nil {
 		return nil
-	}
-	if len(client.Types) > manyTypes {
-		// The description's trees, most of the heap, have just become garbage. Rendering
-		// in their place is quicker than in new pages, and keeps the peak where it is.
-		runtime.GC()
 	}
 	r := &Result{Client: client}
 	if err := r.render(cfg); err != nil {
