@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -118,7 +117,7 @@ func (c *cleaner) expect(kind tree.Kind, what string, n *tree.Node) bool {
 
 func text(c *cleaner, key string, n *tree.Node, _ *Place) *yaml.Node {
 	if n.Scalar() || c.expect(tree.String, key, n) {
-		c.grow(len(n.Text)/bytesPerValue, n)
+		c.grow(len(n.Text)/tree.BytesPerValue, n)
 		return str(n.Text)
 	}
 	return nil
@@ -170,7 +169,7 @@ func mapOf(each rule) rule {
 		}
 		out := mapping()
 		for _, m := range n.Fields {
-			if c.grow(1+len(m.Key)/bytesPerValue, m.Value) {
+			if c.grow(1+len(m.Key)/tree.BytesPerValue, m.Value) {
 				put(out, m.Key, each(c, m.Key, m.Value, at))
 			}
 		}
@@ -185,7 +184,7 @@ func orRef(r rule) rule {
 		if ref := n.Get("$ref"); ref.Is(tree.String) {
 			if t, err := c.files.find(ref, ref.Text); err == nil && t.section() != "" {
 				c.report.Warnf(ref.Position(), "$ref %q is one entry, where %s needs all of them; it is ignored", ref.Text, key)
-				return r(c, key, edited(n, "$ref"), at)
+				return r(c, key, n.Without("$ref"), at)
 			}
 			n = c.ownCopy(mapObject, n)
 		}
@@ -222,14 +221,6 @@ func part(as *object) rule {
 	return func(c *cleaner, _ string, n *tree.Node, at *Place) *yaml.Node {
 		return c.read(as, n, at.part())
 	}
-}
-
-// edited returns a copy of a mapping, less the given keys, for a repair to change.
-// The original may be shared through a YAML alias.
-func edited(n *tree.Node, without ...string) *tree.Node {
-	out := n.Made(tree.Map, "")
-	out.Fields = slices.DeleteFunc(slices.Clone(n.Fields), func(m tree.Field) bool { return slices.Contains(without, m.Key) })
-	return out
 }
 
 func mapping() *yaml.Node { return &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map"} }

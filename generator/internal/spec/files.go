@@ -40,8 +40,8 @@ type file struct {
 
 func newFiles(root *tree.Node, size int, opts Options, report *diag.List) *files {
 	f := &files{Options: opts, report: report, main: &file{root: root}, failed: map[string]error{}, found: map[lookup]found{}, bytes: size}
-	f.loaded = map[string]*file{root.File(): f.main}
-	if resolved, err := realPath(root.File()); err == nil {
+	f.loaded = map[string]*file{root.Position().File: f.main}
+	if resolved, err := realPath(root.Position().File); err == nil {
 		f.loaded[resolved] = f.main
 	}
 	// What an overlay adds or moves has a position in the overlay, and is part of the main file.
@@ -78,7 +78,7 @@ func (f *files) open(from *file, location string) (*file, error) {
 	}
 	name := filepath.FromSlash(location)
 	if !filepath.IsAbs(name) {
-		name = filepath.Join(filepath.Dir(from.root.File()), name)
+		name = filepath.Join(filepath.Dir(from.root.Position().File), name)
 	}
 	return f.once(name, f.read)
 }
@@ -161,7 +161,7 @@ func (f *files) parse(name string, data []byte) (*file, error) {
 
 // boundary is the root of the module that holds the main file, or else its folder.
 func (f *files) boundary() string {
-	folder, err := realPath(filepath.Dir(f.main.root.File()))
+	folder, err := realPath(filepath.Dir(f.main.root.Position().File))
 	if err != nil {
 		return ""
 	}

@@ -12,8 +12,6 @@ const (
 	// valueAllowance is how many values any description may have once all that is
 	// shared, schemas aside, is written out. A large one may have one more a byte.
 	valueAllowance = 2_000_000
-	// bytesPerValue is the length of text that counts as a further value.
-	bytesPerValue = 64
 	// maxNameBytes bounds a name, which is repeated in the key of all that it holds.
 	maxNameBytes = 4096
 	// maxChain bounds a chain of references, and one of schemas with no property

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sturdy/sturdy/generator/internal/config"
 	"github.com/sturdy/sturdy/generator/internal/diag"
+	"github.com/sturdy/sturdy/generator/internal/overlay"
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
@@ -71,10 +72,8 @@ func Load(name string, opts Options, report *diag.List) *Document {
 // Parse is Load for a file that has been read.
 func Parse(name string, data []byte, opts Options, report *diag.List) *Document {
 	root := tree.Parse(name, data, report)
-	for _, overlay := range opts.Overlays {
-		if root != nil {
-			root = applyOverlay(root, overlay, report)
-		}
+	if root != nil && len(opts.Overlays) > 0 {
+		root = overlay.Apply(root, opts.Overlays, report)
 	}
 	if root == nil {
 		return nil

@@ -51,7 +51,7 @@ func (t target) place(role Role) Place {
 			return Place{Role: role, Name: token}
 		}
 	}
-	name := path.Base(strings.ReplaceAll(t.node.File(), `\`, "/"))
+	name := path.Base(strings.ReplaceAll(t.node.Position().File, `\`, "/"))
 	return Place{Role: role, Name: strings.TrimSuffix(name, path.Ext(name))}
 }
 
@@ -64,7 +64,7 @@ type found struct {
 
 // find resolves a reference that is written in the file that holds from.
 func (f *files) find(from *tree.Node, ref string) (target, error) {
-	key := lookup{from.File(), ref}
+	key := lookup{from.Position().File, ref}
 	result, ok := f.found[key]
 	if !ok {
 		if f.resolving > maxChain {

@@ -32,7 +32,7 @@ func (c *cleaner) document(root *tree.Node) (*yaml.Node, []namedSchema) {
 		n, at := m.Value, Place{Role: RoleSchema, Name: m.Key, Node: m.Value}
 		// A schema that is only a pointer into another file lends its name to that file's.
 		if ref := n.Get("$ref"); len(n.Fields) == 1 && ref.Is(tree.String) && !strings.HasPrefix(ref.Text, "#") {
-			if t, err := c.files.find(ref, ref.Text); err == nil && t.node.File() != root.File() {
+			if t, err := c.files.find(ref, ref.Text); err == nil && t.node.Position().File != root.Position().File {
 				n = t.node
 				c.keys[m.Value] = c.share(n, at)
 			}
@@ -149,8 +149,8 @@ func (c *cleaner) target(as *object, ref *tree.Node) (target, bool) {
 		t.node = schemaIn(t.node)
 	case section == RoleSchema && (as == responseObject || as == bodyObject) && schemaIn(t.node) == nil:
 		c.report.Warnf(ref.Position(), "$ref %q is a schema, not %s; it is read as the JSON body", ref.Text, as.noun)
-		if t.node = ref.Under("schema", "$ref"); c.version != swagger2 {
-			t.node = t.node.Under("content", "application/json")
+		if t.node = ref.NestedIn("schema", "$ref"); c.version != swagger2 {
+			t.node = t.node.NestedIn("content", "application/json")
 		}
 	}
 	return t, true
@@ -160,15 +160,15 @@ func (c *cleaner) target(as *object, ref *tree.Node) (target, bool) {
 // as a node that nothing else shares.
 func (c *cleaner) ownCopy(as *object, n *tree.Node) *tree.Node {
 	if n.Kind != tree.Map {
-		return n.Made(n.Kind, n.Text)
+		return n.DeepCopy()
 	}
 	t, ok := c.follow(as, n)
 	if !ok {
-		return n.Made(tree.Map, "")
+		return n.NewMap()
 	}
-	out := edited(t.node)
+	out := t.node.Copy()
 	if t.node != n {
-		out.Fields = edited(n, "$ref").Merged(t.node).Fields
+		out.Fields = n.Without("$ref").MergedWith(t.node).Fields
 	}
 	return out
 }

@@ -11,13 +11,13 @@ import (
 // nullIsEmpty reads a key with nothing after it, such as "204:", as an empty object.
 func nullIsEmpty(_ *cleaner, n *tree.Node, _ *Place) *tree.Node {
 	if n.Kind == tree.Null {
-		return n.Made(tree.Map, "")
+		return n.NewMap()
 	}
 	return n
 }
 
 func repairDocument(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
-	n = edited(n)
+	n = n.Copy()
 	paths := n.Get("paths")
 	if paths.Get("$ref").Is(tree.String) {
 		paths = c.ownCopy(mapObject, paths)
@@ -29,7 +29,7 @@ func repairDocument(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
 	}
 	// Swagger 2.0 files of Microsoft's keep here the paths that differ only in their query.
 	if more := n.Get("x-ms-paths"); more.Is(tree.Map) {
-		n.Set("paths", cmp.Or(paths, more).Merged(more))
+		n.Set("paths", cmp.Or(paths, more).MergedWith(more))
 	}
 	if host := n.Get("host"); strings.Contains(host.String(), "/") {
 		c.report.Warnf(host.Position(), "host %q is more than a host name; only the name is used", host.Text)
@@ -38,7 +38,7 @@ func repairDocument(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
 			name = host.Text
 		}
 		name, _, _ = strings.Cut(name, "/")
-		n.Set("host", host.Made(tree.String, name))
+		n.Set("host", host.NewString(name))
 	}
 	return n
 }
@@ -50,8 +50,7 @@ func repairPath(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
 		switch {
 		case m.Key != lower && isMethod(m.Key) && out.Get(lower) == nil:
 			c.report.Warnf(m.Position(), "method %q is read as %q", m.Key, lower)
-			out = edited(out, m.Key)
-			out.Set(lower, m.Value)
+			out = out.Without(m.Key).With(lower, m.Value)
 		case pathObject.keys[m.Key] == nil && (m.Value.Get("responses") != nil || m.Value.Get("operationId") != nil) && !strings.HasPrefix(m.Key, "x-"):
 			c.report.Errorf(m.Position(), "%q looks like an operation but is no method that OpenAPI knows; correct it, or move it under additionalOperations", m.Key)
 		}
@@ -81,14 +80,9 @@ func repairOperation(c *cleaner, n *tree.Node, at *Place) *tree.Node {
 	for _, p := range n.Get("parameters").Elements() {
 		if schema := p.Get("schema"); p.Get("in").String() == "body" && schema != nil {
 			c.report.Warnf(p.Position(), `"in: body" belongs to Swagger 2.0; it is read as a JSON requestBody`)
-			body := edited(p)
-			body.Set("content", schema.Under("application/json", "schema"))
-			rest := p.Made(tree.List, "")
-			rest.Items = slices.DeleteFunc(slices.Clone(n.Get("parameters").Items), func(q *tree.Node) bool { return q == p })
-			n = edited(n)
-			n.Set("requestBody", body)
-			n.Set("parameters", rest)
-			break
+			rest := slices.DeleteFunc(slices.Clone(n.Get("parameters").Items), func(q *tree.Node) bool { return q == p })
+			body := p.With("content", schema.NestedIn("application/json", "schema"))
+			return n.With("requestBody", body).With("parameters", p.NewList(rest...))
 		}
 	}
 	return n
@@ -112,17 +106,16 @@ func repairParameter(c *cleaner, n *tree.Node, at *Place) *tree.Node {
 		c.report.Warnf(n.Position(), "a parameter has no name; it is left out")
 		return nil
 	case known[i] != in:
-		n = edited(n)
-		n.Set("in", n.Made(tree.String, known[i]))
+		n = n.With("in", n.NewString(known[i]))
 	}
 	if content := n.Get("content"); content != nil && n.Get("schema") != nil {
 		c.report.Warnf(content.Position(), "parameter %q has both schema and content; its schema is used", name)
-		n = edited(n, "content")
+		n = n.Without("content")
 	}
 	if content := n.Get("content"); content != nil && c.version == swagger2 {
 		c.report.Warnf(content.Position(), "Swagger 2.0 has no content in a parameter; the schema inside it is used, if there is one")
 		schema := schemaIn(n)
-		if n = edited(n, "content"); schema != nil {
+		if n = n.Without("content"); schema != nil {
 			n.Set("schema", schema)
 		}
 	}
@@ -135,9 +128,8 @@ func withSchema(_ *cleaner, n *tree.Node, _ *Place) *tree.Node {
 	if n.Kind != tree.Map || n.Get("schema") != nil || n.Get("content") != nil {
 		return n
 	}
-	schema := edited(n, "required", "description", "deprecated", "x-go-name")
-	n = edited(n)
-	n.Set("schema", schema)
+	schema := n.Without("required", "description", "deprecated", "x-go-name")
+	n = n.With("schema", schema)
 	return n
 }
 
@@ -147,12 +139,10 @@ func repairResponse(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
 	switch {
 	case c.version != swagger2 && schema != nil && content == nil:
 		c.report.Warnf(schema.Position(), "a response's schema belongs under content; it is read as JSON")
-		n = edited(n)
-		n.Set("content", schema.Under("application/json", "schema"))
+		n = n.With("content", schema.NestedIn("application/json", "schema"))
 	case c.version == swagger2 && schema == nil && schemaIn(n) != nil:
 		c.report.Warnf(content.Position(), "Swagger 2.0 has no content in a response; its schema is used")
-		n = edited(n)
-		n.Set("schema", schemaIn(n))
+		n = n.With("schema", schemaIn(n))
 	}
 	return n
 }

@@ -58,7 +58,7 @@ func repairSchema(c *cleaner, n *tree.Node, at *Place) *tree.Node {
 		if n.Kind != tree.Bool {
 			c.expect(tree.Map, "a schema", n)
 		}
-		return n.Made(tree.Map, "")
+		return n.NewMap()
 	}
 	for _, repair := range schemaRepairs {
 		n = repair(c, n)
@@ -76,14 +76,11 @@ func repairRefSiblings(c *cleaner, n *tree.Node) *tree.Node {
 	if !ref.Is(tree.String) {
 		return n
 	}
-	out := edited(n, "$ref")
+	out := n.Without("$ref")
 	if c.version < openapi31 {
 		out.Fields = slices.DeleteFunc(out.Fields, func(m tree.Field) bool { return !slices.Contains(annotations, m.Key) })
 	}
-	all := n.Made(tree.List, "")
-	all.Items = append([]*tree.Node{ref.Under("$ref")}, out.Get("allOf").Elements()...)
-	out.Set("allOf", all)
-	return out
+	return out.With("allOf", n.NewList(append([]*tree.Node{ref.NestedIn("$ref")}, out.Get("allOf").Elements()...)...))
 }
 
 func repairType(c *cleaner, n *tree.Node) *tree.Node {
@@ -95,8 +92,8 @@ func repairType(c *cleaner, n *tree.Node) *tree.Node {
 	if declared.Kind != tree.List {
 		items = []*tree.Node{declared}
 	}
-	n = edited(n)
-	types := declared.Made(tree.List, "")
+	n = n.Copy()
+	types := declared.NewList()
 	for _, item := range items {
 		name := strings.ToLower(item.String())
 		if item.Kind == tree.Null {
@@ -107,14 +104,14 @@ func repairType(c *cleaner, n *tree.Node) *tree.Node {
 				c.report.Warnf(item.Position(), "type %q is read as %q", item.Text, alias[0])
 			}
 			if name = alias[0]; alias[1] != "" {
-				n.Set("format", item.Made(tree.String, alias[1]))
+				n.Set("format", item.NewString(alias[1]))
 			}
 		}
 		if !slices.Contains(jsonTypes, name) {
 			c.report.Warnf(item.Position(), "type %q is no JSON type; it is ignored", item.String())
-			return edited(n, "type")
+			return n.Without("type")
 		}
-		types.Items = append(types.Items, item.Made(tree.String, name))
+		types.Items = append(types.Items, item.NewString(name))
 	}
 	n.Set("type", types)
 	return n
@@ -128,7 +125,7 @@ func repairRequired(c *cleaner, n *tree.Node) *tree.Node {
 	if required.True() {
 		c.report.Warnf(required.Position(), `"required: true" does nothing in a schema; list the property under its object's required`)
 	}
-	return edited(n, "required")
+	return n.Without("required")
 }
 
 // repairTuple respells the tuples of older JSON Schema drafts.
@@ -137,7 +134,7 @@ func repairTuple(c *cleaner, n *tree.Node) *tree.Node {
 	if !items.Is(tree.List) {
 		return n
 	}
-	n = edited(n, "items")
+	n = n.Without("items")
 	switch rest := n.Get("additionalItems"); {
 	case len(items.Items) == 1 && rest == nil:
 		c.report.Warnf(items.Position(), "items is a list of one schema; it is read as the schema of every item")
@@ -155,13 +152,11 @@ func repairTuple(c *cleaner, n *tree.Node) *tree.Node {
 func repairSpellings(_ *cleaner, n *tree.Node) *tree.Node {
 	for _, pair := range [...][2]string{{"x-nullable", "nullable"}, {"unevaluatedProperties", "additionalProperties"}} {
 		if value := n.Get(pair[0]); value != nil && n.Get(pair[1]) == nil {
-			n = edited(n)
-			n.Set(pair[1], value)
+			n = n.With(pair[1], value)
 		}
 	}
 	if d := n.Get("discriminator"); d.Is(tree.String) { // Swagger 2.0
-		n = edited(n)
-		n.Set("discriminator", d.Under("propertyName"))
+		n = n.With("discriminator", d.NestedIn("propertyName"))
 	}
 	return n
 }

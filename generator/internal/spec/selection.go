@@ -47,7 +47,7 @@ func setFacts(root *tree.Node, facts []tree.Field) {
 	for _, m := range facts {
 		value := m.Value
 		if own := root.Get(m.Key); own.Is(tree.Map) && value.Is(tree.Map) {
-			value = edited(value)
+			value = value.Copy()
 			for _, setting := range own.Fields {
 				if !slices.ContainsFunc(m.Value.Fields, func(o tree.Field) bool { return strings.EqualFold(o.Key, setting.Key) }) {
 					value.Set(setting.Key, setting.Value)

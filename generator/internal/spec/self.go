@@ -22,7 +22,7 @@ func (f *file) self() *url.URL {
 	}
 	base := f.remote
 	if base == nil {
-		name, _ := filepath.Abs(f.root.File()) // without a working directory, no file can be read
+		name, _ := filepath.Abs(f.root.Position().File) // without a working directory, no file can be read
 		base = &url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(name))}
 	}
 	u = base.ResolveReference(u)

@@ -14,7 +14,6 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/sturdy/sturdy/generator/internal/diag"
-	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
 const (
@@ -154,7 +153,7 @@ func (d *Document) collectionStyle(in string, extensions map[string]any) (style 
 func (d *Document) formBody(form openapi2.Parameters, consumes []string, operation map[string]any) *openapi3.RequestBodyRef {
 	owner := d.PlaceOf(operation)
 	place := owner.Child(RoleBody, "")
-	place.Node = owner.Node.Made(tree.Map, "")
+	place.Node = owner.Node.NewMap()
 	object := openapi3.NewObjectSchema()
 	object.Extensions = d.register(place)
 	media := openapi3.NewMediaType().WithSchema(object)
@@ -177,7 +176,7 @@ func (d *Document) formBody(form openapi2.Parameters, consumes []string, operati
 		member := &openapi3.Schema{Description: p.Description, AllOf: openapi3.SchemaRefs{openapi2conv.ToV3SchemaRef(p.Schema)}}
 		at := place.Child(RoleProperty, p.Name)
 		if name := n.Get("x-go-name"); name != nil {
-			at.Node = name.Under("x-go-name")
+			at.Node = name.NestedIn("x-go-name")
 		}
 		member.Extensions = d.register(at)
 		object.WithProperty(p.Name, member)

@@ -8,48 +8,43 @@ import (
 )
 
 // JSON returns the value as compact JSON, with every digit of its numbers.
-func (n *Node) JSON() string { return string(n.appendJSON(nil)) }
+func (n *Node) JSON() string {
+	text, _ := json.Marshal(n.Plain()) // plain values always encode
+	return string(text)
+}
 
-func (n *Node) appendJSON(out []byte) []byte {
+// Plain returns the value in the form that encoding/json decodes to, with json.Number for numbers.
+func (n *Node) Plain() any {
 	switch n.Kind {
 	case Bool:
-		return strconv.AppendBool(out, n.True())
+		return n.True()
 	case Number:
-		return append(out, jsonNumber(n.Text)...)
+		return json.Number(jsonNumber(n.Text))
 	case String:
-		return append(out, Quote(n.Text)...)
+		return n.Text
 	case List:
-		out = append(out, '[')
+		list := make([]any, len(n.Items))
 		for i, item := range n.Items {
-			if i > 0 {
-				out = append(out, ',')
-			}
-			out = item.appendJSON(out)
+			list[i] = item.Plain()
 		}
-		return append(out, ']')
+		return list
 	case Map:
-		out = append(out, '{')
-		for i, m := range n.Fields {
-			if i > 0 {
-				out = append(out, ',')
-			}
-			out = m.Value.appendJSON(append(append(out, Quote(m.Key)...), ':'))
+		object := make(map[string]any, len(n.Fields))
+		for _, field := range n.Fields {
+			object[field.Key] = field.Value.Plain()
 		}
-		return append(out, '}')
+		return object
 	}
-	return append(out, "null"...)
+	return nil
 }
 
 // Quote returns text as a JSON string.
-func Quote(text string) string {
-	quoted, _ := json.Marshal(text) // a string always encodes
-	return string(quoted)
-}
+func Quote(text string) string { return (&Node{Kind: String, Text: text}).JSON() }
 
-// jsonNumber respells the numbers that only YAML allows: 0x1F, 0o17, +1, 007, .5, 5.
+// jsonNumber rewrites as JSON the numbers that only YAML allows: 0x1F, 0o17, +1, 007, .5 and 5.
 func jsonNumber(text string) string {
 	if strings.HasPrefix(text, "0x") || strings.HasPrefix(text, "0o") {
-		n, _ := strconv.ParseUint(text, 0, 64) // yamlNumber admits only those that fit
+		n, _ := strconv.ParseUint(text, 0, 64) // yamlNumber matches only numbers that fit
 		return strconv.FormatUint(n, 10)
 	}
 	sign, exponent := "", ""

@@ -15,9 +15,9 @@ import (
 type jsonReader struct {
 	*parser
 	decoder *jsontext.Decoder
-	// The cursor only moves forward, so that finding all positions takes one pass.
+	// The cursor only moves forward, so computing all positions takes one pass over the file.
 	offset, line, column int
-	members              []Field // of the mappings that are open
+	fields               []Field // the fields read so far, of all mappings that are still open
 }
 
 func (p *parser) parseJSON() (*Node, *diag.Diagnostic) {
@@ -34,7 +34,7 @@ func (p *parser) parseJSON() (*Node, *diag.Diagnostic) {
 		return nil, failure
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		r.line, r.column = p.locate(int(syntax.ByteOffset)) // which may lie behind the cursor
+		r.line, r.column = p.locate(int(syntax.ByteOffset)) // the error may be before the cursor
 		err = syntax.Err
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
@@ -43,33 +43,27 @@ func (p *parser) parseJSON() (*Node, *diag.Diagnostic) {
 	return nil, p.errorf(r.line, r.column, "broken JSON: %v", err)
 }
 
-func (r *jsonReader) moveTo(offset int) {
-	if offset <= r.offset || offset > len(r.data) {
-		return
+// moveToToken advances the cursor to the start of the next token.
+func (r *jsonReader) moveToToken() {
+	end := max(r.offset, int(r.decoder.InputOffset()))
+	for end < len(r.data) && (r.data[end] <= ' ' || r.data[end] == ',' || r.data[end] == ':') {
+		end++
 	}
-	passed := r.data[r.offset:offset]
+	passed := r.data[r.offset:end]
 	if i := bytes.LastIndexByte(passed, '\n'); i >= 0 {
 		r.line += bytes.Count(passed, []byte{'\n'})
 		r.column, passed = 1, passed[i+1:]
 	}
 	r.column += utf8.RuneCount(passed)
-	r.offset = offset
-}
-
-func (r *jsonReader) moveToToken() {
-	i := int(r.decoder.InputOffset())
-	for i < len(r.data) && (r.data[i] <= ' ' || r.data[i] == ',' || r.data[i] == ':') {
-		i++
-	}
-	r.moveTo(i)
+	r.offset = end
 }
 
 func (r *jsonReader) value(depth int) (*Node, error) {
 	r.moveToToken()
-	if depth > maxDepth {
+	if depth > MaxDepth {
 		return nil, r.tooDeep(r.line, r.column)
 	}
-	n := &Node{file: r.file, line: int32(r.line), column: int32(r.column)}
+	n := &Node{position: r.at(r.line, r.column)}
 	token, err := r.decoder.ReadToken()
 	if err != nil {
 		return nil, err
@@ -102,7 +96,7 @@ func (r *jsonReader) list(n *Node, depth int) error {
 }
 
 func (r *jsonReader) mapping(n *Node, depth int) error {
-	first := len(r.members)
+	first := len(r.fields)
 	for {
 		r.moveToToken()
 		key, err := r.decoder.ReadToken()
@@ -110,14 +104,14 @@ func (r *jsonReader) mapping(n *Node, depth int) error {
 			return err
 		}
 		if key.Kind() == '}' {
-			n.Fields = slices.Clone(r.sorted(r.members[first:]))
-			r.members = r.members[:first]
+			n.Fields = slices.Clone(r.sorted(r.fields[first:]))
+			r.fields = r.fields[:first]
 			return nil
 		}
-		m := Field{Key: key.String(), line: int32(r.line), column: int32(r.column)}
-		if m.Value, err = r.value(depth + 1); err != nil {
+		field := Field{Key: key.String(), position: r.at(r.line, r.column)}
+		if field.Value, err = r.value(depth + 1); err != nil {
 			return err
 		}
-		r.members = append(r.members, m)
+		r.fields = append(r.fields, field)
 	}
 }

@@ -1,6 +1,5 @@
-// Package tree reads a JSON or YAML file into one kind of value tree that
-// remembers where each value stands. It knows nothing of OpenAPI, and imports
-// only diag.
+// Package tree reads a JSON or YAML file into a tree of values, each with its position in the file.
+// It knows nothing about OpenAPI, and imports only diag.
 package tree
 
 import (
@@ -13,7 +12,7 @@ import (
 // Kind is the JSON type of a value.
 type Kind uint8
 
-// The kinds of value.
+// The kinds of value. The primitive kinds come before List.
 const (
 	Null Kind = iota
 	Bool
@@ -27,44 +26,40 @@ func (k Kind) String() string {
 	return [...]string{"null", "true or false", "a number", "text", "a list", "a mapping"}[k]
 }
 
-// Node is one value. YAML aliases share the node of their anchor. The methods
-// that look into a node accept nil, so that lookups can be chained.
+// Node is one value. A YAML alias is the same Node as its anchor, so copy a node before changing it.
+// The methods that read a node's content accept a nil receiver, so lookups can be chained.
 type Node struct {
 	Kind Kind
-	// Text is a scalar as it was written, so that no digit is lost.
+	// Text is a scalar exactly as it was written, so that a number loses no digits.
 	Text  string
 	Items []*Node
-	// Fields are sorted by key, so nothing can depend on the order in the file.
+	// Fields are sorted by key, so that no later stage can depend on their order in the file.
 	Fields []Field
+	position
+}
 
+// Field is a key of a mapping and its value. Its position is the position of the key.
+type Field struct {
+	Key   string
+	Value *Node
+	position
+}
+
+// position is a compact diag.Position, because a large spec has millions of them.
+type position struct {
 	file         *string
 	line, column int32
 }
 
-// Field is one entry of a mapping.
-type Field struct {
-	Key          string
-	Value        *Node
-	line, column int32
+// Position returns where the value or key starts.
+func (p position) Position() diag.Position {
+	return diag.Position{File: *p.file, Line: int(p.line), Column: int(p.column)}
 }
 
-// Position is where the value starts.
-func (n *Node) Position() diag.Position {
-	return diag.Position{File: *n.file, Line: int(n.line), Column: int(n.column)}
-}
-
-// Position is where the key starts.
-func (m Field) Position() diag.Position {
-	return diag.Position{File: *m.Value.file, Line: int(m.line), Column: int(m.column)}
-}
-
-// File names the file that holds the value.
-func (n *Node) File() string { return *n.file }
-
-// Is reports whether the node is there and of the given kind.
+// Is reports whether the node exists and has the given kind.
 func (n *Node) Is(k Kind) bool { return n != nil && n.Kind == k }
 
-// Scalar reports whether the node is text, a number or a boolean.
+// Scalar reports whether the node is a string, a number or a boolean.
 func (n *Node) Scalar() bool { return n != nil && n.Kind >= Bool && n.Kind <= String }
 
 // String returns a scalar's text, and "" for anything else.
@@ -86,7 +81,15 @@ func (n *Node) Elements() []*Node {
 	return n.Items
 }
 
-// Entries returns a mapping's members, and nil for anything else.
+// Strings returns the text of each item of a list.
+func (n *Node) Strings() (texts []string) {
+	for _, item := range n.Elements() {
+		texts = append(texts, item.String())
+	}
+	return texts
+}
+
+// Entries returns a mapping's fields, and nil for anything else.
 func (n *Node) Entries() []Field {
 	if n == nil {
 		return nil
@@ -95,16 +98,11 @@ func (n *Node) Entries() []Field {
 }
 
 // Keys returns a mapping's keys.
-func (n *Node) Keys() []string {
-	var keys []string
-	for _, m := range n.Entries() {
-		keys = append(keys, m.Key)
+func (n *Node) Keys() (keys []string) {
+	for _, field := range n.Entries() {
+		keys = append(keys, field.Key)
 	}
 	return keys
-}
-
-func (n *Node) search(key string) (int, bool) {
-	return slices.BinarySearchFunc(n.Entries(), key, func(m Field, key string) int { return strings.Compare(m.Key, key) })
 }
 
 // Get returns the value of a key, or nil.
@@ -115,41 +113,22 @@ func (n *Node) Get(key string) *Node {
 	return nil
 }
 
-// Set gives a mapping's key a value.
-func (n *Node) Set(key string, value *Node) {
-	i, ok := n.search(key)
-	if !ok {
-		n.Fields = slices.Insert(n.Fields, i, Field{})
-	}
-	n.Fields[i] = Field{key, value, value.line, value.column}
-}
-
-// Merged returns a copy of a mapping with the members of others added, where it
-// lacks their keys. Of those, the earlier wins.
-func (n *Node) Merged(others ...*Node) *Node {
-	out := n.Made(Map, "")
-	out.Fields = slices.Clone(n.Fields)
-	for _, other := range others {
-		out.Fields = append(out.Fields, other.Entries()...)
-	}
-	slices.SortStableFunc(out.Fields, compareKeys)
-	out.Fields = slices.CompactFunc(out.Fields, func(a, b Field) bool { return a.Key == b.Key })
-	return out
+func (n *Node) search(key string) (int, bool) {
+	return slices.BinarySearchFunc(n.Entries(), Field{Key: key}, compareKeys)
 }
 
 func compareKeys(a, b Field) int { return strings.Compare(a.Key, b.Key) }
 
-// Made returns a new node that reports n's position, for a repair.
-func (n *Node) Made(kind Kind, text string) *Node {
-	return &Node{Kind: kind, Text: text, file: n.file, line: n.line, column: n.column}
-}
-
-// Under returns n inside nested mappings with the given keys, outermost first.
-func (n *Node) Under(keys ...string) *Node {
-	for _, key := range slices.Backward(keys) {
-		outer := n.Made(Map, "")
-		outer.Set(key, n)
-		n = outer
+// Size returns the number of keys and values in n, with aliases expanded, and how deeply they are
+// nested. A long string counts as several values.
+func (n *Node) Size() (values, depth int) {
+	children := slices.Clone(n.Items)
+	for _, field := range n.Fields {
+		children, values = append(children, field.Value), values+1+len(field.Key)/BytesPerValue
 	}
-	return n
+	for _, child := range children {
+		childValues, childDepth := child.Size()
+		values, depth = values+childValues, max(depth, childDepth+1)
+	}
+	return values + 1 + len(n.Text)/BytesPerValue, depth
 }

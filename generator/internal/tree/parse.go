@@ -20,17 +20,23 @@ import (
 const (
 	// MaxBytes is the size of the largest file that is read.
 	MaxBytes = 128 << 20
-	// maxDepth is far past any real description, whose deepest values lie about
-	// 40 levels down, and keeps every recursive stage off the stack's limit.
-	maxDepth = 500
+	// MaxDepth limits nesting, so that no recursive stage can overflow the stack. Real specs are
+	// at most about 40 levels deep.
+	MaxDepth = 500
+	// BytesPerValue is the length of text that counts as one more value in a limit on size.
+	BytesPerValue = 64
 )
 
-// ErrTooLarge refuses input past MaxBytes.
+// ErrTooLarge is the error for input that is larger than MaxBytes.
 var ErrTooLarge = errors.New("it is larger than the limit of 128 MiB")
 
 // ReadFile returns a file's bytes. Its errors do not repeat the file's name.
-func ReadFile(name string) ([]byte, error) {
-	data, err := readFile(name)
+func ReadFile(name string) (data []byte, err error) {
+	f, err := os.Open(name)
+	if err == nil {
+		defer f.Close()
+		data, err = ReadAll(f)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.New("there is no such file") // the same words on every system
 	}
@@ -40,19 +46,7 @@ func ReadFile(name string) ([]byte, error) {
 	return data, err
 }
 
-func readFile(name string) ([]byte, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err == nil && info.Size() > MaxBytes {
-		return nil, ErrTooLarge
-	}
-	return ReadAll(f)
-}
-
-// ReadAll reads r to its end, or to MaxBytes.
+// ReadAll reads r to its end, and fails with ErrTooLarge after MaxBytes.
 func ReadAll(r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
 	if len(data) > MaxBytes {
@@ -70,8 +64,8 @@ func Parse(name string, data []byte, report *diag.List) *Node {
 		report.Add(failure)
 		return nil
 	}
-	for _, m := range p.repeated {
-		report.Warnf(m.Position(), "key %q is repeated further down, and the last one counts; remove one", m.Key)
+	for _, field := range p.repeated {
+		report.Warnf(field.Position(), "key %q is repeated further down, and the last value is used; remove one", field.Key)
 	}
 	return root
 }
@@ -79,7 +73,7 @@ func Parse(name string, data []byte, report *diag.List) *Node {
 type parser struct {
 	file     *string
 	data     []byte
-	repeated []Field
+	repeated []Field // the fields that a later field with the same key replaces
 }
 
 func (p *parser) parse() (*Node, *diag.Diagnostic) {
@@ -90,12 +84,12 @@ func (p *parser) parse() (*Node, *diag.Diagnostic) {
 	if start := bytes.TrimLeft(p.data, " \t\r\n"); !bytes.HasPrefix(start, []byte("{")) {
 		root, failure := p.parseYAML()
 		if failure != nil && namedJSON && len(start) > 0 {
-			return p.parseJSON() // for the message that the file's author expects
+			return p.parseJSON() // the author of a .json file expects a JSON error
 		}
 		return root, failure
 	}
-	// JSON is nearly a subset of YAML, but has its own reader here because that is
-	// several times faster and YAML refuses some of its escapes and long keys.
+	// JSON is nearly a subset of YAML. It has its own reader because that is several times faster,
+	// and because YAML rejects some JSON escapes and long keys.
 	root, failure := p.parseJSON()
 	if failure != nil && !namedJSON {
 		p.repeated = nil
@@ -104,21 +98,18 @@ func (p *parser) parse() (*Node, *diag.Diagnostic) {
 	return root, failure
 }
 
-// decodeText leaves UTF-8 in data. Other encodings need a byte-order mark, as a
-// guess could change a name that goes on the wire.
+// decodeText converts p.data to UTF-8. Any other encoding needs a byte-order mark, because a wrong
+// guess could change a name that is sent to the server.
 func (p *parser) decodeText() *diag.Diagnostic {
-	if len(p.data) > MaxBytes {
-		return p.errorf(0, 0, "%v", ErrTooLarge)
-	}
 	var err error
 	if p.data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), p.data); err != nil {
 		return p.errorf(0, 0, "not text: %v; save the file as UTF-8", err)
 	}
 	valid := p.data
 	if !utf8.Valid(valid) {
-		valid, _, _ = transform.Bytes(encoding.UTF8Validator, valid) // stops at the fault
+		valid, _, _ = transform.Bytes(encoding.UTF8Validator, valid) // stops at the first invalid byte
 	}
-	valid, _, _ = bytes.Cut(valid, []byte{0}) // UTF-16 without its mark
+	valid, _, _ = bytes.Cut(valid, []byte{0}) // a zero byte suggests UTF-16 without a byte-order mark
 	if len(valid) == len(p.data) {
 		return nil
 	}
@@ -133,23 +124,25 @@ func (p *parser) locate(offset int) (line, column int) {
 }
 
 func (p *parser) errorf(line, column int, format string, args ...any) *diag.Diagnostic {
-	return diag.Errorf(diag.Position{File: *p.file, Line: line, Column: column}, format, args...)
+	return diag.Errorf(p.at(line, column).Position(), format, args...)
 }
+
+func (p *parser) at(line, column int) position { return position{p.file, int32(line), int32(column)} }
 
 func (p *parser) tooDeep(line, column int) *diag.Diagnostic {
-	return p.errorf(line, column, "values are nested more than %d deep, which is the limit", maxDepth)
+	return p.errorf(line, column, "values are nested more than %d deep, which is the limit", MaxDepth)
 }
 
-// sorted orders members by key and keeps the last of each key.
-func (p *parser) sorted(members []Field) []Field {
-	slices.SortStableFunc(members, compareKeys)
-	kept := members[:0]
-	for i, m := range members {
-		if i+1 < len(members) && members[i+1].Key == m.Key {
-			p.repeated = append(p.repeated, m)
+// sorted sorts fields by key. If a key is repeated, it keeps the last field.
+func (p *parser) sorted(fields []Field) []Field {
+	slices.SortStableFunc(fields, compareKeys)
+	kept := fields[:0]
+	for i, field := range fields {
+		if i+1 < len(fields) && fields[i+1].Key == field.Key {
+			p.repeated = append(p.repeated, field)
 			continue
 		}
-		kept = append(kept, m)
+		kept = append(kept, field)
 	}
 	return kept
 }

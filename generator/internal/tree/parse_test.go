@@ -33,10 +33,10 @@ func wantJSON(t *testing.T, name, text, want string) {
 	}
 }
 
-func wantRefusal(t *testing.T, name, text, want string) {
+func wantError(t *testing.T, name, text, want string) {
 	t.Helper()
 	if root, messages := parse(name, text); root != nil || !strings.Contains(messages, want) {
-		t.Errorf("%.80q: got %q, want a refusal with %q", text, messages, want)
+		t.Errorf("%.80q: got %q, want an error with %q", text, messages, want)
 	}
 }
 
@@ -55,12 +55,12 @@ func TestScalarsFollowTheCoreSchemaOfYAML12(t *testing.T) {
 	}
 }
 
-func TestOwnKeysBeatMergedOnesAndEarlierMergesBeatLater(t *testing.T) {
+func TestOwnKeysOverrideMergedKeysAndEarlierMergesOverrideLaterOnes(t *testing.T) {
 	wantJSON(t, "a.yaml", "- &a {x: 1, y: 1}\n- &b {y: 2, z: 2}\n- {x: 3, <<: [*a, *b]}\n- {'<<': *a}",
 		`[{"x":1,"y":1},{"y":2,"z":2},{"x":3,"y":1,"z":2},{"\u003c\u003c":{"x":1,"y":1}}]`)
 }
 
-func TestEveryEncodingWithAMarkAndEveryLineEndReadsAlike(t *testing.T) {
+func TestByteOrderMarksAndLineEndingsDoNotChangeTheResult(t *testing.T) {
 	for name, text := range map[string]string{"a.yaml": "é: |\n  °C\n  😀\n", "a.json": "{\n\"é\": \"°C\\n\\ud83d\\ude00\\n\"\n}"} {
 		little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 		big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
@@ -91,7 +91,7 @@ func TestPositionsCountLinesAndCharacters(t *testing.T) {
 	}
 }
 
-func TestOfRepeatedKeysTheLastCountsWithAWarning(t *testing.T) {
+func TestARepeatedKeyKeepsItsLastValueWithAWarning(t *testing.T) {
 	for name, text := range map[string]string{"a.json": `{"k": 1, "k": 2}`, "a.yaml": `{k: 1, k: 2}`} {
 		root, messages := parse(name, text)
 		if root.JSON() != `{"k":2}` || !strings.HasPrefix(messages, name+`:1:2: warning: key "k" is repeated`) {
@@ -100,7 +100,7 @@ func TestOfRepeatedKeysTheLastCountsWithAWarning(t *testing.T) {
 	}
 }
 
-func TestABrokenFileIsRefusedWithItsPosition(t *testing.T) {
+func TestABrokenFileIsRejectedWithItsPosition(t *testing.T) {
 	for _, c := range [][3]string{
 		{"a.json", "{\n\"a\": 1,\n}", "a.json:2:7: error: broken JSON"},
 		{"a.json", "{\n\"a\": [1", "a.json:2:8: error: broken JSON: the file ends too early"},
@@ -116,17 +116,17 @@ func TestABrokenFileIsRefusedWithItsPosition(t *testing.T) {
 		{"a.yaml", "```yaml\na: 1\n```", "remove the Markdown fence"},
 		{"a.json", "// tags\n{\n\"a\": 1}", "a.json:1:1: error: broken JSON: invalid character '/'"},
 		{"a.yaml", "a: 1\nb: *nowhere", "a.yaml:2:4: error: broken YAML"},
-		{"a.yaml", "a: &a [*a]", "a.yaml:1:8: error: alias *a stands inside its own anchor"},
+		{"a.yaml", "a: &a [*a]", "a.yaml:1:8: error: alias *a is inside its own anchor"},
 		{"a.yaml", "a: {{b}}", "a.yaml:1:5: error: a key must be text"},
 		{"a.yaml", "<<: 1", "a.yaml:1:5: error: << merges mappings"},
 		{"a.yaml", "a: 1\n---\nb: 2", "a.yaml:3:1: error: a second YAML document"},
 		{"a.yaml", "# nothing\n", "a.yaml:1:1: error: the file is empty"},
 	} {
-		wantRefusal(t, c[0], c[1], c[2])
+		wantError(t, c[0], c[1], c[2])
 	}
 }
 
-func TestRunawayAliasesAreRefused(t *testing.T) {
+func TestAliasesThatExpandPastTheLimitAreRejected(t *testing.T) {
 	var doubling, merging strings.Builder
 	for i := range 64 {
 		fmt.Fprintf(&doubling, "- &a%d [*a%d, *a%[2]d]\n", i+1, i)
@@ -134,7 +134,7 @@ func TestRunawayAliasesAreRefused(t *testing.T) {
 	}
 	longText := "- &a " + strings.Repeat("x", 100_000) + strings.Repeat("\n- *a", 1000)
 	for _, text := range []string{"- &a0 x\n" + doubling.String(), "- &a0 {}\n" + merging.String(), longText} {
-		wantRefusal(t, "a.yaml", text, "aliases expand the file")
+		wantError(t, "a.yaml", text, "aliases expand the file")
 	}
 }
 
@@ -143,14 +143,14 @@ func TestNestingIsReadUpToItsLimit(t *testing.T) {
 		return strings.Repeat(`{"a":`, depth) + inner + strings.Repeat("}", depth)
 	}
 	for name, prefix := range map[string]string{"a.json": "", "a.yaml": "---\n"} {
-		wantJSON(t, name, prefix+nested(maxDepth, "1"), nested(maxDepth, "1"))
-		wantRefusal(t, name, prefix+nested(maxDepth+1, "1"), "nested more than 500 deep")
-		wantRefusal(t, name, prefix+nested(1_000_000, "1"), "nested more than 500 deep")
+		wantJSON(t, name, prefix+nested(MaxDepth, "1"), nested(MaxDepth, "1"))
+		wantError(t, name, prefix+nested(MaxDepth+1, "1"), "nested more than 500 deep")
+		wantError(t, name, prefix+nested(1_000_000, "1"), "nested more than 500 deep")
 	}
-	wantRefusal(t, "a.yaml", "- &a "+nested(300, "1")+"\n- "+nested(300, " *a "), "nested more than 500 deep")
+	wantError(t, "a.yaml", "- &a "+nested(300, "1")+"\n- "+nested(300, " *a "), "nested more than 500 deep")
 }
 
-func TestAFileOverTheLimitIsRefused(t *testing.T) {
+func TestAFileOverTheLimitIsRejected(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "large.json")
 	if err := errors.Join(os.WriteFile(name, nil, 0o600), os.Truncate(name, MaxBytes+1)); err != nil {
 		t.Fatal(err)

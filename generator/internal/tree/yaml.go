@@ -13,47 +13,35 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/diag"
 )
 
-const (
-	// aliasAllowance is how many values aliases may add to any file. A large file
-	// may also grow by one value for each of its bytes.
-	aliasAllowance = 500_000
-	// bytesPerValue is the length of text that counts as a further value.
-	bytesPerValue = 64
-)
+// aliasAllowance is how many values aliases may add to a file, plus one for each byte of the file.
+const aliasAllowance = 500_000
 
-// yamlNumber is the core schema of YAML 1.2, in which 1_000, 1:30 and 2024-03-01
-// are text. So are octal and hexadecimal past 64 bits, such as an account's address.
+// yamlNumber matches a number in the core schema of YAML 1.2, where 1_000, 1:30 and 2024-03-01 are
+// strings. An octal or hexadecimal number of more than 64 bits, such as an address, is a string
+// too.
 var yamlNumber = regexp.MustCompile(`^(0o[01]?[0-7]{1,21}|0x[0-9a-fA-F]{1,16}|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)$`)
 
 type yamlReader struct {
 	*parser
-	anchors map[*yaml.Node]anchor
-	size    int // values so far, with aliases written out
-	deepest int // since the innermost open anchor began
-}
-
-type anchor struct {
-	node         *Node
-	size, height int
+	anchors map[*yaml.Node]*Node
+	aliased int              // the number of values that aliases have added so far
+	failure *diag.Diagnostic // the first error
 }
 
 func (p *parser) parseYAML() (*Node, *diag.Diagnostic) {
 	decoder := yaml.NewDecoder(bytes.NewReader(p.data))
-	r := yamlReader{parser: p, anchors: map[*yaml.Node]anchor{}}
+	r := yamlReader{parser: p, anchors: map[*yaml.Node]*Node{}}
 	var root *Node
 	for {
 		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
-		}
-		if err != nil {
+		} else if err != nil {
 			return nil, p.yamlError(err)
 		}
-		n, failure := r.value(document.Content[0], 0)
-		switch {
-		case failure != nil:
-			return nil, failure
+		switch n := r.value(document.Content[0], 0); {
+		case r.failure != nil:
+			return nil, r.failure
 		case n.Kind == Null:
 		case root != nil:
 			return nil, diag.Errorf(n.Position(), "a second YAML document starts here; keep one document in a file")
@@ -75,106 +63,87 @@ func (p *parser) yamlError(err error) *diag.Diagnostic {
 	if load.Mark.Line == 0 { // a character that YAML forbids
 		load.Mark.Line, load.Mark.Column = p.locate(load.Mark.Index)
 	}
-	if strings.Contains(load.Message, "exceeded max depth") { // the library's limit, far past ours
+	if strings.Contains(load.Message, "exceeded max depth") { // the library has no error value for its limit
 		return p.tooDeep(load.Mark.Line, load.Mark.Column)
 	}
 	message := load.Message
 	if load.ContextMsg != "" && load.ContextMark.Line > 0 {
 		message += " " + load.ContextMsg + " that starts at " + load.ContextMark.String()
 	}
-	return p.errorf(max(load.Mark.Line, 1), max(load.Mark.Column, 1), "broken YAML: %s%s", message, p.remedy(load.Mark.Line))
+	line := max(load.Mark.Line, 1)
+	return p.errorf(line, max(load.Mark.Column, 1), "broken YAML: %s%s", message, p.syntaxHint(line))
 }
 
-// slips are causes of broken syntax that are hard to see, or that a parser's own
-// words do not name. Each is looked for in the line of the fault.
-var slips = []struct {
+// syntaxHints name causes of syntax errors that are hard to see, and that the YAML library's message
+// does not explain. Each pattern is matched against the line of the error.
+var syntaxHints = []struct {
 	pattern *regexp.Regexp
-	remedy  string
+	text    string
 }{
 	{regexp.MustCompile("^```"), "; remove the Markdown fence"},
 	{regexp.MustCompile(`^ *\t`), "; indent with spaces, not tabs"},
 	{regexp.MustCompile(`\x{A0}`), "; the line has a no-break space"},
 }
 
-func (p *parser) remedy(line int) string {
-	for text := range bytes.Lines(p.data) {
-		if line--; line > 0 {
-			continue
+func (p *parser) syntaxHint(line int) string {
+	lines := bytes.SplitN(p.data, []byte("\n"), line+1)
+	for _, hint := range syntaxHints {
+		if line <= len(lines) && hint.pattern.Match(lines[line-1]) {
+			return hint.text
 		}
-		for _, slip := range slips {
-			if slip.pattern.Match(text) {
-				return slip.remedy
-			}
-		}
-		break
 	}
 	return ""
 }
 
-func (r *yamlReader) value(y *yaml.Node, depth int) (*Node, *diag.Diagnostic) {
-	if y.Kind == yaml.AliasNode {
+// value converts a YAML node. After an error, it returns null without reading further.
+func (r *yamlReader) value(y *yaml.Node, depth int) *Node {
+	n := &Node{position: r.at(y.Line, y.Column)}
+	switch {
+	case r.failure != nil:
+	case depth > MaxDepth:
+		r.failure = r.tooDeep(y.Line, y.Column)
+	case y.Kind == yaml.AliasNode && r.anchors[y.Alias] == nil:
+		r.failure = r.errorf(y.Line, y.Column, "alias *%s is inside its own anchor; write a cycle with $ref", y.Value)
+	case y.Kind == yaml.AliasNode:
 		return r.alias(y, depth)
-	}
-	if depth > maxDepth {
-		return nil, r.tooDeep(y.Line, y.Column)
-	}
-	n := &Node{file: r.file, line: int32(y.Line), column: int32(y.Column)}
-	sizeBefore, deepestBefore := r.size, r.deepest
-	r.size, r.deepest = r.size+1+len(y.Value)/bytesPerValue, depth
-	switch y.Kind {
-	case yaml.MappingNode:
-		if failure := r.mapping(n, y, depth); failure != nil {
-			return nil, failure
-		}
-	case yaml.SequenceNode:
+	case y.Kind == yaml.MappingNode:
+		r.mapping(n, y, depth)
+	case y.Kind == yaml.SequenceNode:
 		n.Kind = List
 		for _, child := range y.Content {
-			item, failure := r.value(child, depth+1)
-			if failure != nil {
-				return nil, failure
-			}
-			n.Items = append(n.Items, item)
+			n.Items = append(n.Items, r.value(child, depth+1))
 		}
 	default:
 		n.Kind, n.Text = scalarKind(y), y.Value
 	}
 	if y.Anchor != "" {
-		r.anchors[y] = anchor{n, r.size - sizeBefore, r.deepest - depth}
+		r.anchors[y] = n
 	}
-	r.deepest = max(r.deepest, deepestBefore)
-	return n, nil
+	return n
 }
 
-func (r *yamlReader) alias(y *yaml.Node, depth int) (*Node, *diag.Diagnostic) {
-	a, ok := r.anchors[y.Alias]
-	if !ok {
-		return nil, r.errorf(y.Line, y.Column, "alias *%s stands inside its own anchor; write a cycle with $ref", y.Value)
+func (r *yamlReader) alias(y *yaml.Node, depth int) *Node {
+	values, height := r.anchors[y.Alias].Size()
+	limit := aliasAllowance + len(r.data)
+	if r.aliased += values; r.aliased > limit {
+		r.failure = r.errorf(y.Line, y.Column, "aliases expand the file by over %d values; share large parts with $ref", limit)
+	} else if depth+height > MaxDepth {
+		r.failure = r.tooDeep(y.Line, y.Column)
 	}
-	if r.size += a.size; r.size > aliasAllowance+len(r.data) {
-		return nil, r.errorf(y.Line, y.Column, "aliases expand the file to more than %d values, which is the limit for its size; share large parts with $ref", aliasAllowance+len(r.data))
-	}
-	if r.deepest = max(r.deepest, depth+a.height); r.deepest > maxDepth {
-		return nil, r.tooDeep(y.Line, y.Column)
-	}
-	return a.node, nil
+	return r.anchors[y.Alias]
 }
 
-func (r *yamlReader) mapping(n *Node, y *yaml.Node, depth int) *diag.Diagnostic {
+func (r *yamlReader) mapping(n *Node, y *yaml.Node, depth int) {
 	n.Kind = Map
-	var merged []*Node
+	var merged []*Node // the values of the merge key, <<
 	for pair := range slices.Chunk(y.Content, 2) {
-		key, failure := r.value(pair[0], depth+1)
-		if failure != nil {
-			return failure
-		}
-		value, failure := r.value(pair[1], depth+1)
-		switch {
-		case failure != nil:
-			return failure
+		switch key, value := r.value(pair[0], depth+1), r.value(pair[1], depth+1); {
+		case r.failure != nil:
+			return
 		case key.Kind >= List:
-			return diag.Errorf(key.Position(), "a key must be text, not %s; put it in quotes", key.Kind)
+			r.failure = diag.Errorf(key.Position(), "a key must be text, not %s; put it in quotes", key.Kind)
 		case key.Text != "<<" || pair[0].Style != 0:
-			n.Fields = append(n.Fields, Field{key.Text, value, key.line, key.column})
+			n.Fields = append(n.Fields, Field{key.Text, value, key.position})
 		case value.Kind == List:
 			merged = append(merged, value.Items...)
 		default:
@@ -182,16 +151,11 @@ func (r *yamlReader) mapping(n *Node, y *yaml.Node, depth int) *diag.Diagnostic 
 		}
 	}
 	n.Fields = r.sorted(n.Fields)
-	if merged == nil {
-		return nil
+	if i := slices.IndexFunc(merged, func(from *Node) bool { return from.Kind != Map }); i >= 0 {
+		r.failure = diag.Errorf(merged[i].Position(), "<< merges mappings, not %s", merged[i].Kind)
+	} else if merged != nil {
+		n.Fields = n.MergedWith(merged...).Fields
 	}
-	for _, from := range merged {
-		if from.Kind != Map {
-			return diag.Errorf(from.Position(), "<< merges mappings, not %s", from.Kind)
-		}
-	}
-	n.Fields = n.Merged(merged...).Fields
-	return nil
 }
 
 func scalarKind(y *yaml.Node) Kind {
