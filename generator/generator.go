@@ -1,6 +1,8 @@
-// Package generator turns an API description into the files of a Go client. The
-// work goes one way through its stages, each a package: spec reads, lower decides
-// types, naming names, emit writes Go, and output compares that with the folder.
+// Package generator turns an OpenAPI spec into the files of a Go client.
+//
+// Data flows one way through the packages under internal: spec reads the spec, lower chooses Go
+// types, naming chooses Go names, emit writes the code, and output compares it with the directory.
+// The package may import those stages, templates and runtime/resilience.
 package generator
 
 import (
@@ -22,10 +24,10 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/spec"
 )
 
-// Config says what to generate. Spec and Out are all that it needs.
+// Config says what to generate. Only Spec and Out are required.
 type Config = config.Client
 
-// These are the types of the stages that the entry points return.
+// These aliases name the internal types that the entry points return.
 type (
 	// Diagnostic is an error or a warning, with its position in a file.
 	Diagnostic = diag.Diagnostic
@@ -38,7 +40,7 @@ type (
 // ConfigFile is the file that is read when no spec is named.
 const ConfigFile = config.FileName
 
-// ConfigSchema returns the JSON Schema of that file, for editors.
+// ConfigSchema returns the JSON Schema of sturdy.yaml, for editors.
 func ConfigSchema() string { return config.Schema }
 
 // Result is a generated client, not yet written.
@@ -46,38 +48,36 @@ type Result struct {
 	Client *model.Client
 	Lock   *naming.Lock
 	Files  []output.File
-	// Plan holds the files that differ from those in the folder, and can write them.
+	// Plan holds the files that differ from those in the output directory, and can write them.
 	Plan *output.Plan
-	// Changes lead from the lock in the folder, if there is one, to this client.
+	// Changes lists the differences from the lock in the output directory, if there is one.
 	Changes []changes.Change
-	// LockLost says that the folder holds a client without its lock, so that the
-	// changes are unknown.
-	LockLost bool
+	// LockMissing means that the directory holds a client but no lock, so the changes are unknown.
+	LockMissing bool
 }
 
-// LoadConfig reads the clients that a sturdy.yaml lists. There are none if one of
-// the diagnostics is an error.
-func LoadConfig(name string) ([]Config, []*diag.Diagnostic) {
+// LoadConfig reads the clients that a sturdy.yaml lists. It returns nil after an error.
+func LoadConfig(name string) ([]Config, []*Diagnostic) {
 	var report diag.List
 	clients := config.Load(name, &report)
 	return clients, report.Grouped()
 }
 
-// Generate makes a client and writes nothing. The result is nil if one of the
-// diagnostics is an error.
-func Generate(cfg Config) (*Result, []*diag.Diagnostic) {
+// Generate builds a client in memory and writes nothing. The result is nil after an error.
+func Generate(cfg Config) (*Result, []*Diagnostic) {
 	var report diag.List
 	result := generate(cfg, &report)
 	return result, report.Grouped()
 }
 
 func generate(cfg Config, report *diag.List) *Result {
-	previous, failure := ReadLock(filepath.Join(cfg.Out, naming.LockFile))
+	lockPosition := diag.Position{File: filepath.Join(cfg.Out, naming.LockFile)}
+	previous, failure := readLock(lockPosition.File)
 	if failure != nil {
 		report.Add(failure)
 		return nil
 	}
-	client := describe(cfg, previous, report)
+	client := buildModel(cfg, previous, report)
 	if client == nil {
 		return nil
 	}
@@ -89,18 +89,19 @@ func generate(cfg Config, report *diag.List) *Result {
 	if previous != nil {
 		r.Changes = changes.Compare(previous, r.Lock)
 	} else if old, _ := output.Read(filepath.Join(cfg.Out, emit.ClientFile)); old != nil {
-		r.LockLost = true
-		report.Warnf(diag.Position{File: filepath.Join(cfg.Out, naming.LockFile)}, "the client's lock is missing, so its names are chosen anew and no change is reported")
+		r.LockMissing = true
+		report.Warnf(lockPosition, "the client's lock is missing, so its names may change and no changes are reported")
 	}
 	for _, name := range r.Plan.Copies {
-		report.Warnf(diag.Position{File: filepath.Join(cfg.Out, name)}, "this is a copy of a generated file; delete it, or its \"Code generated\" line if it is yours")
+		report.Warnf(diag.Position{File: filepath.Join(cfg.Out, name)},
+			`this is a copy of a generated file; delete it or, to keep it, remove its "Code generated" line`)
 	}
 	return r
 }
 
-// CompareWith replaces the result's changes with those since another lock file.
+// CompareWith replaces the result's changes with the changes since another lock file.
 func (r *Result) CompareWith(lockFile string) error {
-	lock, failure := ReadLock(lockFile)
+	lock, failure := readLock(lockFile)
 	if lock == nil {
 		return cmp.Or(failure, diag.Errorf(diag.Position{File: lockFile}, "there is no such lock"))
 	}
@@ -108,8 +109,8 @@ func (r *Result) CompareWith(lockFile string) error {
 	return nil
 }
 
-// ReadLock returns nil, and no error, if there is no such file.
-func ReadLock(name string) (*naming.Lock, *diag.Diagnostic) {
+// readLock returns nil, and no error, if there is no such file.
+func readLock(name string) (*naming.Lock, *diag.Diagnostic) {
 	data, err := output.Read(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -123,8 +124,8 @@ func ReadLock(name string) (*naming.Lock, *diag.Diagnostic) {
 	return naming.ParseLock(name, data)
 }
 
-// describe returns the model of a client with all its names, or nil after recording an error.
-func describe(cfg Config, previous *naming.Lock, report *diag.List) *model.Client {
+// buildModel returns the model of a client with all its names, or nil after recording an error.
+func buildModel(cfg Config, previous *naming.Lock, report *diag.List) *model.Client {
 	doc := spec.Load(cfg.Spec, cfg, report)
 	if doc == nil {
 		return nil

@@ -11,13 +11,13 @@ import (
 	"github.com/sturdy/sturdy/internal/spelling"
 )
 
-// relax loosens the fields in which a source departs from its description. They
-// go by their Go names, because that is what the decoder's error can tell.
+// relax applies the relax setting, which loosens the fields that a source sends differently from
+// its spec. Entries use Go names, because decoding errors report Go names.
 func relax(c *model.Client, entries []tree.Field, report *diag.List) {
 	if entries == nil {
 		return
 	}
-	// The field for what a model does not declare is its Target, and has no Field.
+	// A target without a field is the Extra or Rest field of a type, which the model calls Target.
 	type target struct {
 		decl  *model.Decl
 		field *model.Field
@@ -35,17 +35,17 @@ func relax(c *model.Client, entries []tree.Field, report *diag.List) {
 			}
 		}
 	}
-	for _, m := range entries {
-		d, f := targets[m.Key].decl, targets[m.Key].field
-		switch how := m.Value.Text; {
+	for _, entry := range entries {
+		d, f := targets[entry.Key].decl, targets[entry.Key].field
+		switch how := entry.Value.Text; {
 		case d == nil:
-			hint := cmp.Or(spelling.Suggest(m.Key, slices.Sorted(maps.Keys(targets))), `; write Go names as the error gives them, such as "Sample.Value"`)
-			report.Errorf(m.Position(), "%q is no field of a model%s", m.Key, hint)
+			hint := cmp.Or(spelling.Suggest(entry.Key, slices.Sorted(maps.Keys(targets))), `; write Go names, as in "Sample.Value"`)
+			report.Errorf(entry.Position(), "%q is not a field of a model%s", entry.Key, hint)
 		case how != "raw" && how != "optional":
-			report.Errorf(m.Value.Position(), "%s can be relaxed to optional or raw, not to %q", m.Key, how)
+			report.Errorf(entry.Value.Position(), "%s can be relaxed to optional or raw, not to %q", entry.Key, how)
 		case how == "raw":
 			makeRaw(d, f)
-			// What the source takes in a patch departs from the spec in the same way.
+			// Assume that the source differs from the spec in the same way in a patch.
 			if patch := patchTypes[d]; patch != nil && f == nil {
 				makeRaw(patch, nil)
 			} else if patch != nil {
@@ -61,7 +61,7 @@ func relax(c *model.Client, entries []tree.Field, report *diag.List) {
 	}
 }
 
-// makeRaw lets a field take any value. A nil field stands for the type's Target.
+// makeRaw lets a field hold any value. If f is nil, it changes the type's Extra or Rest field.
 func makeRaw(d *model.Decl, f *model.Field) {
 	switch {
 	case f != nil:

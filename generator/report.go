@@ -12,12 +12,12 @@ import (
 	"github.com/sturdy/sturdy/templates"
 )
 
-// Formats are those of the report, the default first.
+// Formats lists the formats of Report. The first is the default.
 var Formats = []string{"text", "markdown", "json"}
 
-// Breaks reports whether one of the changes breaks callers.
-func (r *Result) Breaks() bool {
-	return slices.ContainsFunc(r.Changes, func(c changes.Change) bool { return c.Breaking })
+// BreakingChanges returns the number of changes that break callers.
+func (r *Result) BreakingChanges() int {
+	return len(slices.DeleteFunc(slices.Clone(r.Changes), func(c changes.Change) bool { return !c.Breaking }))
 }
 
 type clientReport struct {
@@ -25,18 +25,18 @@ type clientReport struct {
 	Package  string           `json:"package"`
 	Breaking bool             `json:"breaking"`
 	Changes  []changes.Change `json:"changes"`
-	// Files are those that differ, or did before they were written.
+	// Files lists the files that were out of date before this run.
 	Files   []string `json:"files"`
 	Written bool     `json:"written"`
 	Summary string   `json:"-"`
 }
 
-// Report says what the results change, and whether their files were written.
+// Report writes the changes in the results to w. written says whether their files were written.
 func Report(w io.Writer, format string, results []*Result, written bool) error {
 	var clients []clientReport
 	for _, r := range results {
 		c := clientReport{
-			Out: filepath.ToSlash(r.Plan.Dir), Package: r.Client.Package, Breaking: r.Breaks(),
+			Out: filepath.ToSlash(r.Plan.Dir), Package: r.Client.Package, Breaking: r.BreakingChanges() > 0,
 			Changes: append([]changes.Change{}, r.Changes...), Files: []string{}, Written: written, Summary: r.summary(written),
 		}
 		for _, edit := range r.Plan.Edits {
@@ -72,13 +72,7 @@ func (r *Result) summary(written bool) string {
 		parts = append(parts, edits+" out of date")
 	}
 	if len(r.Changes) > 0 {
-		breaking := 0
-		for _, c := range r.Changes {
-			if c.Breaking {
-				breaking++
-			}
-		}
-		parts = append(parts, fmt.Sprintf("%s, %d breaking", count(len(r.Changes), "change"), breaking))
+		parts = append(parts, fmt.Sprintf("%s, %d breaking", count(len(r.Changes), "change"), r.BreakingChanges()))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -1,4 +1,4 @@
-// Package golden holds the generator's golden cases, a folder each:
+// Package golden holds the generator's golden cases, one in each directory:
 //
 //	openapi.yaml     the input, or openapi.json; its opening comment says what must hold
 //	sturdy.yaml      its configuration, if it needs one

@@ -20,17 +20,17 @@ import (
 var update = flag.Bool("update", false, "rewrite what each case expects")
 
 const (
-	clientFolder    = "api"
+	clientDir       = "api"
 	diagnosticsFile = "diagnostics.txt"
 )
 
-// files maps a slash-separated name inside a case's folder to its content.
+// files maps a slash-separated name inside a case's directory to its content.
 type files map[string]string
 
-func TestEachCaseGivesWhatItsFolderHolds(t *testing.T) {
+func TestEachCaseGeneratesItsExpectedFiles(t *testing.T) {
 	for _, name := range cases(t) {
 		t.Run(name, func(t *testing.T) {
-			t.Chdir(name) // so that diagnostics name no folder
+			t.Chdir(name) // so that diagnostics name no directory
 			got := generate(t)
 			if *update {
 				rewrite(t, got)
@@ -44,7 +44,7 @@ func TestEachCaseGivesWhatItsFolderHolds(t *testing.T) {
 
 func TestEachClientIsExercised(t *testing.T) {
 	for _, name := range cases(t) {
-		if exists(filepath.Join(name, clientFolder)) && !exists(filepath.Join(name, "case_test.go")) {
+		if exists(filepath.Join(name, clientDir)) && !exists(filepath.Join(name, "case_test.go")) {
 			t.Errorf("%s has a client, but no case_test.go that calls it", name)
 		}
 	}
@@ -64,10 +64,10 @@ func cases(t *testing.T) []string {
 	return names
 }
 
-// config is that of the case in the working directory. Its output folder is empty,
+// config returns the configuration of the case in the working directory. Out is empty,
 // so that nothing expected can feed back into what is generated.
 func config(t *testing.T) generator.Config {
-	cfg := generator.Config{Spec: "openapi.yaml", Out: filepath.Join(t.TempDir(), clientFolder)}
+	cfg := generator.Config{Spec: "openapi.yaml", Out: filepath.Join(t.TempDir(), clientDir)}
 	if exists("openapi.json") {
 		cfg.Spec = "openapi.json"
 	}
@@ -90,7 +90,7 @@ func generate(t *testing.T) files {
 	}
 	if result != nil {
 		for _, f := range result.Files {
-			got[path.Join(clientFolder, f.Name)] = string(f.Content)
+			got[path.Join(clientDir, f.Name)] = string(f.Content)
 		}
 	}
 	return got
@@ -98,7 +98,7 @@ func generate(t *testing.T) files {
 
 func expected(t *testing.T) files {
 	want := files{}
-	for _, root := range []string{clientFolder, diagnosticsFile} {
+	for _, root := range []string{clientDir, diagnosticsFile} {
 		err := fs.WalkDir(os.DirFS("."), root, func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
 				return err
@@ -115,7 +115,7 @@ func expected(t *testing.T) files {
 }
 
 func rewrite(t *testing.T, got files) {
-	err := errors.Join(os.RemoveAll(clientFolder), os.RemoveAll(diagnosticsFile))
+	err := errors.Join(os.RemoveAll(clientDir), os.RemoveAll(diagnosticsFile))
 	for name, content := range got {
 		err = errors.Join(err, os.MkdirAll(path.Dir(name), 0o777), os.WriteFile(name, []byte(content), 0o666))
 	}

@@ -39,9 +39,9 @@ func TestTheSchemasPageShowsRealOutput(t *testing.T) {
 }
 
 func declarationsOf(t *testing.T, schemas string) string {
-	cfg := generator.Config{Spec: filepath.Join(t.TempDir(), "openapi.yaml"), Out: filepath.Join(t.TempDir(), clientFolder)}
-	description := "openapi: 3.1.0\ncomponents:\n schemas:" + strings.ReplaceAll("\n"+schemas, "\n", "\n  ")
-	if err := os.WriteFile(cfg.Spec, []byte(description), 0o600); err != nil {
+	cfg := generator.Config{Spec: filepath.Join(t.TempDir(), "openapi.yaml"), Out: filepath.Join(t.TempDir(), clientDir)}
+	spec := "openapi: 3.1.0\ncomponents:\n schemas:" + strings.ReplaceAll("\n"+schemas, "\n", "\n  ")
+	if err := os.WriteFile(cfg.Spec, []byte(spec), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	result, diagnostics := generator.Generate(cfg)

@@ -1,6 +1,5 @@
-// Package templates holds the text that sturdy writes and that is not Go syntax:
-// the files of "sturdy init", a client's reference page, and the change report. It
-// imports no other package of this module.
+// Package templates holds the templates for the files of "sturdy init", the reference page of a
+// client, and the change report. It imports no other package of this module.
 package templates
 
 import (
@@ -8,7 +7,6 @@ import (
 	"embed"
 	"strconv"
 	"strings"
-	"sync"
 	"text/template"
 	"unicode"
 )
@@ -16,27 +14,26 @@ import (
 //go:embed *.tmpl
 var files embed.FS
 
-var parsed = sync.OnceValue(func() *template.Template {
-	functions := template.FuncMap{"line": line, "text": text, "code": code, "quote": strconv.Quote}
-	return template.Must(template.New("").Funcs(functions).ParseFS(files, "*.tmpl"))
-})
+var parsed = template.Must(template.New("").
+	Funcs(template.FuncMap{"line": oneLine, "text": markdownText, "code": markdownCode, "quote": strconv.Quote}).
+	ParseFS(files, "*.tmpl"))
 
 // Render fills in the template for the named file.
 func Render(name string, data any) ([]byte, error) {
 	var out bytes.Buffer
-	err := parsed().ExecuteTemplate(&out, name+".tmpl", data)
+	err := parsed.ExecuteTemplate(&out, name+".tmpl", data)
 	return out.Bytes(), err
 }
 
-// line puts text from a description on one line, without control characters.
-func line(s string) string {
+// oneLine puts text from a spec on one line, and removes its control characters.
+func oneLine(s string) string {
 	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }), " ")
 }
 
-// text keeps s from being read as Markdown or HTML, in a table too.
-func text(s string) string {
+// markdownText escapes s so that it is not read as Markdown or HTML, even in a table.
+func markdownText(s string) string {
 	var b strings.Builder
-	for _, r := range line(s) {
+	for _, r := range oneLine(s) {
 		if strings.ContainsRune("\\`*_[]<>|&~#!$@", r) {
 			b.WriteByte('\\')
 		}
@@ -45,9 +42,9 @@ func text(s string) string {
 	return b.String()
 }
 
-// code makes s a code span that nothing inside it can end, for a table's cell.
-func code(s string) string {
-	s = strings.ReplaceAll(line(s), "|", `\|`)
+// markdownCode returns s as a code span in a table cell, neither of which s can end early.
+func markdownCode(s string) string {
+	s = strings.ReplaceAll(oneLine(s), "|", `\|`)
 	if !strings.Contains(s, "`") {
 		return "`" + s + "`"
 	}

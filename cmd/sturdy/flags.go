@@ -12,34 +12,22 @@ import (
 
 func clientFlags(cmd *cobra.Command, c *generator.Config) {
 	flags := cmd.Flags()
-	flags.StringVar(&c.Out, "out", "", "the client's `folder`")
-	flags.StringVar(&c.Package, "package", "", "the client's package `name` (default that of the folder)")
+	flags.StringVar(&c.Out, "out", "", "the client's `directory`")
+	flags.StringVar(&c.Package, "package", "", "the client's package `name` (default: the package of the files in --out, or its name)")
 	flags.BoolVar(&c.AllowOutsideRefs, "allow-outside-refs", false, "let a $ref read files outside the module")
 	flags.BoolVar(&c.AllowRemoteRefs, "allow-remote-refs", false, "let a $ref fetch http and https URLs")
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 }
 
-// choice is a flag that takes one of a few words.
-type choice struct {
-	value   *string
-	allowed []string
-}
-
-// choiceFlag adds a choice whose default is its first word.
+// choiceFlag adds a flag that takes one of the allowed words. The first word is the default.
 func choiceFlag(cmd *cobra.Command, value *string, name, usage string, allowed ...string) {
 	*value = allowed[0]
-	cmd.Flags().Var(choice{value, allowed}, name, usage)
+	words := strings.Join(allowed, "|")
+	cmd.Flags().Func(name, fmt.Sprintf("%s: `%s` (default %s)", usage, words, *value), func(word string) error {
+		if *value = word; !slices.Contains(allowed, word) {
+			return fmt.Errorf("it must be one of %s", words)
+		}
+		return nil
+	})
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
-}
-
-func (c choice) String() string { return *c.value }
-
-func (c choice) Type() string { return strings.Join(c.allowed, "|") }
-
-func (c choice) Set(word string) error {
-	if !slices.Contains(c.allowed, word) {
-		return fmt.Errorf("it takes %s", c.Type())
-	}
-	*c.value = word
-	return nil
 }

@@ -15,8 +15,8 @@ import (
 // generation is a run of generate or check.
 type generation struct {
 	write bool
-	// given is what the command line says of the client, which wins over the file.
-	given                                generator.Config
+	// flags holds the client settings from the command line, which override the configuration file.
+	flags                                generator.Config
 	configFile, format, failOn, baseline string
 	stdout, stderr                       io.Writer
 }
@@ -25,7 +25,7 @@ func generateCommand() *cobra.Command {
 	return (&generation{write: true}).command(&cobra.Command{
 		Use:   "generate [SPEC]",
 		Short: "Write a client, and report how it changed",
-		Long: "Generate writes the client of SPEC to --out, or without SPEC the clients of sturdy.yaml.\n" +
+		Long: "Generate writes the client of SPEC to --out. Without SPEC, it writes the clients in sturdy.yaml.\n" +
 			"It writes only the files that changed, and nothing at all after an error.",
 		Example: "  sturdy generate openapi.yaml --out internal/historian\n  sturdy generate --fail-on breaking",
 	})
@@ -43,16 +43,16 @@ func (g *generation) command(cmd *cobra.Command) *cobra.Command {
 	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if g.stdout, g.stderr = cmd.OutOrStdout(), cmd.ErrOrStderr(); len(args) > 0 {
-			g.given.Spec = args[0]
+			g.flags.Spec = args[0]
 		}
 		return g.run()
 	}
-	clientFlags(cmd, &g.given)
+	clientFlags(cmd, &g.flags)
 	flags := cmd.Flags()
 	flags.StringVar(&g.configFile, "config", "", "the configuration `file` (default "+generator.ConfigFile+", unless SPEC is given)")
-	flags.StringVar(&g.baseline, "baseline", "", "report the changes since this lock `file`, and not since the one in the client's folder")
+	flags.StringVar(&g.baseline, "baseline", "", "compare with this lock `file` instead of the one in the client's directory")
 	choiceFlag(cmd, &g.format, "format", "the report's format", generator.Formats...)
-	choiceFlag(cmd, &g.failOn, "fail-on", "which changes fail the command and keep it from writing", "none", "breaking")
+	choiceFlag(cmd, &g.failOn, "fail-on", "the changes that make the command fail without writing", "none", "breaking")
 	return cmd
 }
 
@@ -64,16 +64,24 @@ func (g *generation) run() error {
 	var results []*generator.Result
 	for _, client := range clients {
 		result, diagnostics := generator.Generate(client)
-		printAll(g.stderr, diagnostics)
+		printDiagnostics(g.stderr, diagnostics)
 		results = append(results, result)
 	}
-	if slices.Contains(results, nil) || !g.useBaseline(results[0]) {
+	if slices.Contains(results, nil) {
 		return errReported
 	}
-	if g.failOn == "breaking" && g.baseline == "" && slices.ContainsFunc(results, func(r *generator.Result) bool { return r.LockLost }) {
-		return failed(g.stderr, errors.New("without the lock it is unknown what breaks; restore it, or generate without --fail-on"))
+	refused := false
+	for _, result := range results {
+		if g.baseline != "" {
+			if err := result.CompareWith(g.baseline); err != nil {
+				fmt.Fprintln(g.stderr, err)
+				return errReported
+			}
+		} else if g.failOn == "breaking" && result.LockMissing {
+			return failed(g.stderr, errors.New("cannot find breaking changes without the lock; restore it, or omit --fail-on"))
+		}
+		refused = refused || g.failOn == "breaking" && result.BreakingChanges() > 0
 	}
-	refused := g.failOn == "breaking" && slices.ContainsFunc(results, (*generator.Result).Breaks)
 	write := g.write && !refused
 	stale := false
 	for _, result := range results {
@@ -100,39 +108,29 @@ func (g *generation) run() error {
 }
 
 func (g *generation) clients() ([]generator.Config, error) {
-	if g.given.Spec != "" && g.configFile == "" {
-		if g.given.Out == "" {
-			return nil, errors.New("SPEC needs --out, the client's folder")
+	if g.flags.Spec != "" && g.configFile == "" {
+		if g.flags.Out == "" {
+			return nil, errors.New("SPEC needs --out, the client's directory")
 		}
-		return []generator.Config{g.given}, nil
+		return []generator.Config{g.flags}, nil
 	}
 	clients, diagnostics := generator.LoadConfig(cmp.Or(g.configFile, generator.ConfigFile))
-	if printAll(g.stderr, diagnostics); clients == nil {
+	if printDiagnostics(g.stderr, diagnostics); clients == nil {
 		return nil, errReported
 	}
-	if len(clients) > 1 && g.given.Spec+g.given.Out+g.given.Package+g.baseline != "" {
+	if len(clients) > 1 && g.flags.Spec+g.flags.Out+g.flags.Package+g.baseline != "" {
 		return nil, errors.New("SPEC, --out, --package and --baseline apply to one client, and the configuration has several")
 	}
 	for i := range clients {
 		c := &clients[i]
-		c.Spec, c.Out, c.Package = cmp.Or(g.given.Spec, c.Spec), cmp.Or(g.given.Out, c.Out), cmp.Or(g.given.Package, c.Package)
-		c.AllowOutsideRefs, c.AllowRemoteRefs = c.AllowOutsideRefs || g.given.AllowOutsideRefs, c.AllowRemoteRefs || g.given.AllowRemoteRefs
+		c.Spec, c.Out, c.Package = cmp.Or(g.flags.Spec, c.Spec), cmp.Or(g.flags.Out, c.Out), cmp.Or(g.flags.Package, c.Package)
+		c.AllowOutsideRefs = c.AllowOutsideRefs || g.flags.AllowOutsideRefs
+		c.AllowRemoteRefs = c.AllowRemoteRefs || g.flags.AllowRemoteRefs
 	}
 	return clients, nil
 }
 
-func (g *generation) useBaseline(result *generator.Result) bool {
-	if g.baseline == "" {
-		return true
-	}
-	err := result.CompareWith(g.baseline)
-	if err != nil {
-		fmt.Fprintln(g.stderr, err)
-	}
-	return err == nil
-}
-
-// printDiff keeps standard output to the report where a program reads that.
+// printDiff uses standard error if a program may be reading the report from standard output.
 func (g *generation) printDiff(result *generator.Result) {
 	w := g.stdout
 	if g.format != "text" {

@@ -11,29 +11,29 @@ import (
 )
 
 func initCommand() *cobra.Command {
-	var given generator.Config
+	var flags generator.Config
 	cmd := &cobra.Command{
 		Use:   "init SPEC",
-		Short: "Write sturdy.yaml and the go:generate file for a description",
+		Short: "Write sturdy.yaml and the go:generate file for a spec",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			given.Spec = args[0]
-			starter, diagnostics := generator.Start(given)
-			if printAll(cmd.ErrOrStderr(), diagnostics); starter == nil {
+			flags.Spec = args[0]
+			scaffold, diagnostics := generator.Init(flags)
+			if printDiagnostics(cmd.ErrOrStderr(), diagnostics); scaffold == nil {
 				return errReported
 			}
-			if err := starter.Write(); err != nil {
+			if err := scaffold.Write(); err != nil {
 				return failed(cmd.ErrOrStderr(), err)
 			}
 			w := cmd.OutOrStdout()
-			fmt.Fprintf(w, "Wrote %s and %s.\n", starter.Files[0].Name, starter.Files[1].Name)
-			printGuesses(w, "Likely health checks", starter.HealthChecks)
-			printGuesses(w, "POSTs that seem only to read, and could be retried", starter.Reads)
+			fmt.Fprintf(w, "Wrote %s and %s.\n", scaffold.Files[0].Name, scaffold.Files[1].Name)
+			printGuesses(w, "Likely health checks", scaffold.HealthChecks)
+			printGuesses(w, "POSTs that seem to change nothing, and could be retried", scaffold.ReadOnlyPosts)
 			fmt.Fprintln(w, `Next, run "go generate ./...".`)
 			return nil
 		},
 	}
-	clientFlags(cmd, &given)
+	clientFlags(cmd, &flags)
 	return cmd
 }
 

@@ -1,4 +1,5 @@
-// Command sturdy generates resilient Go clients from OpenAPI descriptions.
+// Command sturdy generates resilient Go clients from OpenAPI specs. It handles flags, printing and
+// exit codes, and imports package generator for everything else.
 package main
 
 import (
@@ -12,8 +13,8 @@ import (
 
 	"github.com/sturdy/sturdy/generator"
 
-	// "go get -tool" records only the modules that this command needs. With this
-	// import those are enough to build a generated client too.
+	// "go get -tool" records only the modules that this command needs. This import makes sure that
+	// they include the modules that a generated client needs.
 	_ "github.com/sturdy/sturdy/runtime/source"
 )
 
@@ -22,13 +23,12 @@ const (
 	exitUsage   = 2
 )
 
-// errReported ends a command that has already said what went wrong. Any other error
-// is wrong usage.
+// errReported ends a command that has already printed its error. Any other error is a usage error.
 var errReported = errors.New("failed")
 
 func main() {
-	// A run is short and most of what it builds lives to its end, so the default pace
-	// marks the same trees again and again.
+	// A run is short, and most of its memory stays in use until the end. At the default setting,
+	// the garbage collector would scan the same trees many times and free little.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(300)
 	}
@@ -38,7 +38,7 @@ func main() {
 func run(args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "sturdy",
-		Short:         "sturdy generates resilient Go clients from OpenAPI descriptions",
+		Short:         "sturdy generates resilient Go clients from OpenAPI specs",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -69,7 +69,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	return exitUsage
 }
 
-func printAll(w io.Writer, diagnostics []*generator.Diagnostic) {
+func printDiagnostics(w io.Writer, diagnostics []*generator.Diagnostic) {
 	for _, d := range diagnostics {
 		fmt.Fprintln(w, d)
 	}

@@ -17,7 +17,7 @@ func TestMain(m *testing.M) {
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata",
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "replace": replace, "resave": resave, "age": age},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "replace": replace, "resave": resave, "mtime": mtime},
 	})
 }
 
@@ -54,16 +54,16 @@ func resave(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// age set|kept FILE dates a file back, or checks that it has not been written since.
-func age(ts *testscript.TestScript, negated bool, args []string) {
-	long := time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
+// mtime set|kept FILE sets an old modification time, or checks that the file still has it.
+func mtime(ts *testscript.TestScript, negated bool, args []string) {
+	old := time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
 	if args[0] == "set" {
-		ts.Check(os.Chtimes(ts.MkAbs(args[1]), long, long))
+		ts.Check(os.Chtimes(ts.MkAbs(args[1]), old, old))
 		return
 	}
 	info, err := os.Stat(ts.MkAbs(args[1]))
 	ts.Check(err)
-	if info.ModTime().Equal(long) == negated {
+	if info.ModTime().Equal(old) == negated {
 		ts.Fatalf("%s was last written at %v", args[1], info.ModTime())
 	}
 }

@@ -9,9 +9,9 @@ import (
 
 var fenced = regexp.MustCompile("(?s)```(console|diff)\n(.*?)```")
 
-// The tutorial's diff blocks are applied to its description, and its console blocks run.
+// The tutorial's diff blocks are applied to its spec, and its console blocks run.
 func TestTutorialShowsRealOutput(t *testing.T) {
-	page, description := contentOf(t, "../../docs/tutorial.md"), contentOf(t, "../../specs/abb-km/openapi.yaml")
+	page, spec := contentOf(t, "../../docs/tutorial.md"), contentOf(t, "../../specs/abb-km/openapi.yaml")
 	t.Chdir(t.TempDir())
 	commands := 0
 	for _, block := range fenced.FindAllStringSubmatch(page, -1) {
@@ -20,13 +20,13 @@ func TestTutorialShowsRealOutput(t *testing.T) {
 			for line := range strings.Lines(block[2]) {
 				sides[line[0]] += line[1:]
 			}
-			description = strings.Replace(description, sides['-'], sides['+'], 1)
+			spec = strings.Replace(spec, sides['-'], sides['+'], 1)
 			continue
 		}
-		save(t, "km.yaml", description)
+		save(t, "km.yaml", spec)
 		for _, step := range strings.Split("\n"+block[2], "\n$ ")[1:] {
 			command, want, _ := strings.Cut(step, "\n")
-			if got := follow(t, command); strings.TrimSpace(got) != strings.TrimSpace(want) {
+			if got := runCommand(t, command); strings.TrimSpace(got) != strings.TrimSpace(want) {
 				t.Errorf("%s printed\n%s\nand the tutorial shows\n%s", command, got, want)
 			}
 			commands++
@@ -37,17 +37,17 @@ func TestTutorialShowsRealOutput(t *testing.T) {
 	}
 }
 
-func follow(t *testing.T, command string) string {
+func runCommand(t *testing.T, command string) string {
 	words := strings.Fields(strings.TrimPrefix(command, "go tool "))
 	switch words[0] {
 	case "cp":
 		save(t, words[2], contentOf(t, words[1]))
 		return ""
-	case "go": // generate, which runs the line in its file's folder
+	case "go": // generate, which runs the line in its file's directory
 		_, line, _ := strings.Cut(contentOf(t, "km/generate.go"), "//go:generate ")
 		t.Chdir("km")
 		defer t.Chdir("..")
-		return follow(t, line)
+		return runCommand(t, line)
 	}
 	var out strings.Builder
 	run(words[1:], &out, &out)

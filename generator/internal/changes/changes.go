@@ -1,5 +1,5 @@
-// Package changes compares two locks, and says what a regeneration adds, changes
-// and removes, and which of that breaks callers. It imports only naming.
+// Package changes compares two locks. It lists what a regeneration adds, changes and removes, and
+// which of those changes break callers. It imports only naming.
 package changes
 
 import (
@@ -10,29 +10,22 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/naming"
 )
 
-// Action is what happened to a symbol.
-type Action string
-
-// The actions.
-const (
-	Added   Action = "added"
-	Changed Action = "changed"
-	Removed Action = "removed"
-)
-
 // Change is one difference between two clients.
 type Change struct {
-	Action Action      `json:"action"`
+	// Action is "added", "changed" or "removed".
+	Action string      `json:"action"`
 	Kind   naming.Kind `json:"kind"`
-	// Symbol is how Go code refers to it, and Place where the description has it.
+	// Symbol is the Go name, such as Client.GetTag, and Place is its location in the spec.
 	Symbol string `json:"symbol"`
 	Place  string `json:"place"`
 	Detail string `json:"detail,omitempty"`
-	// Breaking means that code written for the old client may fail to compile, or,
-	// if Silent is set too, compile and behave differently.
+	// Breaking means that code written for the old client may fail to compile. If Silent is also
+	// set, that code still compiles but behaves differently.
 	Breaking bool `json:"breaking"`
 	Silent   bool `json:"silent"`
 }
+
+const added, changed, removed = "added", "changed", "removed"
 
 type severity int
 
@@ -43,8 +36,8 @@ const (
 )
 
 type comparison struct {
-	old, now map[string]naming.Entry // by ID
-	// sent are the types that old callers could put into a request.
+	old, now map[string]naming.Entry // keyed by Entry.ID
+	// sent holds the types that callers of the old client could put into a request.
 	sent    map[string]bool
 	changes []Change
 }
@@ -53,23 +46,23 @@ type comparison struct {
 func Compare(old, now *naming.Lock) []Change {
 	c := &comparison{old: index(old), now: index(now), sent: sentTypes(old)}
 	if old.Package != now.Package {
-		c.add(Changed, naming.Entry{Kind: "package", Name: now.Package, Place: "package"}, breaksBuild, "was "+old.Package)
+		c.add(changed, naming.Entry{Kind: "package", Name: now.Package, Place: "package"}, breaksBuild, "was "+old.Package)
 	}
 	for _, e := range old.Entries {
-		if _, kept := c.now[e.ID()]; !kept && (e.Kind == naming.Const || !goesWithItsOwner(e, c.now)) {
-			c.add(Removed, e, breaksBuild, "")
+		if _, kept := c.now[e.ID()]; !kept && (e.Kind == naming.Const || !ownerIsMissing(e, c.now)) {
+			c.add(removed, e, breaksBuild, "")
 		}
 	}
 	for _, e := range now.Entries {
 		if before, kept := c.old[e.ID()]; kept {
 			c.compare(before, e)
-		} else if !goesWithItsOwner(e, c.old) && e.Kind != naming.Var && e.Type != "params" {
-			c.added(e)
+		} else if !ownerIsMissing(e, c.old) && e.Kind != naming.Var && e.Type != "params" {
+			c.addNew(e)
 		}
 	}
-	rank := func(c Change) int { return slices.Index([]bool{true, false}, c.Breaking) }
+	rank := map[bool]int{true: 0, false: 1}
 	slices.SortStableFunc(c.changes, func(a, b Change) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), strings.Compare(a.Symbol, b.Symbol))
+		return cmp.Or(rank[a.Breaking]-rank[b.Breaking], strings.Compare(a.Symbol, b.Symbol))
 	})
 	return c.changes
 }
@@ -82,7 +75,7 @@ func index(l *naming.Lock) map[string]naming.Entry {
 	return byID
 }
 
-// ownerOf returns the name of a field's or constant's type.
+// ownerOf returns the name of the type that a field or constant belongs to, or "".
 func ownerOf(e naming.Entry) string {
 	if e.Kind == naming.Const {
 		return e.Type
@@ -93,27 +86,27 @@ func ownerOf(e naming.Entry) string {
 	return ""
 }
 
-// goesWithItsOwner reports whether e belongs to a type that the other lock lacks,
-// in which case that type's line says it all.
-func goesWithItsOwner(e naming.Entry, other map[string]naming.Entry) bool {
+// ownerIsMissing reports whether e belongs to a type that the other lock does not have. The report
+// then lists only the type, not each of its fields.
+func ownerIsMissing(e naming.Entry, other map[string]naming.Entry) bool {
 	_, there := other[ownerOf(e)]
 	return ownerOf(e) != "" && !there
 }
 
-func (c *comparison) add(action Action, e naming.Entry, s severity, detail string) {
+func (c *comparison) add(action string, e naming.Entry, s severity, detail string) {
 	c.changes = append(c.changes, Change{action, e.Kind, e.ID(), e.Place, detail, s != compatible, s == breaksSilently})
 }
 
-func (c *comparison) added(e naming.Entry) {
+func (c *comparison) addNew(e naming.Entry) {
 	switch {
 	case c.mustBeSent(e):
-		c.add(Added, e, breaksSilently, e.Type+", which requests must now set")
+		c.add(added, e, breaksSilently, e.Type+", which requests must now set")
 	case e.Kind == naming.Field:
-		c.add(Added, e, compatible, e.Type)
+		c.add(added, e, compatible, e.Type)
 	case e.Kind == naming.Method:
-		c.add(Added, e, compatible, e.Place)
+		c.add(added, e, compatible, e.Place)
 	default:
-		c.add(Added, e, compatible, "")
+		c.add(added, e, compatible, "")
 	}
 }
 
@@ -127,9 +120,14 @@ func has(e naming.Entry, fact string) bool {
 	return ok
 }
 
+func value(e naming.Entry, fact string) string {
+	text, _ := e.Fact(fact)
+	return text
+}
+
 func (c *comparison) compare(old, now naming.Entry) {
 	if old.Kind != now.Kind || old.Type != now.Type {
-		c.add(Changed, now, breaksBuild, "from "+old.Type+" to "+now.Type)
+		c.add(changed, now, breaksBuild, "from "+old.Type+" to "+now.Type)
 	}
 	if old.Kind != now.Kind {
 		return
@@ -144,19 +142,19 @@ func (c *comparison) compare(old, now naming.Entry) {
 	case naming.Const:
 		c.compareFact(old, now, naming.FactValue, breaksSilently)
 	case naming.Var:
-		before, _ := old.Fact(naming.FactURLs)
-		after, _ := now.Fact(naming.FactURLs)
-		c.compareFact(old, now, naming.FactURLs, breaksIf(!strings.HasPrefix(after+" ", before+" "))) // callers go by index
+		// Callers select a server by its index, so only appending a URL is compatible.
+		appended := strings.HasPrefix(value(now, naming.FactURLs)+" ", value(old, naming.FactURLs)+" ")
+		c.compareFact(old, now, naming.FactURLs, breaksIf(!appended))
 	case naming.Func:
 		c.compareFact(old, now, naming.FactLimits, compatible)
 		c.compareFact(old, now, naming.FactClassify, breaksSilently)
 		if old.Place != now.Place {
-			c.add(Changed, now, compatible, "from "+old.Place+" to "+now.Place)
+			c.add(changed, now, compatible, "from "+old.Place+" to "+now.Place)
 		}
 	}
 }
 
-// sentTypes follows the fields of all params.
+// sentTypes returns the types that are reachable from a params struct through writable fields.
 func sentTypes(l *naming.Lock) map[string]bool {
 	uses := map[string][]string{}
 	var queue []string
@@ -165,7 +163,8 @@ func sentTypes(l *naming.Lock) map[string]bool {
 			queue = append(queue, e.Name)
 		}
 		if owner := cmp.Or(ownerOf(e), e.Name); (e.Kind == naming.Field || e.Kind == naming.Type) && !has(e, naming.FactReadOnly) {
-			uses[owner] = append(uses[owner], strings.FieldsFunc(e.Type, func(r rune) bool { return strings.ContainsRune("*[](), ", r) })...)
+			names := strings.FieldsFunc(e.Type, func(r rune) bool { return strings.ContainsRune("*[](), ", r) })
+			uses[owner] = append(uses[owner], names...)
 		}
 	}
 	sent := map[string]bool{}

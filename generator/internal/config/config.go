@@ -1,8 +1,9 @@
-// Package config reads sturdy.yaml. It checks the file's form; whether a selector
-// matches anything is for the stage that uses it. It imports only tree and diag.
+// Package config reads sturdy.yaml and checks its structure. Later stages check that each selector
+// matches something. Of the generator's packages, it imports only tree and diag.
 package config
 
 import (
+	_ "embed" // for Schema
 	"path/filepath"
 	"slices"
 
@@ -10,17 +11,22 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// FileName is the file that is read when no description is named.
+// FileName is the file that is read when no spec is named.
 const FileName = "sturdy.yaml"
 
-// Client says what to generate. Spec and Out are all that it needs.
+// Schema is the JSON Schema of sturdy.yaml, for editors.
+//
+//go:embed sturdy.schema.json
+var Schema string
+
+// Client says what to generate. Only Spec and Out are required.
 type Client struct {
-	// Spec is the description's main file, and Out the client's folder.
+	// Spec is the spec's main file, and Out is the client's directory.
 	Spec, Out string
-	// Package defaults to that of the Go files in Out, or else to Out's name.
+	// Package defaults to the package of the Go files in Out, or else to Out's name.
 	Package string
-	// AllowOutsideRefs lets a $ref read files outside the description's Go module,
-	// or outside its folder where there is no module.
+	// AllowOutsideRefs lets a $ref read files outside the spec's Go module or, if there is no
+	// module, outside its directory.
 	AllowOutsideRefs bool
 	// AllowRemoteRefs lets a $ref fetch http and https URLs.
 	AllowRemoteRefs bool
@@ -28,43 +34,42 @@ type Client struct {
 	// Overlays are OpenAPI Overlay files, applied in order.
 	Overlays         []string
 	Include, Exclude []*Selector
-	// Facts holds the x-sturdy extensions to set at the description's root.
-	Facts []tree.Field
-	// Operations set extensions on operations.
-	Operations []Facts
-	// Names, Types and Relax adjust what stands at the place in each key.
+	// Extensions are the x-sturdy extensions to set at the root of the spec.
+	Extensions []tree.Field
+	// Operations is sorted from the least to the most specific selector, so later entries win.
+	Operations []OperationSettings
+	// Names, Types and Relax hold the entries of the settings with those names.
 	Names, Types, Relax []tree.Field
 }
 
-// Facts are extensions for the operations that a selector matches.
-type Facts struct {
+// OperationSettings holds the x-sturdy extensions to set on the operations that a selector matches.
+type OperationSettings struct {
 	*Selector
 	Extensions []tree.Field
 }
 
-// The keys of a client, of a list of selectors, and of an operation's facts. Each
-// fact stands for the extension of its name after "x-sturdy-".
+// The known keys. Each key of an operation sets the extension "x-sturdy-" + key.
 var (
 	clientKeys = []string{
 		"spec", "out", "package", "allow-outside-refs", "allow-remote-refs", "overlays", "include", "exclude",
 		"connection", "classify", "error-field", "operations", "names", "types", "relax",
 	}
-	selectorKeys = []string{string(ByTag), string(ByOperation), string(ByPath)}
-	factKeys     = []string{"health-check", "idempotent", "paging", "classify", "error-field"}
+	selectorKeys  = []string{ByTag, ByOperation, ByPath}
+	operationKeys = []string{"health-check", "idempotent", "paging", "classify", "error-field"}
 )
 
-// Load reads the clients that a file lists. Its paths are relative to the file. It
-// returns nil after recording an error.
+// Load reads the clients that a file lists, or returns nil after recording an error. Paths in the
+// file are relative to the file.
 func Load(name string, report *diag.List) []Client {
 	data, err := tree.ReadFile(name)
 	if err != nil {
-		report.Errorf(diag.Position{File: name}, "cannot read the configuration: %v; name a description, or write the file with \"sturdy init SPEC\"", err)
+		report.Errorf(diag.Position{File: name}, `cannot read the configuration: %v; name a spec, or run "sturdy init SPEC"`, err)
 		return nil
 	}
 	var parsing diag.List
 	root := tree.Parse(name, data, &parsing)
 	for _, d := range parsing.Grouped() {
-		// A repeated key may be the vendor's to fix in a description, but not here.
+		// A repeated key is only a warning in a vendor's spec, but the user can fix this file.
 		report.Errorf(d.Position, "%s", d.Message)
 	}
 	if root == nil {
@@ -73,9 +78,9 @@ func Load(name string, report *diag.List) []Client {
 	r := reader{dir: filepath.Dir(name), report: report}
 	nodes := []*tree.Node{root}
 	if list := root.Get("clients"); list != nil {
-		r.keys(root, "a file with clients", []string{"clients"})
+		r.checkKeys(root, "a file with clients", []string{"clients"})
 		if nodes = list.Items; len(nodes) == 0 {
-			report.Errorf(list.Position(), "clients must be a list with one client or more")
+			report.Errorf(list.Position(), "clients must be a list of at least one client")
 		}
 	}
 	var clients []Client
@@ -93,26 +98,28 @@ func Load(name string, report *diag.List) []Client {
 }
 
 func (r reader) client(n *tree.Node) Client {
-	r.keys(n, "a client", clientKeys)
+	r.checkKeys(n, "a client", clientKeys)
 	c := Client{
 		Spec: r.path(r.text(n, "spec")), Out: r.path(r.text(n, "out")), Package: r.text(n, "package"),
 		AllowOutsideRefs: r.flag(n, "allow-outside-refs"), AllowRemoteRefs: r.flag(n, "allow-remote-refs"),
 		Include: r.selectors(n, "include"), Exclude: r.selectors(n, "exclude"),
-		Facts: extensions(n, "connection", "classify", "error-field"),
-		Names: r.texts(n, "names"), Types: r.texts(n, "types"), Relax: r.texts(n, "relax"),
+		Extensions: extensions(n, "connection", "classify", "error-field"),
+		Names:      r.stringMap(n, "names"), Types: r.stringMap(n, "types"), Relax: r.stringMap(n, "relax"),
 	}
 	if c.Out == "" {
 		c.Out = r.dir
 	}
-	for _, overlay := range r.list(n, "overlays") {
+	for _, overlay := range r.stringList(n, "overlays") {
 		c.Overlays = append(c.Overlays, r.path(overlay.Text))
 	}
-	for _, m := range r.mapping(n, "operations") {
-		r.keys(m.Value, "an operation", factKeys)
-		c.Operations = append(c.Operations, Facts{newSelector(ByOperation, m.Key, m.Position()), extensions(m.Value, factKeys...)})
+	for _, field := range r.mapping(n, "operations") {
+		r.checkKeys(field.Value, "an operation", operationKeys)
+		selector := newSelector(ByOperation, field.Key, field.Position())
+		c.Operations = append(c.Operations, OperationSettings{selector, extensions(field.Value, operationKeys...)})
 	}
+	slices.SortStableFunc(c.Operations, func(a, b OperationSettings) int { return a.specificity() - b.specificity() })
 	if n.Kind == tree.Map && n.Get("spec").String() == "" && !r.report.Failed() {
-		r.report.Errorf(n.Position(), "spec is missing; set it to the description's file")
+		r.report.Errorf(n.Position(), "spec is missing; set it to the spec's main file")
 	}
 	return c
 }
@@ -122,11 +129,11 @@ func (r reader) selectors(owner *tree.Node, key string) []*Selector {
 	if n == nil {
 		return nil
 	}
-	r.keys(n, key, selectorKeys)
+	r.checkKeys(n, key, selectorKeys)
 	var selectors []*Selector
 	for _, by := range selectorKeys {
-		for _, pattern := range r.list(n, by) {
-			selectors = append(selectors, newSelector(By(by), pattern.Text, pattern.Position()))
+		for _, pattern := range r.stringList(n, by) {
+			selectors = append(selectors, newSelector(by, pattern.Text, pattern.Position()))
 		}
 	}
 	if selectors == nil && key == "include" && !r.report.Failed() {
@@ -135,12 +142,12 @@ func (r reader) selectors(owner *tree.Node, key string) []*Selector {
 	return selectors
 }
 
-func extensions(n *tree.Node, keys ...string) []tree.Field {
-	var out []tree.Field
-	for _, m := range n.Entries() {
-		if slices.Contains(keys, m.Key) && m.Value.Kind != tree.Null {
-			m.Key = "x-sturdy-" + m.Key
-			out = append(out, m)
+// extensions returns the fields of n with the given keys, renamed to x-sturdy- extensions.
+func extensions(n *tree.Node, keys ...string) (out []tree.Field) {
+	for _, field := range n.Entries() {
+		if slices.Contains(keys, field.Key) && field.Value.Kind != tree.Null {
+			field.Key = "x-sturdy-" + field.Key
+			out = append(out, field)
 		}
 	}
 	return out

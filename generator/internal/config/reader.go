@@ -11,21 +11,21 @@ import (
 	"github.com/sturdy/sturdy/internal/spelling"
 )
 
-// reader takes typed values out of the file. A key with nothing after it is unset.
+// reader reads typed values from the file and reports type errors. A null value counts as unset.
 type reader struct {
 	dir    string
 	report *diag.List
 }
 
-// keys checks that n is a mapping with no other than the known keys.
-func (r reader) keys(n *tree.Node, what string, known []string) {
+// checkKeys checks that n is a mapping and has only known keys.
+func (r reader) checkKeys(n *tree.Node, what string, known []string) {
 	if !r.is(tree.Map, what, n) {
 		return
 	}
-	for _, m := range n.Fields {
-		if !slices.Contains(known, m.Key) {
-			hint := spelling.Suggest(strings.TrimPrefix(m.Key, "x-sturdy-"), known)
-			r.report.Errorf(m.Position(), "%q is not a key of %s%s", m.Key, what, cmp.Or(hint, "; it has "+strings.Join(known, ", ")))
+	for _, field := range n.Fields {
+		if !slices.Contains(known, field.Key) {
+			hint := cmp.Or(spelling.Suggest(strings.TrimPrefix(field.Key, "x-sturdy-"), known), "; it has "+strings.Join(known, ", "))
+			r.report.Errorf(field.Position(), "%q is not a key of %s%s", field.Key, what, hint)
 		}
 	}
 }
@@ -50,8 +50,8 @@ func (r reader) flag(owner *tree.Node, key string) bool {
 	return r.is(tree.Bool, key, owner.Get(key)) && owner.Get(key).True()
 }
 
-// list returns a list of texts. A lone text is a list of one.
-func (r reader) list(owner *tree.Node, key string) []*tree.Node {
+// stringList returns a list of strings. A single string counts as a list of one.
+func (r reader) stringList(owner *tree.Node, key string) []*tree.Node {
 	n := owner.Get(key)
 	if n.Scalar() {
 		return []*tree.Node{n}
@@ -67,15 +67,15 @@ func (r reader) mapping(owner *tree.Node, key string) []tree.Field {
 	return owner.Get(key).Entries()
 }
 
-// texts returns a mapping whose values are texts.
-func (r reader) texts(owner *tree.Node, key string) []tree.Field {
-	members := r.mapping(owner, key)
-	for _, m := range members {
-		if !m.Value.Scalar() {
-			r.report.Errorf(m.Value.Position(), "an entry of %s must be text, not %s", key, m.Value.Kind)
+// stringMap returns a mapping whose values are strings.
+func (r reader) stringMap(owner *tree.Node, key string) []tree.Field {
+	fields := r.mapping(owner, key)
+	for _, field := range fields {
+		if !field.Value.Scalar() {
+			r.report.Errorf(field.Value.Position(), "an entry of %s must be text, not %s", key, field.Value.Kind)
 		}
 	}
-	return members
+	return fields
 }
 
 // path resolves a path that may have been written on Windows.

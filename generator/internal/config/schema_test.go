@@ -15,14 +15,14 @@ import (
 
 func TestSchemaHasTheKeysThatAreRead(t *testing.T) {
 	definitions := tree.Parse("schema.json", []byte(Schema), &diag.List{}).Get("$defs")
-	for name, keys := range map[string][]string{"client": clientKeys, "selectors": selectorKeys, "facts": factKeys} {
+	for name, keys := range map[string][]string{"client": clientKeys, "selectors": selectorKeys, "operation": operationKeys} {
 		if got := definitions.Get(name).Get("properties").Keys(); !slices.Equal(got, slices.Sorted(slices.Values(keys))) {
 			t.Errorf("the schema of %s has %v, want %v", name, got, keys)
 		}
 	}
 }
 
-func TestSchemaAcceptsTheDocsAndRefusesATypo(t *testing.T) {
+func TestSchemaAcceptsTheDocsAndRejectsATypo(t *testing.T) {
 	value := func(text string) any {
 		v, err := jsonschema.UnmarshalJSON(strings.NewReader(tree.Parse("file", []byte(text), &diag.List{}).JSON()))
 		if err != nil {
@@ -47,6 +47,6 @@ func TestSchemaAcceptsTheDocsAndRefusesATypo(t *testing.T) {
 		}
 	}
 	if schema.Validate(value("clients: [{spec: a.yaml, operations: {a: {healthcheck: true}}}]")) == nil {
-		t.Error("a misspelt fact passes")
+		t.Error("a misspelt key is accepted")
 	}
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,37 +9,42 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/diag"
 )
 
-// By is what a selector looks at.
-type By string
-
-// The kinds of selector, as they are written.
+// The kinds of selector, as they are written in sturdy.yaml.
 const (
-	ByTag       By = "tags"
-	ByOperation By = "operations"
-	ByPath      By = "paths"
+	ByTag       = "tags"
+	ByOperation = "operations"
+	ByPath      = "paths"
 )
 
-// Selector picks operations by a pattern, in which * stands for any text.
+// Selector picks operations by a pattern, in which * matches any text.
 type Selector struct {
-	By       By
+	By       string // ByTag, ByOperation or ByPath
 	Pattern  string
 	Position diag.Position
-
-	matcher *regexp.Regexp
+	matcher  *regexp.Regexp
 }
 
-func newSelector(by By, pattern string, at diag.Position) *Selector {
-	return &Selector{by, pattern, at, regexp.MustCompile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + `$`)}
+func newSelector(by, pattern string, at diag.Position) *Selector {
+	expression := `(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + `$`
+	return &Selector{by, pattern, at, regexp.MustCompile(expression)}
 }
 
-// Operation is what selectors see of one.
+// specificity is the length of the pattern's literal text, and is highest for a pattern without *.
+func (s *Selector) specificity() int {
+	if !strings.Contains(s.Pattern, "*") {
+		return math.MaxInt
+	}
+	return len(strings.ReplaceAll(s.Pattern, "*", ""))
+}
+
+// Operation holds the attributes of an operation that selectors match.
 type Operation struct {
 	ID, Method, Path string
 	Tags             []string
 }
 
-// Spellings returns the texts by which a selector of this kind can pick op.
-func (s *Selector) Spellings(op Operation) []string {
+// Candidates returns the strings of op that the selector's pattern is compared with.
+func (s *Selector) Candidates(op Operation) []string {
 	switch {
 	case s.By == ByTag:
 		return op.Tags
@@ -52,5 +58,5 @@ func (s *Selector) Spellings(op Operation) []string {
 
 // Matches reports whether the selector picks op.
 func (s *Selector) Matches(op Operation) bool {
-	return slices.ContainsFunc(s.Spellings(op), s.matcher.MatchString)
+	return slices.ContainsFunc(s.Candidates(op), s.matcher.MatchString)
 }

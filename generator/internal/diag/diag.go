@@ -1,5 +1,5 @@
-// Package diag holds the generator's errors and warnings, each with its place in
-// a file. It imports no other package of this module.
+// Package diag holds the generator's errors and warnings, each with its position in a file. It
+// imports no other package of this module.
 package diag
 
 import (
@@ -11,8 +11,7 @@ import (
 	"unicode"
 )
 
-// Position is a place in a file. Line and Column count from 1, and are 0 when
-// the file as a whole is meant.
+// Position is a location in a file. Line and Column start at 1, and are 0 for the file as a whole.
 type Position struct {
 	File         string
 	Line, Column int
@@ -23,10 +22,6 @@ func (p Position) String() string {
 		return p.File
 	}
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
-}
-
-func (p Position) compare(q Position) int {
-	return cmp.Or(cmp.Compare(p.File, q.File), cmp.Compare(p.Line, q.Line), cmp.Compare(p.Column, q.Column))
 }
 
 // Severity says whether a diagnostic stops generation.
@@ -43,7 +38,7 @@ type Diagnostic struct {
 	Position
 	Severity Severity
 	Message  string
-	// Repeats are the further places with a warning of the same kind.
+	// Repeats lists the other positions that have the same kind of warning.
 	Repeats []Position
 }
 
@@ -52,7 +47,7 @@ func Errorf(at Position, format string, args ...any) *Diagnostic {
 	return &Diagnostic{Position: at, Severity: Error, Message: fmt.Sprintf(format, args...)}
 }
 
-// Error gives the diagnostic as one line: file:line:column: severity: message.
+// Error formats the diagnostic as one line: file:line:column: severity: message.
 func (d *Diagnostic) Error() string {
 	line := fmt.Sprintf("%s: %s: %s", d.Position, d.Severity, shortened(d.Message))
 	if n := len(d.Repeats); n > 0 {
@@ -61,8 +56,7 @@ func (d *Diagnostic) Error() string {
 	return printable(line)
 }
 
-// shortened drops the middle of a message that quotes a long text. Its end stays,
-// since that says what to do.
+// shortened drops the middle of a long message. It keeps the end, which says what to do.
 func shortened(message string) string {
 	const keep = 400
 	if len(message) <= 2*keep {
@@ -71,8 +65,8 @@ func shortened(message string) string {
 	return strings.ToValidUTF8(message[:keep]+"…"+message[len(message)-keep:], "")
 }
 
-// printable keeps text from a description from moving the cursor of a terminal
-// or forging a second line.
+// printable escapes control characters, so that text from a spec cannot move a terminal's cursor or
+// forge a second line.
 func printable(s string) string {
 	var b strings.Builder
 	for _, r := range s {
@@ -96,7 +90,7 @@ type entry struct {
 	at       Position
 	severity Severity
 	message  string
-	kind     string // the format, which warnings of one kind share
+	kind     string // entries of the same kind are grouped
 }
 
 // Errorf records an error.
@@ -104,35 +98,35 @@ func (l *List) Errorf(at Position, format string, args ...any) {
 	l.Add(Errorf(at, format, args...))
 }
 
-// Warnf records a warning. Warnings with the same format are one kind.
+// Warnf records a warning. Grouped combines the warnings that have the same format.
 func (l *List) Warnf(at Position, format string, args ...any) {
 	l.add(entry{at, Warning, fmt.Sprintf(format, args...), format})
 }
 
-// Add records a diagnostic that stands for itself.
+// Add records a diagnostic. Grouped combines it only with others that have the same message.
 func (l *List) Add(d *Diagnostic) {
 	l.add(entry{d.Position, d.Severity, d.Message, d.Message})
 }
 
 func (l *List) add(e entry) {
-	if l.seen[e] {
-		return
-	}
 	if l.seen == nil {
 		l.seen = map[entry]bool{}
 	}
-	l.seen[e] = true
-	l.entries = append(l.entries, e)
-	l.failed = l.failed || e.severity == Error
+	if !l.seen[e] {
+		l.seen[e], l.entries = true, append(l.entries, e)
+		l.failed = l.failed || e.severity == Error
+	}
 }
 
 // Failed reports whether the list holds an error.
 func (l *List) Failed() bool { return l.failed }
 
-// Grouped returns the diagnostics in the order of their places, each kind once,
-// with its other places as repeats.
+// Grouped returns the diagnostics sorted by position. Each kind appears once, with its other
+// positions in Repeats.
 func (l *List) Grouped() []*Diagnostic {
-	slices.SortStableFunc(l.entries, func(a, b entry) int { return a.at.compare(b.at) })
+	slices.SortStableFunc(l.entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.at.File, b.at.File), a.at.Line-b.at.Line, a.at.Column-b.at.Column)
+	})
 	var out []*Diagnostic
 	first := map[string]*Diagnostic{}
 	for _, e := range l.entries {

@@ -38,7 +38,7 @@ func TestADiagnosticIsOnePrintableLine(t *testing.T) {
 	}
 }
 
-func TestALongMessageKeepsItsStartAndItsRemedy(t *testing.T) {
+func TestALongMessageKeepsItsStartAndItsEnd(t *testing.T) {
 	got := Errorf(Position{File: "a"}, "name %s is odd; rename it", strings.Repeat("é", 100_000)).Error()
 	if len(got) > 1000 || !utf8.ValidString(got) || !strings.HasPrefix(got, "a: error: name é") || !strings.HasSuffix(got, "é is odd; rename it") {
 		t.Errorf("got %.2000s", got)

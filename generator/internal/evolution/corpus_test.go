@@ -15,10 +15,10 @@ import (
 )
 
 var (
-	corpusFolder = flag.String("corpus", "", "the `folder` of archives of real descriptions, from the module's root")
-	archives     = flag.String("archives", "plant", "the `names` of the archives whose descriptions are edited")
+	corpusDir = flag.String("corpus", "", "the `directory` of archives of real specs, from the module's root")
+	archives  = flag.String("archives", "plant", "the `names` of the archives whose specs are edited")
 
-	descriptions = []string{"specs/message-logs/swagger.yaml", "specs/abb-km/openapi.yaml", "golden/unions/openapi.yaml", "golden/patch-bodies/openapi.yaml"}
+	specs = []string{"specs/message-logs/swagger.yaml", "specs/abb-km/openapi.yaml", "golden/unions/openapi.yaml", "golden/patch-bodies/openapi.yaml"}
 )
 
 func TestMain(m *testing.M) {
@@ -27,17 +27,17 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	for name := range strings.FieldsSeq(*archives) {
-		descriptions = append(descriptions, unpack(name)...)
+		specs = append(specs, unpack(name)...)
 	}
 	m.Run()
 }
 
-// unpack returns the descriptions of an archive, and none without a corpus.
+// unpack returns the specs of an archive, and none without a corpus.
 func unpack(archive string) (files []string) {
-	if *corpusFolder == "" {
+	if *corpusDir == "" {
 		return nil
 	}
-	all, err := corpus.Unpack(*corpusFolder, archive)
+	all, err := corpus.Unpack(*corpusDir, archive)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -48,7 +48,7 @@ func unpack(archive string) (files []string) {
 }
 
 func TestSelectedOperationsGetOnlyTheTypesThatTheyReach(t *testing.T) {
-	selections := map[string][]string{descriptions[1]: {"getTag", "listSamples"}}
+	selections := map[string][]string{specs[1]: {"getTag", "listSamples"}}
 	for _, name := range unpack("large") {
 		if filepath.Base(name) == "github.json" {
 			selections[name] = strings.Fields(`issues/list-for-repo issues/get issues/create issues/update issues/list-comments
@@ -71,15 +71,15 @@ func TestSelectedOperationsGetOnlyTheTypesThatTheyReach(t *testing.T) {
 			t.Fatalf("%s: want %d operations: %v", name, len(operations), diagnostics)
 		}
 		c.compile(result)
-		if stray := unreached(result.Lock); stray != nil {
-			t.Errorf("%s: no operation reaches %v", name, stray)
+		if unused := unusedTypes(result.Lock); unused != nil {
+			t.Errorf("%s: no operation reaches %v", name, unused)
 		}
 		t.Logf("%s: %d operations, %d types", name, len(operations), len(result.Client.Types))
 	}
 }
 
-// unreached returns the types that no method's signature, errors or headers lead to.
-func unreached(lock *naming.Lock) (stray []string) {
+// unusedTypes returns the types that no method's signature, errors or headers lead to.
+func unusedTypes(lock *naming.Lock) (unused []string) {
 	uses := map[string][]string{}
 	for _, e := range lock.Entries {
 		owner, _, _ := strings.Cut(e.Name, ".")
@@ -102,8 +102,8 @@ func unreached(lock *naming.Lock) (stray []string) {
 	}
 	for _, e := range lock.Entries {
 		if e.Kind == naming.Type && !slices.Contains(reached, e.Name) {
-			stray = append(stray, e.Name)
+			unused = append(unused, e.Name)
 		}
 	}
-	return stray
+	return unused
 }

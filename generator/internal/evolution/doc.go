@@ -1,4 +1,4 @@
-// Package evolution tests what regenerating does to callers: it edits descriptions
-// at random, and has apidiff judge the clients before and after. It holds only
-// tests, which take further descriptions from the flag -corpus.
+// Package evolution tests how regeneration affects callers. It edits specs at random, and compares
+// the clients before and after with apidiff. It holds only tests, which may import any stage of the
+// generator. The -corpus flag adds real specs.
 package evolution

@@ -24,7 +24,7 @@ import (
 
 var rounds = flag.Int("rounds", 4, "rounds of edits for each description")
 
-// client is a folder that is regenerated as its description changes.
+// client is a directory that is regenerated as its spec changes.
 type client struct {
 	t        *testing.T
 	dir      string
@@ -37,9 +37,9 @@ func newClient(t *testing.T) *client {
 }
 
 // regenerate returns the result without writing it.
-func (c *client) regenerate(d *description) *generator.Result {
+func (c *client) regenerate(d *editableSpec) *generator.Result {
 	c.t.Helper()
-	name := filepath.Join(c.dir, "description.json")
+	name := filepath.Join(c.dir, "spec.json")
 	if err := os.WriteFile(name, d.shuffled(), 0o666); err != nil {
 		c.t.Fatal(err)
 	}
@@ -85,8 +85,8 @@ func incompatible(old, now *types.Package) (messages []string) {
 	return messages
 }
 
-func eachDescription(t *testing.T, test func(t *testing.T, name string, r *rand.Rand)) {
-	for i, name := range descriptions {
+func forEachSpec(t *testing.T, test func(t *testing.T, name string, r *rand.Rand)) {
+	for i, name := range specs {
 		t.Run(filepath.Base(filepath.Dir(name))+"/"+filepath.Base(name), func(t *testing.T) {
 			t.Parallel()
 			test(t, name, rand.New(rand.NewPCG(uint64(i), 5)))
@@ -95,8 +95,8 @@ func eachDescription(t *testing.T, test func(t *testing.T, name string, r *rand.
 }
 
 func TestAdditionsAndReorderingsBreakNoCaller(t *testing.T) {
-	eachDescription(t, func(t *testing.T, name string, r *rand.Rand) {
-		c, d := newClient(t), read(t, name, r)
+	forEachSpec(t, func(t *testing.T, name string, r *rand.Rand) {
+		c, d := newClient(t), readSpec(t, name, r)
 		result := c.regenerate(d)
 		old := c.compile(result)
 		for round := range *rounds {
@@ -121,13 +121,13 @@ func TestAdditionsAndReorderingsBreakNoCaller(t *testing.T) {
 }
 
 func TestReportMissesNothingThatAPIDiffFinds(t *testing.T) {
-	eachDescription(t, func(t *testing.T, name string, r *rand.Rand) {
+	forEachSpec(t, func(t *testing.T, name string, r *rand.Rand) {
 		c := newClient(t)
-		first := c.regenerate(read(t, name, r))
+		first := c.regenerate(readSpec(t, name, r))
 		c.write(first)
 		old, found := c.compile(first), 0
 		for range *rounds {
-			d := read(t, name, r)
+			d := readSpec(t, name, r)
 			for _, change := range otherEdits {
 				change(d, first.Lock)
 			}
@@ -148,19 +148,19 @@ func TestReportMissesNothingThatAPIDiffFinds(t *testing.T) {
 func reported(message string, report []changes.Change) bool {
 	symbol, _, _ := strings.Cut(message, ":")
 	symbol = strings.NewReplacer("(*", "", ")", "").Replace(symbol)
-	owner, member, _ := strings.Cut(symbol, ".")
-	// What every model has is no line of its own, but part of its type's.
-	implied := slices.Contains([]string{"Extra", "Rest", "Unknown", "Known", "StatusCode", "MarshalJSON", "UnmarshalJSON"}, member)
+	owner, field, _ := strings.Cut(symbol, ".")
+	// The report has no separate line for the fields and methods that every model has.
+	implied := slices.Contains([]string{"Extra", "Rest", "Unknown", "Known", "StatusCode", "MarshalJSON", "UnmarshalJSON"}, field)
 	return slices.ContainsFunc(report, func(c changes.Change) bool {
 		return c.Breaking && !c.Silent && (c.Symbol == symbol || c.Symbol == owner && implied)
 	})
 }
 
 func TestReorderingChangesNoLine(t *testing.T) {
-	eachDescription(t, func(t *testing.T, name string, r *rand.Rand) {
-		c, d := newClient(t), read(t, name, r)
+	forEachSpec(t, func(t *testing.T, name string, r *rand.Rand) {
+		c, d := newClient(t), readSpec(t, name, r)
 		first := c.regenerate(d)
-		// Without the lock and with it.
+		// The first round runs without a lock, and the second with one.
 		for range 2 {
 			for i, f := range c.regenerate(d).Files {
 				if want := first.Files[i]; f.Name != want.Name || string(f.Content) != string(want.Content) {
@@ -174,17 +174,19 @@ func TestReorderingChangesNoLine(t *testing.T) {
 
 func TestOneNewFieldChangesFewLines(t *testing.T) {
 	const most = 8
-	for _, name := range descriptions {
-		// Where schemas include each other, a field is rightly added to each.
-		if name != descriptions[0] && !strings.Contains(name, "piwebapi") {
+	for _, name := range specs {
+		// In the other specs, schemas include each other, so one new field appears in several
+		// types.
+		if name != specs[0] && !strings.Contains(name, "piwebapi") {
 			continue
 		}
-		c, d := newClient(t), read(t, name, rand.New(rand.NewPCG(1, 5)))
+		c, d := newClient(t), readSpec(t, name, rand.New(rand.NewPCG(1, 5)))
 		c.write(c.regenerate(d))
 		for i := range *rounds {
-			// The longest name and type in its struct, which would move every column.
-			schema := at(d.schemas(), d.pickKey(d.schemas()))
-			at(schema, "properties")[fmt.Sprint("aFieldWithAVeryLongNameIndeed", i)] = object{"type": "string", "format": "date-time", "description": "New."}
+			// The field has the longest name and type in its struct, so column alignment would
+			// change every line.
+			schema := objectAt(d.schemas(), d.pickKey(d.schemas()))
+			objectAt(schema, "properties")[fmt.Sprint("aFieldWithAVeryLongNameIndeed", i)] = object{"type": "string", "format": "date-time", "description": "New."}
 			result, lines := c.regenerate(d), 0
 			for _, edit := range result.Plan.Edits {
 				diff := edit.Diff("")

@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// stagingPrefix starts the name of the folder in which files wait. Go's tools
-// ignore a name that begins with a dot.
+// stagingPrefix starts the name of the temporary directory for new files. Go's tools ignore a name
+// that begins with a dot.
 const stagingPrefix = ".sturdy-staging-"
 
-// Apply carries the plan out. Every file is written in full before the first takes
-// its place, so a full disk changes nothing and no file is ever half written.
+// Apply carries out the plan. It writes every file to a staging directory before it moves any into
+// place, so a full disk changes nothing and no file is ever half written.
 func (p *Plan) Apply() error {
 	if len(p.Edits) == 0 {
 		return nil
@@ -20,7 +20,7 @@ func (p *Plan) Apply() error {
 	if err := os.MkdirAll(p.Dir, 0o777); err != nil {
 		return err
 	}
-	p.removeStaging() // of a run that was killed
+	p.removeStaging() // left by a run that was killed
 	defer p.removeStaging()
 	staging, err := os.MkdirTemp(p.Dir, stagingPrefix)
 	if err != nil {
@@ -44,7 +44,7 @@ func (p *Plan) Apply() error {
 	return err
 }
 
-// removeStaging ignores errors: what is left does no harm, and the next run tries again.
+// removeStaging ignores errors: a leftover directory is harmless, and the next run tries again.
 func (p *Plan) removeStaging() {
 	entries, _ := os.ReadDir(p.Dir)
 	for _, entry := range entries {
@@ -54,20 +54,13 @@ func (p *Plan) removeStaging() {
 	}
 }
 
-// Create writes new files, all of them or none, each named from the current folder.
+// Create writes new files, whose names are relative to the working directory. If one of them exists
+// or cannot be written, Create removes the files that it has created.
 func Create(files []File) error {
-	for i, f := range files {
-		if err := create(f); err != nil {
-			for _, written := range files[:i] {
-				err = errors.Join(err, os.Remove(written.Name))
-			}
-			return err
-		}
+	if len(files) == 0 {
+		return nil
 	}
-	return nil
-}
-
-func create(f File) error {
+	f := files[0]
 	if err := os.MkdirAll(filepath.Dir(f.Name), 0o777); err != nil {
 		return err
 	}
@@ -76,7 +69,10 @@ func create(f File) error {
 		return err
 	}
 	_, err = file.Write(f.Content)
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = Create(files[1:])
+	}
+	if err != nil {
 		return errors.Join(err, os.Remove(f.Name))
 	}
 	return nil

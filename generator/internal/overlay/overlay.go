@@ -1,6 +1,5 @@
-// Package overlay applies OpenAPI Overlay files to the tree of a spec. Every value keeps the
-// position at which it was written, in the spec or in an overlay. The package imports only tree
-// and diag.
+// Package overlay applies OpenAPI Overlay files to the tree of a spec. Every value keeps its
+// position in the spec or in the overlay that added it. The package imports only tree and diag.
 package overlay
 
 import (
@@ -15,8 +14,7 @@ import (
 	"github.com/sturdy/sturdy/internal/spelling"
 )
 
-// Apply returns a copy of root with the named overlay files applied in order, or nil after
-// recording an error.
+// Apply returns a copy of root with the overlay files applied, or nil after recording an error.
 func Apply(root *tree.Node, files []string, report *diag.List) *tree.Node {
 	values, _ := root.Size()
 	// A deep copy shares no nodes, so an edit cannot reach the other uses of a YAML anchor.

@@ -1,25 +1,23 @@
 package spec
 
 import (
-	"cmp"
 	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/sturdy/sturdy/generator/internal/diag"
 )
 
-// decode has kin-openapi read the clean tree and the schemas that it refers to.
-func (d *Document) decode(v version, clean, schemas *yaml.Node, report *diag.List) error {
+// decode uses kin-openapi to decode the normalized tree and the schemas that it refers to.
+func (d *Document) decode(v version, normalized, schemas *yaml.Node, report *diag.List) error {
 	var err error
 	if v == swagger2 {
-		err = d.convert(clean, report)
+		err = d.convertSwagger2(normalized, report)
 	} else {
-		err = d.decode3(clean)
+		err = d.decodeOpenAPI3(normalized)
 	}
 	if err != nil {
 		return err
@@ -35,16 +33,16 @@ func (d *Document) decode(v version, clean, schemas *yaml.Node, report *diag.Lis
 	return nil
 }
 
-func (d *Document) decode3(clean *yaml.Node) error {
+func (d *Document) decodeOpenAPI3(normalized *yaml.Node) error {
 	paths, rest := mapping(), mapping()
-	for pair := range slices.Chunk(clean.Content, 2) {
+	for pair := range slices.Chunk(normalized.Content, 2) {
 		if pair[0].Value == "paths" {
 			paths = pair[1]
 		} else {
 			rest.Content = append(rest.Content, pair...)
 		}
 	}
-	batch(rest)
+	splitLargeMappings(rest)
 	if err := rest.Decode(&d.T); err != nil {
 		return err
 	}
@@ -56,26 +54,40 @@ func (d *Document) decode3(clean *yaml.Node) error {
 	return err
 }
 
-// decodeEntries reads the values of a mapping on every core.
+// decodeEntries decodes the values of a mapping in parallel.
 func decodeEntries[T any](m *yaml.Node) (map[string]*T, error) {
 	pairs := slices.Collect(slices.Chunk(m.Content, 2))
-	for _, pair := range pairs {
-		batch(pair[1]) // values share nodes, so none may change once decoding has begun
-	}
-	values, errs := make([]T, len(pairs)), make([]error, len(pairs))
-	var taken atomic.Int64
-	var group sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		group.Go(func() {
-			for i := taken.Add(1) - 1; i < int64(len(pairs)); i = taken.Add(1) - 1 {
-				errs[i] = pairs[i][1].Decode(&values[i])
-			}
-		})
-	}
-	group.Wait()
 	entries := make(map[string]*T, len(pairs))
-	for i, pair := range pairs {
-		entries[pair[0].Value] = &values[i]
+	for _, pair := range pairs {
+		entries[pair[0].Value] = new(T)
+		splitLargeMappings(pair[1]) // values share nodes, so this must finish before decoding starts
 	}
-	return entries, cmp.Or(errs...)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, pair := range pairs {
+		group.Go(func() error { return pair[1].Decode(entries[pair[0].Value]) })
+	}
+	return entries, group.Wait()
+}
+
+// maxMappingKeys is the size of the largest mapping that is passed to the YAML decoder.
+const maxMappingKeys = 128
+
+// splitLargeMappings rewrites each large mapping under n as an equivalent YAML merge (<<) of small
+// ones. The YAML decoder compares every key of a mapping with every other, and kin-openapi cannot
+// turn that check off, so a mapping of 100,000 schemas would take a minute.
+func splitLargeMappings(n *yaml.Node) {
+	for _, child := range n.Content {
+		splitLargeMappings(child)
+	}
+	if n.Kind != yaml.MappingNode || len(n.Content) <= 2*maxMappingKeys {
+		return
+	}
+	parts := sequence()
+	for pairs := range slices.Chunk(n.Content, 2*maxMappingKeys) {
+		part := mapping()
+		part.Content = pairs
+		parts.Content = append(parts.Content, part)
+	}
+	n.Content = []*yaml.Node{{Kind: yaml.ScalarNode, Tag: "!!merge", Value: "<<"}, parts}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
@@ -15,43 +16,43 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// maxFetches keeps a server that makes up file after file from being followed for ever.
+// maxFetches stops an endless chain of remote files that a server generates.
 const maxFetches = 1000
 
-// files are the files of one description, each read once.
+// files loads the files of one spec, and reads each file only once.
 type files struct {
 	Options
 	report  *diag.List
 	main    *file
 	schemas *tree.Node       // the mapping in which the main file names its schemas
-	loaded  map[string]*file // by the name that positions carry, and by the real path
+	loaded  map[string]*file // keyed by the file name in positions, and also by the real path
 	failed  map[string]error
 	found   map[lookup]found
 
 	bytes, fetches, suggestions int
-	resolving                   int // references that wait for one another
+	resolving                   int // the depth of nested calls to find
 }
 
 type file struct {
 	root   *tree.Node
-	remote *url.URL // nil for a local file
-	ids    map[string]*tree.Node
+	remote *url.URL              // nil for a local file
+	ids    map[string]*tree.Node // schemas by $id and by "#" + $anchor, built on first use
 }
 
 func newFiles(root *tree.Node, size int, opts Options, report *diag.List) *files {
-	f := &files{Options: opts, report: report, main: &file{root: root}, failed: map[string]error{}, found: map[lookup]found{}, bytes: size}
-	f.loaded = map[string]*file{root.Position().File: f.main}
+	f := &files{Options: opts, report: report, main: &file{root: root}, bytes: size}
+	f.loaded, f.failed, f.found = map[string]*file{root.Position().File: f.main}, map[string]error{}, map[lookup]found{}
 	if resolved, err := realPath(root.Position().File); err == nil {
 		f.loaded[resolved] = f.main
 	}
-	// What an overlay adds or moves has a position in the overlay, and is part of the main file.
+	// A $ref that an overlay adds has a position in the overlay, but belongs to the main file.
 	for _, overlay := range opts.Overlays {
 		f.loaded[overlay] = f.main
 	}
 	return f
 }
 
-// open returns the file at a location that is written in another file.
+// open returns the file at location, which is relative to the file from.
 func (f *files) open(from *file, location string) (*file, error) {
 	location = strings.ReplaceAll(location, `\`, "/")
 	u, err := url.Parse(location)
@@ -69,9 +70,9 @@ func (f *files) open(from *file, location string) (*file, error) {
 			location = "//" + u.Host + u.Path
 		}
 	}
-	// Merely looking at such a path makes Windows sign in to the host that it names.
+	// Even checking that such a path exists makes Windows authenticate to the host that it names.
 	if strings.HasPrefix(location, "//") {
-		return nil, errors.New("it names a file on another machine; save the file beside the description and refer to that")
+		return nil, errors.New("it names a file on another machine; save the file next to the spec and refer to that")
 	}
 	if len(location) > maxNameBytes {
 		return nil, fmt.Errorf("the file's name is longer than %d bytes, which is the limit", maxNameBytes)
@@ -83,7 +84,7 @@ func (f *files) open(from *file, location string) (*file, error) {
 	return f.once(name, f.read)
 }
 
-// once remembers failures too, since many references may lead into one file.
+// once caches the result of load. It caches errors too, because many references may name one file.
 func (f *files) once(name string, load func(name string) (*file, error)) (*file, error) {
 	if f.loaded[name] == nil && f.failed[name] == nil {
 		f.loaded[name], f.failed[name] = load(name)
@@ -96,13 +97,16 @@ func (f *files) read(name string) (*file, error) {
 	if known := f.loaded[resolved]; known != nil && err == nil {
 		return known, nil
 	}
-	// A vendor's file must not be able to copy other files of the machine into
-	// generated code, which gets committed, or their names into a build's log.
+	// A vendor's spec must not be able to copy other local files into generated code, which gets
+	// committed, or to reveal their names in a build log.
 	if !f.AllowOutsideRefs && !within(f.boundary(), name) {
-		return nil, fmt.Errorf("%s lies outside the description's module or folder; move it inside, or pass --allow-outside-refs", name)
+		return nil, fmt.Errorf("%s is outside the spec's module or directory; move it inside, or pass --allow-outside-refs", name)
 	}
 	if errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("there is no file %s%s", name, f.suggest(filepath.Base(name), func() []string { return namesIn(filepath.Dir(name)) }))
+		return nil, fmt.Errorf("there is no file %s%s", name, f.suggest(filepath.Base(name), func() []string {
+			siblings, _ := fs.Glob(os.DirFS(filepath.Dir(name)), "*") // the pattern is valid
+			return siblings
+		}))
 	}
 	if err != nil {
 		return nil, err
@@ -124,9 +128,9 @@ func (f *files) fetch(name string, u *url.URL) (*file, error) {
 	case u.Scheme != "http" && u.Scheme != "https":
 		return nil, fmt.Errorf("no schema has this $id, and %s: cannot be fetched", u.Scheme)
 	case !f.AllowRemoteRefs:
-		return nil, errors.New("it is remote; save the file beside the description and refer to that, or pass --allow-remote-refs")
+		return nil, errors.New("it is remote; save the file next to the spec and refer to that, or pass --allow-remote-refs")
 	case f.fetches > maxFetches:
-		return nil, fmt.Errorf("the description has more than %d remote files, which is the limit", maxFetches)
+		return nil, fmt.Errorf("the spec has more than %d remote files, which is the limit", maxFetches)
 	}
 	client := http.Client{Timeout: time.Minute}
 	resp, err := client.Get(u.String())
@@ -135,7 +139,7 @@ func (f *files) fetch(name string, u *url.URL) (*file, error) {
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the server answered %s", resp.Status)
+		return nil, fmt.Errorf("the server responded with %s", resp.Status)
 	}
 	data, err := tree.ReadAll(resp.Body)
 	if err != nil {
@@ -150,27 +154,27 @@ func (f *files) fetch(name string, u *url.URL) (*file, error) {
 
 func (f *files) parse(name string, data []byte) (*file, error) {
 	if f.bytes += len(data); f.bytes > tree.MaxBytes {
-		return nil, fmt.Errorf("cannot add %s to the description: %w", name, tree.ErrTooLarge)
+		return nil, fmt.Errorf("cannot add %s to the spec: %w", name, tree.ErrTooLarge)
 	}
 	root := tree.Parse(name, data, f.report)
 	if root == nil {
-		return nil, fmt.Errorf("%s is broken", name)
+		return nil, fmt.Errorf("%s cannot be parsed", name)
 	}
 	return &file{root: root}, nil
 }
 
-// boundary is the root of the module that holds the main file, or else its folder.
+// boundary returns the root of the main file's Go module, or else the main file's directory.
 func (f *files) boundary() string {
-	folder, err := realPath(filepath.Dir(f.main.root.Position().File))
+	specDir, err := realPath(filepath.Dir(f.main.root.Position().File))
 	if err != nil {
 		return ""
 	}
-	for dir := folder; ; dir = filepath.Dir(dir) {
+	for dir := specDir; ; dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
 			return dir
 		}
 		if dir == filepath.Dir(dir) {
-			return folder
+			return specDir
 		}
 	}
 }
@@ -183,8 +187,8 @@ func realPath(name string) (string, error) {
 	return filepath.EvalSymlinks(abs)
 }
 
-// within reports whether name, with its links followed, lies in dir. A file that
-// does not exist lies where the nearest folder above it does.
+// within reports whether name is inside dir after symbolic links are followed. For a file that does
+// not exist, it checks the nearest parent directory that does.
 func within(dir, name string) bool {
 	resolved, err := realPath(name)
 	for err != nil && name != filepath.Dir(name) {
@@ -193,13 +197,4 @@ func within(dir, name string) bool {
 	}
 	rel, err := filepath.Rel(dir, resolved)
 	return err == nil && filepath.IsLocal(rel)
-}
-
-func namesIn(dir string) []string {
-	entries, _ := os.ReadDir(dir) // only for a suggestion
-	var names []string
-	for _, e := range entries {
-		names = append(names, e.Name())
-	}
-	return names
 }

@@ -13,13 +13,13 @@ import (
 
 const (
 	foundSchema = "title: found"
-	outside     = "lies outside the description's module or folder"
+	outside     = "is outside the spec's module or directory"
 )
 
 func referringTo(ref string) string { return withSchemas(fmt.Sprintf("A: {$ref: %q}", ref)) }
 
-func TestAFileMayBeSpeltInSeveralWays(t *testing.T) {
-	inFolder(t, map[string]string{"lab data/unit.yaml": foundSchema, "50%/unit.yaml": foundSchema})
+func TestARefMayNameAFileInSeveralWays(t *testing.T) {
+	inTempDir(t, map[string]string{"lab data/unit.yaml": foundSchema, "50%/unit.yaml": foundSchema})
 	abs, _ := filepath.Abs("lab data/unit.yaml")
 	for _, ref := range []string{
 		"lab data/unit.yaml", "./lab%20data/unit.yaml#", `lab data\unit.yaml`, "x/../lab data/unit.yaml", "50%/unit.yaml",
@@ -29,9 +29,9 @@ func TestAFileMayBeSpeltInSeveralWays(t *testing.T) {
 	}
 }
 
-func TestWholeSectionsMayStandInOtherFiles(t *testing.T) {
+func TestWholeSectionsMayBeInOtherFiles(t *testing.T) {
 	const paths = "paths: {$ref: paths.yaml}\n"
-	inFolder(t, map[string]string{
+	inTempDir(t, map[string]string{
 		"schemas.yaml":    "A: {$ref: a.yaml}",
 		"a.yaml":          foundSchema,
 		"components.yaml": "schemas: {$ref: schemas.yaml}",
@@ -50,8 +50,8 @@ func TestWholeSectionsMayStandInOtherFiles(t *testing.T) {
 	}
 }
 
-func TestARefStaysInsideTheModuleOrElseTheFolder(t *testing.T) {
-	inFolder(t, map[string]string{
+func TestARefStaysInsideTheModuleOrElseTheDirectory(t *testing.T) {
+	inTempDir(t, map[string]string{
 		"unit.yaml":             foundSchema,
 		"plain/api.yaml":        referringTo("../unit.yaml"),
 		"plain/sibling.yaml":    referringTo("../plain2/unit.yaml"),
@@ -63,13 +63,13 @@ func TestARefStaysInsideTheModuleOrElseTheFolder(t *testing.T) {
 	})
 	loaded(t, "module/specs/in.yaml", Options{}).accepted("")
 	for _, name := range []string{"plain/api.yaml", "plain/sibling.yaml", "module/specs/out.yaml"} {
-		loaded(t, name, Options{AllowRemoteRefs: true}).refused(outside)
+		loaded(t, name, Options{AllowRemoteRefs: true}).rejected(outside)
 		equal(t, loaded(t, name, Options{AllowOutsideRefs: true}).accepted("").schema("A").Title, "found")
 	}
 }
 
-func TestALinkCountsWhereItLeads(t *testing.T) {
-	inFolder(t, map[string]string{
+func TestTheBoundaryCheckFollowsSymbolicLinks(t *testing.T) {
+	inTempDir(t, map[string]string{
 		"secret/unit.yaml": foundSchema,
 		"specs/unit.yaml":  foundSchema,
 		"specs/file.yaml":  referringTo("link.yaml"),
@@ -83,29 +83,29 @@ func TestALinkCountsWhereItLeads(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"specs/file.yaml", "specs/dir.yaml", "specs/guess.yaml"} {
-		loaded(t, name, Options{}).refused(outside)
+		loaded(t, name, Options{}).rejected(outside)
 	}
 	loaded(t, "alias/own.yaml", Options{}).accepted("")
 }
 
-func TestARefusalTellsNothingOfTheFilesOutside(t *testing.T) {
-	inFolder(t, map[string]string{"secret.yaml": foundSchema, "specs/api.yaml": referringTo("../secrat.yaml")})
+func TestAnErrorDoesNotRevealTheNamesOfOutsideFiles(t *testing.T) {
+	inTempDir(t, map[string]string{"secret.yaml": foundSchema, "specs/api.yaml": referringTo("../secrat.yaml")})
 	o := loaded(t, "specs/api.yaml", Options{})
-	o.refused(outside)
+	o.rejected(outside)
 	equal(t, strings.Contains(o.messages, "secret"), false)
 }
 
-func TestARefToWhatIsNoReadableFileIsRefused(t *testing.T) {
-	inFolder(t, map[string]string{"folder/broken.yaml": "a: 1\nb: ["})
+func TestARefToAnUnreadableFileIsRejected(t *testing.T) {
+	inTempDir(t, map[string]string{"dir/broken.yaml": "a: 1\nb: ["})
 	for ref, message := range map[string]string{
-		"folder":                     "folder is not a file",
-		"folder/broken.yaml":         "broken YAML",
+		"dir":                        "dir is not a file",
+		"dir/broken.yaml":            "broken YAML",
 		`\\127.0.0.1\share\a.yaml`:   "on another machine",
 		"file://127.0.0.1/s/a.yaml":  "on another machine",
 		"urn:plant:unit":             "no schema has this $id",
 		strings.Repeat("a/", 10_000): "which is the limit",
 	} {
-		parsed(t, referringTo(ref)).refused(message)
+		parsed(t, referringTo(ref)).rejected(message)
 	}
 }
 
@@ -128,8 +128,8 @@ func TestARemoteRefIsFetchedOnlyWithItsFlag(t *testing.T) {
 		}
 		fmt.Fprint(w, map[string]string{"/v2/list.yaml": "items: {$ref: unit.yaml}", "/v2/unit.yaml": foundSchema}[r.URL.Path])
 	})
-	inFolder(t, map[string]string{"api.yaml": referringTo(base + "/latest.yaml")})
-	loaded(t, "api.yaml", Options{AllowOutsideRefs: true}).refused("pass --allow-remote-refs")
+	inTempDir(t, map[string]string{"api.yaml": referringTo(base + "/latest.yaml")})
+	loaded(t, "api.yaml", Options{AllowOutsideRefs: true}).rejected("pass --allow-remote-refs")
 	equal(t, requests.Load(), 0)
 	equal(t, loaded(t, "api.yaml", Options{AllowRemoteRefs: true}).accepted("").schema("A").Items.Value.Title, "found")
 }
@@ -142,36 +142,40 @@ func TestARemoteFileCannotReadALocalOne(t *testing.T) {
 	base, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, "items: {$ref: %q}", "file://"+filepath.ToSlash(local))
 	})
-	inFolder(t, map[string]string{"api.yaml": referringTo(base)})
-	loaded(t, "api.yaml", Options{AllowRemoteRefs: true, AllowOutsideRefs: true}).refused("cannot be fetched")
+	inTempDir(t, map[string]string{"api.yaml": referringTo(base)})
+	loaded(t, "api.yaml", Options{AllowRemoteRefs: true, AllowOutsideRefs: true}).rejected("cannot be fetched")
 }
 
 func TestAFailedFetchIsNotRepeated(t *testing.T) {
 	base, requests := serve(t, http.NotFound)
-	inFolder(t, map[string]string{"api.yaml": withSchemas(fmt.Sprintf("A: {$ref: '%s#/A'}, B: {$ref: '%[1]s#/B'}", base))})
-	loaded(t, "api.yaml", Options{AllowRemoteRefs: true}).refused("404 Not Found")
+	inTempDir(t, map[string]string{"api.yaml": withSchemas(fmt.Sprintf("A: {$ref: '%s#/A'}, B: {$ref: '%[1]s#/B'}", base))})
+	loaded(t, "api.yaml", Options{AllowRemoteRefs: true}).rejected("404 Not Found")
 	equal(t, requests.Load(), 1)
 }
 
-func TestEndlessRemoteFilesAreRefused(t *testing.T) {
+func TestEndlessRemoteFilesAreRejected(t *testing.T) {
 	var next atomic.Int32
 	base, requests := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, "properties: {next: {$ref: /%d.yaml}}", next.Add(1))
 	})
-	inFolder(t, map[string]string{"api.yaml": referringTo(base)})
-	loaded(t, "api.yaml", Options{AllowRemoteRefs: true}).refused("more than 1000 remote files")
+	inTempDir(t, map[string]string{"api.yaml": referringTo(base)})
+	loaded(t, "api.yaml", Options{AllowRemoteRefs: true}).rejected("more than 1000 remote files")
 	equal(t, requests.Load(), maxFetches)
 }
 
-func TestReferenceThatAnOverlayAddsOrMovesStartsAtTheMainFile(t *testing.T) {
-	inFolder(t, map[string]string{
+func TestARefThatAnOverlayAddsOrMovesIsRelativeToTheMainFile(t *testing.T) {
+	inTempDir(t, map[string]string{
 		"spec/api.yaml": withSchemas("A: {items: {}}, B: {allOf: [{type: object}, {$ref: tag.yaml}]}, C: {title: found}"),
 		"spec/tag.yaml": foundSchema,
-		"mend.yaml": `{overlay: 1.0.0, info: {title: t, version: "1"}, actions: [
+		"fix.yaml": `{overlay: 1.0.0, info: {title: t, version: "1"}, actions: [
 			{target: $.components.schemas.A.items, update: {$ref: '#/components/schemas/C'}},
-			{target: '$.components.schemas.B.allOf[0]', remove: true}]}`,
+			{target: '$.components.schemas.B.allOf[0]', remove: true},
+			{target: $.components.schemas, update: {D: {}, E: {items: {$ref: tag.yaml}}}},
+			{target: $.components.schemas.D, copy: $.components.schemas.B}]}`,
 	})
-	doc := loaded(t, "spec/api.yaml", Options{Overlays: []string{"mend.yaml"}}).accepted("")
+	doc := loaded(t, "spec/api.yaml", Options{Overlays: []string{"fix.yaml"}}).accepted("")
 	equal(t, doc.schema("A").Items.Value.Title, "found")
 	equal(t, doc.schema("B").AllOf[0].Value.Title, "found")
+	equal(t, doc.schema("D").AllOf[0].Value.Title, "found")
+	equal(t, doc.schema("E").Items.Value.Title, "found")
 }

@@ -18,7 +18,7 @@ const (
 	version31 = "openapi: 3.1.0\n"
 )
 
-// outcome is a loaded description, or nil, with its diagnostics as they are printed.
+// outcome is a loaded spec, or nil, with its diagnostics as they are printed.
 type outcome struct {
 	*Document
 	t        *testing.T
@@ -42,8 +42,8 @@ func loaded(t *testing.T, name string, opts Options) outcome {
 	return outcomeOf(t, func(report *diag.List) *Document { return Load(name, opts, report) })
 }
 
-// inFolder makes the working directory a new folder that holds the files.
-func inFolder(t *testing.T, files map[string]string) {
+// inTempDir makes the working directory a new directory that holds the files.
+func inTempDir(t *testing.T, files map[string]string) {
 	t.Chdir(t.TempDir())
 	for name, text := range files {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(text), 0o600)); err != nil {
@@ -52,12 +52,12 @@ func inFolder(t *testing.T, files map[string]string) {
 	}
 }
 
-// withSchemas is a description with the given members of components/schemas.
-func withSchemas(members string) string {
-	return version31 + "components: {schemas: {" + members + "}}"
+// withSchemas is a spec with the given entries of components/schemas.
+func withSchemas(entries string) string {
+	return version31 + "components: {schemas: {" + entries + "}}"
 }
 
-// accepted checks that the description loads with the warning, or with none for "".
+// accepted checks that the spec loads with the warning, or with none for "".
 func (o outcome) accepted(warning string) outcome {
 	o.t.Helper()
 	if o.Document == nil || !strings.Contains(o.messages, warning) || warning == "" && o.messages != "" {
@@ -66,14 +66,14 @@ func (o outcome) accepted(warning string) outcome {
 	return o
 }
 
-func (o outcome) refused(message string) {
+func (o outcome) rejected(message string) {
 	o.t.Helper()
 	if o.Document != nil || !strings.Contains(o.messages, message) {
-		o.t.Errorf("got %.500q, want a refusal with %q", o.messages, message)
+		o.t.Errorf("got %.500q, want an error with %q", o.messages, message)
 	}
 }
 
-// schema returns a named schema, or what it only refers to.
+// schema returns a named schema, or its target if the schema is only a $ref.
 func (o outcome) schema(name string) *openapi3.Schema {
 	o.t.Helper()
 	for _, n := range o.Named {

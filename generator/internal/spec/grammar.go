@@ -10,54 +10,53 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// The objects of a description. Their rules are filled in by init, because they
-// refer to each other.
+// The kinds of object in a spec. Their rules refer to each other, so init fills them in.
 var (
-	documentObject  = &object{noun: "the description"}
-	pathObject      = &object{noun: "a path"}
-	operationObject = &object{noun: "an operation"}
-	parameterObject = &object{noun: "a parameter", section: RoleSharedParameter}
-	bodyObject      = &object{noun: "a request body", section: RoleSharedBody}
-	responseObject  = &object{noun: "a response", section: RoleSharedResponse}
-	headerObject    = &object{noun: "a header", section: RoleSharedHeader}
-	mediaObject     = &object{noun: "a media type"}
-	encodingObject  = &object{noun: "an encoding"}
-	serverObject    = &object{noun: "a server"}
-	variableObject  = &object{noun: "a server variable"}
-	schemeObject    = &object{noun: "a security scheme"}
-	schemaObject    = &object{noun: "a schema", section: RoleSchema}
-	xmlObject       = &object{noun: "xml"}
-	mapObject       = &object{noun: "a mapping"}
+	documentObject       = &object{noun: "the spec"}
+	pathObject           = &object{noun: "a path"}
+	operationObject      = &object{noun: "an operation"}
+	parameterObject      = &object{noun: "a parameter", section: RoleSharedParameter}
+	bodyObject           = &object{noun: "a request body", section: RoleSharedBody}
+	responseObject       = &object{noun: "a response", section: RoleSharedResponse}
+	headerObject         = &object{noun: "a header", section: RoleSharedHeader}
+	mediaObject          = &object{noun: "a media type"}
+	encodingObject       = &object{noun: "an encoding"}
+	serverObject         = &object{noun: "a server"}
+	variableObject       = &object{noun: "a server variable"}
+	securitySchemeObject = &object{noun: "a security scheme"}
+	schemaObject         = &object{noun: "a schema", section: RoleSchema}
+	xmlObject            = &object{noun: "xml"}
+	mapObject            = &object{noun: "a mapping"}
 )
 
 var methods = []string{"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}
 
 func init() {
-	servers := only3(listOf(part(serverObject)))
-	security := listOf(mapOf(func(*cleaner, string, *tree.Node, *Place) *yaml.Node { return sequence() }))
+	servers := v3Only(listOf(part(serverObject)))
+	security := listOf(mapOf(func(*normalizer, string, *tree.Node, *Place) *yaml.Node { return sequence() }))
 	parameters := listOf(parameter)
-	content := only3(orRef(mapOf(named(mediaObject, RoleMedia))))
+	content := v3Only(orRef(mapOf(named(mediaObject, RoleMedia))))
 	texts := listOf(text)
-	schemes := orRef(mapOf(func(c *cleaner, key string, n *tree.Node, _ *Place) *yaml.Node {
-		return c.read(schemeObject, n, Place{Role: RoleScheme, Name: key})
+	schemes := orRef(mapOf(func(c *normalizer, key string, n *tree.Node, _ *Place) *yaml.Node {
+		return c.read(securitySchemeObject, n, Place{Role: RoleScheme, Name: key})
 	}))
 
 	documentObject.keys = map[string]rule{
-		"paths": mapOf(withoutExtensions(func(c *cleaner, key string, n *tree.Node, _ *Place) *yaml.Node {
-			// One path item may serve several paths, and each needs places of its own.
-			return c.clean(pathObject, c.ownCopy(pathObject, n), Place{Role: RolePath, Name: key})
+		"paths": mapOf(withoutExtensions(func(c *normalizer, key string, n *tree.Node, _ *Place) *yaml.Node {
+			// Several paths may refer to one path item, and each path needs its own places.
+			return c.normalize(pathObject, c.resolvedCopy(pathObject, n), Place{Role: RolePath, Name: key})
 		})),
 		"security": security, "servers": servers,
-		"components": only3(part(&object{noun: "components", keys: map[string]rule{"securitySchemes": schemes}})),
+		"components": v3Only(part(&object{noun: "components", keys: map[string]rule{"securitySchemes": schemes}})),
 
-		"securityDefinitions": only2(schemes), "consumes": only2(texts), "produces": only2(texts),
-		"host": only2(text), "basePath": only2(text), "schemes": only2(texts),
+		"securityDefinitions": v2Only(schemes), "consumes": v2Only(texts), "produces": v2Only(texts),
+		"host": v2Only(text), "basePath": v2Only(text), "schemes": v2Only(texts),
 	}
-	operation := func(c *cleaner, key string, n *tree.Node, at *Place) *yaml.Node {
-		if n = c.ownCopy(operationObject, n); !c.selection.keep(at.Name, key, n) {
+	operation := func(c *normalizer, key string, n *tree.Node, at *Place) *yaml.Node {
+		if n = c.resolvedCopy(operationObject, n); !c.selection.keep(at.Name, key, n) {
 			return nil
 		}
-		return c.clean(operationObject, n, Place{Parent: at, Role: RoleOperation, Name: key})
+		return c.normalize(operationObject, n, Place{Parent: at, Role: RoleOperation, Name: key})
 	}
 	pathObject.keys = map[string]rule{"parameters": parameters, "servers": servers, "additionalOperations": mapOf(operation)}
 	for _, method := range methods {
@@ -66,18 +65,18 @@ func init() {
 	operationObject.keys = map[string]rule{
 		"operationId": text, "summary": text, "description": text, "deprecated": flag, "tags": texts,
 		"parameters": parameters, "security": security, "servers": servers,
-		"requestBody": only3(child(bodyObject, RoleBody)),
+		"requestBody": v3Only(child(bodyObject, RoleBody)),
 		"responses":   orRef(mapOf(withoutExtensions(response))),
-		"consumes":    only2(texts), "produces": only2(texts),
+		"consumes":    v2Only(texts), "produces": v2Only(texts),
 	}
 	parameterObject.keys = map[string]rule{
-		"name": text, "in": text, "description": text, "required": flag, "schema": schemaOfOwner,
-		"deprecated": only3(flag), "style": only3(text), "explode": only3(flag), "allowReserved": only3(flag), "content": content,
+		"name": text, "in": text, "description": text, "required": flag, "schema": ownedSchema,
+		"deprecated": v3Only(flag), "style": v3Only(text), "explode": v3Only(flag), "allowReserved": v3Only(flag), "content": content,
 	}
-	headerObject.keys = map[string]rule{"description": text, "schema": schemaOfOwner, "explode": only3(flag), "content": content}
+	headerObject.keys = map[string]rule{"description": text, "schema": ownedSchema, "explode": v3Only(flag), "content": content}
 	bodyObject.keys = map[string]rule{"description": text, "required": flag, "content": content}
 	responseObject.keys = map[string]rule{
-		"description": text, "headers": orRef(mapOf(named(headerObject, RoleHeader))), "content": content, "schema": only2(schemaOfOwner),
+		"description": text, "headers": orRef(mapOf(named(headerObject, RoleHeader))), "content": content, "schema": v2Only(ownedSchema),
 	}
 	mediaObject.keys = map[string]rule{
 		"schema": part(schemaObject), "itemSchema": child(schemaObject, RoleItems), "encoding": mapOf(part(encodingObject)),
@@ -85,7 +84,7 @@ func init() {
 	encodingObject.keys = map[string]rule{"contentType": text, "style": text, "explode": flag, "allowReserved": flag}
 	serverObject.keys = map[string]rule{"url": text, "description": text, "variables": mapOf(part(variableObject))}
 	variableObject.keys = map[string]rule{"default": text, "description": text, "enum": texts}
-	schemeObject.keys = map[string]rule{"type": text, "description": text, "name": text, "in": text, "scheme": only3(text)}
+	securitySchemeObject.keys = map[string]rule{"type": text, "description": text, "name": text, "in": text, "scheme": v3Only(text)}
 	xmlObject.keys = map[string]rule{"name": text, "namespace": text, "prefix": text, "attribute": flag, "wrapped": flag}
 	schemaObject.keys = schemaKeys()
 
@@ -99,11 +98,11 @@ func init() {
 	schemaObject.repair = repairSchema
 }
 
-func only2(r rule) rule { return onlyIf(true, r) }
-func only3(r rule) rule { return onlyIf(false, r) }
+func v2Only(r rule) rule { return onlyIf(true, r) }
+func v3Only(r rule) rule { return onlyIf(false, r) }
 
 func onlyIf(swagger bool, r rule) rule {
-	return func(c *cleaner, key string, n *tree.Node, at *Place) *yaml.Node {
+	return func(c *normalizer, key string, n *tree.Node, at *Place) *yaml.Node {
 		if (c.version == swagger2) != swagger {
 			return nil
 		}
@@ -111,17 +110,17 @@ func onlyIf(swagger bool, r rule) rule {
 	}
 }
 
-// schemaOfOwner reads the schema of a parameter, header or Swagger 2.0 response.
-// openapi2conv drops the keywords that 2.0 files borrow from later versions, such
-// as oneOf and nullable, so it is shown only a reference to the schema.
-func schemaOfOwner(c *cleaner, _ string, n *tree.Node, at *Place) *yaml.Node {
+// ownedSchema reads the schema of a parameter, a header or a Swagger 2.0 response. openapi2conv
+// drops the keywords that 2.0 specs borrow from later versions, such as oneOf and nullable, so it
+// is given only a reference to the schema.
+func ownedSchema(c *normalizer, _ string, n *tree.Node, at *Place) *yaml.Node {
 	if c.version == swagger2 {
-		return refTo(c.share(n, at.part()))
+		return refTo(c.addComponent(n, at.part()))
 	}
 	return c.read(schemaObject, n, at.part())
 }
 
-func parameter(c *cleaner, _ string, n *tree.Node, at *Place) *yaml.Node {
+func parameter(c *normalizer, _ string, n *tree.Node, at *Place) *yaml.Node {
 	in := strings.ToLower(n.Get("in").String())
 	if in == "body" {
 		return c.read(parameterObject, n, Place{Parent: at, Role: RoleBody})
@@ -131,7 +130,7 @@ func parameter(c *cleaner, _ string, n *tree.Node, at *Place) *yaml.Node {
 
 var statusKey = regexp.MustCompile(`^([1-5]([0-9][0-9]|[xX][xX])|(?i:default))$`)
 
-func response(c *cleaner, key string, n *tree.Node, at *Place) *yaml.Node {
+func response(c *normalizer, key string, n *tree.Node, at *Place) *yaml.Node {
 	if !statusKey.MatchString(key) {
 		c.report.Warnf(n.Position(), "response %q is not an HTTP status, a range such as 4XX, or default; it is ignored", key)
 		return nil

@@ -1,14 +1,15 @@
-// Package spec reads an API description into one resolved OpenAPI 3 document.
+// Package spec reads a Swagger 2.0 or OpenAPI 3 spec into one resolved OpenAPI 3 document.
 //
-// A third of real descriptions are invalid, so validation cannot be the gate.
-// The files are first read as plain trees and copied, under a grammar of what a
-// client needs, into a clean tree: what has one sensible meaning is repaired with
-// a warning, and every $ref is checked and its target brought in, whichever
-// file holds it. kin-openapi then reads the clean tree and converts Swagger 2.0.
-// With lower, this is the only package that imports it.
+// A third of real specs are invalid, so the package does not validate them. It copies the parts that
+// a client needs (grammar.go) into a normalized tree. On the way, it repairs mistakes that have one
+// sensible meaning, with a warning, and resolves every $ref, whichever file holds the target.
+// kin-openapi then decodes the normalized tree and converts Swagger 2.0.
+//
+// Of the generator's packages, it imports only tree, diag, config and overlay.
 package spec
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -20,18 +21,17 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// Options are the client's configuration, of which this package uses what a
-// description may refer to, the overlays, the selectors and the facts.
+// Options is the client's configuration. This package uses the overlays, the selectors, the
+// extensions, and the permissions for $ref.
 type Options = config.Client
 
-// Document is a description as OpenAPI 3, with every reference linked.
+// Document is a spec in the form of OpenAPI 3, with every reference linked to its target.
 type Document struct {
 	*openapi3.T
-	// Root is the main file as it was read.
-	Root *tree.Node
-	// Options are those that it was read with.
+	// Root is the main file, with overlays applied but without repairs.
+	Root    *tree.Node
 	Options Options
-	// Named are the schemas that the main file names, in the order of their names.
+	// Named lists the schemas that the main file names, sorted by name.
 	Named []Named
 
 	places []*Place
@@ -40,12 +40,13 @@ type Document struct {
 
 // Named is a schema under components/schemas or definitions.
 type Named struct {
-	// Place differs from the schema's own where a YAML alias gives it two names.
+	// Place differs from the schema's own place if a YAML alias gives the schema two names.
 	Place  *Place
 	Schema *openapi3.Schema
+	key    string // the schema's key among the components of the normalized tree
 }
 
-// PlaceOf tells where an object of the document came from, given its extensions.
+// PlaceOf returns the place of the kin-openapi object that has the given extensions, or nil.
 func (d *Document) PlaceOf(extensions map[string]any) *Place {
 	text, _ := extensions[placeKey].(string)
 	i, err := strconv.Atoi(text)
@@ -58,18 +59,17 @@ func (d *Document) PlaceOf(extensions map[string]any) *Place {
 // Size is the number of objects in the document.
 func (d *Document) Size() int { return len(d.places) }
 
-// Load reads the description in the named file. It returns nil after recording
-// an error.
+// Load reads the spec in the named file. It returns nil after recording an error.
 func Load(name string, opts Options, report *diag.List) *Document {
 	data, err := tree.ReadFile(name)
 	if err != nil {
-		report.Errorf(diag.Position{File: name}, "cannot read the description: %v", err)
+		report.Errorf(diag.Position{File: name}, "cannot read the spec: %v", err)
 		return nil
 	}
 	return Parse(name, data, opts, report)
 }
 
-// Parse is Load for a file that has been read.
+// Parse is like Load for a file that has already been read.
 func Parse(name string, data []byte, opts Options, report *diag.List) *Document {
 	root := tree.Parse(name, data, report)
 	if root != nil && len(opts.Overlays) > 0 {
@@ -82,22 +82,24 @@ func Parse(name string, data []byte, opts Options, report *diag.List) *Document 
 	if !ok {
 		return nil
 	}
-	setFacts(root, opts.Facts)
-	c := newCleaner(v, newFiles(root, len(data), opts, report), report)
-	c.selection = &selection{Client: opts}
-	clean, named := c.document(root)
+	setRootExtensions(root, opts.Extensions)
+	c := &normalizer{
+		version: v, files: newFiles(root, len(data), opts, report), report: report, selection: &selection{Client: opts},
+		done: map[nodeAs]normalizedNode{}, keys: map[*tree.Node]string{},
+	}
+	normalized, named := c.document(root)
 	schemas := c.components()
 	c.selection.check(report)
 	if report.Failed() {
 		return nil
 	}
-	doc := &Document{Root: root, Options: opts, places: c.places, files: c.files}
-	if err := doc.decode(v, clean, schemas, report); err != nil {
-		report.Errorf(root.Position(), "cannot read the description: %v", err)
+	doc := &Document{Root: root, Options: opts, Named: named, places: c.places, files: c.files}
+	if err := doc.decode(v, normalized, schemas, report); err != nil {
+		report.Errorf(root.Position(), "cannot read the spec: %v", err)
 		return nil
 	}
-	for _, n := range named {
-		doc.Named = append(doc.Named, Named{n.place, doc.Components.Schemas[n.key].Value})
+	for i, n := range named {
+		named[i].Schema = doc.Components.Schemas[n.key].Value
 	}
 	return doc
 }
@@ -111,12 +113,9 @@ const (
 )
 
 func versionOf(root *tree.Node, report *diag.List) (version, bool) {
-	declared := root.Get("openapi")
+	declared := cmp.Or(root.Get("openapi"), root.Get("swagger"))
 	if declared == nil {
-		declared = root.Get("swagger")
-	}
-	if declared == nil {
-		report.Errorf(root.Position(), `not an API description: it has no "openapi" or "swagger" key at the top`)
+		report.Errorf(root.Position(), `not an OpenAPI spec: it has no "openapi" or "swagger" key at the top`)
 		return 0, false
 	}
 	major, rest, _ := strings.Cut(declared.String(), ".")
@@ -128,6 +127,6 @@ func versionOf(root *tree.Node, report *diag.List) (version, bool) {
 	case major == "3":
 		return openapi31, true
 	}
-	report.Errorf(declared.Position(), "version %q is not supported; sturdy reads Swagger 2.0 and OpenAPI 3.0 to 3.2", declared.String())
+	report.Errorf(declared.Position(), "version %q is not supported; sturdy reads Swagger 2.0 and OpenAPI 3.0 to 3.2", declared)
 	return 0, false
 }

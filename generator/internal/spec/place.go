@@ -7,16 +7,16 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// placeKey is the extension through which an object of the clean tree finds its
-// Place again after kin-openapi has read it.
+// placeKey is the extension that holds the ID of an object's Place, so that the Place can be found
+// again after kin-openapi has decoded the object.
 const placeKey = "x-sturdy-place"
 
-// Role is what an object is to its parent.
+// Role is the relation of an object to its parent.
 type Role string
 
-// The roles. Their values appear in keys, which lock files store.
+// The roles. Their values appear in Place.Key, which lock files store, so they must not change.
 const (
-	RoleSchema          Role = "schemas" // the five kinds of component have no parent
+	RoleSchema          Role = "schemas" // these five roles are components, which have no parent
 	RoleSharedParameter Role = "parameters"
 	RoleSharedBody      Role = "requestBodies"
 	RoleSharedResponse  Role = "responses"
@@ -37,41 +37,40 @@ const (
 	RoleScheme    Role = "securitySchemes"
 )
 
-// Place is where an object stands in the description. Two objects with the same
-// Place are the same object. A member of allOf, and the schema of a parameter or
-// media type, has a Place of its own with the Role, Name and Parent of its owner.
+// Place identifies an object by its logical location in the spec, such as "the property unit of the
+// schema Tag". Two objects with the same Place are the same object.
 type Place struct {
 	Parent *Place
 	Role   Role
 	Name   string
-	// Node is the object as it was written. Extensions, enums and constants are read
-	// from it, since kin-openapi keeps neither their positions nor all their digits.
+	// Node is the object as it was written, after repairs. Extensions, enums and constants are read
+	// from Node, because kin-openapi loses their positions and some digits of large numbers.
 	Node *tree.Node
-	// source is Node before any repair, which is what references lead to.
+	// source is Node before any repair. References point at source.
 	source *tree.Node
-	// Part marks an object that has its owner's Role, Name and Parent.
+	// Part marks an object that has its own Place but its owner's Role, Name and Parent: an item of
+	// allOf, or the schema of a parameter or media type.
 	Part bool
 	// Reference marks a schema that was written as a $ref, and is read as an allOf.
 	Reference bool
-	// ID orders places, and is unique.
+	// ID is unique, and follows the order in which the objects were read.
 	ID int
 }
 
-// Position is where the object starts.
+// Position returns where the object starts.
 func (p *Place) Position() diag.Position { return p.Node.Position() }
 
 func (p *Place) part() Place {
 	return Place{Parent: p.Parent, Role: p.Role, Name: p.Name, Part: true}
 }
 
-// Child returns the place of a part of the object that has no node of its own.
+// Child returns a place under p for something that has no node of its own.
 func (p *Place) Child(role Role, name string) *Place {
 	return &Place{Parent: p, Role: role, Name: name, Node: p.Node}
 }
 
-// Key spells the place in a way that survives reordering of the description and
-// a change from Swagger 2.0 to OpenAPI 3: schemas/Tag.unit, or
-// "GET /tags query:sort[]".
+// Key returns the place as text, such as "schemas/Tag.unit" or "GET /tags query:sort[]". The text
+// stays the same when the spec is reordered or converted from Swagger 2.0 to OpenAPI 3.
 func (p *Place) Key() string {
 	if p.Parent == nil {
 		if p.Role == RolePath {

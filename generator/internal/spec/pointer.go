@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-openapi/jsonpointer"
+
 	"github.com/sturdy/sturdy/generator/internal/tree"
 	"github.com/sturdy/sturdy/internal/spelling"
 )
@@ -15,10 +17,10 @@ import (
 // target is what a reference points at.
 type target struct {
 	node   *tree.Node
-	tokens []string // of the pointer
+	tokens []string // the reference tokens of the JSON Pointer
 }
 
-// section tells which kind of component the target is, if it is one.
+// section returns which kind of component the target is, or "" if it is not a component.
 func (t target) section() Role {
 	tokens := t.tokens
 	if len(tokens) == 3 && tokens[0] == "components" {
@@ -36,8 +38,8 @@ func (t target) section() Role {
 	return ""
 }
 
-// place names a target after the last part of its pointer that is no keyword or
-// index, or else after its file.
+// place names a target after the last token of its pointer that is not a keyword or an index, or
+// else after its file.
 func (t target) place(role Role) Place {
 	if t.section() != "" {
 		return Place{Role: role, Name: t.tokens[len(t.tokens)-1]}
@@ -45,9 +47,9 @@ func (t target) place(role Role) Place {
 	if name := t.node.Get("name"); role == RoleSharedParameter && name.Scalar() {
 		return Place{Role: role, Name: name.Text}
 	}
+	keywords := []string{"schema", "content", "responses", "items", "allOf", "oneOf", "anyOf", "additionalProperties"}
 	for _, token := range slices.Backward(t.tokens) {
-		keyword := slices.Contains([]string{"schema", "content", "responses", "items", "allOf", "oneOf", "anyOf", "additionalProperties"}, token)
-		if _, err := strconv.Atoi(token); err != nil && !keyword && !strings.HasPrefix(token, "application/") {
+		if _, err := strconv.Atoi(token); err != nil && !slices.Contains(keywords, token) && !strings.HasPrefix(token, "application/") {
 			return Place{Role: role, Name: token}
 		}
 	}
@@ -62,22 +64,32 @@ type found struct {
 	err error
 }
 
-// find resolves a reference that is written in the file that holds from.
-func (f *files) find(from *tree.Node, ref string) (target, error) {
-	key := lookup{from.Position().File, ref}
+// find resolves the value of a $ref, relative to the file that contains it, and caches the result.
+func (f *files) find(n *tree.Node) (target, error) {
+	ref := n.String()
+	key := lookup{n.Position().File, ref}
 	result, ok := f.found[key]
 	if !ok {
 		if f.resolving > maxChain {
 			return target{}, fmt.Errorf("$ref %q is reached through more than %d others", ref, maxChain)
 		}
-		// A pointer that passes through itself meets this while it is being resolved.
-		f.found[key] = found{err: fmt.Errorf("$ref %q leads in a circle", ref)}
+		// A pointer that passes through itself gets this error while it is being resolved.
+		f.found[key] = found{err: fmt.Errorf("$ref %q forms a cycle", ref)}
 		f.resolving++
 		result.target, result.err = f.resolve(f.loaded[key.file], ref)
 		f.resolving--
 		f.found[key] = result
 	}
 	return result.target, result.err
+}
+
+// referent returns the node that the value of a $ref points at, or nil if the reference is broken.
+func (f *files) referent(ref *tree.Node) *tree.Node {
+	if !ref.Is(tree.String) {
+		return nil
+	}
+	t, _ := f.find(ref) // the node is nil after an error
+	return t.node
 }
 
 func (f *files) resolve(in *file, ref string) (target, error) {
@@ -87,15 +99,16 @@ func (f *files) resolve(in *file, ref string) (target, error) {
 		if n := f.schemas.Get(ref); n != nil { // a bare name, as in a discriminator's mapping
 			return target{n, []string{"definitions", ref}}, nil
 		}
-		if root = in.identified(location); root == nil {
+		if root = in.schemaWithID(location); root == nil {
 			var err error
-			if in, root, err = f.locate(in, location); err != nil {
+			if in, err = f.locate(in, location); err != nil {
 				return target{}, fmt.Errorf("$ref %q: %w", ref, err)
 			}
+			root = in.root
 		}
 	}
 	if fragment != "" && fragment[0] != '/' {
-		if n := in.identified("#" + fragment); n != nil {
+		if n := in.schemaWithID("#" + fragment); n != nil {
 			return target{n, []string{fragment}}, nil
 		}
 		fragment = "/" + fragment
@@ -107,15 +120,15 @@ func (f *files) resolve(in *file, ref string) (target, error) {
 	for token := range strings.SplitSeq(fragment[1:], "/") {
 		next, name := f.step(t.node, token)
 		if next == nil {
-			return t, fmt.Errorf("$ref %q not found%s", ref, f.suggest(name, t.node.Keys))
+			return target{}, fmt.Errorf("$ref %q not found%s", ref, f.suggest(name, t.node.Keys))
 		}
 		t = target{next, append(t.tokens, name)}
 	}
 	return t, nil
 }
 
-// suggest stops guessing after the first few faults, as each guess compares
-// every candidate.
+// suggest returns a "did you mean" hint. Only the first 50 errors get one, because each hint
+// compares the name with every candidate.
 func (f *files) suggest(name string, candidates func() []string) string {
 	if f.suggestions++; f.suggestions > 50 {
 		return ""
@@ -123,15 +136,13 @@ func (f *files) suggest(name string, candidates func() []string) string {
 	return spelling.Suggest(name, candidates())
 }
 
-var unescapeToken = strings.NewReplacer("~1", "/", "~0", "~")
-
-// step goes one token down. Pointers are meant to be percent-encoded, but many
-// are not, and bundlers write some that pass through another reference.
+// step returns the child of n that one pointer token names, and the decoded token. Pointers should
+// be percent-encoded, but many are not, and some bundlers write pointers that pass through a $ref.
 func (f *files) step(n *tree.Node, token string) (*tree.Node, string) {
-	literal := unescapeToken.Replace(token)
+	literal := jsonpointer.Unescape(token)
 	name := literal
 	if decoded, err := url.PathUnescape(token); err == nil {
-		name = unescapeToken.Replace(decoded)
+		name = jsonpointer.Unescape(decoded)
 	}
 	for range maxChain {
 		if next := n.Get(name); next != nil {
@@ -143,21 +154,15 @@ func (f *files) step(n *tree.Node, token string) (*tree.Node, string) {
 		if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(n.Items) {
 			return n.Items[i], name
 		}
-		ref := n.Get("$ref")
-		if !ref.Is(tree.String) {
+		if n = f.referent(n.Get("$ref")); n == nil {
 			break
 		}
-		through, err := f.find(ref, ref.Text)
-		if err != nil {
-			break
-		}
-		n = through.node
 	}
 	return nil, name
 }
 
-// identified finds the schema with the given $id, or, after a "#", $anchor.
-func (f *file) identified(id string) *tree.Node {
+// schemaWithID returns the schema with the given $id or, if id starts with "#", $anchor.
+func (f *file) schemaWithID(id string) *tree.Node {
 	if f.ids == nil {
 		f.ids = map[string]*tree.Node{}
 		f.index(f.root)
@@ -169,17 +174,17 @@ func (f *file) index(n *tree.Node) {
 	for _, item := range n.Items {
 		f.index(item)
 	}
-	for _, m := range n.Fields {
+	for _, field := range n.Fields {
 		switch {
-		case m.Value.Kind != tree.String:
-			f.index(m.Value)
-		case m.Key == "$id":
-			f.ids[m.Value.Text] = n
-			if uri := f.absolute(m.Value.Text); uri != nil {
+		case field.Value.Kind != tree.String:
+			f.index(field.Value)
+		case field.Key == "$id":
+			f.ids[field.Value.Text] = n
+			if uri := f.absolute(field.Value.Text); uri != nil {
 				f.ids[uri.String()] = n
 			}
-		case m.Key == "$anchor" || m.Key == "$dynamicAnchor":
-			f.ids["#"+m.Value.Text] = n
+		case field.Key == "$anchor" || field.Key == "$dynamicAnchor":
+			f.ids["#"+field.Value.Text] = n
 		}
 	}
 }

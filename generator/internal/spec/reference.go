@@ -11,56 +11,49 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// component is a schema that references point at. It is cleaned after everything
-// that stands in the main file, so that one which also has a place there keeps it,
-// and so that a long chain of references does not recurse.
+// component is a schema that references point at. It is normalized after the main file, so that a
+// schema written inline there keeps that place, and a long chain of references does not recurse.
 type component struct {
 	node  *tree.Node
 	key   string
 	place Place
 }
 
-type namedSchema struct {
-	place *Place
-	key   string
-}
-
-// document cleans the main file, and lists the schemas that it names.
-func (c *cleaner) document(root *tree.Node) (*yaml.Node, []namedSchema) {
-	var names []namedSchema
-	for _, m := range c.namedSchemas().Entries() {
-		n, at := m.Value, Place{Role: RoleSchema, Name: m.Key, Node: m.Value}
-		// A schema that is only a pointer into another file lends its name to that file's.
+// document normalizes the main file, and lists the schemas that it names.
+func (c *normalizer) document(root *tree.Node) (*yaml.Node, []Named) {
+	var names []Named
+	for _, field := range c.namedSchemas().Entries() {
+		n, at := field.Value, Place{Role: RoleSchema, Name: field.Key, Node: field.Value}
+		// In "Tag: {$ref: other.yaml}", the schema in the other file takes the name Tag.
 		if ref := n.Get("$ref"); len(n.Fields) == 1 && ref.Is(tree.String) && !strings.HasPrefix(ref.Text, "#") {
-			if t, err := c.files.find(ref, ref.Text); err == nil && t.node.Position().File != root.Position().File {
+			if t, err := c.files.find(ref); err == nil && t.node.Position().File != root.Position().File {
 				n = t.node
-				c.keys[m.Value] = c.share(n, at)
+				c.keys[field.Value] = c.addComponent(n, at)
 			}
 		}
-		names = append(names, namedSchema{&at, c.share(n, at)})
+		names = append(names, Named{Place: &at, key: c.addComponent(n, at)})
 	}
 	for _, shared := range slices.Clone(c.queue) {
-		c.clean(schemaObject, shared.node, shared.place)
+		c.normalize(schemaObject, shared.node, shared.place)
 	}
-	return c.clean(documentObject, root, Place{}), names
+	return c.normalize(documentObject, root, Place{}), names
 }
 
-// namedSchemas finds the mapping in which the main file names its schemas. Like the
-// components around it, it may stand in another file.
-func (c *cleaner) namedSchemas() *tree.Node {
+// namedSchemas returns components/schemas or definitions. Either level may be a $ref to a file.
+func (c *normalizer) namedSchemas() *tree.Node {
 	root := c.files.main.root
 	n := root.Get("components")
 	if n != nil {
-		n = c.ownCopy(mapObject, n)
+		n = c.resolvedCopy(mapObject, n)
 	}
 	if n = cmp.Or(n.Get("schemas"), root.Get("definitions")); n != nil {
-		c.files.schemas = c.ownCopy(mapObject, n)
+		c.files.schemas = c.resolvedCopy(mapObject, n)
 	}
 	return c.files.schemas
 }
 
-// share makes n a component, and returns its key.
-func (c *cleaner) share(n *tree.Node, at Place) string {
+// addComponent makes n a component, unless it is one already, and returns its key.
+func (c *normalizer) addComponent(n *tree.Node, at Place) string {
 	key, ok := c.keys[n]
 	if !ok {
 		key = "c" + strconv.Itoa(len(c.queue))
@@ -70,12 +63,12 @@ func (c *cleaner) share(n *tree.Node, at Place) string {
 	return key
 }
 
-// components cleans every schema that is referred to, and those that they refer to.
-func (c *cleaner) components() *yaml.Node {
+// components normalizes every schema that is referred to, directly or indirectly.
+func (c *normalizer) components() *yaml.Node {
 	schemas := mapping()
 	for i := 0; i < len(c.queue); i++ {
 		shared := c.queue[i]
-		put(schemas, shared.key, c.clean(schemaObject, shared.node, shared.place))
+		put(schemas, shared.key, c.normalize(schemaObject, shared.node, shared.place))
 	}
 	if !c.report.Failed() {
 		c.checkChains()
@@ -87,9 +80,9 @@ func refTo(key string) *yaml.Node {
 	return put(mapping(), "$ref", str(schemaPrefix+key))
 }
 
-// reference cleans an object that has a $ref. Only schemas can form cycles and
-// need to stay references; any other object is put in the reference's place.
-func (c *cleaner) reference(as *object, n *tree.Node, at Place) *yaml.Node {
+// reference normalizes an object that has a $ref. Only schemas can form cycles, so only they remain
+// references. Any other reference is replaced by its target.
+func (c *normalizer) reference(as *object, n *tree.Node, at Place) *yaml.Node {
 	if as != schemaObject {
 		t, ok := c.follow(as, n)
 		if !ok {
@@ -98,25 +91,25 @@ func (c *cleaner) reference(as *object, n *tree.Node, at Place) *yaml.Node {
 		if as.section != "" {
 			at = t.place(as.section)
 		}
-		return c.clean(as, t.node, at)
+		return c.normalize(as, t.node, at)
 	}
-	if slices.ContainsFunc(n.Fields, func(m tree.Field) bool { return c.countsBesideRef(m.Key) }) {
-		return c.clean(as, n, at)
+	if slices.ContainsFunc(n.Fields, func(field tree.Field) bool { return c.appliesNextToRef(field.Key) }) {
+		return c.normalize(as, n, at)
 	}
 	t, ok := c.target(as, n.Get("$ref"))
 	if !ok {
 		return mapping()
 	}
-	return refTo(c.share(t.node, t.place(RoleSchema)))
+	return refTo(c.addComponent(t.node, t.place(RoleSchema)))
 }
 
-func (c *cleaner) countsBesideRef(key string) bool {
+func (c *normalizer) appliesNextToRef(key string) bool {
 	return slices.Contains(annotations, key) ||
 		c.version == openapi31 && (schemaObject.keys[key] != nil || key == "enum" || key == "const")
 }
 
-// follow goes along a chain of references to the object at its end.
-func (c *cleaner) follow(as *object, n *tree.Node) (target, bool) {
+// follow returns the object at the end of a chain of references.
+func (c *normalizer) follow(as *object, n *tree.Node) (target, bool) {
 	t := target{node: n}
 	for range maxChain + 1 {
 		ref := t.node.Get("$ref")
@@ -128,13 +121,14 @@ func (c *cleaner) follow(as *object, n *tree.Node) (target, bool) {
 			return t, false
 		}
 	}
-	c.report.Errorf(n.Position(), "$ref %q leads in a circle, or through more than %d others, and does not reach %s", n.Get("$ref").Text, maxChain, as.noun)
+	c.report.Errorf(n.Position(), "$ref %q forms a cycle, or leads through more than %d others, and does not reach %s",
+		n.Get("$ref").Text, maxChain, as.noun)
 	return t, false
 }
 
-// target finds what one $ref points at, as the kind of object that is wanted.
-func (c *cleaner) target(as *object, ref *tree.Node) (target, bool) {
-	t, err := c.files.find(ref, ref.Text)
+// target resolves one $ref, and adapts the target if it is the wrong kind of component.
+func (c *normalizer) target(as *object, ref *tree.Node) (target, bool) {
+	t, err := c.files.find(ref)
 	if err != nil {
 		c.report.Errorf(ref.Position(), "%v", err)
 		return t, false
@@ -156,11 +150,11 @@ func (c *cleaner) target(as *object, ref *tree.Node) (target, bool) {
 	return t, true
 }
 
-// ownCopy returns the object that n is or refers to, with n's other keys on top,
-// as a node that nothing else shares.
-func (c *cleaner) ownCopy(as *object, n *tree.Node) *tree.Node {
+// resolvedCopy returns a copy of n that is safe to change. If n has a $ref, the result is the
+// target, with n's other keys overriding the target's.
+func (c *normalizer) resolvedCopy(as *object, n *tree.Node) *tree.Node {
 	if n.Kind != tree.Map {
-		return n.DeepCopy()
+		return new(*n)
 	}
 	t, ok := c.follow(as, n)
 	if !ok {

@@ -21,22 +21,22 @@ x:
 	}
 }
 
-func TestABadReferenceIsAnErrorAtItsPlace(t *testing.T) {
+func TestABadReferenceIsAnErrorAtItsPosition(t *testing.T) {
 	const parameters = version30 + "paths: {/a: {parameters: [{$ref: '#/x'}]}}\n"
 	for text, message := range map[string]string{
 		withSchemas("Unit: {}, A: {$ref: '#/components/schemas/unit'}"): `api.yaml:2:44: error: $ref "#/components/schemas/unit" not found; did you mean "Unit"?`,
 		referringTo("#/openapi"):                       "points at text, where a schema is needed",
 		referringTo("#/x/-1") + "\nx: [{}]":            "not found",
 		referringTo("#/components/schemas/A/items"):    "not found",
-		parameters + "x: {$ref: '#/x'}":                "leads in a circle",
+		parameters + "x: {$ref: '#/x'}":                "forms a cycle",
 		parameters + "x: []":                           "points at a list, where a parameter is needed",
 		version2 + "definitions:\n  A:\n    $ref: #/B": "api.yaml:4:10: error: $ref is empty; put its value in quotes",
 	} {
-		parsed(t, text).refused(message)
+		parsed(t, text).rejected(message)
 	}
 }
 
-func TestKeywordsBesideARefCountFromOpenAPI31(t *testing.T) {
+func TestKeywordsNextToARefApplyFromOpenAPI31(t *testing.T) {
 	const components = "components: {schemas: {B: {}, A: {$ref: '#/components/schemas/B', nullable: true, required: [x]}}}"
 	for version, required := range map[string]int{version30: 0, version31: 1} {
 		a := parsed(t, version+components).accepted("").Named[0].Schema
@@ -45,7 +45,7 @@ func TestKeywordsBesideARefCountFromOpenAPI31(t *testing.T) {
 	}
 }
 
-func TestLinkReachesEveryPlaceWhereASchemaCanStand(t *testing.T) {
+func TestLinkReachesEveryPlaceThatCanHoldASchema(t *testing.T) {
 	doc := parsed(t, version31+`
 x: [&ref {$ref: "#/components/schemas/B"}, &content {a/b: {schema: *ref, itemSchema: *ref}}]
 components:

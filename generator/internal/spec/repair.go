@@ -9,64 +9,61 @@ import (
 )
 
 // nullIsEmpty reads a key with nothing after it, such as "204:", as an empty object.
-func nullIsEmpty(_ *cleaner, n *tree.Node, _ *Place) *tree.Node {
+func nullIsEmpty(_ *normalizer, n *tree.Node, _ *Place) *tree.Node {
 	if n.Kind == tree.Null {
 		return n.NewMap()
 	}
 	return n
 }
 
-func repairDocument(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
-	n = n.Copy()
+func repairDocument(c *normalizer, n *tree.Node, _ *Place) *tree.Node {
 	paths := n.Get("paths")
 	if paths.Get("$ref").Is(tree.String) {
-		paths = c.ownCopy(mapObject, paths)
-		n.Set("paths", paths)
+		paths = c.resolvedCopy(mapObject, paths)
+		n = n.With("paths", paths)
 	}
 	if paths != nil && paths.Kind != tree.Map && paths.Kind != tree.Null {
 		c.report.Errorf(paths.Position(), "paths must be a mapping from each path to its operations, not %s", paths.Kind)
 		return nil
 	}
-	// Swagger 2.0 files of Microsoft's keep here the paths that differ only in their query.
+	// Microsoft's Swagger 2.0 specs use x-ms-paths for paths that differ only in their query.
 	if more := n.Get("x-ms-paths"); more.Is(tree.Map) {
-		n.Set("paths", cmp.Or(paths, more).MergedWith(more))
+		n = n.With("paths", cmp.Or(paths, more).MergedWith(more))
 	}
 	if host := n.Get("host"); strings.Contains(host.String(), "/") {
 		c.report.Warnf(host.Position(), "host %q is more than a host name; only the name is used", host.Text)
-		_, name, found := strings.Cut(host.Text, "://")
-		if !found {
-			name = host.Text
-		}
-		name, _, _ = strings.Cut(name, "/")
-		n.Set("host", host.NewString(name))
+		withoutScheme := strings.SplitN(host.Text, "://", 2)
+		name, _, _ := strings.Cut(withoutScheme[len(withoutScheme)-1], "/")
+		n = n.With("host", host.NewString(name))
 	}
 	return n
 }
 
-func repairPath(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
+func repairPath(c *normalizer, n *tree.Node, _ *Place) *tree.Node {
 	out := n
-	for _, m := range n.Fields {
-		lower := strings.ToLower(m.Key)
-		switch {
-		case m.Key != lower && isMethod(m.Key) && out.Get(lower) == nil:
-			c.report.Warnf(m.Position(), "method %q is read as %q", m.Key, lower)
-			out = out.Without(m.Key).With(lower, m.Value)
-		case pathObject.keys[m.Key] == nil && (m.Value.Get("responses") != nil || m.Value.Get("operationId") != nil) && !strings.HasPrefix(m.Key, "x-"):
-			c.report.Errorf(m.Position(), "%q looks like an operation but is no method that OpenAPI knows; correct it, or move it under additionalOperations", m.Key)
+	for _, field := range n.Fields {
+		isOperation := field.Value.Get("responses") != nil || field.Value.Get("operationId") != nil
+		switch lower := strings.ToLower(field.Key); {
+		case field.Key != lower && isMethod(field.Key) && out.Get(lower) == nil:
+			c.report.Warnf(field.Position(), "method %q is read as %q", field.Key, lower)
+			out = out.Without(field.Key).With(lower, field.Value)
+		case pathObject.keys[field.Key] == nil && isOperation && !strings.HasPrefix(field.Key, "x-"):
+			c.report.Errorf(field.Position(), "%q looks like an operation but is not an OpenAPI method; "+
+				"correct it, or move it under additionalOperations", field.Key)
 		}
 	}
-	for _, m := range n.Get("additionalOperations").Entries() {
-		if isMethod(m.Key) && out.Get(strings.ToLower(m.Key)) != nil {
-			c.report.Errorf(m.Position(), "the path has two %s operations; remove one", m.Key)
+	for _, field := range n.Get("additionalOperations").Entries() {
+		if isMethod(field.Key) && out.Get(strings.ToLower(field.Key)) != nil {
+			c.report.Errorf(field.Position(), "the path has two %s operations; remove one", field.Key)
 		}
 	}
 	return out
 }
 
-// repairOperation reads what an operation has borrowed from the other version.
-func repairOperation(c *cleaner, n *tree.Node, at *Place) *tree.Node {
+// repairOperation handles a request body that is written in the style of the other OpenAPI version.
+func repairOperation(c *normalizer, n *tree.Node, at *Place) *tree.Node {
 	n = nullIsEmpty(c, n, nil)
-	c.grow(c.inherited(n, at.Parent.Node), n)
+	c.grow(c.inheritedValues(n, at.Parent.Node), n)
 	if n.Kind != tree.Map {
 		c.report.Errorf(n.Position(), "an operation must be a mapping, not %s", n.Kind)
 		return nil
@@ -88,7 +85,7 @@ func repairOperation(c *cleaner, n *tree.Node, at *Place) *tree.Node {
 	return n
 }
 
-func repairParameter(c *cleaner, n *tree.Node, at *Place) *tree.Node {
+func repairParameter(c *normalizer, n *tree.Node, at *Place) *tree.Node {
 	if n.Kind != tree.Map {
 		return n
 	}
@@ -100,7 +97,8 @@ func repairParameter(c *cleaner, n *tree.Node, at *Place) *tree.Node {
 	i := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, in) })
 	switch {
 	case i < 0:
-		c.report.Warnf(n.Position(), `parameter %q has "in: %s", which is not one of %s; it is left out`, name, in, strings.Join(known, ", "))
+		c.report.Warnf(n.Position(), `parameter %q has "in: %s", which is not one of %s; it is left out`,
+			name, in, strings.Join(known, ", "))
 		return nil
 	case name == "" && known[i] != "body" && known[i] != "querystring":
 		c.report.Warnf(n.Position(), "a parameter has no name; it is left out")
@@ -122,18 +120,16 @@ func repairParameter(c *cleaner, n *tree.Node, at *Place) *tree.Node {
 	return withSchema(c, n, at)
 }
 
-// withSchema gives a parameter or header the schema that Swagger 2.0 writes into
-// the object itself. OpenAPI 3 files do so too, by mistake.
-func withSchema(_ *cleaner, n *tree.Node, _ *Place) *tree.Node {
+// withSchema builds the schema of a parameter or header from keywords, such as type, that are
+// written directly on it. That is correct in Swagger 2.0, and a common mistake in OpenAPI 3.
+func withSchema(_ *normalizer, n *tree.Node, _ *Place) *tree.Node {
 	if n.Kind != tree.Map || n.Get("schema") != nil || n.Get("content") != nil {
 		return n
 	}
-	schema := n.Without("required", "description", "deprecated", "x-go-name")
-	n = n.With("schema", schema)
-	return n
+	return n.With("schema", n.Without("required", "description", "deprecated", "x-go-name"))
 }
 
-func repairResponse(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
+func repairResponse(c *normalizer, n *tree.Node, _ *Place) *tree.Node {
 	n = nullIsEmpty(c, n, nil)
 	schema, content := n.Get("schema"), n.Get("content")
 	switch {
@@ -149,15 +145,12 @@ func repairResponse(c *cleaner, n *tree.Node, _ *Place) *tree.Node {
 
 // schemaIn finds the schema of a parameter, header, body or response.
 func schemaIn(n *tree.Node) *tree.Node {
-	if schema := n.Get("schema"); schema != nil {
-		return schema
-	}
 	content := n.Get("content")
-	if schema := content.Get("application/json").Get("schema"); schema != nil {
+	if schema := cmp.Or(n.Get("schema"), content.Get("application/json").Get("schema")); schema != nil {
 		return schema
 	}
-	for _, m := range content.Entries() {
-		if schema := m.Value.Get("schema"); schema != nil {
+	for _, field := range content.Entries() {
+		if schema := field.Value.Get("schema"); schema != nil {
 			return schema
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-func TestNoOperationIsLostWithoutAWord(t *testing.T) {
+func TestNoOperationIsDroppedSilently(t *testing.T) {
 	for _, version := range []string{version2, version30} {
 		doc := parsed(t, version+"paths: {/a: {GET: {}, trace: {}, query: {}, additionalOperations: {COPY: {}}}}\nx-ms-paths: {'/a?b': {put: {}}}").accepted(`method "GET"`)
 		equal(t, fmt.Sprint(slices.Sorted(maps.Keys(doc.Paths.Value("/a").Operations()))), "[COPY GET QUERY TRACE]")
@@ -22,7 +22,7 @@ func TestNoOperationIsLostWithoutAWord(t *testing.T) {
 			"{get: {}, additionalOperations: {GET: {}}}":   "two GET operations",
 			"{get: text}": "an operation must be a mapping",
 		} {
-			parsed(t, version+"paths: {/a: "+item+"}").refused(message)
+			parsed(t, version+"paths: {/a: "+item+"}").rejected(message)
 		}
 	}
 }
@@ -69,8 +69,8 @@ paths:
 	equal(t, len(op.Parameters), 2)
 	equal(t, op.Parameters.GetByInAndName("query", "p").Description, "own")
 	equal(t, fmt.Sprint(slices.Collect(maps.Keys(op.RequestBody.Value.Content))), "[text/plain]")
-	answer := op.Responses.Value("200").Value.Content["application/xml"].Schema.Value
-	equal(t, answer.Nullable && len(answer.OneOf) == 2, true)
+	response := op.Responses.Value("200").Value.Content["application/xml"].Schema.Value
+	equal(t, response.Nullable && len(response.OneOf) == 2, true)
 }
 
 func TestAVariantKeepsItsLabelInAnyOrder(t *testing.T) {

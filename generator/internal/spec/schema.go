@@ -11,8 +11,8 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// schemaKeys are the keywords that shape a Go type. Those that only validate,
-// such as pattern and maximum, are the server's business.
+// schemaKeys returns the rules for the keywords that affect a Go type. Keywords that only validate,
+// such as pattern and maximum, are left to the server.
 func schemaKeys() map[string]rule {
 	return map[string]rule{
 		"title": text, "description": text, "format": text, "contentEncoding": text, "contentMediaType": text,
@@ -35,8 +35,7 @@ func schemaKeys() map[string]rule {
 
 var jsonTypes = []string{"string", "number", "integer", "boolean", "array", "object", "null"}
 
-// typeAliases are the type names of programming languages that descriptions use,
-// as a JSON type and a format.
+// typeAliases maps type names from programming languages to a JSON type and a format.
 var typeAliases = map[string][2]string{
 	"int": {"integer"}, "long": {"integer"}, "int32": {"integer", "int32"}, "int64": {"integer"},
 	"float": {"number"}, "double": {"number"}, "decimal": {"number", "decimal"},
@@ -46,44 +45,37 @@ var typeAliases = map[string][2]string{
 	"file": {"string", "binary"}, "binary": {"string", "binary"},
 }
 
-// schemaRepairs each return a mended copy of a schema, or the schema itself.
-var schemaRepairs = []func(*cleaner, *tree.Node) *tree.Node{
-	repairRefSiblings, repairType, repairRequired, repairTuple, repairSpellings,
-}
-
-func repairSchema(c *cleaner, n *tree.Node, at *Place) *tree.Node {
+func repairSchema(c *normalizer, n *tree.Node, at *Place) *tree.Node {
 	at.Reference = n.Get("$ref").Is(tree.String)
 	if n.Kind != tree.Map {
-		// true and false are schemas, and neither says what a value looks like.
+		// true and false are valid schemas, but they say nothing about the type of a value.
 		if n.Kind != tree.Bool {
 			c.expect(tree.Map, "a schema", n)
 		}
 		return n.NewMap()
 	}
-	for _, repair := range schemaRepairs {
-		n = repair(c, n)
-	}
-	return n
+	n = repairType(c, repairRefSiblings(c, n))
+	return repairSynonyms(repairTuple(c, repairRequired(c, n)))
 }
 
-// annotations are the keywords beside a $ref that count in every version. Before
-// 3.1 the standard ignores them, but no author wrote them to be ignored.
+// annotations are the keywords next to a $ref that apply in every version. Before OpenAPI 3.1 the
+// standard ignores them, but their authors clearly expect them to apply.
 var annotations = []string{"description", "nullable", "x-nullable", "readOnly", "writeOnly", "deprecated", "xml", "x-go-name", "x-go-type"}
 
 // repairRefSiblings turns a $ref with other keywords into an allOf with them.
-func repairRefSiblings(c *cleaner, n *tree.Node) *tree.Node {
+func repairRefSiblings(c *normalizer, n *tree.Node) *tree.Node {
 	ref := n.Get("$ref")
 	if !ref.Is(tree.String) {
 		return n
 	}
 	out := n.Without("$ref")
 	if c.version < openapi31 {
-		out.Fields = slices.DeleteFunc(out.Fields, func(m tree.Field) bool { return !slices.Contains(annotations, m.Key) })
+		out.Fields = slices.DeleteFunc(out.Fields, func(field tree.Field) bool { return !slices.Contains(annotations, field.Key) })
 	}
 	return out.With("allOf", n.NewList(append([]*tree.Node{ref.NestedIn("$ref")}, out.Get("allOf").Elements()...)...))
 }
 
-func repairType(c *cleaner, n *tree.Node) *tree.Node {
+func repairType(c *normalizer, n *tree.Node) *tree.Node {
 	declared := n.Get("type")
 	if declared == nil || declared.Kind == tree.String && slices.Contains(jsonTypes, declared.Text) {
 		return n
@@ -97,7 +89,7 @@ func repairType(c *cleaner, n *tree.Node) *tree.Node {
 	for _, item := range items {
 		name := strings.ToLower(item.String())
 		if item.Kind == tree.Null {
-			name = "null" // unquoted in YAML
+			name = "null" // "type: null", without quotes
 		}
 		if alias, ok := typeAliases[name]; ok {
 			if name != "file" {
@@ -108,7 +100,7 @@ func repairType(c *cleaner, n *tree.Node) *tree.Node {
 			}
 		}
 		if !slices.Contains(jsonTypes, name) {
-			c.report.Warnf(item.Position(), "type %q is no JSON type; it is ignored", item.String())
+			c.report.Warnf(item.Position(), "type %q is not a JSON type; it is ignored", item.String())
 			return n.Without("type")
 		}
 		types.Items = append(types.Items, item.NewString(name))
@@ -117,7 +109,7 @@ func repairType(c *cleaner, n *tree.Node) *tree.Node {
 	return n
 }
 
-func repairRequired(c *cleaner, n *tree.Node) *tree.Node {
+func repairRequired(c *normalizer, n *tree.Node) *tree.Node {
 	required := n.Get("required")
 	if !required.Is(tree.Bool) {
 		return n
@@ -128,8 +120,8 @@ func repairRequired(c *cleaner, n *tree.Node) *tree.Node {
 	return n.Without("required")
 }
 
-// repairTuple respells the tuples of older JSON Schema drafts.
-func repairTuple(c *cleaner, n *tree.Node) *tree.Node {
+// repairTuple rewrites the tuples of older JSON Schema drafts with prefixItems.
+func repairTuple(c *normalizer, n *tree.Node) *tree.Node {
 	items := n.Get("items")
 	if !items.Is(tree.List) {
 		return n
@@ -148,8 +140,8 @@ func repairTuple(c *cleaner, n *tree.Node) *tree.Node {
 	return n
 }
 
-// repairSpellings gives one name to keywords that have two.
-func repairSpellings(_ *cleaner, n *tree.Node) *tree.Node {
+// repairSynonyms rewrites keywords that have two spellings to the spelling in schemaKeys.
+func repairSynonyms(n *tree.Node) *tree.Node {
 	for _, pair := range [...][2]string{{"x-nullable", "nullable"}, {"unevaluatedProperties", "additionalProperties"}} {
 		if value := n.Get(pair[0]); value != nil && n.Get(pair[1]) == nil {
 			n = n.With(pair[1], value)
@@ -161,14 +153,14 @@ func repairSpellings(_ *cleaner, n *tree.Node) *tree.Node {
 	return n
 }
 
-func additionalProperties(c *cleaner, key string, n *tree.Node, at *Place) *yaml.Node {
+func additionalProperties(c *normalizer, key string, n *tree.Node, at *Place) *yaml.Node {
 	if n.Scalar() {
 		return flag(c, key, n, at)
 	}
 	return c.read(schemaObject, n, Place{Parent: at, Role: RoleValues})
 }
 
-func prefixItems(c *cleaner, _ string, n *tree.Node, at *Place) *yaml.Node {
+func prefixItems(c *normalizer, _ string, n *tree.Node, at *Place) *yaml.Node {
 	out := sequence()
 	for i, item := range n.Items {
 		out.Content = append(out.Content, c.read(schemaObject, item, Place{Parent: at, Role: RoleItems, Name: strconv.Itoa(i)}))
@@ -176,32 +168,31 @@ func prefixItems(c *cleaner, _ string, n *tree.Node, at *Place) *yaml.Node {
 	return out
 }
 
-// variants reads the branches of oneOf or anyOf. Each is known by what it is and
-// not by its index, so that reordering them renames nothing.
-func variants(c *cleaner, key string, n *tree.Node, at *Place) *yaml.Node {
+// variants reads the branches of oneOf or anyOf. Each branch is identified by its content and not
+// by its index, so reordering the branches renames nothing.
+func variants(c *normalizer, key string, n *tree.Node, at *Place) *yaml.Node {
 	if !c.expect(tree.List, key, n) {
 		return nil
 	}
-	labels := variantLabels(n.Items)
-	out := sequence()
+	labels, out := variantLabels(n.Items), sequence()
 	for i, item := range n.Items {
 		out.Content = append(out.Content, c.read(schemaObject, item, Place{Parent: at, Role: RoleVariant, Name: labels[i]}))
 	}
 	return out
 }
 
-func discriminator(c *cleaner, key string, n *tree.Node, _ *Place) *yaml.Node {
+func discriminator(c *normalizer, key string, n *tree.Node, _ *Place) *yaml.Node {
 	property := n.Get("propertyName")
 	if !c.expect(tree.Map, key, n) || !property.Scalar() {
 		return nil
 	}
 	targets := mapping()
-	for _, m := range n.Get("mapping").Entries() {
-		target, err := c.mappedSchema(m.Value)
+	for _, field := range n.Get("mapping").Entries() {
+		target, err := c.mappedSchema(field.Value)
 		if err != nil {
-			c.report.Warnf(m.Value.Position(), "discriminator value %q is left unmapped: %v", m.Key, err)
+			c.report.Warnf(field.Value.Position(), "discriminator value %q is left unmapped: %v", field.Key, err)
 		}
-		put(targets, m.Key, target)
+		put(targets, field.Key, target)
 	}
 	out := put(put(mapping(), "propertyName", str(property.Text)), "mapping", targets)
 	if ref := n.Get("defaultMapping"); ref.Scalar() {
@@ -214,18 +205,18 @@ func discriminator(c *cleaner, key string, n *tree.Node, _ *Place) *yaml.Node {
 	return out
 }
 
-// DefaultMappingKey is the extension of a discriminator that holds its defaultMapping,
-// in the form of a value of its mapping. kin-openapi has no field for it.
+// DefaultMappingKey is the extension that holds a discriminator's defaultMapping, for which
+// kin-openapi has no field. Like the values of the mapping, it is the key of a component.
 const DefaultMappingKey = "x-sturdy-default-mapping"
 
 // mappedSchema returns the key of the component that a discriminator refers to.
-func (c *cleaner) mappedSchema(ref *tree.Node) (*yaml.Node, error) {
-	t, err := c.files.find(ref, ref.String())
+func (c *normalizer) mappedSchema(ref *tree.Node) (*yaml.Node, error) {
+	t, err := c.files.find(ref)
 	if err != nil {
 		return nil, err
 	}
 	if ref.String() == "" || t.node.Kind != tree.Map {
-		return nil, errors.New("it names no schema")
+		return nil, errors.New("it does not refer to a schema")
 	}
-	return str(c.share(t.node, t.place(RoleSchema))), nil
+	return str(c.addComponent(t.node, t.place(RoleSchema))), nil
 }

@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/sturdy/sturdy/generator/internal/diag"
+	"github.com/sturdy/sturdy/internal/mediatype"
 )
 
 const (
@@ -21,16 +22,16 @@ const (
 	multipartType = "multipart/form-data"
 )
 
-// convert reads a clean Swagger 2.0 tree as OpenAPI 3. openapi2conv does the work,
-// an operation at a time, so that what it overlooks can be put right: inherited
-// produces, the default collectionFormat, and that format outside the query.
-func (d *Document) convert(clean *yaml.Node, report *diag.List) error {
+// convertSwagger2 converts a normalized Swagger 2.0 tree to OpenAPI 3. It calls openapi2conv for
+// one operation at a time, to add what that package misses: inherited produces, the default
+// collectionFormat, and collectionFormat outside the query.
+func (d *Document) convertSwagger2(normalized *yaml.Node, report *diag.List) error {
 	var old openapi2.T
-	if err := old.UnmarshalJSON(appendJSON(nil, clean)); err != nil {
+	if err := old.UnmarshalJSON(appendJSON(nil, normalized)); err != nil {
 		return err
 	}
 	for _, scheme := range old.SecurityDefinitions {
-		scheme.Flow = "application" // a client needs only to know that a token goes along
+		scheme.Flow = "application" // any valid flow will do, because a client only sends the token
 	}
 	paths := old.Paths
 	old.Paths = nil
@@ -66,28 +67,28 @@ func (d *Document) convert(clean *yaml.Node, report *diag.List) error {
 	return nil
 }
 
-// allOperations also takes out the operations of later versions, such as trace, which
-// openapi2 has read as extensions.
+// allOperations returns a path's operations, including those that only later versions allow, such
+// as trace. openapi2 decodes those as extensions, from which allOperations removes them.
 func allOperations(item *openapi2.PathItem) (map[string]*openapi2.Operation, error) {
-	later, _ := item.Extensions["additionalOperations"].(map[string]any)
-	if later == nil {
-		later = map[string]any{}
+	newer, _ := item.Extensions["additionalOperations"].(map[string]any)
+	if newer == nil {
+		newer = map[string]any{}
 	}
 	for key, value := range item.Extensions {
 		if isMethod(key) {
-			later[strings.ToUpper(key)] = value
+			newer[strings.ToUpper(key)] = value
 		}
 	}
 	item.Extensions = map[string]any{placeKey: item.Extensions[placeKey]}
 	operations := item.Operations()
-	text, err := json.Marshal(later)
+	text, err := json.Marshal(newer)
 	if err == nil {
 		err = json.Unmarshal(text, &operations)
 	}
 	return operations, err
 }
 
-// inherit merges a path's parameters into an operation's, and keeps one body.
+// inherit merges a path's parameters into an operation's, and keeps only the first request body.
 func (d *Document) inherit(shared, own openapi2.Parameters, report *diag.List) openapi2.Parameters {
 	var all openapi2.Parameters
 	seen, in := map[[2]string]bool{}, map[string]bool{}
@@ -133,8 +134,8 @@ func (d *Document) convertOperation(op *openapi2.Operation) (*openapi3.Operation
 // DelimitedStyles are the styles for the collectionFormats that do not use commas.
 var DelimitedStyles = map[string]string{"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
 
-// collectionStyle is the style for a parameter's collectionFormat. The delimited
-// styles, and tabDelimited at all, go beyond OpenAPI 3 outside the query.
+// collectionStyle returns the style for a parameter's collectionFormat. The result may go beyond
+// OpenAPI 3, which has no tabDelimited and allows the delimited styles only in the query.
 func (d *Document) collectionStyle(in string, extensions map[string]any) (style string, explode *bool) {
 	n := d.PlaceOf(extensions).Node
 	switch format := n.Get("collectionFormat").String(); {
@@ -149,7 +150,7 @@ func (d *Document) collectionStyle(in string, extensions map[string]any) (style 
 	return "", nil
 }
 
-// formBody gathers formData parameters into the object that OpenAPI 3 has for them.
+// formBody converts formData parameters to a request body with one property for each.
 func (d *Document) formBody(form openapi2.Parameters, consumes []string, operation map[string]any) *openapi3.RequestBodyRef {
 	owner := d.PlaceOf(operation)
 	place := owner.Child(RoleBody, "")
@@ -160,7 +161,7 @@ func (d *Document) formBody(form openapi2.Parameters, consumes []string, operati
 	media.Encoding = openapi3.Encodings{}
 
 	accepts := func(mediaType string) bool {
-		return slices.ContainsFunc(consumes, func(c string) bool { return strings.HasPrefix(strings.ToLower(c), mediaType) })
+		return slices.ContainsFunc(consumes, func(c string) bool { return strings.HasPrefix(mediatype.Base(c), mediaType) })
 	}
 	mediaType := formType
 	if accepts(multipartType) && !accepts(formType) {
@@ -173,35 +174,36 @@ func (d *Document) formBody(form openapi2.Parameters, consumes []string, operati
 		} else if style, explode := d.collectionStyle(p.In, p.Extensions); explode != nil {
 			media.Encoding[p.Name] = &openapi3.Encoding{Style: style, Explode: explode}
 		}
-		member := &openapi3.Schema{Description: p.Description, AllOf: openapi3.SchemaRefs{openapi2conv.ToV3SchemaRef(p.Schema)}}
+		property := &openapi3.Schema{Description: p.Description, AllOf: openapi3.SchemaRefs{openapi2conv.ToV3SchemaRef(p.Schema)}}
 		at := place.Child(RoleProperty, p.Name)
 		if name := n.Get("x-go-name"); name != nil {
 			at.Node = name.NestedIn("x-go-name")
 		}
-		member.Extensions = d.register(at)
-		object.WithProperty(p.Name, member)
+		property.Extensions = d.register(at)
+		object.WithProperty(p.Name, property)
 		if p.Required {
 			object.Required = append(object.Required, p.Name)
 		}
 	}
-	body := &openapi3.RequestBody{Required: len(object.Required) > 0, Content: openapi3.Content{mediaType: media}, Extensions: object.Extensions}
-	return &openapi3.RequestBodyRef{Value: body}
+	return &openapi3.RequestBodyRef{Value: &openapi3.RequestBody{
+		Required: len(object.Required) > 0, Content: openapi3.Content{mediaType: media}, Extensions: object.Extensions,
+	}}
 }
 
-// register adds a place, and returns the extensions of the object that stands there.
+// register adds a place, and returns the extensions that link an object to that place.
 func (d *Document) register(p *Place) map[string]any {
 	p.ID = len(d.places)
 	d.places = append(d.places, p)
 	return map[string]any{placeKey: strconv.Itoa(p.ID)}
 }
 
-// appendJSON writes a clean tree as JSON, the only form that openapi2 reads.
+// appendJSON writes a normalized tree as JSON, the only format that openapi2 decodes.
 func appendJSON(out []byte, n *yaml.Node) []byte {
 	if n.Kind == yaml.ScalarNode {
 		if n.Tag != "!!str" {
 			return append(out, n.Value...)
 		}
-		out, _ = jsontext.AppendQuote(out, n.Value) // the readers let only valid UTF-8 in
+		out, _ = jsontext.AppendQuote(out, n.Value) // package tree has checked the UTF-8
 		return out
 	}
 	brackets, separators := "[]", ",,"

@@ -17,8 +17,7 @@ import (
 const aliasAllowance = 500_000
 
 // yamlNumber matches a number in the core schema of YAML 1.2, where 1_000, 1:30 and 2024-03-01 are
-// strings. An octal or hexadecimal number of more than 64 bits, such as an address, is a string
-// too.
+// strings. Octal or hexadecimal past 64 bits, such as an account address, is a string too.
 var yamlNumber = regexp.MustCompile(`^(0o[01]?[0-7]{1,21}|0x[0-9a-fA-F]{1,16}|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)$`)
 
 type yamlReader struct {

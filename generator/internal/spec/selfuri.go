@@ -30,8 +30,8 @@ func (f *file) self() *url.URL {
 	return u
 }
 
-// absolute resolves a location against the file's $self. It returns nil if the
-// location is relative and the file has no $self that can be a base.
+// absolute resolves a location against the file's $self. It returns nil if the location is relative
+// and the file has no $self that can serve as a base URI.
 func (f *file) absolute(location string) *url.URL {
 	u, err := url.Parse(location)
 	if err != nil {
@@ -51,13 +51,13 @@ func (f *file) isAt(uri *url.URL) bool {
 	return self != nil && self.String() == uri.String()
 }
 
-// locate returns what the part of a reference before its "#" names: a file and its
-// root, or a schema with an $id in it. A $self is only a name, so what lies beside
-// it is looked for beside the file that declares it.
-func (f *files) locate(from *file, location string) (*file, *tree.Node, error) {
+// locate resolves the part of a $ref before "#". If that is the $id of a schema, the result is a
+// view of the file with that schema as its root. A $self is a name, not an address, so a URI
+// relative to $self is first looked for on disk, relative to the file that declares $self.
+func (f *files) locate(from *file, location string) (*file, error) {
 	uri := from.absolute(location)
 	if uri == nil {
-		return withRoot(f.open(from, location))
+		return f.open(from, location)
 	}
 	known := []*file{from, f.main}
 	if from.remote != nil {
@@ -65,10 +65,10 @@ func (f *files) locate(from *file, location string) (*file, *tree.Node, error) {
 	}
 	for _, in := range known {
 		if in.isAt(uri) {
-			return in, in.root, nil
+			return in, nil
 		}
-		if n := in.identified(uri.String()); n != nil {
-			return in, n, nil
+		if n := in.schemaWithID(uri.String()); n != nil {
+			return &file{root: n, ids: in.ids}, nil
 		}
 	}
 	for _, in := range known {
@@ -76,45 +76,39 @@ func (f *files) locate(from *file, location string) (*file, *tree.Node, error) {
 		if !ok || in.remote != nil {
 			continue
 		}
-		other, err := f.openBeside(in, relative, uri)
+		other, err := f.openRelative(in, relative, uri)
 		switch {
 		case err == nil:
-			return other, other.root, nil
+			return other, nil
 		case uri.Scheme == "file":
-			return withRoot(f.open(from, location))
+			return f.open(from, location)
 		case !f.AllowRemoteRefs:
-			return nil, nil, fmt.Errorf("%s is looked for beside the file with the $self, and %w", uri.Redacted(), err)
+			return nil, fmt.Errorf("looking for %s next to the file that declares $self: %w", uri.Redacted(), err)
 		}
 	}
 	if from.self() != nil {
 		location = uri.String()
 	}
-	return withRoot(f.open(from, location))
+	return f.open(from, location)
 }
 
-func withRoot(in *file, err error) (*file, *tree.Node, error) {
-	if err != nil {
-		return nil, nil, err
-	}
-	return in, in.root, nil
-}
-
-// openBeside also finds a file whose $self leaves out the extension of its name.
-func (f *files) openBeside(in *file, relative string, uri *url.URL) (*file, error) {
+// openRelative opens a file relative to in. It also finds a file whose $self omits the extension.
+func (f *files) openRelative(in *file, relative string, uri *url.URL) (*file, error) {
 	location := (&url.URL{Path: relative}).String()
 	exact, err := f.open(in, location)
 	if err == nil {
 		return exact, nil
 	}
 	for _, extension := range []string{".yaml", ".yml", ".json"} {
-		if other, err := f.open(in, location+extension); err == nil && (other.isAt(uri) || other.root.Get("$id").String() == uri.String()) {
+		other, err := f.open(in, location+extension)
+		if err == nil && (other.isAt(uri) || other.root.Get("$id").String() == uri.String()) {
 			return other, nil
 		}
 	}
 	return nil, err
 }
 
-// relativePath leads from the folder of self, which may be nil, to a URI of the same origin.
+// relativePath returns the path from the directory of self, which may be nil, to a same-origin URI.
 func relativePath(self, to *url.URL) (string, bool) {
 	if self == nil || self.Opaque != "" || self.Scheme != to.Scheme || !strings.EqualFold(self.Host, to.Host) {
 		return "", false

@@ -27,8 +27,8 @@ func TestAChainOfSchemasIsReadUpToItsLimit(t *testing.T) {
 	for _, link := range []string{"%s", "{allOf: [%s]}", "{oneOf: [{}, %s]}", "{anyOf: [%s]}", "{items: %s}", "{additionalProperties: %s}", "{patternProperties: {a: %s}}"} {
 		link = fmt.Sprintf(link, nextSchema)
 		parsed(t, chainOf(maxChain, link)).accepted("")
-		parsed(t, chainOf(maxChain+1, link)).refused("more than 100 others")
-		parsed(t, chainOf(1000, link)).refused("more than 100 others")
+		parsed(t, chainOf(maxChain+1, link)).rejected("more than 100 others")
+		parsed(t, chainOf(1000, link)).rejected("more than 100 others")
 	}
 }
 
@@ -37,13 +37,13 @@ func TestCyclesAndChainsThroughPropertiesHaveNoLimit(t *testing.T) {
 	parsed(t, withSchemas("U: {oneOf: ["+repeated(1000, nextSchema+",")+"]}, "+repeated(1000, "SNEXT: {allOf: [{$ref: U}]},"))).accepted("")
 }
 
-func TestALongChainOfOtherReferencesIsRefused(t *testing.T) {
-	parsed(t, version30+"paths: {/a: {$ref: '#/x0'}}\n"+repeated(1000, "xTHIS: {$ref: '#/xNEXT'}\n")+"x1000: {}").refused("more than 100 others")
-	// Each of these pointers passes through the next, so finding one waits for them all.
-	parsed(t, referringTo("#/x0/k")+"\n"+repeated(1000, "xTHIS: {$ref: '#/xNEXT/k'}\n")+"x1000: {k: {k: {}}}").refused("not found")
+func TestALongChainOfOtherReferencesIsRejected(t *testing.T) {
+	parsed(t, version30+"paths: {/a: {$ref: '#/x0'}}\n"+repeated(1000, "xTHIS: {$ref: '#/xNEXT'}\n")+"x1000: {}").rejected("more than 100 others")
+	// Each of these pointers passes through the next, so resolving one resolves them all.
+	parsed(t, referringTo("#/x0/k")+"\n"+repeated(1000, "xTHIS: {$ref: '#/xNEXT/k'}\n")+"x1000: {k: {k: {}}}").rejected("not found")
 }
 
-func TestRunawaySharingIsRefused(t *testing.T) {
+func TestSharedObjectsThatExpandPastTheLimitAreRejected(t *testing.T) {
 	shared := "paths:\n" + repeated(3000, "  /pTHIS: {$ref: '#/x'}\n")
 	for _, text := range []string{
 		version30 + shared + "x: {get: {responses: {200: {headers: {" + repeated(1000, "hTHIS: {},") + "}}}}}",
@@ -51,16 +51,16 @@ func TestRunawaySharingIsRefused(t *testing.T) {
 		version30 + "paths: {/a: {parameters: [" + repeated(1000, "{name: pTHIS, in: query},") + "], additionalOperations: {" + repeated(1000, "MTHIS: {},") + "}}}",
 		version2 + shared + "x: {get: {responses: {200: {schema: {}}}}}\nproduces: [" + repeated(1000, "a/bTHIS,") + "]",
 	} {
-		parsed(t, text).refused("expand the description to more than")
+		parsed(t, text).rejected("expand the spec to more than")
 	}
 }
 
-func TestAnOverlongNameIsRefused(t *testing.T) {
-	parsed(t, withSchemas("? "+strings.Repeat("x", maxNameBytes+1)+" : {}")).refused("longer than 4096 bytes")
+func TestAnOverlongNameIsRejected(t *testing.T) {
+	parsed(t, withSchemas("? "+strings.Repeat("x", maxNameBytes+1)+" : {}")).rejected("longer than 4096 bytes")
 }
 
-func TestALargeMappingKeepsEveryMember(t *testing.T) {
-	const n = 3*batchSize + 1
+func TestALargeMappingKeepsEveryKey(t *testing.T) {
+	const n = 3*maxMappingKeys + 1
 	doc := parsed(t, withSchemas("A: {properties: {'<<': {}, "+repeated(n, "pTHIS: "+nextSchema+",")+"}}, "+repeated(n, "SNEXT: {title: tTHIS},"))+
 		"\npaths: {"+repeated(n, "/pTHIS: {},")+"}").accepted("")
 	equal(t, doc.Paths.Len(), n)
@@ -70,7 +70,7 @@ func TestALargeMappingKeepsEveryMember(t *testing.T) {
 	}
 }
 
-func TestTenTimesTheDescriptionTakesAboutTenTimesTheMemory(t *testing.T) {
+func TestTenTimesTheSpecTakesAboutTenTimesTheMemory(t *testing.T) {
 	allocated := func(text string) uint64 {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -78,7 +78,7 @@ func TestTenTimesTheDescriptionTakesAboutTenTimesTheMemory(t *testing.T) {
 		runtime.ReadMemStats(&after)
 		return after.TotalAlloc - before.TotalAlloc
 	}
-	for name, describe := range map[string]func(n int) string{
+	for name, specOfSize := range map[string]func(n int) string{
 		"schemas":    func(n int) string { return chainOf(n, "{properties: {next: "+nextSchema+"}}") },
 		"variants":   func(n int) string { return withSchemas("A: {oneOf: [" + repeated(n, "{minimum: THIS},") + "]}") },
 		"operations": func(n int) string { return version2 + "paths: {" + repeated(n, "/pTHIS: {get: {}},") + "}" },
@@ -86,7 +86,7 @@ func TestTenTimesTheDescriptionTakesAboutTenTimesTheMemory(t *testing.T) {
 			return version2 + "paths: {/a: {put: {}, parameters: [" + repeated(n, "{name: pTHIS, in: formData},") + "]}}"
 		},
 	} {
-		if small, large := allocated(describe(200)), allocated(describe(2000)); large > 15*small {
+		if small, large := allocated(specOfSize(200)), allocated(specOfSize(2000)); large > 15*small {
 			t.Errorf("%s: %d bytes, then %d", name, small, large)
 		}
 	}

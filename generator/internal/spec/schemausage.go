@@ -9,46 +9,47 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// IsPatch reports whether a body describes a change, in which a field that is left
-// out keeps its value. MERGE is the PATCH of OData version 2.
+// IsPatch reports whether a request body is a partial update, in which an omitted field keeps its
+// value. MERGE is the PATCH of OData version 2.
 func IsPatch(method, media string) bool {
 	return strings.EqualFold(method, "PATCH") || strings.EqualFold(method, "MERGE") || isMergePatch(media)
 }
 
 func isMergePatch(media string) bool { return strings.Contains(strings.ToLower(media), "merge-patch") }
 
-// Usage tells how the operations of a spec use its schemas. It is read from the files
-// as they are written, so it covers the operations that a selection leaves out.
+// Usage tells which schemas are used only in patch bodies. It is computed from the files as they
+// are written, so it also covers the operations that include and exclude leave out.
 type Usage struct {
 	files *files
-	// shared holds what a response, or a request other than a patch, reaches.
-	shared map[*tree.Node]bool
-	// mergePatched holds what a body with a merge-patch media type reaches.
-	mergePatched map[*tree.Node]bool
-	// properties holds those of the shared objects, by the names that they require.
+	// shared holds the nodes that are reachable from anything other than the body of a patch.
+	shared nodeSet
+	// mergePatched holds the nodes that are reachable from a body with a merge-patch media type.
+	mergePatched nodeSet
+	// properties holds the property names of the shared objects, keyed by their required names.
 	properties map[string]map[string]bool
 }
 
-// Usage walks all operations. The given schemas count as shared in any case.
+type nodeSet map[*tree.Node]bool
+
+// Usage walks all operations. The given schemas always count as shared.
 func (d *Document) Usage(shared []*Place) *Usage {
-	u := &Usage{files: d.files, shared: map[*tree.Node]bool{}, mergePatched: map[*tree.Node]bool{}, properties: map[string]map[string]bool{}}
-	// A fault in a file that only unselected operations refer to must not fail the client.
+	u := &Usage{files: d.files, shared: nodeSet{}, mergePatched: nodeSet{}, properties: map[string]map[string]bool{}}
+	// An error in a file that only unselected operations refer to must not fail generation.
 	d.files.report = &diag.List{}
 	for _, at := range shared {
 		u.mark(u.shared, at.source)
 	}
 	for _, path := range slices.Concat(u.entries(d.Root.Get("paths")), d.Root.Get("x-ms-paths").Entries()) {
-		item := u.entries(path.Value)
 		var inherited []*tree.Node
 		var operations []tree.Field
-		for _, m := range item {
+		for _, field := range u.entries(path.Value) {
 			switch {
-			case m.Key == "parameters":
-				inherited = append(inherited, m.Value.Elements()...)
-			case m.Key == "additionalOperations":
-				operations = append(operations, m.Value.Entries()...)
-			case isMethod(m.Key):
-				operations = append(operations, m)
+			case field.Key == "parameters":
+				inherited = append(inherited, field.Value.Elements()...)
+			case field.Key == "additionalOperations":
+				operations = append(operations, field.Value.Entries()...)
+			case isMethod(field.Key):
+				operations = append(operations, field)
 			}
 		}
 		for _, op := range operations {
@@ -56,23 +57,19 @@ func (d *Document) Usage(shared []*Place) *Usage {
 		}
 	}
 	for n := range u.shared {
-		var required []string
-		for _, name := range n.Get("required").Elements() {
-			required = append(required, name.String())
-		}
-		u.addObject(required, n.Get("properties").Keys())
+		u.addObject(n.Get("required").Strings(), n.Get("properties").Keys())
 	}
 	return u
 }
 
-// IsShared reports whether anything but the body of a patch reaches a schema.
+// IsShared reports whether a schema is used anywhere other than in the body of a patch.
 func (u *Usage) IsShared(at *Place) bool { return u.shared[at.source] }
 
-// IsMergePatched reports whether a body with a merge-patch media type reaches a schema.
+// IsMergePatched reports whether a schema is used in a body with a merge-patch media type.
 func (u *Usage) IsMergePatched(at *Place) bool { return u.mergePatched[at.source] }
 
-// HasSharedLookalike reports whether shared objects require just the same names and
-// have most of the properties, as they do where a tool has written out every $ref.
+// HasSharedLookalike reports whether shared objects require exactly the same names and have at
+// least half of the properties. That happens when a tool has inlined every $ref of a spec.
 func (u *Usage) HasSharedLookalike(required, properties []string) bool {
 	theirs, common := u.properties[nameSet(required)], 0
 	for _, name := range properties {
@@ -111,14 +108,15 @@ func (u *Usage) operation(method string, op *tree.Node, inherited []*tree.Node) 
 	for _, response := range u.entries(op.Get("responses")) {
 		u.mark(u.shared, response.Value)
 	}
-	for _, media := range u.entries(u.resolved(op.Get("requestBody")).Get("content")) {
+	requestBody := u.resolved(op.Get("requestBody"))
+	for _, media := range u.entries(requestBody.Get("content")) {
 		body(media.Key, media.Value)
 	}
-	if n := u.resolved(op.Get("requestBody")); n != nil && n.Get("content") == nil {
-		body("", n) // a $ref to a schema, which is read as the JSON body
+	if requestBody.Get("content") == nil {
+		body("", requestBody) // a $ref to a schema, which is read as the JSON body
 	}
 
-	var form, required []string // of Swagger 2.0's formData
+	var form, required []string // the names of Swagger 2.0 formData parameters
 	for _, p := range slices.Concat(op.Get("parameters").Elements(), inherited) {
 		switch p = u.resolved(p); strings.ToLower(p.Get("in").String()) {
 		case "body":
@@ -142,8 +140,8 @@ func (u *Usage) operation(method string, op *tree.Node, inherited []*tree.Node) 
 	}
 }
 
-// mark adds n, and all that its keywords lead to, to a set.
-func (u *Usage) mark(set map[*tree.Node]bool, n *tree.Node) {
+// mark adds n, and every node that its keywords lead to, to a set.
+func (u *Usage) mark(set nodeSet, n *tree.Node) {
 	for stack := []*tree.Node{n}; len(stack) > 0; {
 		n, stack = stack[len(stack)-1], stack[:len(stack)-1]
 		if n == nil || set[n] {
@@ -151,42 +149,30 @@ func (u *Usage) mark(set map[*tree.Node]bool, n *tree.Node) {
 		}
 		set[n] = true
 		stack = append(stack, n.Items...)
-		for _, m := range n.Fields {
-			switch m.Key {
+		for _, field := range n.Fields {
+			switch field.Key {
 			case "$ref", "defaultMapping":
-				stack = append(stack, u.target(m.Value))
+				stack = append(stack, u.files.referent(field.Value))
 			case "mapping":
-				for _, value := range m.Value.Entries() {
-					stack = append(stack, u.target(value.Value))
+				for _, value := range field.Value.Entries() {
+					stack = append(stack, u.files.referent(value.Value))
 				}
 			case "properties", "patternProperties", "content", "headers":
-				for _, entry := range u.entries(m.Value) {
+				for _, entry := range u.entries(field.Value) {
 					stack = append(stack, entry.Value)
 				}
 			case "schema", "itemSchema", "allOf", "oneOf", "anyOf", "discriminator",
 				"items", "prefixItems", "additionalItems", "additionalProperties", "unevaluatedProperties":
-				stack = append(stack, m.Value)
+				stack = append(stack, field.Value)
 			}
 		}
 	}
 }
 
-// target returns nil for a reference that leads nowhere.
-func (u *Usage) target(ref *tree.Node) *tree.Node {
-	if !ref.Is(tree.String) {
-		return nil
-	}
-	t, err := u.files.find(ref, ref.Text)
-	if err != nil {
-		return nil
-	}
-	return t.node
-}
-
 // resolved returns the object at the end of a chain of references.
 func (u *Usage) resolved(n *tree.Node) *tree.Node {
 	for range maxChain {
-		next := u.target(n.Get("$ref"))
+		next := u.files.referent(n.Get("$ref"))
 		if next == nil {
 			break
 		}
@@ -195,7 +181,7 @@ func (u *Usage) resolved(n *tree.Node) *tree.Node {
 	return n
 }
 
-// entries returns those of a mapping, and of the one that it refers to.
+// entries returns the fields of a mapping, followed by the fields of its $ref's target.
 func (u *Usage) entries(n *tree.Node) []tree.Field {
 	if target := u.resolved(n); target != n {
 		return slices.Concat(n.Entries(), target.Entries())

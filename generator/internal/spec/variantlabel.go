@@ -10,22 +10,17 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
-// variantLabels names each branch of a union by the first thing that sets it
-// apart from the others: its title, the value of a constant member, its type, or
-// a member that no other branch has.
+// variantLabels labels each branch of a union by the first feature that distinguishes it: its
+// title, the value of a constant property, its type, or a property that no other branch has.
 func variantLabels(branches []*tree.Node) []string {
-	owners := map[string]int{}
+	owners := map[string]int{} // how many branches have each property
 	for _, b := range branches {
-		for _, m := range b.Get("properties").Entries() {
-			owners[m.Key]++
+		for _, field := range b.Get("properties").Entries() {
+			owners[field.Key]++
 		}
 	}
-	ownMember := func(b *tree.Node) string {
-		var required []string
-		for _, name := range b.Get("required").Elements() {
-			required = append(required, name.String())
-		}
-		slices.Sort(required)
+	uniqueProperty := func(b *tree.Node) string {
+		required := slices.Sorted(slices.Values(b.Get("required").Strings()))
 		for _, name := range append(required, b.Get("properties").Keys()...) {
 			if owners[name] <= 1 {
 				return "with " + name
@@ -36,7 +31,7 @@ func variantLabels(branches []*tree.Node) []string {
 
 	labels := make([]string, len(branches))
 	taken := map[string]bool{"": true}
-	for _, describe := range []func(*tree.Node) string{titleOf, constantOf, shapeOf, ownMember} {
+	for _, describe := range []func(*tree.Node) string{titleOf, constantOf, shapeOf, uniqueProperty} {
 		found, counts := make([]string, len(branches)), map[string]int{}
 		for i, b := range branches {
 			if labels[i] == "" {
@@ -51,7 +46,7 @@ func variantLabels(branches []*tree.Node) []string {
 		}
 	}
 
-	// What is left is numbered in the order of its text.
+	// The remaining branches are numbered in the order of their JSON text.
 	var rest []int
 	texts := make([]string, len(branches))
 	for i, b := range branches {
@@ -67,19 +62,19 @@ func variantLabels(branches []*tree.Node) []string {
 }
 
 func titleOf(n *tree.Node) string {
-	const longest = 40 // past this a title is a sentence
+	const longest = 40 // a longer title is a sentence, not a name
 	if title := n.Get("title").String(); len(title) <= longest {
 		return title
 	}
 	return ""
 }
 
-// constantOf returns the only value of the schema's first constant member.
+// constantOf returns the value of the schema's first property that allows only one string.
 func constantOf(n *tree.Node) string {
 	for _, part := range append([]*tree.Node{n}, n.Get("allOf").Elements()...) {
-		for _, m := range part.Get("properties").Entries() {
-			value := m.Value.Get("const")
-			if enum := m.Value.Get("enum").Elements(); len(enum) == 1 {
+		for _, field := range part.Get("properties").Entries() {
+			value := field.Value.Get("const")
+			if enum := field.Value.Get("enum").Elements(); len(enum) == 1 {
 				value = enum[0]
 			}
 			if value.Is(tree.String) && len(value.Text) <= maxNameBytes {

@@ -22,40 +22,40 @@ import (
 	"github.com/sturdy/sturdy/templates"
 )
 
-// Starter is what "sturdy init" writes, with the guesses that it points out.
-type Starter struct {
+// Scaffold holds the files that "sturdy init" writes, and the settings that it suggests.
+type Scaffold struct {
 	Config
 	// Command is what the go:generate line runs.
 	Command string
-	// HealthChecks and Reads are selectors of operations that seem to be health
-	// checks, and of POSTs that seem only to read.
-	HealthChecks, Reads []string
-	// Files are named from the current folder. None of them exists yet.
+	// HealthChecks and ReadOnlyPosts are selectors for the operations that look like health checks,
+	// and for the POST operations that seem to change nothing.
+	HealthChecks, ReadOnlyPosts []string
+	// Files have names relative to the working directory. None of them exists yet.
 	Files []output.File
 }
 
 var (
-	healthName = regexp.MustCompile(`(^|-)(health(z|y|-?check)?|ping|alive|live(z|ness)|read(y|yz|iness)|heartbeat|availability|status|version)$`)
-	readName   = regexp.MustCompile(`(^|-)(list|search|query|filter|retrieve|by-?ids|aggregate|find|lookup|range|count|latest)$`)
-	readVerb   = regexp.MustCompile(`^(get|list|search|query|find|retrieve|read|lookup|filter)-`)
-	// genericName is a file name that says nothing of the API.
+	healthName = regexp.MustCompile(`(^|-)(health(z|y|-?check)?|ping|alive|live(z|ness)|read(y|yz|iness)|` +
+		`heartbeat|availability|status|version)$`)
+	readName = regexp.MustCompile(`(^|-)(list|search|query|filter|retrieve|by-?ids|aggregate|find|lookup|range|count|latest)$`)
+	readVerb = regexp.MustCompile(`^(get|list|search|query|find|retrieve|read|lookup|filter)-`)
+	// genericName matches a file name that says nothing about the API.
 	genericName = regexp.MustCompile(`^(openapi|swagger|spec|api|apidocs|schema|index)v?\d*$`)
 )
 
-// Start returns the files that set up a client in the current folder. The result is
-// nil if one of the diagnostics is an error.
-func Start(cfg Config) (*Starter, []*diag.Diagnostic) {
+// Init returns the files that set up a client in the working directory, or nil after an error.
+func Init(cfg Config) (*Scaffold, []*Diagnostic) {
 	var report diag.List
-	s := start(cfg, &report)
-	// The warnings come with the first generation.
+	s := newScaffold(cfg, &report)
+	// Warnings are left out, because the first "sturdy generate" prints them.
 	return s, slices.DeleteFunc(report.Grouped(), func(d *diag.Diagnostic) bool { return d.Severity != diag.Error })
 }
 
-// Write creates the starter's files, all of them or none.
-func (s *Starter) Write() error { return output.Create(s.Files) }
+// Write creates all of the files, or none if there is an error.
+func (s *Scaffold) Write() error { return output.Create(s.Files) }
 
-func start(cfg Config, report *diag.List) *Starter {
-	client := describe(cfg, nil, report)
+func newScaffold(cfg Config, report *diag.List) *Scaffold {
+	client := buildModel(cfg, nil, report)
 	if client == nil {
 		return nil
 	}
@@ -65,15 +65,15 @@ func start(cfg Config, report *diag.List) *Starter {
 			titleWords := strings.Fields(client.Title)
 			cfg.Out = naming.Package(strings.Join(titleWords[:min(2, len(titleWords))], " "))
 		}
-		// The go command gives the last two a meaning of their own.
+		// The go command treats directories named vendor and testdata specially.
 		if cfg.Out == "" || cfg.Out == "vendor" || cfg.Out == "testdata" {
 			cfg.Out += "api"
 		}
 	}
-	s := &Starter{Config: cfg}
+	s := &Scaffold{Config: cfg}
 	s.Spec, s.Out = filepath.ToSlash(cfg.Spec), filepath.ToSlash(cfg.Out)
 	for _, op := range client.Operations {
-		s.guess(op)
+		s.guessSettings(op)
 	}
 	if err := s.render(cfg); err != nil {
 		report.Errorf(diag.Position{File: config.FileName}, "%v", err)
@@ -82,7 +82,7 @@ func start(cfg Config, report *diag.List) *Starter {
 	return s
 }
 
-func (s *Starter) guess(op *model.Operation) {
+func (s *Scaffold) guessSettings(op *model.Operation) {
 	needsInput := slices.ContainsFunc(op.Params.Fields, func(f *model.Field) bool { return f.Required })
 	last := naming.FileWord(path.Base(op.Path))
 	switch selector := cmp.Or(op.ID, op.Key); {
@@ -90,15 +90,15 @@ func (s *Starter) guess(op *model.Operation) {
 	case op.Method == http.MethodGet && !needsInput && healthName.MatchString(last):
 		s.HealthChecks = append(s.HealthChecks, selector)
 	case op.Method == http.MethodPost && (readName.MatchString(last) || readVerb.MatchString(naming.FileWord(op.ID))):
-		s.Reads = append(s.Reads, selector)
+		s.ReadOnlyPosts = append(s.ReadOnlyPosts, selector)
 	}
 }
 
-func (s *Starter) render(cfg Config) (err error) {
+func (s *Scaffold) render(cfg Config) (err error) {
 	if s.Package, err = packageName(cfg); err != nil {
 		return err
 	}
-	out, _ := filepath.Abs(cfg.Out) // packageName has done this without an error
+	out, _ := filepath.Abs(cfg.Out) // the same call succeeded in packageName
 	configFile, _ := filepath.Abs(config.FileName)
 	relative, err := filepath.Rel(out, configFile)
 	if err != nil {
@@ -116,7 +116,7 @@ func (s *Starter) render(cfg Config) (err error) {
 	}
 	for _, name := range []string{config.FileName, filepath.Join(cfg.Out, "generate.go")} {
 		if _, err := os.Lstat(name); err == nil {
-			return fmt.Errorf("%s exists already; edit it, or remove it to start again", name)
+			return fmt.Errorf("%s already exists; edit it, or remove it to start again", name)
 		}
 		content, err := templates.Render(filepath.Base(name), s)
 		if err != nil {
@@ -127,7 +127,7 @@ func (s *Starter) render(cfg Config) (err error) {
 	return nil
 }
 
-// isTool reports whether the go command has sturdy as a tool of the current module.
+// isTool reports whether sturdy is a tool dependency of the current Go module.
 func isTool() bool {
 	tools, _ := exec.Command("go", "list", "-e", "tool").Output() // without go or a module there are none
 	return bytes.Contains(tools, []byte("/cmd/sturdy"))

@@ -22,7 +22,7 @@ func TestAReferenceIsResolvedAgainstSelfWithoutAFetch(t *testing.T) {
 		{"urn:example:api", "shared/tag.yaml"},
 	} {
 		t.Run(c.self+" "+c.ref, func(t *testing.T) {
-			inFolder(t, map[string]string{
+			inTempDir(t, map[string]string{
 				"api.yaml":         fmt.Sprintf("$self: %q\n", c.self) + withSchemas(fmt.Sprintf("A: {items: {$ref: %q}}, B: {title: found}, C: {$id: ids/c, title: found}", c.ref)),
 				"shared/tag.yaml":  foundSchema,
 				"shared/unit.yaml": "{$self: 'https://specs.example/api/shared/unit', U: {title: found}}",
@@ -33,11 +33,11 @@ func TestAReferenceIsResolvedAgainstSelfWithoutAFetch(t *testing.T) {
 	}
 }
 
-func TestSelfOpensNoFileOutsideTheSpecsFolder(t *testing.T) {
-	inFolder(t, map[string]string{"spec/api.yaml": "$self: https://specs.example/a/v2\n" + referringTo("/other.yaml"), "other.yaml": foundSchema})
-	loaded(t, "spec/api.yaml", Options{}).refused(outside)
+func TestSelfOpensNoFileOutsideTheSpecsDirectory(t *testing.T) {
+	inTempDir(t, map[string]string{"spec/api.yaml": "$self: https://specs.example/a/v2\n" + referringTo("/other.yaml"), "other.yaml": foundSchema})
+	loaded(t, "spec/api.yaml", Options{}).rejected(outside)
 }
 
-func TestADefaultMappingThatLeadsNowhereIsAnError(t *testing.T) {
-	parsed(t, withSchemas("A: {discriminator: {propertyName: k, defaultMapping: '#/components/schemas/Gone'}}")).refused("defaultMapping")
+func TestADefaultMappingWithoutATargetIsAnError(t *testing.T) {
+	parsed(t, withSchemas("A: {discriminator: {propertyName: k, defaultMapping: '#/components/schemas/Gone'}}")).rejected("defaultMapping")
 }

@@ -2,7 +2,6 @@ package generator
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -15,11 +14,6 @@ import (
 
 const referenceFile = "REFERENCE.md"
 
-type referenceGroup struct {
-	Tag        string
-	Operations []referenceRow
-}
-
 type referenceRow struct {
 	Name, Request, Treatment, All, Summary string
 	Deprecated                             bool
@@ -28,17 +22,19 @@ type referenceRow struct {
 func referencePage(c *model.Client) ([]byte, error) {
 	page := struct {
 		Marker, Title, Package string
-		Groups                 []referenceGroup
-		// Rules are lines for sturdy.yaml, and Unpaged the methods that look paged and have no rule.
+		ByTag                  map[string][]referenceRow
+		// Rules are lines for sturdy.yaml. Unpaged lists the methods that look paged but have no rule.
 		Rules, Unpaged []string
-	}{Marker: output.Marker, Title: cmp.Or(c.Title, c.Package), Package: c.Package}
-	byTag := map[string][]referenceRow{}
+	}{Marker: output.Marker, Title: cmp.Or(c.Title, c.Package), Package: c.Package, ByTag: map[string][]referenceRow{}}
 	ids := map[string]int{}
 	for _, op := range c.Operations {
 		ids[op.ID]++
 	}
 	for _, op := range c.Operations {
-		row := referenceRow{Name: op.Name, Request: op.Method + " " + op.Path, Treatment: treatment(op), Summary: firstSentence(op.Doc), Deprecated: op.Deprecated}
+		row := referenceRow{
+			Name: op.Name, Request: op.Method + " " + op.Path,
+			Treatment: treatment(op), Summary: firstSentence(op.Doc), Deprecated: op.Deprecated,
+		}
 		if op.Paging != nil {
 			row.All = op.Paging.All.Name
 			key := op.Key
@@ -49,10 +45,7 @@ func referencePage(c *model.Client) ([]byte, error) {
 		} else if op.LooksPaged {
 			page.Unpaged = append(page.Unpaged, op.Name)
 		}
-		byTag[op.Tag] = append(byTag[op.Tag], row)
-	}
-	for _, tag := range slices.Sorted(maps.Keys(byTag)) {
-		page.Groups = append(page.Groups, referenceGroup{cmp.Or(tag, "Operations"), byTag[tag]})
+		page.ByTag[op.Tag] = append(page.ByTag[op.Tag], row)
 	}
 	return templates.Render(referenceFile, page)
 }

@@ -1,8 +1,0 @@
-package config
-
-import _ "embed" // for Schema
-
-// Schema is the JSON Schema of the file, for editors.
-//
-//go:embed sturdy.schema.json
-var Schema string
