@@ -16,7 +16,7 @@ import (
 // typeOverride is an entry under "types" in sturdy.yaml. It acts like x-go-type, for a spec
 // that the user cannot edit.
 type typeOverride struct {
-	tree.Member
+	tree.Field
 	typ  *model.Type
 	used bool
 }

@@ -14,7 +14,7 @@ import (
 
 // Rename gives symbols the names that the configuration chooses. Each key is an operationId or a
 // place. Where a field and its type share a place, the key may start with a kind: "type Tag.unit".
-func Rename(c *model.Client, names []tree.Member, report *diag.List) {
+func Rename(c *model.Client, names []tree.Field, report *diag.List) {
 	if names == nil {
 		return
 	}
