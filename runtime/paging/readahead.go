@@ -8,66 +8,61 @@ import (
 )
 
 const (
-	// readAheadBytes bounds the bodies of the pages that wait for the caller. One page may
-	// always wait, whatever its size.
+	// readAheadBytes limits the size of the pages that wait for the caller. One page may always wait.
 	readAheadBytes = 64 << 20
-	// courtesyPages is for how many pages a walker keeps to half of the limit after it has
-	// seen another caller use the source.
-	courtesyPages = 8
+	// After another caller has used the source, a walker takes only half of the concurrency limit
+	// for the next sharingPages pages.
+	sharingPages = 8
 )
 
-// A fetcher runs the requests of one walker, some of them ahead of their turn. Only the
-// walker's goroutine calls it.
+// A fetcher sends the requests of one walker. Only the walker's goroutine calls its methods.
 type fetcher struct {
 	ctx     context.Context
 	source  Source
-	pending map[string]*fetch
+	pending map[string]*prefetch
 	group   sync.WaitGroup
 	running atomic.Int64
 
-	largest int // body so far
-	// calls counts this fetcher's, and othersCalls the most that were seen of other callers.
-	calls, othersCalls uint64
-	courtesy           int
+	largestBody          int
+	ownCalls, otherCalls uint64
+	sharingPagesLeft     int
 }
 
-type fetch struct {
+// A prefetch is a request that was sent before its page was needed.
+type prefetch struct {
 	cancel   context.CancelFunc
-	done     chan struct{}
-	response *Response
+	response chan *Response
 }
 
-// get returns the response to a request, and whether it was sent ahead of its turn.
-func (f *fetcher) get(key string, request Request) (response *Response, early bool) {
-	started, early := f.pending[key]
-	if early {
-		<-started.done
+// get waits for the prefetch with the given key, or sends the request now if there is none.
+func (f *fetcher) get(key string, request Request) (response *Response, prefetched bool) {
+	started, prefetched := f.pending[key]
+	if prefetched {
+		response = <-started.response
 		started.cancel()
 		delete(f.pending, key)
-		response = started.response
 	} else {
-		f.calls++
+		f.ownCalls++
 		response = f.source.Fetch(f.ctx, request)
 	}
-	f.largest, f.courtesy = max(f.largest, response.Size), max(f.courtesy-1, 0)
-	return response, early
+	f.largestBody, f.sharingPagesLeft = max(f.largestBody, response.Size), max(f.sharingPagesLeft-1, 0)
+	return response, prefetched
 }
 
 func (f *fetcher) start(key string, request Request) {
 	ctx, cancel := context.WithCancel(f.ctx)
-	started := &fetch{cancel: cancel, done: make(chan struct{})}
+	started := &prefetch{cancel: cancel, response: make(chan *Response, 1)}
 	f.pending[key] = started
-	f.calls++
+	f.ownCalls++
 	f.running.Add(1)
 	f.group.Go(func() {
-		defer close(started.done)
-		defer f.running.Add(-1)
-		started.response = f.source.Fetch(ctx, request)
+		response := f.source.Fetch(ctx, request)
+		f.running.Add(-1)
+		started.response <- response
 	})
 }
 
-// keepOnly gives up the other requests that were sent ahead.
-func (f *fetcher) keepOnly(keys ...string) {
+func (f *fetcher) cancelAllExcept(keys ...string) {
 	for key, started := range f.pending {
 		if !slices.Contains(keys, key) {
 			started.cancel()
@@ -76,43 +71,33 @@ func (f *fetcher) keepOnly(keys ...string) {
 	}
 }
 
-func (f *fetcher) close() {
-	f.keepOnly()
-	f.group.Wait()
-}
-
-// room returns how many pages may be on their way. A walker that has the source to itself
-// takes all of its limit and no more, so another caller waits for one response at most.
-func (f *fetcher) room() int {
+// maxPending returns how many prefetches may be pending. A walker that has the source to itself
+// uses the whole concurrency limit but queues nothing, so a new caller waits for one response.
+func (f *fetcher) maxPending() int {
 	running := f.running.Load()
 	limit, busy, calls := f.source.Load()
-	others := calls - min(calls, f.calls)
-	if int64(busy) > running || others > f.othersCalls && f.othersCalls > 0 {
-		f.courtesy = courtesyPages
+	otherCalls := calls - min(calls, f.ownCalls)
+	if int64(busy) > running || otherCalls > f.otherCalls && f.otherCalls > 0 {
+		f.sharingPagesLeft = sharingPages
 	}
-	if f.othersCalls = max(f.othersCalls, others, 1); f.courtesy > 0 {
+	if f.otherCalls = max(f.otherCalls, otherCalls, 1); f.sharingPagesLeft > 0 {
 		limit /= 2
 	}
-	return max(1, min(limit, readAheadBytes/max(f.largest, 1)))
+	return max(1, min(limit, readAheadBytes/max(f.largestBody, 1)))
 }
 
-// readAhead sends the requests for the pages that will probably be needed next, in their
-// order, as far as there is room. It sends none until the caller has come back for a
-// second page, so one who stops on the first costs one request.
-func (w *Walker) readAhead(addresses ...address) {
-	if w.delivered == 0 {
+// readAhead prefetches as many of the given pages as the limits allow, in order, and cancels other
+// prefetches. It waits until a page is delivered, so a caller who stops there costs one request.
+func (w *Walker) readAhead(addresses ...pageAddress) {
+	if w.delivered == 0 || w.settings.ReadAhead == 0 {
 		return
 	}
-	addresses = addresses[:min(len(addresses), w.settings.ReadAhead)]
-	keys := make([]string, len(addresses))
-	for i, a := range addresses {
-		keys[i] = a.key()
+	var keys []string
+	for _, a := range addresses[:min(len(addresses), w.settings.ReadAhead)] {
+		keys = append(keys, a.key())
 	}
-	w.fetcher.keepOnly(keys...)
-	if len(keys) == 0 {
-		return
-	}
-	for i, key := range keys[:min(len(keys), w.fetcher.room())] {
+	w.fetcher.cancelAllExcept(keys...)
+	for i, key := range keys[:min(len(keys), w.fetcher.maxPending())] {
 		if request, err := w.request(addresses[i]); err == nil && w.fetcher.pending[key] == nil {
 			w.fetcher.start(key, request)
 		}

@@ -1,84 +1,134 @@
 package paging
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"reflect"
 
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// A Walker goes through the pages of one list. Only the runtime uses it.
+// A Source sends the requests of one iteration. Only package source implements it.
+type Source interface {
+	// Fetch may be called from several goroutines at once. It never returns nil.
+	Fetch(context.Context, Request) *Response
+	// Load returns the concurrency limit, the number of requests that are in flight or queued, and
+	// the number of calls that all callers have made so far.
+	Load() (limit, busy int, calls uint64)
+}
+
+// A Request asks a [Source] for one page. Only package source uses it.
+type Request struct {
+	// Params points to the operation's params struct.
+	Params any
+	// Link, if set, replaces the URL that would be built from Params.
+	Link string
+	// Alone leaves out all query parameters and body fields except the rule's Param.
+	Alone bool
+}
+
+// A Response is the outcome of a [Request]. Only package source uses it.
+type Response struct {
+	// Err is set if the request failed. ErrorBody is then the start of the response body.
+	Err       error
+	ErrorBody []byte
+	// Status is the HTTP status as the runtime classified it, or zero if no response arrived.
+	Status int
+	Header http.Header
+	// Result is the body of Size bytes, decoded. NullList is true if its list was JSON null.
+	Result   any
+	Size     int
+	NullList bool
+	// Resent is true if the response to an earlier attempt was lost.
+	Resent bool
+	// Resolve returns a link without credentials, so that it can be stored. A relative link is
+	// resolved against base, or else against the page's URL: Resolve("", "") is that URL.
+	Resolve func(base, link string) (string, error)
+	// Deliver fills in the caller's CaptureResponse and CaptureHeaders from this response.
+	Deliver func() error
+	// Fail wraps an error that was found in this response with the details of its request.
+	Fail func(error) error
+}
+
+// Settings are the connection settings that affect paging. Only package source uses them.
+type Settings struct {
+	Wire wire.Options
+	// ReadAhead is the maximum number of pages that are fetched before they are needed.
+	ReadAhead int
+	// Recheck allows a numbered page to be read again, to check that the list has not shifted.
+	Recheck bool
+	// Positions is true if the caller receives the position after each page.
+	Positions bool
+	// MaxEmptyPages limits the number of consecutive pages that have no new items.
+	MaxEmptyPages int
+}
+
+// A Walker iterates over the pages of one list. Only package source uses it.
 type Walker struct {
 	rule     *Rule
 	settings Settings
 	params   any
 	fetcher  fetcher
-	strategy strategy
+	pager    pager
 	state    state
+	seen     seenItems
 	resumed  bool
+	ended    bool
+	err      error // returned once the page before it has been delivered
 
-	// latest is the last response, in whose name a fault is reported.
-	latest *Response
-	// delivered counts the pages that the caller has had, and idle those since the last new item.
-	delivered, idle int
-	ended           bool
-	// stuck is why the page that was delivered last has no successor.
-	stuck error
-
-	// usualCode is the code in the envelope of the last page that had items.
-	usualCode int64
-
-	seen seenItems
-	// volatile is set once an item has been seen to change between two responses.
-	// steady is set once one has been seen not to.
-	volatile, steady bool
+	// lastResponse is the response that errors refer to and that the caller captures.
+	lastResponse *Response
+	// delivered counts the pages returned to the caller, and emptyPages those since a new item.
+	delivered, emptyPages int
+	// successCode is the code field, as in {"code": 1, ...}, of the last page that had items.
+	successCode int64
+	// These are set once an item that was read twice has, or has not, changed in between.
+	sawItemChange, sawItemUnchanged bool
 }
 
-// A strategy is one way from a page to the next: a follower, a counter or a timeline.
-type strategy interface {
-	// step makes the requests for one more page, and updates the walker's state. It returns
-	// the slice of the new items, or the invalid value if there is no page to deliver.
+// A pager implements a group of styles. It is a linkPager, an offsetPager or a timePager.
+type pager interface {
+	// step makes the requests for one more page and updates the walker's state. It returns a slice
+	// of the new items, or noPage. Unless the walker has ended, step is then called again.
 	step() (reflect.Value, error)
 }
 
-// noPage is what a step returns if it has nothing for the caller.
 var noPage reflect.Value
 
-// Start returns a walker at the given position of the named operation's list. It sends
-// nothing. Close must follow unless there is an error.
-func Start(ctx context.Context, source Source, rule *Rule, settings Settings, operation string, params any, from Position) (*Walker, error) {
-	w := &Walker{rule: rule, settings: settings, params: copyOf(params), state: state{Operation: operation, Style: rule.Style}, resumed: from != "", usualCode: unknown}
-	if w.resumed {
-		if err := w.state.resume(from, rule); err != nil {
-			return nil, err
-		}
-	}
+// Start returns a walker at the given position in the named operation's list. It sends no request.
+// Unless Start fails, the caller must call Close.
+func Start(
+	ctx context.Context, source Source, rule *Rule, settings Settings, operation string, params any, from Position,
+) (*Walker, error) {
+	w := &Walker{rule: rule, settings: settings, params: copyParams(params), resumed: from != "", successCode: unknown}
+	w.fetcher = fetcher{ctx: ctx, source: source, pending: map[string]*prefetch{}}
 	var err error
+	if w.state, err = startState(from, operation, rule); err != nil {
+		return nil, err
+	}
 	switch style := rule.Style; {
 	case w.state.Done:
 		w.ended = true
-	case w.state.Counting != "":
-		w.strategy, err = newCounter(w, w.state.Counting)
-	case style == Offset, style == PageNumber:
-		w.strategy, err = newCounter(w, style)
+	case w.state.OffsetStyle != "", style == Offset, style == PageNumber:
+		w.pager, err = newOffsetPager(w, cmp.Or(w.state.OffsetStyle, style))
 	case style == Link, style == OData, style == LinkHeader, style == Cursor:
-		w.strategy = &follower{Walker: w, visited: map[uint64]bool{}}
+		w.pager = &linkPager{Walker: w, visited: map[uint64]bool{}}
 	case style == Time:
-		w.strategy = &timeline{Walker: w}
+		w.pager = &timePager{Walker: w}
 	default:
 		err = fmt.Errorf("paging by %q is unknown to this runtime; upgrade sturdy", style)
 	}
 	if err != nil {
 		return nil, err
 	}
-	w.fetcher = fetcher{ctx: ctx, source: source, pending: map[string]*fetch{}}
 	return w, nil
 }
 
-// copyOf keeps the pages that are read ahead from seeing what the caller does to its
-// params meanwhile. Nil becomes a pointer to the zero params.
-func copyOf(params any) any {
+// copyParams makes a shallow copy, so that the caller may change its params while pages are being
+// read ahead. A nil pointer becomes a pointer to the zero params.
+func copyParams(params any) any {
 	given := reflect.ValueOf(params)
 	copied := reflect.New(given.Type().Elem())
 	if !given.IsNil() {
@@ -87,96 +137,100 @@ func copyOf(params any) any {
 	return copied.Interface()
 }
 
-// Next returns the slice of the next page's items, or the invalid value after the last page.
+// Next returns the next page's items as a slice, or the zero Value after the last page.
 func (w *Walker) Next() (reflect.Value, error) {
-	for w.stuck == nil && !w.ended {
-		items, err := w.strategy.step()
+	for w.err == nil && !w.ended {
+		items, err := w.pager.step()
 		if err != nil {
-			w.stuck = err
+			w.err = err
 		} else if items.IsValid() {
 			w.delivered++
-			return items, w.deliver()
+			return items, w.captureResponse()
 		}
 	}
-	err := w.deliver()
-	switch {
-	case w.stuck == nil:
-		return noPage, err
-	case w.latest == nil:
-		return noPage, w.stuck
+	err := w.captureResponse()
+	if w.err != nil && w.lastResponse != nil {
+		return noPage, w.lastResponse.Fail(w.err)
 	}
-	return noPage, w.latest.Fail(w.stuck)
+	return noPage, cmp.Or(w.err, err)
 }
 
-func (w *Walker) deliver() error {
-	if w.latest == nil {
+func (w *Walker) captureResponse() error {
+	if w.lastResponse == nil {
 		return nil
 	}
-	return w.latest.Deliver()
+	return w.lastResponse.Deliver()
 }
 
-// Position returns the place after the pages that have been delivered.
-func (w *Walker) Position() Position { return w.state.position() }
+// Position returns the position after the pages that have been delivered.
+func (w *Walker) Position() Position { return w.state.encode() }
 
-// Close ends the requests for pages that were read ahead, and waits for them.
-func (w *Walker) Close() { w.fetcher.close() }
+// Close cancels the requests for pages that were read ahead, and waits for them to end.
+func (w *Walker) Close() {
+	w.fetcher.cancelAllExcept()
+	w.fetcher.group.Wait()
+}
 
-// get returns a page. Its error is that of the request, or the failure that the page reports.
-func (w *Walker) get(a address) (*page, error) {
+// fetch returns the page at an address. The page is never nil. The error is the request's, or a
+// failure that the body reports.
+func (w *Walker) fetch(a pageAddress) (*page, error) {
 	request, err := w.request(a)
 	if err != nil {
-		return &page{Response: &Response{}, unfit: true}, err
+		return &page{Response: &Response{}, notSent: true}, err
 	}
-	response, early := w.fetcher.get(a.key(), request)
-	w.latest = response
+	response, prefetched := w.fetcher.get(a.key(), request)
+	w.lastResponse = response
 	if response.Err != nil {
-		return &page{Response: response, early: early}, response.Err
+		return &page{Response: response, prefetched: prefetched}, response.Err
 	}
 	p := newPage(response, w.rule)
-	p.early, p.neighbours = early, w.state.Tail[max(len(w.state.Tail)-tailLength, 0):]
+	p.prefetched, p.previous = prefetched, w.state.Tail[max(len(w.state.Tail)-tailLength, 0):]
 	if err := p.reportedFailure(); err != nil || w.rule.Items == nil {
 		return p, err
 	}
 	if p.len() == 0 {
-		return p, p.failingCode(w.usualCode)
+		return p, p.checkCode(w.successCode)
 	}
-	w.usualCode = p.code()
+	w.successCode = p.code()
 	return p, nil
 }
 
-// An address is what sets one page's request apart: a link, or a value for an input. The
-// zero address is the request that the caller's params give.
-type address struct {
+// A pageAddress identifies a page: by a link, or by a value for the input at a path in the params.
+// The zero address is the page that the caller's own params request.
+type pageAddress struct {
 	link  string
 	input []string
 	value wire.Value
 }
 
-func (a address) key() string { return a.link + " " + a.value.String() }
+func (a pageAddress) exists() bool { return a.link != "" || !a.value.IsZero() }
 
-func (w *Walker) request(a address) (Request, error) {
+func (a pageAddress) key() string { return a.link + " " + a.value.String() }
+
+func (w *Walker) request(a pageAddress) (Request, error) {
 	if a.value.IsZero() {
 		return Request{Params: w.params, Link: a.link}, nil
 	}
 	params, err := wire.WithMember(w.params, a.input, a.value)
 	if err != nil {
-		return Request{}, fmt.Errorf("the next page's position does not fit %s: %w", dotted(a.input), err)
+		return Request{}, fmt.Errorf("the next page's position cannot be sent in %s: %w", dotted(a.input), err)
 	}
-	return Request{Params: params, Alone: w.rule.Alone && w.state.Counting == ""}, nil
+	return Request{Params: params, Alone: w.rule.Alone && w.state.OffsetStyle == ""}, nil
 }
 
-// noteProgress counts a page with so many new items, and refuses an endless run of empty ones.
-func (w *Walker) noteProgress(items int) error {
-	if w.idle++; items > 0 {
-		w.idle = 0
+// checkProgress records a page, and fails after too many consecutive pages without new items.
+func (w *Walker) checkProgress(newItems int) error {
+	if w.emptyPages++; newItems > 0 {
+		w.emptyPages = 0
 	}
-	if w.idle > w.settings.MaxEmptyPages {
-		return fmt.Errorf("%d pages in a row have nothing new, and the source still says that there is more (MaxEmptyPages)", w.idle)
+	if w.emptyPages > w.settings.MaxEmptyPages {
+		return fmt.Errorf("%d pages in a row have nothing new, and the source still says that there is more (MaxEmptyPages)",
+			w.emptyPages)
 	}
 	return nil
 }
 
-// limit returns the size of page that was asked for, or zero if that is not known.
+// limit returns the requested page size, or zero if it is unknown.
 func (w *Walker) limit() int {
 	if w.rule.Style == OData {
 		return 0
