@@ -19,27 +19,28 @@ import (
 
 var byCursor = paging.Rule{Style: paging.Cursor, Next: []string{"next"}, More: []string{"more"}, Param: []string{"Start"}}
 
-func TestCursorGoesBackInTheBodyAndLeavesTheCallersAlone(t *testing.T) {
+func TestCursorIsSentInTheBodyWithoutChangingTheCallersParams(t *testing.T) {
 	for alone, want := range map[bool]string{
 		false: `{"filter":"f"}{"cursor":"a","filter":"f"}{"cursor":"b","filter":"f"}`,
 		true:  `{"filter":"f"}{"cursor":"a"}{"cursor":"b"}`,
 	} {
 		var sent []string
 		respond := script(`{"items":[{"n":1}],"next":"a"}`, `{"next":"b"}`, `{"items":[{"n":2}],"next":""}`)
-		o := paged(t, paging.Rule{Style: paging.Cursor, Next: []string{"next"}, Param: []string{"Body", "cursor"}, Alone: alone}, func(w http.ResponseWriter, r *http.Request) {
-			body, _ := io.ReadAll(r.Body)
-			sent = append(sent, string(body))
-			respond(w, r)
-		})
+		o := paged(t, paging.Rule{Style: paging.Cursor, Next: []string{"next"}, Param: []string{"Body", "cursor"}, Alone: alone},
+			func(w http.ResponseWriter, r *http.Request) {
+				body, _ := io.ReadAll(r.Body)
+				sent = append(sent, string(body))
+				respond(w, r)
+			})
 		o.params = &params{Body: &query{Filter: "f"}}
-		o.yields("", 1, 2)
+		o.expectItems("", 1, 2)
 		if got := strings.Join(sent, ""); got != want || o.params.Body.Cursor != nil {
 			t.Errorf("sent %s, and the caller's cursor is %v", got, o.params.Body.Cursor)
 		}
 	}
 }
 
-func TestCursorFromAHeaderGoesAlone(t *testing.T) {
+func TestCursorFromAHeaderCanBeSentWithoutOtherParams(t *testing.T) {
 	rule := paging.Rule{Style: paging.Cursor, NextHeader: "Next-Cursor", Param: []string{"Start"}, Alone: true}
 	o := pagedOn(t, source.Config{BaseURL: "https://plant.test/api?tenant=1"}, rule, func(w http.ResponseWriter, r *http.Request) {
 		if !r.URL.Query().Has("start") {
@@ -48,38 +49,39 @@ func TestCursorFromAHeaderGoesAlone(t *testing.T) {
 		writeItems(w, []item{{N: len(r.URL.Query())}})
 	})
 	o.params = &params{At: new(int64(1)), Limit: new(int64(5))}
-	o.yields("", 3, 2)
-	o.asked(first+"?tenant=1&at=1&limit=5", first+"?tenant=1&start=a%20b")
+	o.expectItems("", 3, 2)
+	o.expectURLs(first+"?tenant=1&at=1&limit=5", first+"?tenant=1&start=a%20b")
 }
 
-func TestCursorEndsOnlyWhereItsSignsAgree(t *testing.T) {
+func TestCursorListEndsOnlyWhenTheEndSignsAgree(t *testing.T) {
 	const one = `{"items":[{"n":1}],"next":"a"}`
-	paged(t, byCursor, script(`{"items":[{"n":1}],"next":"a","more":false}`)).yields("", 1)
-	paged(t, byCursor, script(`{"items":[{"n":1}],"more":true}`)).yields("more says that there is more, but the page names no next one", 1)
-	paged(t, byCursor, script(`{"items":[{"n":1}],"totalCount":2}`)).yields("the source counts 2", 1)
+	paged(t, byCursor, script(`{"items":[{"n":1}],"next":"a","more":false}`)).expectItems("", 1)
+	paged(t, byCursor, script(`{"items":[{"n":1}],"more":true}`)).expectItems("more says that there is more, but the page names no next one", 1)
+	paged(t, byCursor, script(`{"items":[{"n":1}],"totalCount":2}`)).expectItems("the source counts 2", 1)
 	// After a full page, a flag is worth one more request.
-	paged(t, byCursor, script(one, `{"items":[{"n":2}],"next":"b","more":false}`, `{"items":[{"n":3}]}`)).yields("", 1, 2, 3)
+	paged(t, byCursor, script(one, `{"items":[{"n":2}],"next":"b","more":false}`, `{"items":[{"n":3}]}`)).expectItems("", 1, 2, 3)
 
 	rule := byCursor
 	rule.Next, rule.Last = nil, []string{"n"}
 	o := paged(t, rule, script(`{"items":[{"n":1},{"n":2}]}`, `{"items":[]}`))
-	o.yields("", 1, 2)
-	o.asked(first, first+"?start=2")
+	o.expectItems("", 1, 2)
+	o.expectURLs(first, first+"?start=2")
 }
 
-func TestRepeatedCursorGoesOnOrFinishes(t *testing.T) {
+func TestRepeatedCursorContinuesOnlyWhileItemsAreNew(t *testing.T) {
 	page := func(n int, cursor string) string {
 		return fmt.Sprintf(`{"items":[{"n":%d},{"n":%d}],"next":%q}`, n, n+1, cursor)
 	}
-	paged(t, byCursor, script(page(0, "s"), page(2, "s"), page(4, "s"), `{"items":[],"next":"s"}`)).yields("", 0, 1, 2, 3, 4, 5)
-	paged(t, byCursor, script(page(0, "a"), page(2, "a"), page(2, "a"))).yields("", 0, 1, 2, 3)
-	paged(t, byCursor, script(page(0, "a"), page(2, "0"), page(0, "a"))).yields("", 0, 1, 2, 3)
-	if got, err := paged(t, byCursor, script(page(0, "a"), page(2, "a"), page(2, "a"))).pageByPage(); err != nil || !slices.Equal(got, numbers(0, 4)) {
+	paged(t, byCursor, script(page(0, "s"), page(2, "s"), page(4, "s"), `{"items":[],"next":"s"}`)).expectItems("", 0, 1, 2, 3, 4, 5)
+	paged(t, byCursor, script(page(0, "a"), page(2, "a"), page(2, "a"))).expectItems("", 0, 1, 2, 3)
+	paged(t, byCursor, script(page(0, "a"), page(2, "0"), page(0, "a"))).expectItems("", 0, 1, 2, 3)
+	if got, err := paged(t, byCursor, script(page(0, "a"), page(2, "a"), page(2, "a"))).pageByPage(); err != nil ||
+		!slices.Equal(got, numbers(0, 4)) {
 		t.Errorf("page by page: got %v, %v", got, err)
 	}
 
-	paged(t, byCursor, script(page(0, "a"), page(0, "a"))).yields("loop", 0, 1)
-	paged(t, byCursor, script(page(0, "a"), page(2, "b"), page(4, "a"))).yields("loop", 0, 1, 2, 3, 4, 5)
+	paged(t, byCursor, script(page(0, "a"), page(0, "a"))).expectItems("loop", 0, 1)
+	paged(t, byCursor, script(page(0, "a"), page(2, "b"), page(4, "a"))).expectItems("loop", 0, 1, 2, 3, 4, 5)
 }
 
 func TestEndlessRunOfEmptyPagesIsAnError(t *testing.T) {
@@ -88,7 +90,7 @@ func TestEndlessRunOfEmptyPagesIsAnError(t *testing.T) {
 		n++
 		script(fmt.Sprintf(`{"items":[],"next":"c%d"}`, n))(w, r)
 	})
-	o.yields("MaxEmptyPages")
+	o.expectItems("MaxEmptyPages")
 	expect.Equal(t, "at most 102 requests", len(o.requests) <= 102, true)
 }
 
@@ -100,10 +102,10 @@ func TestScrollWhoseResponseWasLostIsAnError(t *testing.T) {
 			w.WriteHeader(http.StatusBadGateway)
 		}
 		script(fmt.Sprintf(`{"items":[{"n":%d}],"next":"s"}`, n))(w, r)
-	}).yields("a page may be missing", 1, 2)
+	}).expectItems("a page may be missing", 1, 2)
 }
 
-func TestPageWithNoWayOnIsNotDeliveredTwice(t *testing.T) {
+func TestPageWithoutANextCursorIsNotDeliveredTwice(t *testing.T) {
 	const stuck = `{"items":[{"n":1},{"n":2}],"more":true}`
 	got, err := paged(t, byCursor, script(stuck, stuck)).pageByPage()
 	expect.ErrorSays(t, err, "names no next one")
@@ -114,20 +116,21 @@ func TestInferredCursorThatIsAURLIsFollowed(t *testing.T) {
 	rule := byCursor
 	rule.Inferred = true
 	o := paged(t, rule, script(`{"items":[{"n":1}],"next":"https://plant.test/api/more?start=a"}`, `{"items":[{"n":2}]}`))
-	o.yields("", 1, 2)
-	o.asked(first, "/api/more?start=a")
+	o.expectItems("", 1, 2)
+	o.expectURLs(first, "/api/more?start=a")
 }
 
 func TestLinkHeaderWinsOverTheLastItemsID(t *testing.T) {
 	respond := script(`{"items":[{"n":1}]}`, `{"items":[{"n":2}]}`)
-	o := paged(t, paging.Rule{Style: paging.Cursor, Last: []string{"n"}, Param: []string{"Start"}}, func(w http.ResponseWriter, r *http.Request) {
-		if !r.URL.Query().Has("start") {
-			w.Header().Set("Link", `<?start=x7>; rel="next"`)
-		}
-		respond(w, r)
-	})
-	o.yields("", 1, 2)
-	o.asked(first, first+"?start=x7")
+	o := paged(t, paging.Rule{Style: paging.Cursor, Last: []string{"n"}, Param: []string{"Start"}},
+		func(w http.ResponseWriter, r *http.Request) {
+			if !r.URL.Query().Has("start") {
+				w.Header().Set("Link", `<?start=x7>; rel="next"`)
+			}
+			respond(w, r)
+		})
+	o.expectItems("", 1, 2)
+	o.expectURLs(first, first+"?start=x7")
 }
 
 // snapshots serves 250 pages of the same three tags. Each page has the time that a function gives.
@@ -142,9 +145,9 @@ func snapshots(timeOf func(page int) int64) http.HandlerFunc {
 	}
 }
 
-func TestSnapshotsOfTheSameTagsAreNoLoop(t *testing.T) {
+func TestSnapshotsOfTheSameTagsAreNotALoop(t *testing.T) {
 	o := paged(t, byCursor, snapshots(func(page int) int64 { return int64(page) }))
-	o.yields("", slices.Repeat([]int{1, 2, 3}, 250)...)
+	o.expectItems("", slices.Repeat([]int{1, 2, 3}, 250)...)
 	expect.Equal(t, "requests", len(o.urls()), 250+2)
 }
 
@@ -162,23 +165,23 @@ func TestPageThatReportsAFailureByCodeOrFlagIsNotTheEnd(t *testing.T) {
 		"timed_out":   `{"timed_out":true,"items":[{"n":2}]}`,
 		"unreachable": `{"unreachable":["north"],"items":[{"n":2}]}`,
 	} {
-		paged(t, byCursor, script(`{"code":1,"items":[{"n":1}],"next":"a"}`, body)).yields(says, 1)
+		paged(t, byCursor, script(`{"code":1,"items":[{"n":1}],"next":"a"}`, body)).expectItems(says, 1)
 	}
-	paged(t, byCursor, script(`{"code":1,"items":[{"n":1}],"next":"a"}`, `{"code":1,"items":[]}`)).yields("", 1)
-	paged(t, byCursor, script(`{"code":500,"items":[]}`)).yields("code 500")
+	paged(t, byCursor, script(`{"code":1,"items":[{"n":1}],"next":"a"}`, `{"code":1,"items":[]}`)).expectItems("", 1)
+	paged(t, byCursor, script(`{"code":500,"items":[]}`)).expectItems("code 500")
 }
 
 func TestListThatCountsNoItemsMayBeLeftOut(t *testing.T) {
 	for _, rule := range []paging.Rule{byCursor, {Style: paging.Offset, Param: []string{"At"}}} {
-		paged(t, rule, script(`{"totalCount":0}`)).yields("")
-		paged(t, rule, script(`{"totalCount":0,"message":"try later"}`)).yields("try later")
+		paged(t, rule, script(`{"totalCount":0}`)).expectItems("")
+		paged(t, rule, script(`{"totalCount":0,"message":"try later"}`)).expectItems("try later")
 	}
 }
 
 func TestInclusiveCursorEndsAListOfOneItem(t *testing.T) {
 	rule := paging.Rule{Style: paging.Cursor, Last: []string{"id"}, Param: []string{"Start"}, Limit: []string{"Limit"}}
 	const one = `{"items":[{"n":1,"id":"a"}]}`
-	paged(t, rule, script(one, one)).yields("", 1)
+	paged(t, rule, script(one, one)).expectItems("", 1)
 	rule.DefaultLimit = 1
-	paged(t, rule, script(one, one)).yields("loop", 1)
+	paged(t, rule, script(one, one)).expectItems("loop", 1)
 }

@@ -17,7 +17,8 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// What the generator would write for an operation that could be paged in any style.
+// These are the types that the generator would write for an operation that has inputs for every
+// style.
 type (
 	item struct {
 		N     int        `json:"n"`
@@ -86,7 +87,7 @@ func (o *operation) RoundTrip(req *http.Request) (*http.Response, error) {
 	return w.Result(), nil
 }
 
-// script answers with each body in turn.
+// script responds with each body in turn.
 func script(bodies ...string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		if len(bodies) == 0 {
@@ -145,9 +146,8 @@ func (o *operation) lastPosition() (stored paging.Position) {
 	return stored
 }
 
-// yields checks the items, and that the iteration ended with the text in its error,
-// or with none.
-func (o *operation) yields(failure string, want ...int) {
+// expectItems checks the items, and that the error contains failure, or is nil if failure is "".
+func (o *operation) expectItems(failure string, want ...int) {
 	o.t.Helper()
 	got, err := o.all()
 	if !slices.Equal(got, want) || (err == nil) != (failure == "") || err != nil && !strings.Contains(err.Error(), failure) {
@@ -164,7 +164,7 @@ func (o *operation) urls() (urls []string) {
 	return urls
 }
 
-func (o *operation) asked(want ...string) {
+func (o *operation) expectURLs(want ...string) {
 	o.t.Helper()
 	got := o.urls()
 	if !slices.Equal(got, want) {

@@ -27,25 +27,27 @@ func TestLinksAreFollowedAsServersWriteThem(t *testing.T) {
 		`{"items":[{"n":2}],"next":"?page=4"}`,
 		`{"items":[{"n":3}],"next":null}`,
 	))
-	o.yields("", 1, 2, 3)
-	o.asked(first, "/api/more?$filter=Status%20eq%20'%C3%84%23'%20and%20Load%20eq%205%25", first+"?$skiptoken=2", first+"?$skiptoken=3", first+"?page=4")
+	o.expectItems("", 1, 2, 3)
+	o.expectURLs(first, "/api/more?$filter=Status%20eq%20'%C3%84%23'%20and%20Load%20eq%205%25", first+"?$skiptoken=2",
+		first+"?$skiptoken=3", first+"?page=4")
 }
 
-func TestWalkOfLinksNeverEndsQuietly(t *testing.T) {
+func TestBrokenChainOfLinksIsAnError(t *testing.T) {
 	const one = `{"items":[{"n":1}],"next":"?p=2"}`
-	paged(t, byLink, script(one)).yields("418", 1)
-	paged(t, byLink, script(one, `{"items":[{"n":2}],"next":"?p=3"}`, `{"items":[{"n":3}],"next":"?p=2"}`)).yields("loop", 1, 2, 3)
-	paged(t, byLink, script(`{"items":[{"n":1}],"next":"items"}`)).yields("loop", 1)
-	paged(t, byLink, script(`{"items":[{"n":1}],"next":"ftp://plant.test/api"}`)).yields("not an http or https URL", 1)
-	paged(t, byLink, script(one, `{"error":"session expired"}`)).yields("session expired", 1)
-	paged(t, byLink, script(one, `{}`)).yields("the page has no items", 1)
-	paged(t, byLink, script(one, `{"items":[{"n":2}],"errors":["shard 2 timed out"]}`)).yields("shard 2 timed out", 1, 2)
-	paged(t, byLink, script(`{"message":"try later"}`)).yields("the page has no items")
-	paged(t, byLink, script(`{}`)).yields("")
-	paged(t, byOData, script(`{"items":[{"n":1}],"__next":"?p=2"}`, `{}`)).yields("the page has no items", 1)
-	paged(t, byOData, script(`{"items":[{"n":1}],"__next":2}`)).yields("not the link", 1)
-	paged(t, byOData, script(`{"items":[{"n":1}],"@odata.count":500}`)).yields("counts 500, but the page names no next one after 1", 1)
-	paged(t, byOData, script(`{"items":[{"n":1}],"nextLink":"?p=2","@odata.count":2}`, `{"items":[{"n":2}],"@odata.count":3}`)).yields("", 1, 2)
+	paged(t, byLink, script(one)).expectItems("418", 1)
+	paged(t, byLink, script(one, `{"items":[{"n":2}],"next":"?p=3"}`, `{"items":[{"n":3}],"next":"?p=2"}`)).expectItems("loop", 1, 2, 3)
+	paged(t, byLink, script(`{"items":[{"n":1}],"next":"items"}`)).expectItems("loop", 1)
+	paged(t, byLink, script(`{"items":[{"n":1}],"next":"ftp://plant.test/api"}`)).expectItems("not an http or https URL", 1)
+	paged(t, byLink, script(one, `{"error":"session expired"}`)).expectItems("session expired", 1)
+	paged(t, byLink, script(one, `{}`)).expectItems("the page has no items", 1)
+	paged(t, byLink, script(one, `{"items":[{"n":2}],"errors":["shard 2 timed out"]}`)).expectItems("shard 2 timed out", 1, 2)
+	paged(t, byLink, script(`{"message":"try later"}`)).expectItems("the page has no items")
+	paged(t, byLink, script(`{}`)).expectItems("")
+	paged(t, byOData, script(`{"items":[{"n":1}],"__next":"?p=2"}`, `{}`)).expectItems("the page has no items", 1)
+	paged(t, byOData, script(`{"items":[{"n":1}],"__next":2}`)).expectItems("not the link", 1)
+	paged(t, byOData, script(`{"items":[{"n":1}],"@odata.count":500}`)).expectItems("counts 500, but the page names no next one after 1", 1)
+	paged(t, byOData, script(`{"items":[{"n":1}],"nextLink":"?p=2","@odata.count":2}`,
+		`{"items":[{"n":2}],"@odata.count":3}`)).expectItems("", 1, 2)
 }
 
 var byOData = paging.Rule{Style: paging.OData, Next: []string{"__next"}, Limit: []string{"Limit"}}
@@ -57,11 +59,11 @@ func TestLinkMayBeAnObjectOrOneOfAList(t *testing.T) {
 		`{"items":[{"n":2}],"links":[{"relation":"self","url":"?p=a"},{"relation":"next","url":"?p=b"}]}`,
 		`{"items":[{"n":3}],"links":[{"rel":"prev","href":"?p=a"}]}`,
 	))
-	o.yields("", 1, 2, 3)
-	o.asked(first, first+"?p=a", first+"?p=b")
+	o.expectItems("", 1, 2, 3)
+	o.expectURLs(first, first+"?p=a", first+"?p=b")
 }
 
-func TestLinkToAnInnerOriginIsFollowedOnTheBaseURL(t *testing.T) {
+func TestLinkToAnInternalOriginIsFollowedOnTheBaseURL(t *testing.T) {
 	for link, want := range map[string]string{
 		"http://10.0.0.7:8080" + first + "?p=2":      first + "?p=2",
 		"http://inner/logs('a')/items?p=2":           first + "?p=2",
@@ -71,21 +73,22 @@ func TestLinkToAnInnerOriginIsFollowedOnTheBaseURL(t *testing.T) {
 		"https://inner/api/logs('b')/items?cursor=2": "/api/logs('b')/items?cursor=2",
 	} {
 		o := paged(t, byLink, script(`{"items":[{"n":1}],"next":"`+link+`"}`, `{"items":[{"n":2}]}`))
-		o.yields("", 1, 2)
-		o.asked(first, want)
+		o.expectItems("", 1, 2)
+		o.expectURLs(first, want)
 	}
 }
 
 func TestNumberedLinksAllowForNewItemsAndRefuseAShrinkingList(t *testing.T) {
 	const one = `{"items":[{"n":1},{"n":2}],"totalCount":4,"next":"?page=2"}`
-	paged(t, byLink, script(one, `{"items":[{"n":2},{"n":3}],"totalCount":5,"next":"?page=3"}`, `{"items":[{"n":4}],"totalCount":5}`)).yields("", 1, 2, 3, 4)
-	paged(t, byLink, script(one, `{"items":[{"n":4}],"totalCount":3}`)).yields("has shrunk from 4 to 3", 1, 2)
+	paged(t, byLink, script(one, `{"items":[{"n":2},{"n":3}],"totalCount":5,"next":"?page=3"}`,
+		`{"items":[{"n":4}],"totalCount":5}`)).expectItems("", 1, 2, 3, 4)
+	paged(t, byLink, script(one, `{"items":[{"n":4}],"totalCount":3}`)).expectItems("has shrunk from 4 to 3", 1, 2)
 }
 
 func TestODataLinkStartsAtTheContextURL(t *testing.T) {
 	o := paged(t, byOData, script(`{"@odata.context":"https://plant.test/api/$metadata#Steps","items":[{"n":1}],"@odata.nextLink":"Steps?$skiptoken=1"}`, `{"items":[{"n":2}]}`))
-	o.yields("", 1, 2)
-	o.asked(first, "/api/Steps?$skiptoken=1")
+	o.expectItems("", 1, 2)
+	o.expectURLs(first, "/api/Steps?$skiptoken=1")
 }
 
 func TestDeltaLinkIsFollowedFromAStoredPosition(t *testing.T) {
@@ -97,25 +100,25 @@ func TestDeltaLinkIsFollowedFromAStoredPosition(t *testing.T) {
 	if got, err := o.all(source.ResumeAt(stored)); err != nil || stored.Final() || !slices.Equal(got, []int{2}) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	o.asked(first, first+"?$deltatoken=1", first+"?$skiptoken=2")
+	o.expectURLs(first, first+"?$deltatoken=1", first+"?$skiptoken=2")
 }
 
 func TestODataTopIsReachedThoughTheServiceCapsItsPageWithoutALink(t *testing.T) {
 	rule := byOData
 	rule.Fallback, rule.FallbackParam = paging.Offset, []string{"At"}
 	for top, want := range map[int64]int{25: 25, 7: 7, 100: 40} {
-		o := paged(t, rule, (&model{style: "offset", list: numbers(0, 40), cap: 10}).serve)
+		o := paged(t, rule, (&fakeServer{style: "offset", list: numbers(0, 40), cap: 10}).serve)
 		o.params = &params{Limit: &top}
-		o.yields("", numbers(0, want)...)
+		o.expectItems("", numbers(0, want)...)
 	}
-	// A service that takes no $skip has said all that it will.
+	// If the service does not support $skip, a page without a link is the last.
 	paged(t, rule, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Has("at") {
 			w.WriteHeader(http.StatusNotImplemented)
 			return
 		}
 		writeItems(w, []item{{N: 1}, {N: 2}})
-	}).yields("", 1, 2)
+	}).expectItems("", 1, 2)
 }
 
 func TestNestedCollectionThatWasCutShortIsAnError(t *testing.T) {
@@ -148,12 +151,12 @@ func TestLinkHeaderIsReadByRFC8288(t *testing.T) {
 		})
 		switch want {
 		case "error":
-			o.yields("Link header cannot be read", 1)
+			o.expectItems("Link header cannot be read", 1)
 		case "":
-			o.yields("", 1)
+			o.expectItems("", 1)
 		default:
-			o.yields("", 1, 1)
-			o.asked(first, want)
+			o.expectItems("", 1, 1)
+			o.expectURLs(first, want)
 		}
 	}
 }
@@ -176,7 +179,7 @@ func FuzzLinkHeader(f *testing.F) {
 	})
 }
 
-func TestCredentialsStayOutOfPositionsAndWithTheSource(t *testing.T) {
+func TestCredentialsReachNeitherPositionsNorOtherOrigins(t *testing.T) {
 	cfg := source.Config{BaseURL: "https://plant.test/api?client=100"}
 	cfg.AllowedOrigins = []string{"https://files.test"}
 	o := pagedOn(t, cfg, byLink, script(
@@ -190,8 +193,9 @@ func TestCredentialsStayOutOfPositionsAndWithTheSource(t *testing.T) {
 			t.Errorf("the position is %s, %v", stored, err)
 		}
 	}
-	o.asked(first+"?client=100&key=secret", "/p2?client=100&p=2&key=secret", "https://files.test/p3?p=3")
-	if own, other := o.requests[1].Header, o.requests[2].Header; own.Get("Authorization") == "" || other.Get("Authorization")+other.Get("X-Own") != "" {
+	o.expectURLs(first+"?client=100&key=secret", "/p2?client=100&p=2&key=secret", "https://files.test/p3?p=3")
+	if own, other := o.requests[1].Header, o.requests[2].Header; own.Get("Authorization") == "" ||
+		other.Get("Authorization")+other.Get("X-Own") != "" {
 		t.Errorf("the source got %v, and the other origin %v", own, other)
 	}
 }
@@ -203,7 +207,7 @@ func TestPositionIsCheckedBeforeItIsUsed(t *testing.T) {
 	for position, want := range map[paging.Position]string{
 		"3.e30":                                 "later version",
 		"1.e":                                   "damaged",
-		encode(`{"op":"Other","style":"link"}`): `one of "Other"`,
+		encode(`{"op":"Other","style":"link"}`): `belongs to "Other"`,
 		encode(`{"op":"List","style":"link","link":"https://other.test"}`): "another origin",
 	} {
 		o := paged(t, byLink, script())
@@ -213,12 +217,13 @@ func TestPositionIsCheckedBeforeItIsUsed(t *testing.T) {
 	}
 }
 
-func TestAFaultInAnotherMemberDoesNotHideTheNextPage(t *testing.T) {
+func TestMalformedSiblingFieldDoesNotHideTheNextPage(t *testing.T) {
 	rule := paging.Rule{Style: paging.Link, Next: []string{"meta", "next"}}
-	paged(t, rule, script(`{"items":[{"n":1}],"meta":{"t":1,"t":2,"\ud800":3,"next":"?at=1"}}`, `{"items":[{"n":2}]}`)).yields("", 1, 2)
+	paged(t, rule, script(`{"items":[{"n":1}],"meta":{"t":1,"t":2,"\ud800":3,"next":"?at=1"}}`,
+		`{"items":[{"n":2}]}`)).expectItems("", 1, 2)
 }
 
-func TestFullFirstPageWithNoWayOnIsAskedForLarger(t *testing.T) {
+func TestFullFirstPageWithoutALinkIsRetriedWithALargerLimit(t *testing.T) {
 	list := func(size, largest int) *operation {
 		rule := paging.Rule{Style: paging.Link, Next: []string{"next"}, Limit: []string{"Limit"}, DefaultLimit: 10}
 		return paged(t, rule, func(w http.ResponseWriter, r *http.Request) {
@@ -235,13 +240,13 @@ func TestFullFirstPageWithNoWayOnIsAskedForLarger(t *testing.T) {
 		})
 	}
 	o := list(25, 100)
-	o.yields("", numbers(0, 25)...)
-	o.asked(first, first+"?limit=20", first+"?limit=40")
-	list(10, 100).yields("", numbers(0, 10)...)
-	list(10, 10).yields("", numbers(0, 10)...)
-	list(25, 30).yields("no next page after 20 items")
+	o.expectItems("", numbers(0, 25)...)
+	o.expectURLs(first, first+"?limit=20", first+"?limit=40")
+	list(10, 100).expectItems("", numbers(0, 10)...)
+	list(10, 10).expectItems("", numbers(0, 10)...)
+	list(25, 30).expectItems("no next page after 20 items")
 
 	o = list(9, 100)
-	o.yields("", numbers(0, 9)...)
-	o.asked(first)
+	o.expectItems("", numbers(0, 9)...)
+	o.expectURLs(first)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// Positions are stored, so these texts must resume for ever. Each was written by a release
-// of its version, after the first page of the list that it is tried on here.
+// Users store positions, so these must keep working. Each was written by a release that used its
+// format version, after the first page of the list that this test serves.
 func TestStoredPositionsResume(t *testing.T) {
 	for _, c := range []struct {
 		style     string
@@ -38,7 +38,7 @@ func TestStoredPositionsResume(t *testing.T) {
 		}},
 	} {
 		for _, position := range c.positions {
-			m := &model{style: c.style, list: numbers(0, 5), cap: 3, first: 1, after: map[string][]int{"c1": {0, 1, 2}}, requests: 1}
+			m := &fakeServer{style: c.style, list: numbers(0, 5), cap: 3, first: 1, after: map[string][]int{"c1": {0, 1, 2}}, requests: 1}
 			rule, serve := m.rule(), m.serve
 			if rule.First = 1; c.style == "time" {
 				rule, serve = byTime, historian{seconds: []int{0, 1, 1, 1, 2}, limit: 5}.serve
@@ -56,8 +56,8 @@ func FuzzPosition(f *testing.F) {
 	f.Add(`{"op":"List","style":"cursor","param":"x","stuck":true,"repeats":true,"tail":[{}]}`)
 	f.Fuzz(func(t *testing.T, state string) {
 		for _, style := range []string{"offset", "page", "cursor"} {
-			m := &model{style: style, list: numbers(0, 9), cap: 3}
-			got, _ := served(t, m).all(source.ResumeAt(paging.Position("2." + base64.RawURLEncoding.EncodeToString([]byte(state)))))
+			m := &fakeServer{style: style, list: numbers(0, 9), cap: 3}
+			got, _ := pagedSerially(t, m).all(source.ResumeAt(paging.Position("2." + base64.RawURLEncoding.EncodeToString([]byte(state)))))
 			if len(got) > 2*len(m.list) {
 				t.Errorf("got %v", got)
 			}

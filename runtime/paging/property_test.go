@@ -12,13 +12,13 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-var servers = flag.Int("servers", 1000, "how many servers the property tests draw")
+var servers = flag.Int("servers", 1000, "the number of random servers in each property test")
 
 func oneOf[T any](r *rand.Rand, values ...T) T { return values[r.IntN(len(values))] }
 
-// A trial is a drawn server, and the way in which its list is read.
+// A trial is a random server, and a random way to read its list.
 type trial struct {
-	*model
+	*fakeServer
 	limit         int
 	explicitFirst bool
 	pageByPage    bool
@@ -29,13 +29,14 @@ type trial struct {
 }
 
 func (tr trial) String() string {
-	m := tr.model
-	return fmt.Sprintf("%s cap=%d limit=%d first=%d/%s/%t end=%s offsets=%s total=%s flag=%s pages=%t keyless=%t volatile=%t change=%s fault=%s resumed=%t ahead=%d",
-		m.style, m.cap, tr.limit, m.first, m.pageZero, tr.explicitFirst, m.pastEnd, m.offsets, m.total, m.flag, m.pages, m.keyless, m.volatile, tr.change, tr.fault, tr.pageByPage, tr.readAhead)
+	m := tr.fakeServer
+	return fmt.Sprintf("%s cap=%d limit=%d first=%d/%s/%t end=%s offsets=%s total=%s flag=%s pages=%t noIDs=%t changingField=%t change=%s fault=%s resumed=%t ahead=%d",
+		m.style, m.cap, tr.limit, m.first, m.pageZero, tr.explicitFirst, m.pastEnd, m.offsets, m.total, m.flag, m.pages, m.noIDs,
+		m.changingField, tr.change, tr.fault, tr.pageByPage, tr.readAhead)
 }
 
 func drawTrial(r *rand.Rand) trial {
-	m := &model{
+	m := &fakeServer{
 		style: oneOf(r, "offset", "offset", "page", "page", "cursor", "link", "offset link", "offset without its link", "page link"),
 		list:  numbers(0, oneOf(r, r.IntN(8), r.IntN(90), 60)), cap: oneOf(r, 1+r.IntN(12), 10), first: r.IntN(2),
 		pageZero: oneOf(r, "alias", "refuse", "fail", "empty"),
@@ -43,13 +44,15 @@ func drawTrial(r *rand.Rand) trial {
 		offsets:  oneOf(r, "honoured", "honoured", "honoured", "honoured", "refused", "rounded down"),
 		total:    oneOf(r, "none", "none", "none", "right", "right", "right", "page", "low", "high"),
 		flag:     oneOf(r, "none", "none", "none", "right", "right", "full", "never"),
-		pages:    r.IntN(4) == 0, keyless: r.IntN(3) == 0, volatile: r.IntN(5) == 0,
+		pages:    r.IntN(4) == 0, noIDs: r.IntN(3) == 0, changingField: r.IntN(5) == 0,
 	}
 	tr := trial{
-		model: m, limit: oneOf(r, 0, 0, 2+r.IntN(15), 100), explicitFirst: r.IntN(4) == 0 && !m.byCursor(), pageByPage: r.IntN(3) == 0,
+		fakeServer: m, limit: oneOf(r, 0, 0, 2+r.IntN(15), 100), explicitFirst: r.IntN(4) == 0 &&
+			!m.byCursor(), pageByPage: r.IntN(3) == 0,
 		readAhead: oneOf(r, 0, 16), deleted: map[int]bool{},
-		change: oneOf(r, "none", "none", "none", "prepend", "prepend often", "append", "insert", "delete first", "delete", "delete and append", "move to front", "move to end"),
-		fault:  oneOf(r, "none", "none", "none", "503", "500", "404", "error", "null and error", "no list", "204"),
+		change: oneOf(r, "none", "none", "none", "prepend", "prepend often", "append", "insert", "delete first", "delete",
+			"delete and append", "move to front", "move to end"),
+		fault: oneOf(r, "none", "none", "none", "503", "500", "404", "error", "null and error", "no list", "204"),
 	}
 	if r.IntN(3) == 0 {
 		m.total, m.flag = oneOf(r, "none", "right"), oneOf(r, "none", "right")
@@ -68,7 +71,7 @@ func drawTrial(r *rand.Rand) trial {
 		}
 		m.list = slices.Delete(m.list, at, end)
 	}
-	m.before = func(m *model, request, from int, w http.ResponseWriter) bool {
+	m.before = func(m *fakeServer, request, from int, w http.ResponseWriter) bool {
 		at := int(where * float64(len(m.list)))
 		switch {
 		case tr.change == "prepend often" && request > 1 && request%3 == 0 && request < 40:
@@ -105,7 +108,8 @@ func drawTrial(r *rand.Rand) trial {
 
 func respondWithFault(w http.ResponseWriter, fault string) (done bool) {
 	status := map[string]int{"503": 503, "500": 500, "404": 404, "204": 204}[fault]
-	body := map[string]string{"error": `{"items":[],"error":"timeout"}`, "null and error": `{"items":null,"success":false}`, "no list": `{}`}[fault]
+	body := map[string]string{"error": `{"items":[],"error":"timeout"}`, "null and error": `{"items":null,"success":false}`,
+		"no list": `{}`}[fault]
 	if status != 0 {
 		w.WriteHeader(status)
 	} else if body != "" {
@@ -115,40 +119,45 @@ func respondWithFault(w http.ResponseWriter, fault string) (done bool) {
 	return status != 0 || body != ""
 }
 
-// wellBehaved reports whether nothing excuses an error.
+// wellBehaved reports whether the iteration must succeed.
 func (tr trial) wellBehaved() bool {
-	m := tr.model
+	m := tr.fakeServer
 	truthful := (m.total == "none" || m.total == "right") && (m.flag == "none" || m.flag == "right")
 	// Without any sign of the end, these look just like a source that fails or ignores its input.
-	signalled := m.total == "right" || m.flag == "right" || m.pages && m.byPage()
-	clearEnd := signalled || m.byCursor() || !slices.Contains([]string{"204", "last", "first"}, m.pastEnd) && (m.offsets == "honoured" || m.byPage() || m.pastEnd == "empty" || m.pastEnd == "null")
-	// A source that takes only some offsets is told from one whose list has changed by its first two responses.
-	if !m.byPage() && !m.byCursor() && m.offsets != "honoured" && (tr.change != "none" || m.cap <= 2 || tr.limit == 2 || m.total == "none" && m.flag == "none") {
+	hasEndSign := m.total == "right" || m.flag == "right" || m.pages && m.byPage()
+	clearEnd := hasEndSign || m.byCursor() || !slices.Contains([]string{"204", "last", "first"}, m.pastEnd) &&
+		(m.offsets == "honoured" || m.byPage() || m.pastEnd == "empty" || m.pastEnd == "null")
+	// The first two responses cannot distinguish a server that takes only some offsets from a list
+	// that has changed.
+	if !m.byPage() && !m.byCursor() && m.offsets != "honoured" &&
+		(tr.change != "none" || m.cap <= 2 || tr.limit == 2 || m.total == "none" && m.flag == "none") {
 		return false
 	}
 	if tr.change == "prepend often" && (m.cap <= 2 || tr.limit == 2) {
 		return false // the list grows nearly as fast as it is read
 	}
 	if (m.pastEnd == "first" || m.pastEnd == "last") && tr.change != "none" && !m.byCursor() {
-		return false // so is one that repeats a page
+		return false // a server that repeats a page looks just like a list that has changed
 	}
-	return truthful && clearEnd && slices.Contains([]string{"none", "503", "500"}, tr.fault) && slices.Contains([]string{"none", "prepend", "prepend often", "append"}, tr.change)
+	return truthful && clearEnd && slices.Contains([]string{"none", "503", "500"}, tr.fault) &&
+		slices.Contains([]string{"none", "prepend", "prepend often", "append"}, tr.change)
 }
 
-// undetectable reports whether the server has lied in a way that no response gives away.
+// undetectable reports whether the server misbehaves in a way that no response reveals.
 func (tr trial) undetectable() bool {
-	m := tr.model
+	m := tr.fakeServer
 	switch moves := tr.change == "move to front" || tr.change == "move to end"; {
-	case moves && (m.keyless || tr.pageByPage || m.byCursor()):
-		return true // a position does not hold every item that was read, and a cursor's order is the server's business
+	case moves && (m.noIDs || tr.pageByPage || m.byCursor()):
+		return true // a position does not hold every item that was read, and only the server controls a cursor's order
 	case m.flag == "never" && (m.total == "page" || m.total == "low" || m.byCursor()):
 		return true // all its signs agree on a false end
-	case (tr.fault == "404" || tr.fault == "204" || tr.fault == "no list") && m.total != "right" && m.flag != "right" && (m.byPage() || m.offsets != "honoured" || m.cap == 1):
-		return true // a lasting fault that is just how others say "no such page"
+	case (tr.fault == "404" || tr.fault == "204" || tr.fault == "no list") && m.total != "right" && m.flag != "right" &&
+		(m.byPage() || m.offsets != "honoured" || m.cap == 1):
+		return true // a lasting fault looks just like the way that other servers say "no such page"
 	case (tr.fault == "204" || tr.fault == "404") && m.byCursor() && (m.total == "page" || m.total == "low") && m.flag != "right":
-		return true // the fault bears out a false total
+		return true // the fault confirms a false total
 	case m.pastEnd == "first" && len(m.list) == 1 && tr.change != "none":
-		return true // one item that comes at two offsets is how a source that counts from 1 looks
+		return true // a single item at two offsets looks like a server that counts from 1
 	case tr.fault == "204" && tr.explicitFirst && m.first == 1:
 		return true // the fault hits the first page, and says that the list is empty
 	}
@@ -177,7 +186,7 @@ func (tr trial) run(t *testing.T) (got []int, err error) {
 	return got, err
 }
 
-var seed = flag.Uint64("seed", 0, "the one server to draw")
+var seed = flag.Uint64("seed", 0, "test only the random server with this seed")
 
 func TestEachItemComesOnceOrTheIterationFails(t *testing.T) {
 	var good, failed, undetectable int
@@ -190,14 +199,14 @@ func TestEachItemComesOnceOrTheIterationFails(t *testing.T) {
 			undetectable++
 			continue
 		}
-		throughout := len(tr.list)
+		originalLen := len(tr.list)
 		got, err := tr.run(t)
 		if tr.wellBehaved() {
 			good++
 		}
 		if err != nil {
 			if failed++; tr.wellBehaved() {
-				t.Errorf("seed %d, %d items, %v: %v", n, throughout, tr, err)
+				t.Errorf("seed %d, %d items, %v: %v", n, originalLen, tr, err)
 			}
 			continue
 		}
@@ -205,10 +214,11 @@ func TestEachItemComesOnceOrTheIterationFails(t *testing.T) {
 		for _, item := range got {
 			counts[item]++
 		}
-		lost := slices.DeleteFunc(numbers(0, throughout), func(item int) bool { return counts[item] > 0 || tr.deleted[item] })
+		lost := slices.DeleteFunc(numbers(0, originalLen), func(item int) bool { return counts[item] > 0 || tr.deleted[item] })
 		if len(lost) > 0 || len(counts) < len(got) {
-			t.Errorf("seed %d, %d items, %v: no error, with %d lost and %d doubled", n, throughout, tr, len(lost), len(got)-len(counts))
+			t.Errorf("seed %d, %d items, %v: no error, with %d lost and %d doubled", n, originalLen, tr, len(lost), len(got)-len(counts))
 		}
 	}
-	t.Logf("of %d servers, %d were well behaved, %d others gave an error, and %d were left out as undetectable", *servers, good, failed, undetectable)
+	t.Logf("of %d servers, %d were well behaved, %d others gave an error, and %d were left out as undetectable", *servers, good,
+		failed, undetectable)
 }

@@ -14,8 +14,8 @@ import (
 
 const latency = 40 * time.Millisecond
 
-// slow returns an operation on 100 pages of 100 items, each of which takes the latency.
-func slow(t *testing.T, m *model, cfg source.Config) *operation {
+// slowOperation returns an operation on 100 pages of 100 items, each of which takes the latency.
+func slowOperation(t *testing.T, m *fakeServer, cfg source.Config) *operation {
 	m.list, m.cap, cfg.BaseURL = numbers(0, 10_000), 100, "https://plant.test"
 	return pagedOn(t, cfg, m.rule(), func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(latency)
@@ -23,11 +23,12 @@ func slow(t *testing.T, m *model, cfg source.Config) *operation {
 	})
 }
 
-func TestCountedPagesAreReadSideBySide(t *testing.T) {
-	for _, m := range []*model{{style: "offset", total: "right"}, {style: "offset"}, {style: "page", first: 1, total: "right"}, {style: "offset link"}} {
+func TestOffsetsAndNumberedPagesAreFetchedInParallel(t *testing.T) {
+	for _, m := range []*fakeServer{{style: "offset", total: "right"}, {style: "offset"}, {style: "page", first: 1, total: "right"},
+		{style: "offset link"}} {
 		synctest.Test(t, func(t *testing.T) {
-			o, start := slow(t, m, source.Config{}), time.Now()
-			o.yields("", m.list...)
+			o, start := slowOperation(t, m, source.Config{}), time.Now()
+			o.expectItems("", m.list...)
 			if rounds := time.Since(start) / latency; rounds > 33 || len(o.requests) > 110 {
 				t.Errorf("%s, total %q: %d rounds and %d requests", m.style, m.total, rounds, len(o.requests))
 			}
@@ -40,8 +41,8 @@ func TestNextCursorIsFetchedWhileTheCallerWorks(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var cfg source.Config
 			cfg.ReadAheadPages = &ahead
-			m := &model{style: "cursor"}
-			o, start := slow(t, m, cfg), time.Now()
+			m := &fakeServer{style: "cursor"}
+			o, start := slowOperation(t, m, cfg), time.Now()
 			m.list, m.cap = numbers(0, 500), 5
 			for range source.Pages[item](t.Context(), o.conn, &o.op, nil, nil) {
 				time.Sleep(latency)
@@ -55,7 +56,7 @@ func TestNextCursorIsFetchedWhileTheCallerWorks(t *testing.T) {
 func TestCallerWhoStopsOnTheFirstPageCostsOneRequest(t *testing.T) {
 	for _, style := range []string{"offset", "page", "cursor", "link", "offset link"} {
 		synctest.Test(t, func(t *testing.T) {
-			o := slow(t, &model{style: style, total: "right"}, source.Config{})
+			o := slowOperation(t, &fakeServer{style: style, total: "right"}, source.Config{})
 			for it := range source.All[item](t.Context(), o.conn, &o.op, nil, nil) {
 				if time.Sleep(latency); it.N == 99 {
 					break
@@ -66,9 +67,9 @@ func TestCallerWhoStopsOnTheFirstPageCostsOneRequest(t *testing.T) {
 	}
 }
 
-func TestSlowCallerHoldsAFewPagesAndNoSlot(t *testing.T) {
+func TestSlowCallerHoldsAFewPagesAndNoConcurrencySlot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		o := slow(t, &model{style: "offset", total: "right"}, source.Config{})
+		o := slowOperation(t, &fakeServer{style: "offset", total: "right"}, source.Config{})
 		for it := range source.All[item](t.Context(), o.conn, &o.op, nil, nil) {
 			if it.N == 100 {
 				time.Sleep(time.Minute)
@@ -84,8 +85,8 @@ func TestSlowCallerHoldsAFewPagesAndNoSlot(t *testing.T) {
 
 func TestReadingAheadLeavesRoomForOtherCallers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := &model{style: "offset", total: "right"}
-		o := slow(t, m, source.Config{})
+		m := &fakeServer{style: "offset", total: "right"}
+		o := slowOperation(t, m, source.Config{})
 		var other sync.WaitGroup
 		other.Go(func() {
 			time.Sleep(5*latency + time.Millisecond)
@@ -100,13 +101,13 @@ func TestReadingAheadLeavesRoomForOtherCallers(t *testing.T) {
 				t.Errorf("20 calls waited for %v", waited)
 			}
 		})
-		o.yields("", m.list...)
+		o.expectItems("", m.list...)
 		other.Wait()
 	})
 }
 
-func TestCapturedResponseIsThatOfThePageInHand(t *testing.T) {
-	m := &model{style: "offset", total: "right", list: numbers(0, 200), cap: 10}
+func TestCapturedResponseBelongsToTheDeliveredPage(t *testing.T) {
+	m := &fakeServer{style: "offset", total: "right", list: numbers(0, 200), cap: 10}
 	o := paged(t, m.rule(), func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("At", r.URL.Query().Get("at"))
 		m.serve(w, r)

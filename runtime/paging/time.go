@@ -44,7 +44,7 @@ func (t *timePager) step() (reflect.Value, error) {
 	}
 	switch lacksLastTime := !s.LastTime.IsZero() && (len(times) == 0 || times[0].compare(last) > 0); {
 	case !slices.IsSortedFunc(times, timestamp.compare):
-		return noPage, fmt.Errorf("paging needs items in the order of their %s, and one is earlier than the one before", dotted(t.rule.Last))
+		return noPage, fmt.Errorf("paging needs items sorted by %s, but one is earlier than the one before", dotted(t.rule.Last))
 	case lacksLastTime && !t.exclusive():
 		// The server treats the start time as exclusive, so ask from the previous timestamp instead.
 		s.Exclusive, s.Param = true, s.PreviousTime
@@ -165,7 +165,8 @@ func (t *timePager) hasItemsAfter(last timestamp) (bool, error) {
 	if refused {
 		return false, nil
 	}
-	return false, fmt.Errorf("the source returns items from before the start time, so it seems to ignore the input %s", dotted(t.rule.Param))
+	return false, fmt.Errorf("the source returns items from before the start time, so it seems to ignore the input %s",
+		dotted(t.rule.Param))
 }
 
 // A timestamp is a time or a number in any unit, such as Unix milliseconds, in a comparable form.
@@ -218,7 +219,8 @@ func (a timestamp) justAfter() (values []wire.Value) {
 	if a.billionths%100 != 0 {
 		values = append(values, jsonValue(t.Add(time.Nanosecond)))
 	}
-	for _, step := range []time.Duration{100 * time.Nanosecond, time.Microsecond, time.Millisecond, time.Second, time.Minute, 24 * time.Hour} {
+	steps := []time.Duration{100 * time.Nanosecond, time.Microsecond, time.Millisecond, time.Second, time.Minute, 24 * time.Hour}
+	for _, step := range steps {
 		values = append(values, jsonValue(t.Truncate(step).Add(step)))
 	}
 	return values

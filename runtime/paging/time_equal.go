@@ -44,17 +44,19 @@ func (t *timePager) unreadAtLastTime(p *page, start, end int) ([]int, error) {
 }
 
 // removeMatches pairs fingerprints with items that have the same hash, and returns the rest of both.
-func removeMatches(read []fingerprint, unread []int, readHash func(fingerprint) uint64, itemHash func(int) uint64) ([]fingerprint, []int) {
+func removeMatches(
+	read []fingerprint, unread []int, ofRead func(fingerprint) uint64, ofItem func(int) uint64,
+) ([]fingerprint, []int) {
 	counts := map[uint64]int{}
 	for _, f := range read {
-		counts[readHash(f)]++
+		counts[ofRead(f)]++
 	}
 	take := func(hash uint64) bool {
 		counts[hash]--
 		return counts[hash] >= 0
 	}
-	unread = slices.DeleteFunc(unread, func(i int) bool { return take(itemHash(i)) })
-	return slices.DeleteFunc(slices.Clone(read), func(f fingerprint) bool { return !take(readHash(f)) }), unread
+	unread = slices.DeleteFunc(unread, func(i int) bool { return take(ofItem(i)) })
+	return slices.DeleteFunc(slices.Clone(read), func(f fingerprint) bool { return !take(ofRead(f)) }), unread
 }
 
 // matchByFields pairs each fingerprint with the item that has the most equal fields, and returns the

@@ -19,7 +19,7 @@ var (
 )
 
 // historian has an item at each of the given seconds, and responds with at most limit of
-// them from a start time, with ties in an order that changes.
+// them from a start time, and may shuffle items with equal timestamps.
 type historian struct {
 	seconds   []int
 	limit     int
@@ -60,21 +60,21 @@ func TestTimePagingGivesEachItemOnceOrFails(t *testing.T) {
 			h.random = r
 		}
 		h.precision = oneOf(r, 0, 0, h.unit)
-		keyed, volatile, served := r.IntN(2) == 0, r.IntN(3) == 0, 0
+		hasIDs, changingField, served := r.IntN(2) == 0, r.IntN(3) == 0, 0
 		h.fields = func(n int) wire.Extra {
 			fields := wire.Extra{}
-			if served++; volatile {
+			if served++; changingField {
 				fields["served"], _ = wire.ValueOf(served)
 			}
-			if keyed {
+			if hasIDs {
 				fields["id"], _ = wire.ValueOf(n)
 			}
 			return fields
 		}
-		mostTies, largest := 1+r.IntN(9), 0
+		maxPerTime, largest := 1+r.IntN(9), 0
 		for second := range r.IntN(9) {
-			ties := 1 + r.IntN(mostTies)
-			h.seconds, largest = append(h.seconds, slices.Repeat([]int{second}, ties)...), max(largest, ties)
+			perTime := 1 + r.IntN(maxPerTime)
+			h.seconds, largest = append(h.seconds, slices.Repeat([]int{second}, perTime)...), max(largest, perTime)
 		}
 		if len(h.seconds) > h.limit && h.seconds[0] == h.seconds[len(h.seconds)-1] {
 			continue // nothing shows a hidden cap on a list of one timestamp
@@ -89,13 +89,14 @@ func TestTimePagingGivesEachItemOnceOrFails(t *testing.T) {
 		got, err := read()
 		slices.Sort(got)
 		if reachable := largest < h.limit; err != nil && reachable || err == nil && !slices.Equal(got, numbers(0, len(h.seconds))) {
-			t.Errorf("seed %d: seconds %v, cap %d, exclusive %t/%t, shuffled %t, keyed %t, volatile %t: got %v, %v", n, h.seconds, h.limit, h.exclusive, rule.Exclusive, h.random != nil, keyed, volatile, got, err)
+			t.Errorf("seed %d: seconds %v, cap %d, exclusive %t/%t, shuffled %t, IDs %t, changing field %t: got %v, %v", n, h.seconds,
+				h.limit, h.exclusive, rule.Exclusive, h.random != nil, hasIDs, changingField, got, err)
 		}
 		o.conn.Close()
 	}
 }
 
-func TestTiesAreNeitherLostNorRepeated(t *testing.T) {
+func TestItemsWithEqualTimestampsAreNeitherLostNorRepeated(t *testing.T) {
 	r := rand.New(rand.NewPCG(6, 6))
 	for round := range 300 {
 		h := historian{limit: 2 + r.IntN(6), exclusive: round%3 == 0, random: r}
@@ -118,10 +119,10 @@ func TestTiesAreNeitherLostNorRepeated(t *testing.T) {
 	}
 }
 
-func TestTiesThatFillAPageAreAnError(t *testing.T) {
+func TestEqualTimestampsThatFillAPageAreAnError(t *testing.T) {
 	for name, c := range map[string]struct {
 		seconds []int
-		asked   int64
+		limit   int64
 	}{
 		"in the middle":                       {[]int{0, 1, 1, 1, 1, 2}, 3},
 		"at the end":                          {[]int{0, 1, 1, 1, 1}, 3},
@@ -129,7 +130,7 @@ func TestTiesThatFillAPageAreAnError(t *testing.T) {
 		"on the first page, under such a cap": {[]int{1, 1, 1, 1, 2}, 100},
 	} {
 		o := paged(t, byTime, historian{seconds: c.seconds, limit: 3}.serve)
-		o.params = &params{Limit: &c.asked}
+		o.params = &params{Limit: &c.limit}
 		if got, err := o.all(); err == nil || !strings.Contains(err.Error(), "fill a whole page") {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
@@ -138,17 +139,20 @@ func TestTiesThatFillAPageAreAnError(t *testing.T) {
 
 func TestEqualItemsAtOneTimeAreEachRead(t *testing.T) {
 	const a, b = `{"n":1,"at":"2026-03-01T00:00:00Z"}`, `{"n":2,"at":"2026-03-01T00:00:01Z"}`
-	paged(t, byTime, script(`{"items":[`+a+`,`+a+`,`+b+`]}`, `{"items":[`+b+`,`+b+`]}`, `{"items":[`+b+`,`+b+`]}`)).yields("", 1, 1, 2, 2)
+	paged(t, byTime, script(`{"items":[`+a+`,`+a+`,`+b+`]}`, `{"items":[`+b+`,`+b+`]}`,
+		`{"items":[`+b+`,`+b+`]}`)).expectItems("", 1, 1, 2, 2)
 }
 
-func TestExclusiveStartIsFoundOut(t *testing.T) {
-	paged(t, byTime, historian{seconds: []int{0, 0, 1, 1, 2}, limit: 3, exclusive: true}.serve).yields("", 0, 1, 2, 3, 4)
+func TestExclusiveStartTimeIsDetected(t *testing.T) {
+	paged(t, byTime, historian{seconds: []int{0, 0, 1, 1, 2}, limit: 3, exclusive: true}.serve).expectItems("", 0, 1, 2, 3, 4)
 }
 
 func TestSourceThatCouldLoseItemsIsRefused(t *testing.T) {
-	paged(t, byTime, func(w http.ResponseWriter, _ *http.Request) { writeItems(w, []item{{N: 1, At: midnight}}) }).yields("seems to ignore the input Start", 1)
-	paged(t, byTime, historian{seconds: []int{2, 1}, limit: 5}.serve).yields("earlier than the one before")
+	paged(t, byTime, func(w http.ResponseWriter, _ *http.Request) {
+		writeItems(w, []item{{N: 1, At: midnight}})
+	}).expectItems("seems to ignore the input Start", 1)
+	paged(t, byTime, historian{seconds: []int{2, 1}, limit: 5}.serve).expectItems("earlier than the one before")
 	untimed := byTime
 	untimed.Last = []string{"epoch"}
-	paged(t, untimed, script(`{"items":[{"n":1}]}`)).yields("needs the epoch of item 0")
+	paged(t, untimed, script(`{"items":[{"n":1}]}`)).expectItems("needs the epoch of item 0")
 }

@@ -12,13 +12,13 @@ import (
 	"github.com/sturdy/sturdy/runtime/paging"
 )
 
-// A model is a server that pages a list of numbers in one of the ways that real ones do.
-// Its zero value pages well, from 0, and gives no sign of the end but an empty page.
-type model struct {
-	// style is offset, page, cursor, link, or one of the links beside a counter below.
+// A fakeServer pages a list of numbers in one of the ways that real servers do. By default it
+// behaves correctly, counts from 0, and shows the end only by an empty page.
+type fakeServer struct {
+	// style is one of the cases in the rule method.
 	style string
 	list  []int
-	// cap is the most items on a page, whatever the request asks for.
+	// cap is the maximum page size, whatever the request asks for.
 	cap   int
 	first int
 	// pageZero is what a server that counts from 1 does with 0: alias, refuse, fail or empty.
@@ -32,20 +32,21 @@ type model struct {
 	// flag is none, right, full (true after any full page) or never.
 	flag  string
 	pages bool
-	// keyless items have no ID, and volatile ones a field that changes with each response.
-	keyless, volatile bool
-	// before runs ahead of each request, which it counts from 1, and may respond itself.
-	before func(m *model, request, from int, w http.ResponseWriter) (done bool)
+	// noIDs leaves out the items' IDs. changingField adds a field that differs in each response.
+	noIDs, changingField bool
+	// before runs before each request, numbered from 1, and may write the response itself.
+	before func(m *fakeServer, request, from int, w http.ResponseWriter) (done bool)
 
 	mu       sync.Mutex
 	requests int
-	// after has, for each cursor, the items that lie before it.
+	// after maps each cursor to the items that were served before it.
 	after map[string][]int
 }
 
-func (m *model) rule() paging.Rule {
+func (m *fakeServer) rule() paging.Rule {
 	at := []string{"At"}
-	r := paging.Rule{Limit: []string{"Limit"}, FirstUnknown: true, Total: []string{"total"}, More: []string{"more"}, PageCount: []string{"pages"}}
+	r := paging.Rule{Limit: []string{"Limit"}, FirstUnknown: true, Total: []string{"total"}, More: []string{"more"},
+		PageCount: []string{"pages"}}
 	switch m.style {
 	case "offset":
 		r.Style, r.Param = paging.Offset, at
@@ -63,10 +64,10 @@ func (m *model) rule() paging.Rule {
 	return r
 }
 
-func (m *model) byPage() bool   { return m.style == "page" || m.style == "page link" }
-func (m *model) byCursor() bool { return m.style == "cursor" || m.style == "link" }
+func (m *fakeServer) byPage() bool   { return m.style == "page" || m.style == "page link" }
+func (m *fakeServer) byCursor() bool { return m.style == "cursor" || m.style == "link" }
 
-func (m *model) serve(w http.ResponseWriter, r *http.Request) {
+func (m *fakeServer) serve(w http.ResponseWriter, r *http.Request) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.requests++
@@ -120,15 +121,15 @@ func (m *model) serve(w http.ResponseWriter, r *http.Request) {
 	m.write(w, r, from, size)
 }
 
-func (m *model) write(w http.ResponseWriter, r *http.Request, from, size int) {
+func (m *fakeServer) write(w http.ResponseWriter, r *http.Request, from, size int) {
 	to := min(from+size, len(m.list))
 	items := []map[string]any{}
 	for _, n := range m.list[min(from, to):to] {
 		it := map[string]any{"n": n, "unit": "kPa"}
-		if !m.keyless {
+		if !m.noIDs {
 			it["id"] = fmt.Sprint("row-", n)
 		}
-		if m.volatile {
+		if m.changingField {
 			it["served"] = m.requests
 		}
 		items = append(items, it)
@@ -137,7 +138,8 @@ func (m *model) write(w http.ResponseWriter, r *http.Request, from, size int) {
 	if len(items) == 0 && m.pastEnd == "null" {
 		body["items"] = nil
 	}
-	if total, given := map[string]int{"right": len(m.list), "page": len(items), "low": min(len(m.list), 2*size), "high": len(m.list) + 2*m.cap}[m.total]; given {
+	if total, given := map[string]int{"right": len(m.list), "page": len(items), "low": min(len(m.list), 2*size),
+		"high": len(m.list) + 2*m.cap}[m.total]; given {
 		body["total"] = total
 	}
 	if flag, given := map[string]bool{"right": more, "full": len(items) == size, "never": false}[m.flag]; given {
