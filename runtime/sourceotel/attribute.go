@@ -18,7 +18,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// The attributes for which there is no convention.
+// These attributes have no equivalent in the semantic conventions.
 const (
 	sourceKey    = attribute.Key("sturdy.source")
 	operationKey = attribute.Key("sturdy.operation")
@@ -29,7 +29,7 @@ const (
 
 var knownMethods = []string{"CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT", "QUERY", "TRACE"}
 
-// methodAttribute also returns the method as a span's name has it.
+// methodAttribute returns the method's attribute, and the text to use for it in a span name.
 func methodAttribute(method string) (attribute.KeyValue, string) {
 	if slices.Contains(knownMethods, method) {
 		return semconv.HTTPRequestMethodKey.String(method), method
@@ -45,14 +45,14 @@ func serverAttributes(origin *url.URL) []attribute.KeyValue {
 	return []attribute.KeyValue{semconv.ServerAddress(origin.Hostname()), semconv.ServerPort(port)}
 }
 
-// errorTypes has first the reason that a reader most needs, as an error may hold several.
+// errorTypes is ordered by importance, because one error may wrap several of these.
 var errorTypes = []struct {
 	reason error
 	name   string
 }{
 	{source.ErrOutcomeUnknown, "outcome_unknown"},
 	{source.ErrCircuitOpen, "circuit_open"},
-	{context.Canceled, ""}, // the conventions count what a caller gives up as no error
+	{context.Canceled, ""}, // by the conventions, a canceled call is not an error
 	{source.ErrTimeout, "timeout"},
 	{context.DeadlineExceeded, "timeout"},
 	{source.ErrClosed, "closed"},
@@ -96,8 +96,8 @@ func statusOf(err error) int {
 	return 0
 }
 
-// markFailure gives no description: an error's message quotes the answer, which may
-// quote the request.
+// markFailure sets no status description, because an error message quotes the response, which may
+// echo secrets from the request.
 func markFailure(span trace.Span, failure []attribute.KeyValue) {
 	if failure != nil {
 		span.SetAttributes(failure...)

@@ -14,26 +14,27 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// call is what the events of a call's requests do not say.
+// A call holds the details that a request's span needs and that a resilience.Event lacks.
 type call struct {
 	op     *source.Operation
 	origin url.URL
-	// requests counts redirects too, unlike an event's attempt.
+	// requests includes redirects, which Event.Attempt does not.
 	requests atomic.Int64
 }
 
-// callKey finds the call of one Telemetry in a context.
+// callKey is the context key of a call. It differs for each Telemetry.
 type callKey struct{ *Telemetry }
 
-// beginCall starts a span of the internal kind. The conventions keep the client kind
-// for each request that is sent.
+// beginCall starts the call's span. Its kind is internal, because the conventions reserve the client
+// kind for the individual requests.
 func (t *Telemetry) beginCall(c source.HookedCall) (context.Context, func(error)) {
 	began, attributes := time.Now(), []attribute.KeyValue{t.source, operationKey.String(c.Operation.Name)}
 	ctx, span := t.tracer.Start(c.Request.Context(), c.Client+"."+c.Operation.Name, trace.WithAttributes(attributes...))
 	if t.propagator != nil && !c.Leaves {
 		t.propagator.Inject(ctx, propagation.HeaderCarrier(c.Request.Header))
 	}
-	ctx = context.WithValue(ctx, callKey{t}, &call{op: c.Operation, origin: url.URL{Scheme: c.Request.URL.Scheme, Host: c.Request.URL.Host}})
+	origin := url.URL{Scheme: c.Request.URL.Scheme, Host: c.Request.URL.Host}
+	ctx = context.WithValue(ctx, callKey{t}, &call{op: c.Operation, origin: origin})
 	return ctx, func(err error) {
 		failure := errorAttributes(statusOf(err), err)
 		markFailure(span, failure)

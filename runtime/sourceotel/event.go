@@ -11,24 +11,25 @@ import (
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-// observe notes each of the policies' doings on the span of the call that caused it.
+// observe records a resilience event, such as a retry, on the span of the call that caused it.
 func (t *Telemetry) observe(e resilience.Event) {
 	span := trace.SpanFromContext(e.Context)
-	note := func(a attribute.KeyValue) { span.AddEvent(string(e.Kind), trace.WithAttributes(a)) }
+	addEvent := func(a attribute.KeyValue) { span.AddEvent(string(e.Kind), trace.WithAttributes(a)) }
 	switch e.Kind {
 	case resilience.EventRequest:
 		t.recordRequest(e)
 	case resilience.EventRetry:
-		note(waitKey.Float64(e.Duration.Seconds()))
-		t.retries.Add(e.Context, 1, metric.WithAttributes(append(errorAttributes(e.StatusCode, e.Err), t.source, operationKey.String(e.Operation))...))
+		addEvent(waitKey.Float64(e.Duration.Seconds()))
+		attributes := append(errorAttributes(e.StatusCode, e.Err), t.source, operationKey.String(e.Operation))
+		t.retries.Add(e.Context, 1, metric.WithAttributes(attributes...))
 	case resilience.EventPause:
-		note(waitKey.Float64(e.Duration.Seconds()))
+		addEvent(waitKey.Float64(e.Duration.Seconds()))
 		t.pauses.Add(e.Context, 1, metric.WithAttributes(t.source))
 	case resilience.EventLimit:
-		note(limitKey.Int(e.Limit))
+		addEvent(limitKey.Int(e.Limit))
 	case resilience.EventBreaker:
 		state := breakerKey.String(string(e.Breaker))
-		note(state)
+		addEvent(state)
 		t.breakerChanges.Add(e.Context, 1, metric.WithAttributes(t.source, state))
 	}
 }
@@ -43,7 +44,7 @@ func (t *Telemetry) recordRequest(e resilience.Event) {
 		spanOnly = append(spanOnly, semconv.HTTPRequestMethodOriginal(e.Method))
 	}
 	resends := e.Attempt - 1
-	// A request for a token may run in a call's context, and is not that call's.
+	// A token request may run in a call's context, but is not one of that call's requests.
 	if c, ok := e.Context.Value(callKey{t}).(*call); ok && c.op.Name == e.Operation {
 		name, resends = name+" "+c.op.Path, int(c.requests.Add(1))-1
 		attributes = append(append(attributes, semconv.URLTemplate(c.op.Path)), serverAttributes(&c.origin)...)

@@ -15,7 +15,8 @@ import (
 
 func Example() {
 	spans := tracetest.NewSpanRecorder()
-	telemetry, err := sourceotel.New("historian", sourceotel.Config{TracerProvider: sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(spans))})
+	telemetry, err := sourceotel.New("historian",
+		sourceotel.Config{TracerProvider: sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(spans))})
 	if err != nil {
 		log.Fatal(err)
 	}

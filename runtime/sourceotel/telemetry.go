@@ -1,10 +1,8 @@
-// Package sourceotel reports a client's work to OpenTelemetry: a span for each call,
-// one below it for each request, and metrics of the requests and the policies. HTTP
-// requests follow the semantic conventions.
+// Package sourceotel reports a client's work to OpenTelemetry: a span for each call, a child span
+// for each request, and metrics. Requests follow the HTTP semantic conventions.
 //
-// Nothing that it reports holds a credential or a parameter's value, so it gives no
-// url.full and no error's message. It imports source, resilience, wire and
-// OpenTelemetry's API, and no other package of this module imports it.
+// It never reports a credential or a parameter's value, so it omits url.full and error messages. It
+// imports source, resilience, wire and the OpenTelemetry API. No other runtime package imports it.
 package sourceotel
 
 import (
@@ -28,8 +26,8 @@ const scope = "github.com/sturdy/sturdy/runtime/sourceotel"
 type Config struct {
 	TracerProvider trace.TracerProvider
 	MeterProvider  metric.MeterProvider
-	// Propagator, if set, sends the trace context to the source with each request.
-	// The global one is never used: a source is usually someone else's system.
+	// Propagator, if set, sends the trace context to the source with each request. The global
+	// propagator is never used, because a source is usually someone else's system.
 	Propagator propagation.TextMapPropagator
 }
 
@@ -45,11 +43,11 @@ type Telemetry struct {
 	retries, pauses, breakerChanges metric.Int64Counter
 }
 
-// callBounds reach further than a request's, as a call may wait out several pauses.
+// callBounds go higher than the buckets for requests, because a call may wait out several pauses.
 var callBounds = []float64{0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600}
 
-// New returns the telemetry of a source. Its name, such as "historian", is the
-// attribute sturdy.source of every span and metric.
+// New returns the telemetry for one source. The name, such as "historian", becomes the attribute
+// sturdy.source of every span and metric.
 func New(name string, cfg Config) (*Telemetry, error) {
 	if cfg.TracerProvider == nil {
 		cfg.TracerProvider = otel.GetTracerProvider()
@@ -66,16 +64,19 @@ func New(name string, cfg Config) (*Telemetry, error) {
 	t.requestDuration, errs[0] = httpconv.NewClientRequestDuration(m)
 	t.callDuration, errs[1] = m.Float64Histogram("sturdy.call.duration", metric.WithUnit("s"),
 		metric.WithDescription("Duration of calls, with their waits and retries."), metric.WithExplicitBucketBoundaries(callBounds...))
-	t.retries, errs[2] = m.Int64Counter("sturdy.retries", metric.WithUnit("{retry}"), metric.WithDescription("Back-offs before a retry."))
-	t.pauses, errs[3] = m.Int64Counter("sturdy.pauses", metric.WithUnit("{pause}"), metric.WithDescription("Pauses that the source began or lengthened."))
-	t.breakerChanges, errs[4] = m.Int64Counter("sturdy.breaker.changes", metric.WithUnit("{change}"), metric.WithDescription("Changes of the breaker, by new state."))
+	t.retries, errs[2] = m.Int64Counter("sturdy.retries", metric.WithUnit("{retry}"),
+		metric.WithDescription("Back-offs before a retry."))
+	t.pauses, errs[3] = m.Int64Counter("sturdy.pauses", metric.WithUnit("{pause}"),
+		metric.WithDescription("Pauses that the source began or lengthened."))
+	t.breakerChanges, errs[4] = m.Int64Counter("sturdy.breaker.changes", metric.WithUnit("{change}"),
+		metric.WithDescription("Changes of the breaker, by new state."))
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
 	return t, nil
 }
 
-// Option makes a client report. For clients that share a source it goes to [source.Open].
+// Option turns on reporting for a client. For clients that share a source, pass it to [source.Open].
 func (t *Telemetry) Option() source.Option {
 	return source.Hook{Begin: t.beginCall, Network: []resilience.Option{resilience.WithObserver(t.observe)}}
 }

@@ -1,11 +1,10 @@
-// Package sourcetest fakes a source system for the tests of a connector. A [Fake]
-// is an HTTP server, in memory or on loopback, that a generated client calls as it
-// would the real one: its requests are encoded, retried, limited and decoded as ever.
+// Package sourcetest fakes a source system for a connector's tests. A [Fake] is an HTTP server, in
+// memory or on loopback. A generated client calls it as it would call the real server, so requests
+// are encoded, retried, limited and decoded as in production.
 //
-// [On] takes a client's descriptor of an operation, and returns a [Stub] that answers
-// it in the operation's own types, scripts each [Fault], and lists the calls. The
-// params travel beside a request and are not read back from it, so a Fake answers only
-// clients in its own process that were given [Fake.Option].
+// [On] takes an operation's descriptor and returns a [Stub], which responds with the operation's own
+// types, injects a scripted [Fault], and records the calls. The params reach the fake in memory and
+// are not parsed from the request, so it serves only in-process clients that use [Fake.Option].
 //
-// The package imports source, paging, resilience and wire.
+// The package imports source, paging, resilience, wire and mediatype.
 package sourcetest

@@ -15,28 +15,28 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// callHeader holds the place of a request's call in Fake.calls.
+// callHeader is the request header that holds the call's index in Fake.calls.
 const callHeader = "Sourcetest-Call"
 
-// Fake is a source system. It is safe for concurrent use.
+// Fake is a fake source system. It is safe for concurrent use.
 type Fake struct {
-	t       testing.TB
-	url     string
-	network []resilience.Option
-	server  *http.Server
-	stop    context.CancelFunc
-	serving sync.WaitGroup
-	others  http.ServeMux
+	t             testing.TB
+	url           string
+	network       []resilience.Option
+	server        *http.Server
+	stop          context.CancelFunc
+	serving       sync.WaitGroup
+	otherHandlers http.ServeMux
 
-	mu       sync.Mutex
-	closed   bool
-	calls    []*call
-	stubs    map[*source.Operation]*stub
-	inject   func(Request) Fault
-	mistakes []error
+	mu      sync.Mutex
+	closed  bool
+	calls   []*call
+	stubs   map[*source.Operation]*stub
+	inject  func(Request) Fault
+	misuses []error
 }
 
-// call is what a client has said of a call, for the requests of all its attempts.
+// A call is one invocation of a client method. The requests of all its attempts share it.
 type call struct {
 	client   string
 	op       *source.Operation
@@ -44,9 +44,9 @@ type call struct {
 	attempts int
 }
 
-// New returns a fake that is reached in memory, whatever the client's BaseURL, and
-// so works inside a [testing/synctest] bubble. It is closed when the test ends.
-// Outside a test t is nil, and [Fake.Close] returns what would have failed it.
+// New returns an in-memory fake. It ignores the client's BaseURL and works inside a
+// [testing/synctest] bubble. It is closed when the test ends. Outside a test, pass nil for t;
+// [Fake.Close] then returns the errors that would have failed the test.
 func New(t testing.TB) *Fake {
 	pipes := newPipeListener()
 	f := start(t, pipes)
@@ -54,8 +54,8 @@ func New(t testing.TB) *Fake {
 	return f
 }
 
-// NewLoopback is [New] for a fake on a port of 127.0.0.1, which a client reaches
-// through its own network code. It panics if it cannot listen.
+// NewLoopback is like [New], but the fake listens on 127.0.0.1, so the client uses its real network
+// code. It panics if it cannot listen.
 func NewLoopback(t testing.TB) *Fake {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -70,20 +70,19 @@ func start(t testing.TB, listener net.Listener) *Fake {
 	f.server = &http.Server{Handler: http.HandlerFunc(f.serve), BaseContext: func(net.Listener) context.Context { return ctx }}
 	f.serving.Go(func() { _ = f.server.Serve(listener) }) // ends with Close
 	if t != nil {
-		t.Cleanup(func() { _ = f.Close() }) // t has had the mistakes
+		t.Cleanup(func() { _ = f.Close() }) // report has already failed t for each misuse
 	}
 	return f
 }
 
-// Config returns a connection to the fake, with no setting but its BaseURL.
+// Config returns a connection config that sets only the BaseURL, to that of the fake.
 func (f *Fake) Config() source.Config { return source.Config{BaseURL: f.url} }
 
-// Option joins a client to the fake. For clients that share a source it goes to
-// [source.Open].
-func (f *Fake) Option() source.Option { return source.Hook{Begin: f.announce, Network: f.network} }
+// Option connects a client to the fake. For clients that share a source, pass it to [source.Open].
+func (f *Fake) Option() source.Option { return source.Hook{Begin: f.recordCall, Network: f.network} }
 
-func (f *Fake) announce(c source.HookedCall) (context.Context, func(error)) {
-	// A copy, as the caller may fill the same struct in again for its next call.
+func (f *Fake) recordCall(c source.HookedCall) (context.Context, func(error)) {
+	// Copy the params, because the caller may reuse the struct for its next call.
 	params := reflect.New(reflect.TypeOf(c.Params).Elem())
 	if given := reflect.ValueOf(c.Params); !given.IsNil() {
 		params.Elem().Set(given.Elem())
@@ -95,39 +94,39 @@ func (f *Fake) announce(c source.HookedCall) (context.Context, func(error)) {
 	return c.Request.Context(), nil
 }
 
-// Inject asks a function for the fault of each request, of any operation, that no
-// script has one for. It may be called concurrently. Nil ends the injection.
-func (f *Fake) Inject(choose func(Request) Fault) {
+// Inject sets a function that chooses the fault for every request that has no scripted fault,
+// whatever its operation. The function may be called concurrently. Pass nil to stop injecting.
+func (f *Fake) Inject(chooseFault func(Request) Fault) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.inject = choose
+	f.inject = chooseFault
 }
 
-// Handle answers the requests that belong to no operation, such as those for a
-// token, by a pattern of [http.ServeMux].
-func (f *Fake) Handle(pattern string, handler http.Handler) { f.others.Handle(pattern, handler) }
+// Handle registers a handler, by an [http.ServeMux] pattern, for requests that belong to no
+// operation, such as token requests.
+func (f *Fake) Handle(pattern string, handler http.Handler) { f.otherHandlers.Handle(pattern, handler) }
 
-// Close ends the requests in progress and waits for their functions to return. Its
-// error lists the mistakes in the fake's use, such as an operation with no answer.
+// Close aborts the requests in progress and waits for their handlers to return. Its error lists
+// every misuse of the fake, such as a call to an operation that has no response set.
 func (f *Fake) Close() error {
 	f.mu.Lock()
 	f.closed = true
 	f.mu.Unlock()
-	_ = f.server.Close() // only a listener that is closed already fails it
+	_ = f.server.Close() // it fails only if the listener is already closed
 	f.stop()
 	f.serving.Wait()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return errors.Join(f.mistakes...)
+	return errors.Join(f.misuses...)
 }
 
-// report fails the test.
-func (f *Fake) report(mistake error) {
-	mistake = fmt.Errorf("sourcetest: %w", mistake)
+// report records a misuse of the fake, and fails the test.
+func (f *Fake) report(misuse error) {
+	misuse = fmt.Errorf("sourcetest: %w", misuse)
 	f.mu.Lock()
-	f.mistakes = append(f.mistakes, mistake)
+	f.misuses = append(f.misuses, misuse)
 	f.mu.Unlock()
 	if f.t != nil {
-		f.t.Error(mistake)
+		f.t.Error(misuse)
 	}
 }

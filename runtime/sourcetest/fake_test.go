@@ -22,8 +22,8 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// bothWays runs a test in memory under synctest, and on loopback.
-func bothWays(t *testing.T, test func(*testing.T, *sourcetest.Fake)) {
+// inMemoryAndOnLoopback runs a test in memory under synctest, and on loopback.
+func inMemoryAndOnLoopback(t *testing.T, test func(*testing.T, *sourcetest.Fake)) {
 	t.Run("memory", func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(t, sourcetest.New(t)) }) })
 	t.Run("loopback", func(t *testing.T) { test(t, sourcetest.NewLoopback(t)) })
 }
@@ -52,7 +52,7 @@ func collect[T any](items iter.Seq2[T, error]) (all []T, err error) {
 }
 
 func TestAnswerGetsTheParamsAndCallsShowTheEncodedRequest(t *testing.T) {
-	bothWays(t, func(t *testing.T, fake *sourcetest.Fake) {
+	inMemoryAndOnLoopback(t, func(t *testing.T, fake *sourcetest.Fake) {
 		update := sourcetest.On(fake, &abbkm.OpUpdateTag).Answer(func(p *abbkm.UpdateTagParams) (*abbkm.Tag, error) {
 			return &abbkm.Tag{ID: p.ID, Unit: p.Body.Unit}, nil
 		})
@@ -63,7 +63,8 @@ func TestAnswerGetsTheParamsAndCallsShowTheEncodedRequest(t *testing.T) {
 			t.Fatalf("got %+v, %v", tag, err)
 		}
 		call := update.Calls()[0]
-		if got := fmt.Sprintf("%s %s %s", call.HTTP.Method, call.HTTP.RequestURI, call.Body); got != `PATCH /tags/TT%2F101 {"note":null,"unit":"kPa"}` {
+		if got := fmt.Sprintf("%s %s %s", call.HTTP.Method, call.HTTP.RequestURI,
+			call.Body); got != `PATCH /tags/TT%2F101 {"note":null,"unit":"kPa"}` {
 			t.Errorf("the request is %s", got)
 		}
 		if !call.Params.Body.Note.IsNull() {
@@ -104,9 +105,11 @@ func TestMemoryServesClientsThatShareASourceAtAnyBaseURL(t *testing.T) {
 	}
 }
 
-func TestHandleAnswersTheRequestsOfASignIn(t *testing.T) {
-	bothWays(t, func(t *testing.T, fake *sourcetest.Fake) {
-		fake.Handle("GET /{$}", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("X-CSRF-Token", "fresh") }))
+func TestHandleServesAuthenticationRequests(t *testing.T) {
+	inMemoryAndOnLoopback(t, func(t *testing.T, fake *sourcetest.Fake) {
+		fake.Handle("GET /{$}", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("X-CSRF-Token", "fresh")
+		}))
 		update := sourcetest.On(fake, &abbkm.OpUpdateTag).Return(&abbkm.Tag{})
 		km := connect(t, fake, func(cfg source.Config, opts ...source.Option) (*abbkm.Client, error) {
 			return abbkm.New(cfg, append(opts, abbkm.WithBasicAuth("plant", "secret"), source.WithAuth(auth.CSRF("/")))...)
@@ -121,29 +124,32 @@ func TestHandleAnswersTheRequestsOfASignIn(t *testing.T) {
 	})
 }
 
-// failures is a test that only notes why it fails.
-type failures struct {
+// recordingT records error messages instead of failing the test.
+type recordingT struct {
 	testing.TB
 	messages chan string
 }
 
-func (f failures) Error(args ...any) { f.messages <- fmt.Sprint(args...) }
+func (f recordingT) Error(args ...any) { f.messages <- fmt.Sprint(args...) }
 
-func TestAMistakeFailsTheTestOnceAndTheCallWithIt(t *testing.T) {
+func TestAMisuseFailsTheCallAndIsReportedOnce(t *testing.T) {
 	type getTag = *sourcetest.Stub[*abbkm.GetTagParams, *abbkm.Tag]
 	failing := func(err error) func(getTag) {
 		return func(s getTag) { s.Answer(func(*abbkm.GetTagParams) (*abbkm.Tag, error) { return nil, err }) }
 	}
 	for want, arrange := range map[string]func(getTag){
-		"no answer; give one with sourcetest.On(fake, &abbkm.OpGetTag)": func(getTag) {},
+		"no response is set; set one with sourcetest.On(fake, &abbkm.OpGetTag)": func(getTag) {},
 		"unexpected tag":        failing(errors.New("unexpected tag")),
 		"needs Status or Reset": failing(sourcetest.Fault{CutBody: true}),
-		"the body of a 404 is declared as abbkm.Problem, and the fault's is abbkm.Tag": failing(sourcetest.Fault{Status: 404, Body: abbkm.Tag{}}),
-		"a Body needs a Status":   func(s getTag) { s.Script(sourcetest.Fault{Body: "x"}) },
-		"needs a paged operation": func(s getTag) { sourcetest.Paged(s, 1, func(*abbkm.GetTagParams) ([]int, error) { return nil, nil }) },
-		"panic: broken":           func(s getTag) { s.Answer(func(*abbkm.GetTagParams) (*abbkm.Tag, error) { panic("broken") }) },
+		"the body of a 404 is declared as abbkm.Problem, and the fault's is abbkm.Tag": failing(sourcetest.Fault{Status: 404,
+			Body: abbkm.Tag{}}),
+		"a Body needs a Status": func(s getTag) { s.Script(sourcetest.Fault{Body: "x"}) },
+		"needs a paged operation": func(s getTag) {
+			sourcetest.Paged(s, 1, func(*abbkm.GetTagParams) ([]int, error) { return nil, nil })
+		},
+		"panic: broken": func(s getTag) { s.Answer(func(*abbkm.GetTagParams) (*abbkm.Tag, error) { panic("broken") }) },
 	} {
-		test := failures{t, make(chan string, 10)}
+		test := recordingT{t, make(chan string, 10)}
 		fake := sourcetest.New(test)
 		arrange(sourcetest.On(fake, &abbkm.OpGetTag))
 		_, callErr := connect(t, fake, abbkm.New).GetTag(t.Context(), &abbkm.GetTagParams{ID: "a"})
@@ -156,7 +162,7 @@ func TestAMistakeFailsTheTestOnceAndTheCallWithIt(t *testing.T) {
 	}
 }
 
-func TestAClientWithoutTheOptionIsAMistake(t *testing.T) {
+func TestAClientWithoutTheOptionFailsTheTest(t *testing.T) {
 	fake := sourcetest.NewLoopback(nil)
 	km, err := abbkm.New(fake.Config())
 	if err != nil {
@@ -164,7 +170,9 @@ func TestAClientWithoutTheOptionIsAMistake(t *testing.T) {
 	}
 	defer km.Close()
 	_, callErr := km.GetAvailability(t.Context(), nil)
-	if slices.ContainsFunc([]error{callErr, fake.Close()}, func(err error) bool { return !strings.Contains(fmt.Sprint(err), "the fake's Option") }) {
+	if slices.ContainsFunc([]error{callErr, fake.Close()}, func(err error) bool {
+		return !strings.Contains(fmt.Sprint(err), "the fake's Option")
+	}) {
 		t.Errorf("got %v and %v", callErr, fake.Close())
 	}
 }

@@ -11,27 +11,27 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// Fault is what goes wrong with one request. Its fields combine, and the zero Fault
-// lets the request be. It is an error, so that an answering function can return it.
+// Fault describes what goes wrong with one request. Its fields can be combined, and the zero Fault
+// changes nothing. It is an error, so that a function given to [Stub.Answer] can return it.
 type Fault struct {
-	// Delay passes before anything else happens.
+	// Delay is how long the fake waits before it does anything else.
 	Delay time.Duration
 
-	// Status takes the place of the operation's answer, whose function is not called.
+	// Status replaces the operation's response. The stub's function is not called.
 	Status int
-	// Body goes with Status: a model of the type that the description declares for
-	// it, or a string that is sent as it is.
+	// Body is sent with Status. It is a model of the type that the spec declares for that status, or a
+	// string that is sent unchanged.
 	Body any
 	// RetryAfter is sent in whole seconds, rounded up.
 	RetryAfter time.Duration
-	// Header is added to the answer.
+	// Header is added to the response.
 	Header http.Header
 
-	// Reset breaks the connection without calling the answering function.
+	// Reset breaks the connection without calling the stub's function.
 	Reset bool
-	// LoseAnswer breaks it after calling the function: a write has taken effect.
+	// LoseAnswer breaks the connection after calling the function, so a write has taken effect.
 	LoseAnswer bool
-	// CutBody breaks it halfway through the body, or after a stream's first item.
+	// CutBody breaks the connection halfway through the body, or after a stream's first item.
 	CutBody bool
 }
 
@@ -46,7 +46,7 @@ func (f Fault) addHeaders(h http.Header) {
 	}
 }
 
-// response needs a fault with a status.
+// response builds the response for a fault that has a Status.
 func (f Fault) response(op *source.Operation) (r response, err error) {
 	r = response{status: f.Status, header: http.Header{}}
 	switch body := f.Body.(type) {

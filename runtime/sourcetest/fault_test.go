@@ -16,7 +16,7 @@ import (
 )
 
 func TestScriptedFaultsCostOneAttemptEach(t *testing.T) {
-	bothWays(t, func(t *testing.T, fake *sourcetest.Fake) {
+	inMemoryAndOnLoopback(t, func(t *testing.T, fake *sourcetest.Fake) {
 		stub := sourcetest.On(fake, &abbkm.OpGetTag).Return(&abbkm.Tag{ID: "a"}).
 			Script(sourcetest.Fault{Reset: true}, sourcetest.Fault{Status: 502, Body: "<html>"}, sourcetest.Fault{CutBody: true})
 		tag, err := connect(t, fake, abbkm.New).GetTag(t.Context(), &abbkm.GetTagParams{ID: "a"})
@@ -26,8 +26,8 @@ func TestScriptedFaultsCostOneAttemptEach(t *testing.T) {
 	})
 }
 
-func TestOnlyALostOrCutAnswerLetsAWriteTakeEffect(t *testing.T) {
-	bothWays(t, func(t *testing.T, fake *sourcetest.Fake) {
+func TestOnlyALostOrCutResponseLetsAWriteTakeEffect(t *testing.T) {
+	inMemoryAndOnLoopback(t, func(t *testing.T, fake *sourcetest.Fake) {
 		var writes atomic.Int32
 		stub := sourcetest.On(fake, &abbkm.OpUpdateTag).Answer(func(*abbkm.UpdateTagParams) (*abbkm.Tag, error) {
 			writes.Add(1)
@@ -37,7 +37,8 @@ func TestOnlyALostOrCutAnswerLetsAWriteTakeEffect(t *testing.T) {
 		for _, c := range []struct {
 			fault  sourcetest.Fault
 			writes int32
-		}{{sourcetest.Fault{Reset: true}, 0}, {sourcetest.Fault{Status: 500}, 0}, {sourcetest.Fault{LoseAnswer: true}, 1}, {sourcetest.Fault{CutBody: true}, 1}} {
+		}{{sourcetest.Fault{Reset: true}, 0}, {sourcetest.Fault{Status: 500}, 0}, {sourcetest.Fault{LoseAnswer: true}, 1},
+			{sourcetest.Fault{CutBody: true}, 1}} {
 			stub.Script(c.fault)
 			_, err := km.UpdateTag(t.Context(), &abbkm.UpdateTagParams{ID: "a"})
 			if got := writes.Swap(0); !errors.Is(err, source.ErrOutcomeUnknown) || got != c.writes {
@@ -56,14 +57,15 @@ func TestRetryAfterAndDelayPassInVirtualTime(t *testing.T) {
 			t.Fatal(err)
 		}
 		calls := stub.Calls()
-		if pause, timeout := calls[1].Time.Sub(calls[0].Time), calls[2].Time.Sub(calls[1].Time); pause != 90*time.Second || timeout != 30*time.Second {
+		if pause, timeout := calls[1].Time.Sub(calls[0].Time), calls[2].Time.Sub(calls[1].Time); pause != 90*time.Second ||
+			timeout != 30*time.Second {
 			t.Errorf("the client paused for %s and timed out after %s", pause, timeout)
 		}
 	})
 }
 
-func TestInjectedFaultsYieldToAScriptAndOpenTheBreaker(t *testing.T) {
-	bothWays(t, func(t *testing.T, fake *sourcetest.Fake) {
+func TestScriptedFaultsComeFirstAndInjectedOnesOpenTheBreaker(t *testing.T) {
+	inMemoryAndOnLoopback(t, func(t *testing.T, fake *sourcetest.Fake) {
 		sourcetest.On(fake, &abbkm.OpListTags).Return(&abbkm.TagPage{}).Script(sourcetest.Fault{})
 		fake.Inject(func(sourcetest.Request) sourcetest.Fault { return sourcetest.Fault{Reset: true} })
 		km := connect(t, fake, abbkm.New)
@@ -87,7 +89,8 @@ func TestAFaultFromTheFunctionCarriesItsTypedBodyAndHeaders(t *testing.T) {
 	})
 	var info source.ResponseInfo
 	_, err := connect(t, fake, abbkm.New).GetTag(t.Context(), &abbkm.GetTagParams{ID: "a"}, source.CaptureResponse(&info))
-	if problem, _ := source.ErrorBody[abbkm.Problem](err); problem.Title != "no a" || info.StatusCode != http.StatusNotFound || info.Header.Get("X-Id") != "7" {
+	if problem, _ := source.ErrorBody[abbkm.Problem](err); problem.Title != "no a" || info.StatusCode != http.StatusNotFound ||
+		info.Header.Get("X-Id") != "7" {
 		t.Errorf("got %v with %+v", err, info)
 	}
 }
@@ -95,7 +98,8 @@ func TestAFaultFromTheFunctionCarriesItsTypedBodyAndHeaders(t *testing.T) {
 func TestARawSuccessGoesThroughTheClientsDecoding(t *testing.T) {
 	fake := sourcetest.New(t)
 	sourcetest.On(fake, &abbkm.OpGetAvailability).Script(sourcetest.Fault{Status: 200, Body: `{}`})
-	if _, err := connect(t, fake, abbkm.New).GetAvailability(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "available") {
+	if _, err := connect(t, fake, abbkm.New).GetAvailability(t.Context(), nil); err == nil ||
+		!strings.Contains(err.Error(), "available") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -10,15 +10,15 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// skipParam is the query parameter in which the fake's links hold their position.
+// skipParam is the query parameter that holds the offset in the fake's next links.
 const skipParam = "sourcetest-skip"
 
-// Paged answers a paged operation with pages of at most size items, and with the
-// links, cursors and totals of its paging style. For each page it calls a function
-// that returns the whole result, and may fail as that of [Stub.Answer] does.
+// Paged serves a paged operation in pages of at most size items, with the links, cursors and totals
+// of its paging style. For each page it calls result, which returns the whole list or fails like a
+// function given to [Stub.Answer].
 //
-// Where the position is a value of the last item, such as its timestamp, the function
-// finds that in the params and returns the result from there on.
+// If the client pages by a value of the last item, such as its timestamp, result must read that
+// value from the params and return the list from there on.
 func Paged[P, R, T any](s *Stub[P, R], size int, result func(P) ([]T, error)) *Stub[P, R] {
 	return s.Respond(func(c Call[P], reply *Reply) (page R, _ error) {
 		rule := s.op.Paging
@@ -29,20 +29,22 @@ func Paged[P, R, T any](s *Stub[P, R], size int, result func(P) ([]T, error)) *S
 		if err != nil {
 			return page, err
 		}
+		size := size
 		if limit := numberAt(c.Params, rule.Limit, 0); limit > 0 && rule.Style == paging.OData {
 			all = all[:min(len(all), limit)] // $top caps the result, and not its pages
+		} else if limit > 0 {
+			size = min(size, limit)
 		}
-		size := pageSize(rule, c.Params, size)
 		from := min(firstIndex(rule, Call[any]{c.Params, c.Request}, size), len(all))
 		to := min(from+size, len(all))
 
-		// The zero page has the fields that are required beside those of the paging.
-		body := document{value: zeroOf[R]()}
-		body.set(rule.Items, append([]T{}, all[from:to]...))
-		body.setIfNamed(rule.More, to < len(all))
-		body.setIfNamed(rule.Done, to == len(all))
-		body.setIfNamed(rule.Total, len(all))
-		body.setIfNamed(rule.PageCount, (len(all)+size-1)/size)
+		// Start from the zero page, so that required fields unrelated to paging are present.
+		body := pageBuilder{value: zeroOf[R]()}
+		body.set(append([]string{}, rule.Items...), append([]T{}, all[from:to]...)) // an empty path is the whole body
+		body.set(rule.More, to < len(all))
+		body.set(rule.Done, to == len(all))
+		body.set(rule.Total, len(all))
+		body.set(rule.PageCount, (len(all)+size-1)/size)
 		if rule.TotalHeader != "" {
 			reply.Header.Set(rule.TotalHeader, strconv.Itoa(len(all)))
 		}
@@ -69,13 +71,6 @@ func Paged[P, R, T any](s *Stub[P, R], size int, result func(P) ([]T, error)) *S
 	})
 }
 
-func pageSize(rule *paging.Rule, params any, most int) int {
-	if limit := numberAt(params, rule.Limit, 0); limit > 0 && rule.Style != paging.OData {
-		return min(most, limit)
-	}
-	return most
-}
-
 // firstIndex returns the index of the first item that a call asks for.
 func firstIndex(rule *paging.Rule, c Call[any], size int) int {
 	if skip, err := strconv.Atoi(c.HTTP.URL.Query().Get(skipParam)); err == nil {
@@ -97,16 +92,16 @@ func firstIndex(rule *paging.Rule, c Call[any], size int) int {
 }
 
 func numberAt(params any, path []string, unset int) int {
-	member := wire.Member(params, path)
-	value, _ := wire.ValueOf(member) // the client has encoded it
+	field := wire.Member(params, path)
+	value, _ := wire.ValueOf(field) // the client has encoded it
 	n, err := value.AsInt64()
-	if path == nil || member == nil || err != nil {
+	if path == nil || field == nil || err != nil {
 		return unset
 	}
 	return int(n)
 }
 
-// linkTo leaves out the origin, which in memory is whatever the client believes.
+// linkTo returns a link without an origin, because an in-memory client may have any BaseURL.
 func linkTo(r Request, skip int) string {
 	link := *r.HTTP.URL
 	query := link.Query()
@@ -120,51 +115,44 @@ func zeroOf[R any]() wire.Value {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	value, _ := wire.ValueOf(reflect.New(t).Interface()) // absent is as good a start
+	value, _ := wire.ValueOf(reflect.New(t).Interface()) // on an error the page starts empty
 	return value
 }
 
-// document is JSON that is being filled in. It keeps its first error.
-type document struct {
+// A pageBuilder fills in the JSON of a page. It remembers its first error.
+type pageBuilder struct {
 	value wire.Value
 	err   error
 }
 
-// set takes the empty path for the whole document.
-func (d *document) set(path []string, member any) {
-	if d.err == nil {
-		d.value, d.err = withMember(d.value, path, member)
+// set does nothing for a nil path, which means that the paging rule has no such field.
+func (b *pageBuilder) set(path []string, field any) {
+	if b.err == nil && path != nil {
+		b.value, b.err = withField(b.value, path, field)
 	}
 }
 
-// setNext writes a link in the first form that a page can be decoded from: as it is, as an
-// object, or in a list of links.
-func (d *document) setNext(path []string, next string, page any) {
+// setNext writes a link in the first form that the page's type accepts: a string, an object, or a
+// list of objects.
+func (b *pageBuilder) setNext(path []string, next string, page any) {
 	link := map[string]string{"rel": "next", "relation": "next", "href": next, "url": next}
 	for _, form := range []any{next, link, []map[string]string{link}} {
-		if d.set(path, form); d.err != nil || d.value.Decode(page) == nil {
+		if b.set(path, form); b.err != nil || b.value.Decode(page) == nil {
 			return
 		}
 	}
 }
 
-// setIfNamed takes the empty path for a member that this paging does not have.
-func (d *document) setIfNamed(path []string, member any) {
-	if path != nil {
-		d.set(path, member)
-	}
-}
-
-func withMember(object wire.Value, path []string, member any) (_ wire.Value, err error) {
+func withField(object wire.Value, path []string, field any) (_ wire.Value, err error) {
 	if len(path) == 0 {
-		return wire.ValueOf(member)
+		return wire.ValueOf(field)
 	}
-	members, _ := object.AsObject() // none if it is absent
-	if members == nil {
-		members = map[string]wire.Value{}
+	fields, _ := object.AsObject() // nil if the object is absent
+	if fields == nil {
+		fields = map[string]wire.Value{}
 	}
-	if members[path[0]], err = withMember(members[path[0]], path[1:], member); err != nil {
+	if fields[path[0]], err = withField(fields[path[0]], path[1:], field); err != nil {
 		return object, err
 	}
-	return wire.ValueOf(members)
+	return wire.ValueOf(fields)
 }

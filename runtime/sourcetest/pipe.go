@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// pipeListener connects a client and a server through channels, on which a
-// synctest bubble sees them wait as it cannot on sockets.
+// A pipeListener connects client and server through channels. A synctest bubble can tell when a
+// goroutine is blocked on a channel, but not when it is blocked on a socket.
 type pipeListener struct {
 	conns  chan net.Conn
 	closed chan struct{}
@@ -44,5 +44,5 @@ func (l *pipeListener) Close() error {
 	return nil
 }
 
-// Addr is on loopback, so that a client which lacks the fake's option stays on this machine.
+// Addr is a loopback address, so that a client without the fake's option stays on this machine.
 func (l *pipeListener) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 1} }

@@ -11,17 +11,17 @@ import (
 // errBrokenStream stands for an error that a faked stream yields.
 var errBrokenStream = errors.New("the stream breaks off")
 
-// response is an answer as it goes on the wire.
+// A response is what the fake writes to the connection.
 type response struct {
 	status int
 	header http.Header
 	body   []byte
-	// items, if set, takes the place of body, and each is sent as it comes.
+	// items, if set, replaces body. Each item is flushed as soon as it is yielded.
 	items iter.Seq2[[]byte, error]
 }
 
-// write keeps the headers that a fault has set. A client that has hung up is no
-// error; an item that cannot be encoded is.
+// write sends the response, without overwriting headers that a fault has set. It fails if an item
+// cannot be encoded, but not if the client has disconnected.
 func (r response) write(w http.ResponseWriter, cut bool) error {
 	for name, values := range r.header {
 		if w.Header()[name] == nil {
@@ -40,43 +40,43 @@ func (r response) write(w http.ResponseWriter, cut bool) error {
 	w.WriteHeader(r.status)
 	if cut {
 		send(w, r.body[:len(r.body)/2])
-		hangUp(w, false)
+		closeConn(w, false)
 	} else {
 		send(w, r.body)
 	}
 	return nil
 }
 
-func (r response) writeItems(w http.ResponseWriter, cut bool) (mistake error) {
+func (r response) writeItems(w http.ResponseWriter, cut bool) (misuse error) {
 	send(w, nil)
 	for item, err := range r.items {
 		if err != nil && !errors.Is(err, errBrokenStream) {
-			mistake = err
+			misuse = err
 		}
 		if cut = err != nil || !send(w, item) || cut; cut {
 			break
 		}
 	}
 	if cut {
-		hangUp(w, false)
+		closeConn(w, false)
 	}
-	return mistake
+	return misuse
 }
 
-// send reports whether the client is still there.
+// send writes and flushes data, and reports whether the client is still connected.
 func send(w http.ResponseWriter, data []byte) bool {
 	_, err := w.Write(data)
 	return err == nil && http.NewResponseController(w).Flush() == nil
 }
 
-func reset(w http.ResponseWriter) { hangUp(w, true) }
+func reset(w http.ResponseWriter) { closeConn(w, true) }
 
-// hangUp closes the connection. Doing so abruptly sends a TCP reset, which may
-// discard what the client has not yet read.
-func hangUp(w http.ResponseWriter, abruptly bool) {
+// closeConn closes the connection. An abrupt close sends a TCP reset, which may discard data that
+// the client has not read yet.
+func closeConn(w http.ResponseWriter, abruptly bool) {
 	conn, _, err := http.NewResponseController(w).Hijack()
 	if err != nil {
-		return // it is gone already
+		return // the connection is already closed
 	}
 	if tcp, ok := conn.(*net.TCPConn); ok && abruptly {
 		_ = tcp.SetLinger(0) // failing that, the client sees a plain close

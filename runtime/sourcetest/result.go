@@ -10,19 +10,20 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sturdy/sturdy/internal/mediatype"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 const jsonMedia = "application/json"
 
-// success returns the answer from which a client reads the given result.
-func success(op *source.Operation, result reflect.Value, reply Reply) (r response, err error) {
+// successResponse returns a response that the client will decode to the given result.
+func successResponse(op *source.Operation, result reflect.Value, reply Reply) (r response, err error) {
 	if r.header, err = reply.header(); err != nil {
 		return r, err
 	}
 	var declared source.Response
-	r.status, declared, result = choose(op, result, reply.Status)
+	r.status, declared, result = selectResponse(op, result, reply.Status)
 	if declared.Media == "" {
 		return r, nil
 	}
@@ -33,8 +34,8 @@ func success(op *source.Operation, result reflect.Value, reply Reply) (r respons
 	return r, err
 }
 
-// choose returns the status of a result, what is declared for it, and its content.
-func choose(op *source.Operation, result reflect.Value, status int) (int, source.Response, reflect.Value) {
+// selectResponse returns the status for a result, its declaration in the spec, and the body value.
+func selectResponse(op *source.Operation, result reflect.Value, status int) (int, source.Response, reflect.Value) {
 	successes := slices.DeleteFunc(slices.Clone(op.Responses), func(r source.Response) bool { return r.Status[0] != '2' })
 	isStruct := slices.ContainsFunc(successes, func(r source.Response) bool { return r.Field != "" }) && !result.IsNil()
 	if isStruct {
@@ -50,8 +51,8 @@ func choose(op *source.Operation, result reflect.Value, status int) (int, source
 		return status, *declared, contentOf(*declared)
 	}
 
-	// A result that is set goes in the first answer with content. One that is not
-	// goes in the first without, or else is an empty list or null.
+	// A non-nil result uses the first success that has a body. A nil result uses the first success
+	// without a body, or else is sent as an empty list or null.
 	i := slices.IndexFunc(successes, func(r source.Response) bool { return r.Media != "" && !isNil(contentOf(r)) })
 	if i < 0 {
 		i = slices.IndexFunc(successes, func(r source.Response) bool { return r.Media == "" })
@@ -65,10 +66,11 @@ func choose(op *source.Operation, result reflect.Value, status int) (int, source
 }
 
 func isNil(v reflect.Value) bool {
-	return slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface, reflect.Func}, v.Kind()) && v.IsNil()
+	nilable := []reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface, reflect.Func}
+	return slices.Contains(nilable, v.Kind()) && v.IsNil()
 }
 
-// encode gives the response its content, and returns the media type.
+// encode sets the response's body, and returns its media type.
 func (r *response) encode(declared source.Response, content reflect.Value) (media string, err error) {
 	media = declared.Media
 	if strings.Contains(media, "*") {
@@ -87,9 +89,9 @@ func (r *response) encode(declared source.Response, content reflect.Value) (medi
 	case wire.FormatText:
 		r.body, err = encodeText(content)
 	default:
-		// The runtime writes XML and forms only as requests, which lack the read-only
-		// members. It reads JSON in their place.
-		if !strings.Contains(media, "json") {
+		// The runtime can encode XML and forms only for requests, which omit read-only fields. JSON is
+		// sent instead, and the client accepts it.
+		if !mediatype.IsJSON(media) {
 			media = jsonMedia
 		}
 		r.body, err = wire.Marshal(content.Interface())

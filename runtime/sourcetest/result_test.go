@@ -21,7 +21,7 @@ import (
 )
 
 func TestADownloadIsReturnedEveryTimeAndCanBeCut(t *testing.T) {
-	bothWays(t, func(t *testing.T, fake *sourcetest.Fake) {
+	inMemoryAndOnLoopback(t, func(t *testing.T, fake *sourcetest.Fake) {
 		sourcetest.On(fake, &streams.OpDownloadBackup).Return(io.NopCloser(strings.NewReader("abcd"))).Script(sourcetest.Fault{CutBody: true})
 		client := connect(t, fake, streams.New)
 		for _, want := range []string{"ab", "abcd", "abcd"} {
@@ -38,7 +38,7 @@ func TestADownloadIsReturnedEveryTimeAndCanBeCut(t *testing.T) {
 }
 
 func TestAnUploadIsInTheCallsBody(t *testing.T) {
-	bothWays(t, func(t *testing.T, fake *sourcetest.Fake) {
+	inMemoryAndOnLoopback(t, func(t *testing.T, fake *sourcetest.Fake) {
 		stub := sourcetest.On(fake, &streams.OpUploadBackup).Return(source.NoContent{})
 		content := strings.Repeat("zip", 100_000)
 		err := connect(t, fake, streams.New).UploadBackup(t.Context(), &streams.UploadBackupParams{Body: strings.NewReader(content)})
@@ -58,7 +58,8 @@ func TestTextNoContentAndXMLResultsArrive(t *testing.T) {
 		t.Errorf("got %d, %v", n, err)
 	}
 	var info source.ResponseInfo
-	if err := logs.RequestRetry(t.Context(), &messagelogs.RequestRetryParams{}, source.CaptureResponse(&info)); err != nil || info.StatusCode != http.StatusAccepted {
+	if err := logs.RequestRetry(t.Context(), &messagelogs.RequestRetryParams{}, source.CaptureResponse(&info)); err != nil ||
+		info.StatusCode != http.StatusAccepted {
 		t.Errorf("got %d, %v", info.StatusCode, err)
 	}
 	if order, err := connect(t, fake, xml.New).PutOrder(t.Context(), &xml.PutOrderParams{}); order == nil {
@@ -72,7 +73,8 @@ func TestAResultStructIsSentWithTheStatusOfItsField(t *testing.T) {
 	for _, c := range []struct{ given, want several.MakeReportResult }{
 		{several.MakeReportResult{Accepted: accepted}, several.MakeReportResult{StatusCode: 202, Accepted: accepted}},
 		{several.MakeReportResult{OK: []float64{1}}, several.MakeReportResult{StatusCode: 200, OK: []float64{1}}},
-		{several.MakeReportResult{StatusCode: 202, OK: []float64{1}, Accepted: accepted}, several.MakeReportResult{StatusCode: 202, Accepted: accepted}},
+		{several.MakeReportResult{StatusCode: 202, OK: []float64{1}, Accepted: accepted},
+			several.MakeReportResult{StatusCode: 202, Accepted: accepted}},
 	} {
 		sourcetest.On(fake, &several.OpMakeReport).Return(&c.given)
 		if got, err := client.MakeReport(t.Context(), nil); !reflect.DeepEqual(got, &c.want) {
@@ -88,23 +90,26 @@ func TestAResultStructIsSentWithTheStatusOfItsField(t *testing.T) {
 func TestAReplySetsTheStatusAndBothKindsOfHeader(t *testing.T) {
 	fake := sourcetest.New(t)
 	want := several.MakeReportHeaders{Expires: new(time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)), XQueueLength: new(int64(3))}
-	sourcetest.On(fake, &several.OpMakeReport).Respond(func(_ sourcetest.Call[*several.MakeReportParams], reply *sourcetest.Reply) (*several.MakeReportResult, error) {
+	sourcetest.On(fake, &several.OpMakeReport).Respond(func(_ sourcetest.Call[*several.MakeReportParams],
+		reply *sourcetest.Reply) (*several.MakeReportResult, error) {
 		reply.Status, reply.Headers = 200, &want
 		reply.Header.Set("ETag", `"1"`)
 		return &several.MakeReportResult{Accepted: &several.MakeReportAcceptedResponse{}, OK: []float64{}}, nil
 	})
 	var got several.MakeReportHeaders
 	var info source.ResponseInfo
-	if _, err := connect(t, fake, several.New).MakeReport(t.Context(), nil, source.CaptureHeaders(&got), source.CaptureResponse(&info)); err != nil {
+	if _, err := connect(t, fake, several.New).MakeReport(t.Context(), nil, source.CaptureHeaders(&got),
+		source.CaptureResponse(&info)); err != nil {
 		t.Fatal(err)
 	}
-	if !got.Expires.Equal(*want.Expires) || *got.XQueueLength != 3 || info.Header.Get("ETag") != `"1"` || info.StatusCode != http.StatusOK {
+	if !got.Expires.Equal(*want.Expires) || *got.XQueueLength != 3 || info.Header.Get("ETag") != `"1"` ||
+		info.StatusCode != http.StatusOK {
 		t.Errorf("got %+v and %+v", got, info)
 	}
 }
 
 func TestAStreamEndsBreaksOrIsCutAsFaked(t *testing.T) {
-	bothWays(t, func(t *testing.T, fake *sourcetest.Fake) {
+	inMemoryAndOnLoopback(t, func(t *testing.T, fake *sourcetest.Fake) {
 		client, stub := connect(t, fake, streams.New), sourcetest.On(fake, &streams.OpExportSamples)
 		expect := func(items int, broken bool) {
 			t.Helper()
@@ -124,10 +129,11 @@ func TestAStreamEndsBreaksOrIsCutAsFaked(t *testing.T) {
 }
 
 func TestEventsArriveBeforeTheirStreamEnds(t *testing.T) {
-	bothWays(t, func(t *testing.T, fake *sourcetest.Fake) {
+	inMemoryAndOnLoopback(t, func(t *testing.T, fake *sourcetest.Fake) {
 		type event = wire.Event[streams.Sample]
 		want := event{ID: "7", Type: "sample", Retry: time.Second}
-		sourcetest.On(fake, &streams.OpWatchSamples).Respond(func(c sourcetest.Call[*streams.WatchSamplesParams], _ *sourcetest.Reply) (iter.Seq2[event, error], error) {
+		sourcetest.On(fake, &streams.OpWatchSamples).Respond(func(c sourcetest.Call[*streams.WatchSamplesParams],
+			_ *sourcetest.Reply) (iter.Seq2[event, error], error) {
 			return func(yield func(event, error) bool) {
 				yield(want, nil)
 				<-c.HTTP.Context().Done()

@@ -12,7 +12,7 @@ import (
 )
 
 func (f *Fake) serve(w http.ResponseWriter, req *http.Request) {
-	if !f.admit() {
+	if !f.beginRequest() {
 		reset(w)
 		return
 	}
@@ -22,11 +22,11 @@ func (f *Fake) serve(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	if err := x.run(); err != nil {
-		f.refuse(w, fmt.Errorf("%s.%s (%s %s): %w", x.client, x.stub.op.Name, req.Method, req.URL.EscapedPath(), err))
+		f.rejectMisuse(w, fmt.Errorf("%s.%s (%s %s): %w", x.client, x.stub.op.Name, req.Method, req.URL.EscapedPath(), err))
 	}
 }
 
-func (f *Fake) admit() bool {
+func (f *Fake) beginRequest() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !f.closed {
@@ -35,29 +35,30 @@ func (f *Fake) admit() bool {
 	return !f.closed
 }
 
-// refuse answers with a status that is not retried, so a mistake is reported once.
-func (f *Fake) refuse(w http.ResponseWriter, mistake error) {
-	f.report(mistake)
-	http.Error(w, "sourcetest: "+mistake.Error(), http.StatusNotImplemented)
+// rejectMisuse responds with a status that is not retried, so that the misuse is reported once.
+func (f *Fake) rejectMisuse(w http.ResponseWriter, misuse error) {
+	f.report(misuse)
+	http.Error(w, "sourcetest: "+misuse.Error(), http.StatusNotImplemented)
 }
 
-// exchange is one request of an operation, with what held for it as it arrived.
+// An exchange is one request for an operation, with a snapshot of the stub taken when it arrived.
 type exchange struct {
 	Call[any]
-	w      http.ResponseWriter
-	client string
-	stub   stub
-	choose func(Request) Fault
+	w           http.ResponseWriter
+	client      string
+	stub        stub
+	chooseFault func(Request) Fault
 }
 
-// receive records a request. It returns nil for one that it has dealt with.
+// receive records a request. It returns nil if it has already handled the request itself.
 func (f *Fake) receive(w http.ResponseWriter, req *http.Request) *exchange {
 	c := f.callOf(req)
 	if c == nil {
-		if _, pattern := f.others.Handler(req); pattern != "" {
-			f.others.ServeHTTP(w, req)
+		if _, pattern := f.otherHandlers.Handler(req); pattern != "" {
+			f.otherHandlers.ServeHTTP(w, req)
 		} else {
-			f.refuse(w, fmt.Errorf("%s %s belongs to no operation; give the client the fake's Option, or answer it with Handle", req.Method, req.URL.EscapedPath()))
+			f.rejectMisuse(w, fmt.Errorf("%s %s belongs to no operation; give the client the fake's Option, or serve it with Handle",
+				req.Method, req.URL.EscapedPath()))
 		}
 		return nil
 	}
@@ -72,11 +73,11 @@ func (f *Fake) receive(w http.ResponseWriter, req *http.Request) *exchange {
 	defer f.mu.Unlock()
 	c.attempts++
 	s := f.stubOf(c.op)
-	x := &exchange{w: w, client: c.client, stub: *s, choose: f.inject}
+	x := &exchange{w: w, client: c.client, stub: *s, chooseFault: f.inject}
 	x.Call = Call[any]{c.params, Request{Operation: c.op.Name, Attempt: c.attempts, Time: time.Now(), HTTP: req, Body: body}}
 	s.received = append(s.received, x.Call)
 	if len(s.script) > 0 {
-		x.choose = func(Request) Fault { return x.stub.script[0] }
+		x.chooseFault = func(Request) Fault { return x.stub.script[0] }
 		s.script = s.script[1:]
 	}
 	return x
@@ -92,39 +93,39 @@ func (f *Fake) callOf(req *http.Request) *call {
 	return f.calls[i]
 }
 
-// run answers the request. Its error is a mistake in the test.
-func (x *exchange) run() (mistake error) {
+// run responds to the request. An error means that the test has misused the fake.
+func (x *exchange) run() (misuse error) {
 	defer func() {
 		if p := recover(); p != nil {
-			mistake = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+			misuse = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
 		}
 	}()
 	var fault Fault
-	if x.choose != nil {
-		fault = x.choose(x.Request)
+	if x.chooseFault != nil {
+		fault = x.chooseFault(x.Request)
 	}
-	return x.suffer(fault, x.answer)
+	return x.applyFault(fault, x.respond)
 }
 
-// suffer applies a fault around an answer, which may itself end in a fault.
-func (x *exchange) suffer(fault Fault, answer func() (response, error)) error {
+// applyFault calls respond as far as the fault allows. respond may itself return another Fault.
+func (x *exchange) applyFault(fault Fault, respond func() (response, error)) error {
 	if !sleep(x.HTTP.Context(), fault.Delay) || fault.Reset {
 		reset(x.w)
 		return nil
 	}
 	fault.addHeaders(x.w.Header())
 	if fault.Status != 0 {
-		answer = func() (response, error) { return fault.response(x.stub.op) }
+		respond = func() (response, error) { return fault.response(x.stub.op) }
 	} else if fault.Body != nil {
 		return errors.New("a fault with a Body needs a Status")
 	}
-	r, err := answer()
+	r, err := respond()
 	if next, ok := errors.AsType[Fault](err); ok {
 		if next.Status == 0 && !next.Reset {
 			return errors.New("a fault that takes the place of a result needs Status or Reset; give the others to Script or Inject")
 		}
 		next.Reset, next.CutBody = next.Reset || fault.LoseAnswer, next.CutBody || fault.CutBody
-		return x.suffer(next, nil)
+		return x.applyFault(next, nil)
 	}
 	switch {
 	case err != nil && x.HTTP.Context().Err() == nil:
@@ -136,14 +137,15 @@ func (x *exchange) suffer(fault Fault, answer func() (response, error)) error {
 	return r.write(x.w, fault.CutBody)
 }
 
-func (x *exchange) answer() (response, error) {
-	if x.stub.answer == nil {
-		return response{}, fmt.Errorf("no answer; give one with sourcetest.On(fake, &%s.Op%s).Return or Answer", x.client, x.Operation)
+func (x *exchange) respond() (response, error) {
+	if x.stub.respond == nil {
+		return response{}, fmt.Errorf("no response is set; set one with sourcetest.On(fake, &%s.Op%s).Return or Answer",
+			x.client, x.Operation)
 	}
-	return x.stub.answer(x.Call)
+	return x.stub.respond(x.Call)
 }
 
-// sleep reports whether the client is still there.
+// sleep waits for d, and reports whether the client is still connected.
 func sleep(ctx context.Context, d time.Duration) bool {
 	if d <= 0 {
 		return true

@@ -10,9 +10,9 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// Stream returns the result of an operation that answers with lines or events. For a
-// stream with pauses or a failure, write the iterator yourself: each item is sent
-// as it is yielded, and an error breaks the connection.
+// Stream returns a result for an operation that streams lines or events. To add pauses or a failure,
+// write the iterator yourself: each item is sent as it is yielded, and an error breaks the
+// connection.
 func Stream[T any](items ...T) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		for _, item := range items {
@@ -23,7 +23,7 @@ func Stream[T any](items ...T) iter.Seq2[T, error] {
 	}
 }
 
-// encodeItems takes an iter.Seq2[T, error].
+// encodeItems encodes each item of stream, which holds an iter.Seq2[T, error].
 func encodeItems(stream reflect.Value, encode func(reflect.Value) ([]byte, error)) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		if stream.IsNil() {
@@ -46,7 +46,7 @@ func encodeLine(item reflect.Value) ([]byte, error) {
 	return append(line, '\n'), err
 }
 
-// encodeEvent takes a wire.Event[T].
+// encodeEvent writes a wire.Event[T] as a server-sent event.
 func encodeEvent(event reflect.Value) (text []byte, err error) {
 	if id := event.FieldByName("ID").String(); id != "" {
 		text = fmt.Appendf(text, "id: %s\n", id)

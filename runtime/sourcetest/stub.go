@@ -11,8 +11,8 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// Stub is one operation of a fake, with the params P and the result R. An answer
-// holds until another is given. Its functions may be called concurrently.
+// Stub fakes one operation, with the params P and the result R. A response stays in force until
+// another is set. The functions given to a Stub may be called concurrently.
 type Stub[P, R any] struct {
 	fake *Fake
 	*stub
@@ -21,7 +21,7 @@ type Stub[P, R any] struct {
 // stub is guarded by the fake's mutex.
 type stub struct {
 	op       *source.Operation
-	answer   func(Call[any]) (response, error)
+	respond  func(Call[any]) (response, error)
 	script   []Fault
 	received []Call[any]
 }
@@ -30,26 +30,26 @@ type stub struct {
 type Request struct {
 	// Operation is the name of the client's method.
 	Operation string
-	// Attempt counts the requests of the call from 1.
+	// Attempt numbers the requests of one call, starting at 1.
 	Attempt int
 	Time    time.Time
 	// HTTP has the URL, the headers, and a context that ends when the client hangs up.
 	HTTP *http.Request
-	// Body is all that was sent, an upload too.
+	// Body is the complete request body, including any upload.
 	Body []byte
 }
 
 // Call is a request with its params.
 type Call[P any] struct {
-	// Params is never nil. It is a shallow copy of the caller's, with the position
-	// of a later page filled in, unless a link leads to that page.
+	// Params is a shallow copy of the caller's params, and is never nil. For a later page it holds
+	// that page's cursor or offset, unless the page was reached by a link.
 	Params P
 	Request
 }
 
-// Reply is what a success holds besides the result.
+// Reply holds the status and headers of a successful response.
 type Reply struct {
-	// Status, if zero, is the one that the description declares for the result.
+	// Status defaults to the status that the spec declares for the result.
 	Status int
 	// Header is never nil.
 	Header http.Header
@@ -57,8 +57,8 @@ type Reply struct {
 	Headers any
 }
 
-// On returns the stub of the operation that a descriptor such as
-// &abbkm.OpListSamples describes. Each call for it returns the same state.
+// On returns the stub for the operation with the given descriptor, such as &abbkm.OpListSamples. All
+// stubs for one operation of a fake share their state.
 func On[P, R any](f *Fake, op *source.Op[P, R]) *Stub[P, R] {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -72,22 +72,22 @@ func (f *Fake) stubOf(op *source.Operation) *stub {
 	return f.stubs[op]
 }
 
-// Return answers every call with one result. For an operation that returns only an
-// error, that is source.NoContent{}.
+// Return responds to every call with the same result. For an operation that returns only an error,
+// pass source.NoContent{}.
 func (s *Stub[P, R]) Return(result R) *Stub[P, R] {
-	// Once, as a download can be read only once.
-	encode := sync.OnceValues(func() (response, error) { return success(s.op, reflect.ValueOf(&result).Elem(), Reply{}) })
+	// Encode only once, because a download can be read only once.
+	encode := sync.OnceValues(func() (response, error) { return successResponse(s.op, reflect.ValueOf(&result).Elem(), Reply{}) })
 	return s.set(func(Call[any]) (response, error) { return encode() })
 }
 
-// Answer answers each call with what a function makes of its params. An error must
-// be a [Fault]; any other fails the test.
-func (s *Stub[P, R]) Answer(answer func(P) (R, error)) *Stub[P, R] {
-	return s.Respond(func(c Call[P], _ *Reply) (R, error) { return answer(c.Params) })
+// Answer responds to each call with the result of a function of its params. If the function returns
+// an error, it must be a [Fault]. Any other error fails the test.
+func (s *Stub[P, R]) Answer(respond func(P) (R, error)) *Stub[P, R] {
+	return s.Respond(func(c Call[P], _ *Reply) (R, error) { return respond(c.Params) })
 }
 
-// Respond is [Stub.Answer] for a function that looks at the request, or sets the
-// status or the headers of a success.
+// Respond is like [Stub.Answer], but the function can also inspect the request and set the
+// response's status and headers.
 func (s *Stub[P, R]) Respond(respond func(Call[P], *Reply) (R, error)) *Stub[P, R] {
 	return s.set(func(c Call[any]) (response, error) {
 		reply := Reply{Header: http.Header{}}
@@ -95,14 +95,14 @@ func (s *Stub[P, R]) Respond(respond func(Call[P], *Reply) (R, error)) *Stub[P, 
 		if err != nil {
 			return response{}, err
 		}
-		return success(s.op, reflect.ValueOf(&result).Elem(), reply)
+		return successResponse(s.op, reflect.ValueOf(&result).Elem(), reply)
 	})
 }
 
-func (s *Stub[P, R]) set(answer func(Call[any]) (response, error)) *Stub[P, R] {
+func (s *Stub[P, R]) set(respond func(Call[any]) (response, error)) *Stub[P, R] {
 	s.fake.mu.Lock()
 	defer s.fake.mu.Unlock()
-	s.answer = answer
+	s.respond = respond
 	return s
 }
 
@@ -128,8 +128,8 @@ func (s *Stub[P, R]) Calls() []Call[P] {
 
 func typed[P any](c Call[any]) Call[P] { return Call[P]{c.Params.(P), c.Request} }
 
-// header returns the reply's headers of both kinds. A Headers struct has the tags
-// of a params struct, and so is written as one.
+// header merges Header and Headers. A generated Headers struct has the same tags as a params struct,
+// so it is encoded as if it were a request.
 func (r Reply) header() (http.Header, error) {
 	header := http.Header{}
 	if r.Headers != nil {

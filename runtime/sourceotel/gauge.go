@@ -9,15 +9,19 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
+type snapshot = resilience.Snapshot
+
 var gauges = []struct {
 	name, unit, description string
-	read                    func(resilience.Snapshot) int
+	read                    func(snapshot) int
 }{
-	{"sturdy.concurrency.limit", "{request}", "The adaptive limit.", func(s resilience.Snapshot) int { return s.Limit }},
-	{"sturdy.concurrency.active", "{request}", "Data requests in flight, open streams among them.", func(s resilience.Snapshot) int { return s.InFlight }},
-	{"sturdy.concurrency.queued", "{call}", "Calls that wait for their turn.", func(s resilience.Snapshot) int { return s.Queued }},
-	{"sturdy.breaker.open", "1", "1 while the breaker is open or half-open.", func(s resilience.Snapshot) int { return oneIf(s.Breaker != resilience.BreakerClosed) }},
-	{"sturdy.paused", "1", "1 during a pause or a spent quota.", func(s resilience.Snapshot) int { return oneIf(!s.PausedUntil.IsZero()) }},
+	{"sturdy.concurrency.limit", "{request}", "The adaptive limit.", func(s snapshot) int { return s.Limit }},
+	{"sturdy.concurrency.active", "{request}", "Data requests and streams in flight.", func(s snapshot) int { return s.InFlight }},
+	{"sturdy.concurrency.queued", "{call}", "Calls that wait in the queue.", func(s snapshot) int { return s.Queued }},
+	{"sturdy.breaker.open", "1", "1 unless the breaker is closed.", func(s snapshot) int {
+		return oneIf(s.Breaker != resilience.BreakerClosed)
+	}},
+	{"sturdy.paused", "1", "1 while paused or out of quota.", func(s snapshot) int { return oneIf(!s.PausedUntil.IsZero()) }},
 }
 
 func oneIf(condition bool) int {
@@ -27,7 +31,7 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-// Watch reports the state of a source's policies as gauges, which are read at each
+// Watch reports a source's limit, queue, breaker and pause as gauges, which are read at each
 // collection. Unregister the result when the source is closed.
 func (t *Telemetry) Watch(s *source.Source) (metric.Registration, error) {
 	var instruments []metric.Observable
