@@ -7,9 +7,9 @@ FUZZTIME  ?= 20s
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
-# The race detector needs cgo, which Go turns off where it finds no C compiler. It watches
-# the packages in RACED, whose tests run code concurrently. It slows SQLite many times over,
-# so it sees the jobs on PostgreSQL.
+# The race detector needs cgo, which Go turns off if it finds no C compiler. RACED lists the
+# packages whose tests run concurrent code. The detector makes SQLite many times slower, so
+# runtime/jobs runs under it only in test-postgres.
 RACE  = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 RACED = $(filter-out $(shell go list ./runtime/jobs/...),$(shell go list ./runtime/... ./examples/connector ./examples/demo ./golden))
 TAGS  = real,corpus,install,postgres,chaos,browser
@@ -60,7 +60,7 @@ test-corpus:
 	STURDY_CORPUS=$(CORPUS) go test -count=1 -v -tags corpus ./internal/realtest
 	go test -count=1 ./generator/internal/evolution -corpus $(CORPUS) -rounds 2
 
-# Vetting the large archive would take as long again as compiling it.
+# Vetting the large archive would double the time that compiling it takes.
 corpus:
 	$(if $(filter-out large,$(ARCHIVES)),go run ./internal/corpus/check -from $(CORPUS) $(filter-out large,$(ARCHIVES)))
 	$(if $(filter large,$(ARCHIVES)),go run ./internal/corpus/check -from $(CORPUS) -vet=false large)

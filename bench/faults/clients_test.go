@@ -19,15 +19,15 @@ import (
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-// A client returns a function that makes one call and reads its answer.
+// A client returns a function that makes one call and reads its response.
 type client func(t *testing.T, s scenario, source http.RoundTripper) roundTrip
 
 type roundTrip func(*http.Request) (*http.Response, error)
 
 func (f roundTrip) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
-// reading fails a response whose body is not whole.
-func reading(send roundTrip) roundTrip {
+// readingBody reads each response body, and fails the call if the body is incomplete.
+func readingBody(send roundTrip) roundTrip {
 	return func(req *http.Request) (*http.Response, error) {
 		response, err := send(req)
 		if err != nil {
@@ -53,7 +53,7 @@ func sturdy(t *testing.T, s scenario, source http.RoundTripper) roundTrip {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { transport.Close() })
-	return reading(transport.RoundTrip)
+	return readingBody(transport.RoundTrip)
 }
 
 // retryable has the library's defaults, and the cap that MaxConnsPerHost would give it.
@@ -66,14 +66,14 @@ func retryable(_ *testing.T, s scenario, source http.RoundTripper) roundTrip {
 		defer func() { <-slots }()
 		return source.RoundTrip(req)
 	})
-	return reading(c.StandardClient().Do)
+	return readingBody(c.StandardClient().Do)
 }
 
 type policy = failsafe.Policy[*http.Response]
 
-// failsafeTunings are tried in every scenario, and the best one is reported. All
-// have 10 jittered retries that heed Retry-After, cover the body and spare POSTs,
-// and wait for an open breaker at no cost in retries.
+// failsafeTunings are tried in every scenario, and the best one is reported. All have 10 jittered
+// retries that honour Retry-After, include reading the body and do not repeat POSTs. Waiting for an
+// open breaker uses up no retries.
 var failsafeTunings = []struct {
 	name string
 	client
@@ -103,7 +103,7 @@ func adaptive(limit, start uint) policy {
 		WithQueueing(calls, calls).WithMaxWaitTime(24 * time.Hour).Build()
 }
 
-// breaker rests for as long as Retry-After asks, or else for the given time.
+// breaker stays open for as long as Retry-After asks, or else for the given time.
 func breaker(rest time.Duration) circuitbreaker.Builder[*http.Response] {
 	return circuitbreaker.NewBuilder[*http.Response]().
 		HandleIf(func(r *http.Response, err error) bool { return err != nil || r.StatusCode != http.StatusOK }).
@@ -117,7 +117,7 @@ func failsafeWith(inner func(limit uint) []policy) client {
 			retry.AbortOnErrors(errReset)
 		}
 		// Jitter would also shorten a Retry-After, so it is left out where there is one.
-		if !s.namesWaits {
+		if !s.sendsRetryAfter {
 			retry.WithJitterFactor(0.25)
 		}
 		policies := inner(uint(s.cap))
@@ -126,7 +126,7 @@ func failsafeWith(inner func(limit uint) []policy) client {
 				return max(s.latency, policies[len(policies)-1].(circuitbreaker.CircuitBreaker[*http.Response]).RemainingDelay())
 			})
 		executor := failsafe.With(append([]policy{retry.Build(), wait.Build()}, policies...)...)
-		send := reading(source.RoundTrip)
+		send := readingBody(source.RoundTrip)
 		return func(req *http.Request) (*http.Response, error) {
 			return executor.Get(func() (*http.Response, error) { return send(req) })
 		}

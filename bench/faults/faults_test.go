@@ -87,7 +87,7 @@ func misses(s scenario, ours, peer score) (missed []string) {
 			missed = append(missed, goal)
 		}
 	}
-	miss(ours.lost > s.mayLose, "lost calls")
+	miss(ours.lost > s.unavoidableLosses, "lost calls")
 	miss(ours.doubled > 0, "doubled writes")
 	miss(s.best > 0 && ours.took > s.best*115/100, "time")
 	miss(s.goal == halfTheRefusals && (2*ours.refused > peer.refused || ours.refused > calls*3/100) ||
@@ -95,7 +95,7 @@ func misses(s scenario, ours, peer score) (missed []string) {
 	return missed
 }
 
-func TestFaults(t *testing.T) {
+func TestSturdyMeetsItsGoalInEachScenario(t *testing.T) {
 	table := []string{
 		"| Scenario | sturdy | retryablehttp | failsafe-go | its best tuning | least lost / time | goals |",
 		"|---|---|---|---|---|---|---|",
@@ -114,8 +114,8 @@ func TestFaults(t *testing.T) {
 			}
 
 			peer := slices.MinFunc([]score{plain, tuned}, score.compare)
-			// A peer that stayed below the capacity throughout cannot be halved. The table
-			// shows the miss all the same.
+			// If the other client was never refused, sturdy cannot have half its refusals. The table still
+			// shows that as a miss, but the test passes.
 			unbeatable := peer.refused == 0 && s.goal == halfTheRefusals
 			var missed []string
 			for _, got := range ourRuns {
@@ -123,24 +123,27 @@ func TestFaults(t *testing.T) {
 			}
 			slices.Sort(missed)
 			missed = slices.Compact(missed)
-			verdict, least := "met", fmt.Sprint(s.mayLose)
+			result, least := "met", fmt.Sprint(s.unavoidableLosses)
 			if len(missed) > 0 {
-				verdict = "**missed:** " + strings.Join(missed, ", ")
+				result = "**missed:** " + strings.Join(missed, ", ")
 			}
-			if unexpected := slices.DeleteFunc(missed, func(goal string) bool { return unbeatable && goal == "refusals" }); len(unexpected) > 0 {
+			if unexpected := slices.DeleteFunc(missed, func(goal string) bool {
+				return unbeatable && goal == "refusals"
+			}); len(unexpected) > 0 {
 				t.Errorf("missed %v in the runs %v", unexpected, ourRuns)
 			}
 			if s.best > 0 {
 				least += fmt.Sprintf(" / %.1f", s.best.Seconds())
 			}
-			table = append(table, fmt.Sprintf("| %s | %v | %v | %v | %s | %s | %s |", name, ours, plain, tuned, tuning, least, verdict))
+			table = append(table, fmt.Sprintf("| %s | %v | %v | %v | %s | %s | %s |", name, ours, plain, tuned, tuning, least, result))
 		})
 	}
-	fmt.Printf("\nCalls lost / requests refused or failed / seconds, of %d calls; the median of %d runs.\n\n%s\n\n", calls, *runs, strings.Join(table, "\n"))
+	fmt.Printf("\nCalls lost / requests refused or failed / seconds, of %d calls; the median of %d runs.\n\n%s\n\n", calls, *runs,
+		strings.Join(table, "\n"))
 }
 
-// The rows of the table were in view when the limiter was tuned. These were not.
-func TestRandomCapacities(t *testing.T) {
+// The limiter was tuned on the table's scenarios. These random ones check that it is not overfitted.
+func TestNoCallIsLostAtRandomCapacities(t *testing.T) {
 	const sources = 200
 	r := rand.New(rand.NewPCG(1, 1))
 	var lost, mostRefused, overRefused, late int
@@ -148,7 +151,7 @@ func TestRandomCapacities(t *testing.T) {
 	for range sources {
 		limit := 2 << r.IntN(7)
 		l := varied(limit, 20*ms<<r.IntN(8), r.Float64()*0.9)
-		s := hidden("A", l, []int{429, 503}[r.IntN(2)], 1+r.IntN(min(limit, 64)))
+		s := fixedCapacity("A", l, []int{429, 503}[r.IntN(2)], 1+r.IntN(min(limit, 64)))
 		got := run(t, s, sturdy)
 		lost, mostRefused, slowest = lost+got.lost, max(mostRefused, got.refused), max(slowest, float64(got.took)/float64(s.best))
 		missed := misses(s, got, score{refused: math.MaxInt})

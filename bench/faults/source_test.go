@@ -15,31 +15,31 @@ import (
 )
 
 const (
-	payload      = "the whole answer"
+	payload      = "the whole response"
 	errorLatency = 5 * time.Millisecond
 )
 
-// A visit is a request as the source sees it on arrival.
-type visit struct {
+// An arrival is the state of the source when a request arrives.
+type arrival struct {
 	at     time.Duration
 	busy   int     // requests being served
 	served int     // requests accepted so far
-	luck   float64 // in [0, 1), fixed for each attempt of each call, whoever the client
+	random float64 // in [0, 1), the same for a given attempt of a given call, for every client
 }
 
-// A treatment is what the source does with a request. The zero value serves it.
-type treatment struct {
-	status  int // of a refusal
-	header  http.Header
-	unheard bool // the connection is refused
-	cut     bool // served, but the body breaks off
-	mute    bool // served, but the answer is lost
+// A reaction is what the source does with a request. The zero value serves it.
+type reaction struct {
+	status           int // of a refusal
+	header           http.Header
+	refuseConnection bool // the connection is refused
+	cutBody          bool // served, but the body breaks off
+	loseResponse     bool // served, but the response is lost
 }
 
 // A source is an http.RoundTripper that keeps the score.
 type source struct {
 	load
-	treat func(visit) treatment
+	react func(arrival) reaction
 	start time.Time
 
 	mu                    sync.Mutex
@@ -48,10 +48,10 @@ type source struct {
 }
 
 func newSource(s scenario) *source {
-	return &source{load: s.load, treat: s.behaviour(), start: time.Now(), attempts: map[string]int{}, effects: map[string]int{}}
+	return &source{load: s.load, react: s.behaviour(), start: time.Now(), attempts: map[string]int{}, effects: map[string]int{}}
 }
 
-func luckOf(path string, attempt, draw int) float64 {
+func randomFor(path string, attempt, draw int) float64 {
 	h := fnv.New64()
 	h.Write([]byte(path))
 	return rand.New(rand.NewPCG(h.Sum64(), uint64(attempt*2+draw))).Float64()
@@ -64,14 +64,14 @@ func (s *source) RoundTrip(req *http.Request) (*http.Response, error) {
 	s.mu.Lock()
 	attempt := s.attempts[path]
 	s.attempts[path]++
-	t := s.treat(visit{time.Since(s.start), s.busy, s.served, luckOf(path, attempt, 0)})
-	accepted := t.status == 0 && !t.unheard
+	t := s.react(arrival{time.Since(s.start), s.busy, s.served, randomFor(path, attempt, 0)})
+	accepted := t.status == 0 && !t.refuseConnection
 	if accepted {
 		s.busy++
 		s.served++
 		s.effects[path]++
 	}
-	if !accepted || t.cut || t.mute {
+	if !accepted || t.cutBody || t.loseResponse {
 		s.refused++
 	}
 	s.mu.Unlock()
@@ -79,20 +79,20 @@ func (s *source) RoundTrip(req *http.Request) (*http.Response, error) {
 	response := &http.Response{StatusCode: t.status, Header: t.header, Body: http.NoBody}
 	if !accepted {
 		time.Sleep(errorLatency)
-		if t.unheard {
+		if t.refuseConnection {
 			return nil, errRefused
 		}
 		return response, nil
 	}
-	time.Sleep(time.Duration(float64(s.latency) * (1 + s.spread*(2*luckOf(path, attempt, 1)-1))))
+	time.Sleep(time.Duration(float64(s.latency) * (1 + s.spread*(2*randomFor(path, attempt, 1)-1))))
 	s.mu.Lock()
 	s.busy--
 	s.mu.Unlock()
 
 	body := io.Reader(strings.NewReader(payload))
-	if t.mute {
+	if t.loseResponse {
 		return nil, errReset
-	} else if t.cut {
+	} else if t.cutBody {
 		body = io.MultiReader(io.LimitReader(body, 4), iotest.ErrReader(io.ErrUnexpectedEOF))
 	}
 	response.StatusCode, response.Body = http.StatusOK, io.NopCloser(body)

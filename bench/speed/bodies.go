@@ -14,7 +14,7 @@ import (
 // A shape writes the JSON of row i.
 type shape func(i int, r *rand.Rand) string
 
-// rows are the same in every run.
+// rows returns n rows, which are the same in every run.
 func (s shape) rows(n int) []string {
 	r, rows := rand.New(rand.NewPCG(1, 2)), make([]string, n)
 	for i := range rows {
@@ -25,16 +25,16 @@ func (s shape) rows(n int) []string {
 
 func (s shape) list(n int) []byte { return []byte("[" + strings.Join(s.rows(n), ",") + "]") }
 
-func object(members []string) string { return "{" + strings.Join(members, ",") + "}" }
+func object(fields []string) string { return "{" + strings.Join(fields, ",") + "}" }
 
-// stamp has whole seconds, because ogen writes no fraction.
-func stamp(i int) string { return time.Unix(1.7e9+int64(i)*7, 0).UTC().Format(time.RFC3339) }
+// timestamp has whole seconds, because ogen writes no fraction.
+func timestamp(i int) string { return time.Unix(1.7e9+int64(i)*7, 0).UTC().Format(time.RFC3339) }
 
-// sampleMembers has the optional ones last.
-func sampleMembers(i int, r *rand.Rand) []string {
+// sampleFields returns the fields of a sample, with the optional fields last.
+func sampleFields(i int, r *rand.Rand) []string {
 	return []string{
 		fmt.Sprintf(`"tag":"Plant1.Line1.Reactor.TT-%03d"`, i%500),
-		fmt.Sprintf(`"timestamp":%q`, stamp(i)),
+		fmt.Sprintf(`"timestamp":%q`, timestamp(i)),
 		fmt.Sprintf(`"value":%.3f`, r.Float64()*500),
 		fmt.Sprintf(`"sequence":%d`, 1e6+i),
 		`"good":true`,
@@ -42,32 +42,32 @@ func sampleMembers(i int, r *rand.Rand) []string {
 	}
 }
 
-func sample(i int, r *rand.Rand) string { return object(sampleMembers(i, r)) }
+func sample(i int, r *rand.Rand) string { return object(sampleFields(i, r)) }
 
 func precise(i int, r *rand.Rand) string {
-	members := sampleMembers(i, r)
-	members[2] = fmt.Sprint(`"value":`, r.Float64()*500)
-	return object(members)
+	fields := sampleFields(i, r)
+	fields[2] = fmt.Sprint(`"value":`, r.Float64()*500)
+	return object(fields)
 }
 
-func sparse(i int, r *rand.Rand) string { return object(sampleMembers(i, r)[:4+r.IntN(3)]) }
+func sparse(i int, r *rand.Rand) string { return object(sampleFields(i, r)[:4+r.IntN(3)]) }
 
-func widened(i int, r *rand.Rand) string {
-	return object(append(sampleMembers(i, r), `"site":"north"`, `"flags":[1,2]`))
+func twoUnknownKeys(i int, r *rand.Rand) string {
+	return object(append(sampleFields(i, r), `"site":"north"`, `"flags":[1,2]`))
 }
 
-func crowded(i int, r *rand.Rand) string {
-	members := sampleMembers(i, r)
+func twentyUnknownKeys(i int, r *rand.Rand) string {
+	fields := sampleFields(i, r)
 	for n := range 20 {
-		members = append(members, fmt.Sprintf(`"custom_%d":%d`, n, i+n))
+		fields = append(fields, fmt.Sprintf(`"custom_%d":%d`, n, i+n))
 	}
-	return object(members)
+	return object(fields)
 }
 
 func shuffled(i int, r *rand.Rand) string {
-	members := sampleMembers(i, r)
-	r.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
-	return object(members)
+	fields := sampleFields(i, r)
+	r.Shuffle(len(fields), func(i, j int) { fields[i], fields[j] = fields[j], fields[i] })
+	return object(fields)
 }
 
 func indented(i int, r *rand.Rand) string {
@@ -81,10 +81,10 @@ func issue(sentence string) shape {
 		const label = `{"name":"needs triage","color":"d73a4a","description":"Nobody has looked at this yet"}`
 		user := fmt.Sprintf(`{"id":%d,"login":"user-%[1]d","url":"https://example.com/users/user-%[1]d",`+
 			`"received_events_url":"https://example.com/users/user-%[1]d/received_events","site_admin":false}`, r.IntN(1e6))
-		state := []string{`"open","closed_at":null`, `"closed","closed_at":"` + stamp(i+99) + `"`}[r.IntN(2)]
+		state := []string{`"open","closed_at":null`, `"closed","closed_at":"` + timestamp(i+99) + `"`}[r.IntN(2)]
 		labels := strings.TrimPrefix(strings.Repeat(","+label, r.IntN(4)), ",")
 		return fmt.Sprintf(`{"id":%d,"title":"%s","user":%s,"labels":[%s],"state":%s,"created_at":%q,"body":"%s"}`,
-			i, sentence, user, labels, state, stamp(i), strings.Repeat(sentence, 1+r.IntN(20)))
+			i, sentence, user, labels, state, timestamp(i), strings.Repeat(sentence, 1+r.IntN(20)))
 	}
 }
 
@@ -99,11 +99,11 @@ func assay(i int, r *rand.Rand) string {
 
 // snapshot is one map of many tags.
 func snapshot(_ int, r *rand.Rand) string {
-	members := make([]string, 1e4)
-	for i := range members {
-		members[i] = fmt.Sprintf(`"TT-%d":%.2f`, i, r.Float64()*500)
+	fields := make([]string, 1e4)
+	for i := range fields {
+		fields[i] = fmt.Sprintf(`"TT-%d":%.2f`, i, r.Float64()*500)
 	}
-	return object(members)
+	return object(fields)
 }
 
 // oneOf fills the row's number into one of the formats.

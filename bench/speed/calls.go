@@ -21,29 +21,29 @@ import (
 	"github.com/sturdy/sturdy/bench/speed/caller"
 )
 
-// A scene is a job and the JSON of its right result.
-type scene struct {
+// A benchmark is a job together with the JSON of its expected result.
+type benchmark struct {
 	caller.Job
 	want []byte
-	// declared, if set, is want without the unknown members, which the peers drop.
+	// declared, if set, is want without the unknown fields, which the other generators drop.
 	declared []byte
 }
 
 func callRows() []row {
-	level := []line{{metric: elapsed, target: 1}}
+	atLeastEqual := []line{{metric: elapsed, target: 1}}
 	twice := []line{{metric: elapsed, target: 2}, {metric: allocations, target: 4}}
-	on := func(name string, lines []line, set func() scene) row {
-		return row{name: name, lines: lines, start: func() trial { return set().trial() }}
+	on := func(name string, lines []line, set func() benchmark) row {
+		return row{name: name, lines: lines, start: func() workload { return set().workload() }}
 	}
-	samples := func(n int) func() scene { return func() scene { return get("samples", sample, n) } }
+	samples := func(n int) func() benchmark { return func() benchmark { return get("samples", sample, n) } }
 	thousand := samples(1e3)
 	rows := []row{
-		on("Get 1 row", append(level, line{elapsed, 2, "oapi-codegen"}), latest),
+		on("Get 1 row", append(atLeastEqual, line{elapsed, 2, "oapi-codegen"}), latest),
 		on("Get 1,000 rows", append(twice, line{metric: allocated}), thousand),
 		on("Get 10,000 rows", append(twice, line{metric: allocated}), samples(1e4)),
 		on("Get 100,000 rows", append(twice, line{metric: allocated, target: 3}), samples(1e5)),
 		slow(on("Get 1,000,000 rows", append(twice, line{metric: allocated, target: 3}), samples(1e6))),
-		on("Send 1,000 rows", []line{{metric: elapsed, target: 1.5}}, func() scene { return thousand().sent() }),
+		on("Send 1,000 rows", []line{{metric: elapsed, target: 1.5}}, func() benchmark { return thousand().asUpload() }),
 	}
 	for _, s := range []struct {
 		name, call string
@@ -61,46 +61,47 @@ func callRows() []row {
 		{"unions by shape", "figures", figure, true},
 		{"unions of scalars", "settings", setting, true},
 	} {
-		rows = append(rows, on("Get "+s.name, level, func() scene { return get(s.call, s.shape, 1e3) }))
+		rows = append(rows, on("Get "+s.name, atLeastEqual, func() benchmark { return get(s.call, s.shape, 1e3) }))
 		if s.sendToo {
-			rows = append(rows, on("Send "+s.name, level, func() scene { return get(s.call, s.shape, 1e3).sent() }))
+			rows = append(rows, on("Send "+s.name, atLeastEqual, func() benchmark { return get(s.call, s.shape, 1e3).asUpload() }))
 		}
 	}
 	return append(rows,
-		on("Get a map of 10,000 keys", level, func() scene { return get("assays", snapshot, 1) }),
-		on("Send a map of 10,000 keys", level, func() scene { return get("assays", snapshot, 1).sent() }),
-		on("Get 2 unknown keys a row", level, func() scene { return unknownKeys(widened) }),
-		on("Send 2 unknown keys a row", level, func() scene { return unknownKeys(widened).sent() }),
-		on("Get 20 unknown keys a row", level, func() scene { return unknownKeys(crowded) }),
-		on("Get 10 pages through `XAll`", level, func() scene { return pages("pages", sample) }),
-		on("Get 10 pages of items with IDs", level, func() scene { return pages("issue pages", plainIssue) }),
-		on("Stream lines", level, func() scene { return stream("lines", "application/x-ndjson", "", "\n") }),
-		on("Stream events", level, func() scene { return stream("events", "text/event-stream", "data: ", "\n\n") }),
-		on("`json.Unmarshal` 1 row", level, func() scene { return answer("unmarshal row", latest().want) }),
-		on("`json.Unmarshal` a page", level, func() scene { return answer("unmarshal page", page(thousand().want, "")) }),
-		on("Loopback, 1 row, 1 caller", level, func() scene { return latest().served(1, false) }),
-		on("Loopback, 1 row, 64 callers", level, func() scene { return latest().served(64, false) }),
-		on("Loopback, 1,000 rows, 1 caller", level, func() scene { return thousand().served(1, false) }),
-		on("Loopback, 1,000 rows, 64 callers", level, func() scene { return thousand().served(64, false) }),
-		on("Loopback, 1,000 rows, gzip", level, func() scene { return thousand().served(1, true) }),
-		row{name: "First call of a process", lines: append(level, line{metric: process, target: 1}), start: firstCall},
+		on("Get a map of 10,000 keys", atLeastEqual, func() benchmark { return get("assays", snapshot, 1) }),
+		on("Send a map of 10,000 keys", atLeastEqual, func() benchmark { return get("assays", snapshot, 1).asUpload() }),
+		on("Get 2 unknown keys a row", atLeastEqual, func() benchmark { return unknownKeys(twoUnknownKeys) }),
+		on("Send 2 unknown keys a row", atLeastEqual, func() benchmark { return unknownKeys(twoUnknownKeys).asUpload() }),
+		on("Get 20 unknown keys a row", atLeastEqual, func() benchmark { return unknownKeys(twentyUnknownKeys) }),
+		on("Get 10 pages through `XAll`", atLeastEqual, func() benchmark { return pages("pages", sample) }),
+		on("Get 10 pages of items with IDs", atLeastEqual, func() benchmark { return pages("issue pages", plainIssue) }),
+		on("Stream lines", atLeastEqual, func() benchmark { return stream("lines", "application/x-ndjson", "", "\n") }),
+		on("Stream events", atLeastEqual, func() benchmark { return stream("events", "text/event-stream", "data: ", "\n\n") }),
+		on("`json.Unmarshal` 1 row", atLeastEqual, func() benchmark { return withBody("unmarshal row", latest().want) }),
+		on("`json.Unmarshal` a page", atLeastEqual, func() benchmark { return withBody("unmarshal page", page(thousand().want, "")) }),
+		on("Loopback, 1 row, 1 caller", atLeastEqual, func() benchmark { return latest().overLoopback(1, false) }),
+		on("Loopback, 1 row, 64 callers", atLeastEqual, func() benchmark { return latest().overLoopback(64, false) }),
+		on("Loopback, 1,000 rows, 1 caller", atLeastEqual, func() benchmark { return thousand().overLoopback(1, false) }),
+		on("Loopback, 1,000 rows, 64 callers", atLeastEqual, func() benchmark { return thousand().overLoopback(64, false) }),
+		on("Loopback, 1,000 rows, gzip", atLeastEqual, func() benchmark { return thousand().overLoopback(1, true) }),
+		row{name: "First call of a process", lines: append(atLeastEqual, line{metric: process, target: 1}), start: firstCall},
 	)
 }
 
-func answer(call string, body []byte) scene {
-	job := caller.Job{Call: call, Answers: map[string][]byte{"": body}, Media: "application/json", Callers: 1}
-	// Short turns let the clients meet the same load, but a large body needs several calls.
+func withBody(call string, body []byte) benchmark {
+	job := caller.Job{Call: call, Responses: map[string][]byte{"": body}, Media: "application/json", Callers: 1}
+	// Short runs expose all clients to the same machine load, but a large body needs time for several
+	// calls.
 	if job.Duration = 60 * time.Millisecond; len(body) > 10e6 {
 		job.Duration *= 5
 	}
-	return scene{Job: job, want: body}
+	return benchmark{Job: job, want: body}
 }
 
-func get(call string, s shape, n int) scene { return answer(call, s.list(n)) }
+func get(call string, s shape, n int) benchmark { return withBody(call, s.list(n)) }
 
-func latest() scene { return answer("latest", []byte(shape(sample).rows(1)[0])) }
+func latest() benchmark { return withBody("latest", []byte(shape(sample).rows(1)[0])) }
 
-func unknownKeys(row shape) scene {
+func unknownKeys(row shape) benchmark {
 	s := get("samples", row, 1e3)
 	s.declared = shape(sample).list(1e3)
 	return s
@@ -113,31 +114,31 @@ func page(items []byte, next string) []byte {
 	return fmt.Appendf(nil, `{"items":%s%s}`, items, next)
 }
 
-func pages(call string, row shape) scene {
+func pages(call string, row shape) benchmark {
 	s, rows, query := get(call, row, 1e4), row.rows(1e4), ""
 	for start := 0; start < len(rows); start += 1e3 {
 		next := ""
 		if start+1e3 < len(rows) {
 			next = strconv.Itoa(start + 1e3)
 		}
-		s.Answers[query], query = page([]byte("["+strings.Join(rows[start:start+1e3], ",")+"]"), next), "cursor="+next
+		s.Responses[query], query = page([]byte("["+strings.Join(rows[start:start+1e3], ",")+"]"), next), "cursor="+next
 	}
 	return s
 }
 
-func stream(call, media, before, after string) scene {
+func stream(call, media, before, after string) benchmark {
 	s := get(call, sample, 1e3)
-	s.Media, s.Answers[""] = media, []byte(before+strings.Join(shape(sample).rows(1e3), after+before)+after)
+	s.Media, s.Responses[""] = media, []byte(before+strings.Join(shape(sample).rows(1e3), after+before)+after)
 	return s
 }
 
-func (s scene) sent() scene {
-	s.Call, s.Input, s.Answers = "put "+s.Call, s.want, nil
+func (s benchmark) asUpload() benchmark {
+	s.Call, s.Input, s.Responses = "put "+s.Call, s.want, nil
 	return s
 }
 
-// served answers from this process until it ends.
-func (s scene) served(callers int, compress bool) scene {
+// overLoopback starts a server that runs until this process ends.
+func (s benchmark) overLoopback(callers int, compress bool) benchmark {
 	body := s.want
 	if compress {
 		var packed bytes.Buffer
@@ -152,21 +153,21 @@ func (s scene) served(callers int, compress bool) scene {
 		if compress {
 			w.Header().Set("Content-Encoding", "gzip")
 		}
-		_, _ = w.Write(body) // the caller reports a cut answer
+		_, _ = w.Write(body) // the caller reports a cut response
 	}))
 	s.URL, s.Callers, s.Duration = server.URL, callers, 3*s.Duration
 	return s
 }
 
-func (s scene) trial() trial {
+func (s benchmark) workload() workload {
 	return func(t *tool, round int) figures {
 		r, _ := s.run(t, round == 0)
 		return figures{elapsed: r.Seconds, allocations: r.Allocations, allocated: r.Bytes}
 	}
 }
 
-// firstCall takes the median of many processes for each round, as one is so short.
-func firstCall() trial {
+// firstCall takes the median of many processes in each round, because a single run is so short.
+func firstCall() workload {
 	s := latest()
 	s.Duration = 0
 	return func(t *tool, round int) figures {
@@ -179,7 +180,7 @@ func firstCall() trial {
 	}
 }
 
-func (s scene) run(t *tool, checked bool) (r caller.Report, whole time.Duration) {
+func (s benchmark) run(t *tool, checked bool) (r caller.Report, whole time.Duration) {
 	s.Check = checked
 	var job bytes.Buffer
 	check(gob.NewEncoder(&job).Encode(s.Job))
@@ -199,8 +200,7 @@ func (s scene) run(t *tool, checked bool) (r caller.Report, whole time.Duration)
 	return r, whole
 }
 
-// digest is the same for JSON of the same meaning. It takes a list row by row, to
-// spare memory.
+// digest returns the same hash for equivalent JSON. It reads a list row by row, to save memory.
 func digest(data []byte) string {
 	d, sum := json.NewDecoder(bytes.NewReader(data)), sha256.New()
 	if bytes.HasPrefix(data, []byte("[")) {

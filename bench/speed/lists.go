@@ -32,14 +32,14 @@ func listRows() (rows []row) {
 		rows = append(rows, slow(row{
 			name:  "100 pages at 40 ms " + l.name,
 			lines: []line{{metric: elapsed, target: 3}, {metric: requests, target: 0.91}},
-			start: func() trial { return readList(l.call, l.withTotal) },
+			start: func() workload { return readList(l.call, l.withTotal) },
 		}))
 	}
 	return rows
 }
 
-// readList serves from this process until it ends. Its pages are numbered from 1.
-func readList(call string, withTotal bool) trial {
+// readList starts a server that runs until this process ends. Its pages are numbered from 1.
+func readList(call string, withTotal bool) workload {
 	s, rows, total := get(call, sample, listPages*pageRows), shape(sample).rows(listPages*pageRows), ""
 	if withTotal {
 		total = fmt.Sprintf(`,"total":%d`, len(rows))
@@ -55,7 +55,7 @@ func readList(call string, withTotal bool) trial {
 		w.Header().Set("Content-Type", s.Media)
 		_, _ = fmt.Fprintf(w, `{"items":[%s]%s}`, strings.Join(rows[min(start, len(rows)):min(start+pageRows, len(rows))], ","), total)
 	}))
-	s.URL, s.Answers, s.Duration = server.URL, nil, 0
+	s.URL, s.Responses, s.Duration = server.URL, nil, 0
 	return func(t *tool, round int) figures {
 		served.Store(0)
 		r, _ := s.run(t, round == 0)

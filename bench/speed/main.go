@@ -3,7 +3,7 @@
 // Command speed times sturdy beside ogen and oapi-codegen, and prints the table of
 // docs/performance.md. It needs Linux, for the peak memory of a process.
 //
-//	go run ./speed -from FOLDER [-rows REGEXP] [-rounds N]
+//	go run ./speed -from DIR [-rows REGEXP] [-rounds N]
 package main
 
 import (
@@ -18,18 +18,18 @@ import (
 type row struct {
 	name  string
 	lines []line
-	// start prepares the work, so that a row that is not picked costs nothing.
-	start func() trial
-	slow  bool // it gets at most slowRounds
+	// start prepares the work. It is deferred so that a row that is not selected costs nothing.
+	start func() workload
+	slow  bool // a slow row runs for at most slowRounds
 }
 
 const slowRounds = 3
 
-// A trial does the work once. It returns nil for a tool that cannot do it.
-type trial func(t *tool, round int) figures
+// A workload does the work once. It returns nil if the tool cannot do it.
+type workload func(t *tool, round int) figures
 
 func main() {
-	archives := flag.String("from", "", "the `folder` of the corpus archives; without it no description is timed")
+	archives := flag.String("from", "", "the `directory` of the corpus archives; without it no spec is timed")
 	pick := flag.String("rows", "", "run only the rows that match this `regexp`")
 	rounds := flag.Int("rounds", 15, "how many times each tool does each piece of work")
 	flag.Parse()
@@ -37,7 +37,7 @@ func main() {
 
 	rows := append(callRows(), listRows()...)
 	if *archives != "" {
-		rows = append(descriptionRows(must(filepath.Abs(*archives))), rows...)
+		rows = append(generateRows(must(filepath.Abs(*archives))), rows...)
 	}
 	enterWorkspace()
 	fmt.Print(tableHead)
@@ -53,15 +53,15 @@ func slow(r row) row {
 	return r
 }
 
-// run alternates the tools, and lets each go first in turn.
+// run interleaves the tools, and rotates which one goes first.
 func (r row) run(rounds int) {
 	if r.slow {
 		rounds = min(rounds, slowRounds)
 	}
 	try, results := r.start(), make([][]figures, len(tools))
 	for round := range rounds {
-		for turn := range tools {
-			if i := (round + turn) % len(tools); round == 0 || results[i] != nil {
+		for n := range tools {
+			if i := (round + n) % len(tools); round == 0 || results[i] != nil {
 				if f := try(&tools[i], round); f != nil {
 					results[i] = append(results[i], f)
 				}

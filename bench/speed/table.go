@@ -10,10 +10,10 @@ import (
 	"strings"
 )
 
-// A metric is something of which less is better.
+// A metric is a quantity for which lower is better.
 type metric struct {
 	label string
-	// units rise by a thousand, from one that is worth base.
+	// Each unit is 1,000 times the one before it, and the first is worth base.
 	units []string
 	base  float64
 }
@@ -33,10 +33,10 @@ var (
 
 type figures map[*metric]float64
 
-// A line of the table compares one metric with the better peer's.
+// A line of the table compares one of sturdy's metrics with that of the better of the other tools.
 type line struct {
 	*metric
-	// target is the least ratio that is wanted, or 0.
+	// target is the minimum wanted ratio, or 0.
 	target float64
 	// against, if set, is the one peer to compare with.
 	against string

@@ -12,9 +12,9 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// BenchmarkTokenizer shows why the codec has a scanner of its own. It sets the codec
-// beside code that is written for one type with jx, checks no required member and
-// keeps no unknown one. With room for every row it is more than a client can know.
+// BenchmarkTokenizer shows why the codec has its own scanner. It compares the codec with jx code
+// that is written for one type, checks no required field and keeps no unknown field. The second jx
+// run also preallocates every row, which a real client could not do.
 func BenchmarkTokenizer(b *testing.B) {
 	const count = 1000
 	data := shape(sample).list(count)
@@ -32,13 +32,13 @@ func BenchmarkTokenizer(b *testing.B) {
 			check(wire.Unmarshal(data, &rows))
 		}
 	})
-	for _, room := range []int{0, count} {
-		b.Run(fmt.Sprint("jx/room=", room), func(b *testing.B) {
+	for _, capacity := range []int{0, count} {
+		b.Run(fmt.Sprint("jx/capacity=", capacity), func(b *testing.B) {
 			for b.Loop() {
-				rows := make([]bareSample, 0, room)
+				rows := make([]bareSample, 0, capacity)
 				check(jx.DecodeBytes(data).Arr(func(d *jx.Decoder) error {
 					rows = append(rows, bareSample{})
-					return d.ObjBytes(rows[len(rows)-1].member)
+					return d.ObjBytes(rows[len(rows)-1].field)
 				}))
 			}
 		})
@@ -53,7 +53,7 @@ type bareSample struct {
 	value     float64
 }
 
-func (s *bareSample) member(d *jx.Decoder, key []byte) (err error) {
+func (s *bareSample) field(d *jx.Decoder, key []byte) (err error) {
 	switch string(key) {
 	case "good":
 		s.good, err = d.Bool()

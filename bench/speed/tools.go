@@ -15,23 +15,23 @@ const (
 	testdata  = "bench/speed/testdata"
 )
 
-// A tool is a generator. Its caller is the program in testdata of the same name.
+// A tool is a client generator. The program that times its client is in testdata, under its name.
 type tool struct {
 	name, install string
-	// arguments generate a client and nothing else, as package api in a folder.
-	arguments func(description, folder string) []string
+	// arguments returns the command line that generates only a client, as package api in a directory.
+	arguments func(spec, dir string) []string
 }
 
 // tools has sturdy first.
 var tools = []tool{
-	{"sturdy", "./cmd/sturdy", func(description, folder string) []string {
-		return []string{"generate", description, "--out", folder, "--package", "api"}
+	{"sturdy", "./cmd/sturdy", func(spec, dir string) []string {
+		return []string{"generate", spec, "--out", dir, "--package", "api"}
 	}},
-	{"ogen", "github.com/ogen-go/ogen/cmd/ogen@" + ogenVersion, func(description, folder string) []string {
-		return []string{"-config", testdata + "/ogen.yaml", "-loglevel", "error", "-target", folder, "-package", "api", description}
+	{"ogen", "github.com/ogen-go/ogen/cmd/ogen@" + ogenVersion, func(spec, dir string) []string {
+		return []string{"-config", testdata + "/ogen.yaml", "-loglevel", "error", "-target", dir, "-package", "api", spec}
 	}},
-	{"oapi-codegen", "github.com/oapi-codegen/oapi-codegen/v2/cmd/oapi-codegen@v2.9.0", func(description, folder string) []string {
-		return []string{"-config", testdata + "/oapi-codegen.yaml", "-o", folder + "/api.go", description}
+	{"oapi-codegen", "github.com/oapi-codegen/oapi-codegen/v2/cmd/oapi-codegen@v2.9.0", func(spec, dir string) []string {
+		return []string{"-config", testdata + "/oapi-codegen.yaml", "-o", dir + "/api.go", spec}
 	}},
 }
 
@@ -62,27 +62,27 @@ func enterWorkspace() {
 	check(os.WriteFile(workspace+"/go.mod", []byte(goMod), 0o666))
 	for _, t := range tools {
 		check(run(exec.Command("go", "install", t.install)))
-		folder := emptyFolder(t.name)
-		check(os.CopyFS(folder, os.DirFS(testdata+"/"+t.name)))
-		check(run(t.generate(testdata+"/shapes.yaml", emptyFolder(t.name+"/api"))))
+		dir := emptyDir(t.name)
+		check(os.CopyFS(dir, os.DirFS(testdata+"/"+t.name)))
+		check(run(t.generate(testdata+"/shapes.yaml", emptyDir(t.name+"/api"))))
 		check(run(build("-o", "bin/call-"+t.name, "./"+t.name)))
 	}
 }
 
-func (t *tool) generate(description, folder string) *exec.Cmd {
-	return exec.Command(workspace+"/bin/"+t.name, t.arguments(description, folder)...)
+func (t *tool) generate(spec, dir string) *exec.Cmd {
+	return exec.Command(workspace+"/bin/"+t.name, t.arguments(spec, dir)...)
 }
 
-// build adds to the workspace's go.mod what generated code imports.
+// build returns a go build command that adds the generated code's imports to the workspace's go.mod.
 func build(arguments ...string) *exec.Cmd {
 	return exec.Command("go", append([]string{"build", "-C", workspace, "-mod=mod"}, arguments...)...)
 }
 
-func emptyFolder(name string) string {
-	folder := filepath.Join(workspace, name)
-	check(os.RemoveAll(folder))
-	check(os.MkdirAll(folder, 0o777))
-	return folder
+func emptyDir(name string) string {
+	dir := filepath.Join(workspace, name)
+	check(os.RemoveAll(dir))
+	check(os.MkdirAll(dir, 0o777))
+	return dir
 }
 
 func run(cmd *exec.Cmd) error {

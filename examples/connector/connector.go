@@ -1,6 +1,6 @@
-// Package connector copies a historian's samples into a store. It holds no HTTP
-// code: the client retries, waits and limits itself, and what is left to a connector
-// is to store each page with its position, and to come back after an outage.
+// Package connector copies a historian's samples into a store. It has no HTTP code, because the
+// client handles retries, pauses and limits. The connector only has to store each page with its
+// position, and to resume after an outage. It imports the generated client and the runtime.
 package connector
 
 import (
@@ -18,15 +18,16 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// leastWait passes before a read is resumed, unless the source or the breaker asks for more.
-const leastWait = 500 * time.Millisecond
+// minResumeDelay is the wait before a read is resumed, unless the source or the breaker asks for
+// more.
+const minResumeDelay = 500 * time.Millisecond
 
 // Store keeps samples. It must be safe for concurrent use.
 type Store interface {
 	// Position returns where a tag's last saved page ended, or "" if there is none.
 	Position(ctx context.Context, tag string) (paging.Position, error)
-	// Save keeps the samples and the position after them together or not at all,
-	// so that a restart neither loses nor repeats a sample.
+	// Save stores the samples and the position after them atomically, so that a restart neither loses
+	// nor repeats a sample.
 	Save(ctx context.Context, tag string, page paging.Page[abbkm.Sample]) error
 }
 
@@ -37,8 +38,8 @@ type Connector struct {
 	Log       *slog.Logger
 }
 
-// Copy stores the samples of every tag from a time on. Once it has the tags, it
-// outlasts the historian's outages for as long as ctx does.
+// Copy stores the samples of every tag from the given time on. Once it has the list of tags, it
+// waits out the historian's outages until ctx ends.
 func (c *Connector) Copy(ctx context.Context, from time.Time) error {
 	var tags []string
 	for tag, err := range c.Historian.ListTagsAll(ctx, nil) {
@@ -47,7 +48,7 @@ func (c *Connector) Copy(ctx context.Context, from time.Time) error {
 		}
 		tags = append(tags, tag.ID)
 	}
-	// All at once: the client keeps to the historian's limit, however many call it.
+	// Start all tags at once. The client keeps to the historian's concurrency limit by itself.
 	group, ctx := errgroup.WithContext(ctx)
 	for _, tag := range tags {
 		group.Go(func() error { return c.copyTag(ctx, &abbkm.ListSamplesParams{Tag: tag, From: &from}) })
@@ -62,12 +63,12 @@ func (c *Connector) copyTag(ctx context.Context, params *abbkm.ListSamplesParams
 			return nil
 		}
 		failure, ok := errors.AsType[*source.Error](err)
-		if !ok || !mayPass(failure) {
+		if !ok || !isTemporary(failure) {
 			return fmt.Errorf("tag %s: %w", params.Tag, err)
 		}
 		c.Log.WarnContext(ctx, "read interrupted, to resume at the saved position", "tag", params.Tag, "error", err)
 		select {
-		case <-time.After(max(time.Until(failure.RetryAt), leastWait)):
+		case <-time.After(max(time.Until(failure.RetryAt), minResumeDelay)):
 		case <-ctx.Done():
 			return fmt.Errorf("tag %s: %w, after %w", params.Tag, ctx.Err(), err)
 		}
@@ -91,8 +92,8 @@ func (c *Connector) copyRest(ctx context.Context, params *abbkm.ListSamplesParam
 	return nil
 }
 
-// mayPass tells an outage from a failure that needs a person, such as a wrong password.
-func mayPass(e *source.Error) bool {
+// isTemporary distinguishes an outage from a failure that needs a person, such as a wrong password.
+func isTemporary(e *source.Error) bool {
 	return errors.Is(e, source.ErrCircuitOpen) || errors.Is(e, source.ErrTimeout) || errors.Is(e, source.ErrConnection) ||
 		e.StatusCode == http.StatusTooManyRequests || e.StatusCode >= http.StatusInternalServerError
 }

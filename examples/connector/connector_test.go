@@ -43,7 +43,7 @@ func TestAnHourOfOutageLosesAndRepeatsNothing(t *testing.T) {
 	})
 }
 
-func TestARefusalEndsTheCopyAndTheNextOneGoesOnFromThere(t *testing.T) {
+func TestA403EndsTheCopyAndTheNextCopyResumesThere(t *testing.T) {
 	c, _, samples := setUp(t)
 	samples.Script(sourcetest.Fault{}, sourcetest.Fault{Status: http.StatusForbidden, Body: abbkm.Problem{Title: "not your area"}})
 	from := time.Now()

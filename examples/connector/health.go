@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// WatchHealth reports the historian's health at each interval, nil for good, until
-// ctx ends. The description marks GetAvailability as the health check, so it gets
-// through while the breaker is open, and does not count towards opening it.
+// WatchHealth reports the historian's health at each interval until ctx ends; nil means healthy. The
+// spec marks GetAvailability as the health check, so it is sent even while the breaker is open, and
+// its failures do not open the breaker.
 func (c *Connector) WatchHealth(ctx context.Context, interval time.Duration, report func(error)) {
 	for ticks := time.Tick(interval); ; {
 		availability, err := c.Historian.GetAvailability(ctx, nil)

@@ -21,14 +21,14 @@ import (
 	"github.com/sturdy/sturdy/runtime/sourcetest"
 )
 
-// connection shortens the back-off and the breaker's rest, to be worth watching.
+// connection shortens the back-off and the breaker's open time, so that the demo is quick to watch.
 //
 //go:embed connection.json
 var connection []byte
 
 const (
 	healthInterval = 400 * time.Millisecond
-	patience       = 2 * time.Minute
+	timeout        = 2 * time.Minute
 )
 
 func main() {
@@ -45,9 +45,9 @@ func run(ctx context.Context, fake *sourcetest.Fake, out io.Writer) error {
 		return err
 	}
 	cfg.BaseURL = fake.Config().BaseURL
-	story := newTimeline(out)
-	history := historian.Simulate(fake, story.historian)
-	km, err := abbkm.New(cfg, fake.Option(), source.WithObserver(story.client))
+	events := newTimeline(out)
+	history := historian.Simulate(fake, events.historian)
+	km, err := abbkm.New(cfg, fake.Option(), source.WithObserver(events.client))
 	if err != nil {
 		return err
 	}
@@ -55,15 +55,15 @@ func run(ctx context.Context, fake *sourcetest.Fake, out io.Writer) error {
 
 	fmt.Fprintf(out, "Reading %d tags from a simulated historian at %s\n\n", len(history), cfg.BaseURL)
 	store := &connector.Memory{}
-	c := &connector.Connector{Historian: km, Store: store, Log: slog.New(connectorLog{slog.DiscardHandler, story})}
-	ctx, stop := context.WithTimeout(ctx, patience)
+	c := &connector.Connector{Historian: km, Store: store, Log: slog.New(connectorLog{slog.DiscardHandler, events})}
+	ctx, stop := context.WithTimeout(ctx, timeout)
 	var watching sync.WaitGroup
-	watching.Go(func() { c.WatchHealth(ctx, healthInterval, story.health) })
+	watching.Go(func() { c.WatchHealth(ctx, healthInterval, events.health) })
 	err = c.Copy(ctx, historian.Start)
 	stop()
 	watching.Wait()
 
-	story.summarise(km.Source().Snapshot())
+	events.summarise(km.Source().Snapshot())
 	result := verify(history, store)
 	fmt.Fprintf(out, "  samples        %s\n", result)
 	if err = errors.Join(err, result.err()); err == nil {

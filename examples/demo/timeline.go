@@ -15,14 +15,14 @@ import (
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-// timeline prints what happens as it does, and counts it for the summary.
+// A timeline prints events as they happen, and counts them for the summary.
 type timeline struct {
 	out   io.Writer
 	start time.Time
 
 	mu sync.Mutex
-	// said holds the lines that are printed only the first time.
-	said                 map[string]bool
+	// printed holds the lines that printOnce has already printed.
+	printed              map[string]bool
 	retries              map[string]int // by cause
 	checks, failedChecks int
 	healthy              bool
@@ -30,25 +30,25 @@ type timeline struct {
 }
 
 func newTimeline(out io.Writer) *timeline {
-	return &timeline{out: out, start: time.Now(), said: map[string]bool{}, retries: map[string]int{}}
+	return &timeline{out: out, start: time.Now(), printed: map[string]bool{}, retries: map[string]int{}}
 }
 
-func (t *timeline) say(who, what string) {
+func (t *timeline) printLine(who, what string) {
 	fmt.Fprintf(t.out, "%5.1fs  %-10s %s\n", time.Since(t.start).Seconds(), who, what)
 }
 
-func (t *timeline) sayOnce(who, what string) {
-	if !t.said[what] {
-		t.said[what] = true
-		t.say(who, what)
+func (t *timeline) printOnce(who, what string) {
+	if !t.printed[what] {
+		t.printed[what] = true
+		t.printLine(who, what)
 	}
 }
 
-func (t *timeline) historian(trouble string) {
+func (t *timeline) historian(change string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	fmt.Fprintln(t.out)
-	t.say("HISTORIAN", trouble)
+	t.printLine("HISTORIAN", change)
 }
 
 var breakerLines = map[resilience.BreakerState]string{
@@ -63,13 +63,13 @@ func (t *timeline) client(e resilience.Event) {
 	switch e.Kind {
 	case resilience.EventRetry:
 		t.retries[cause(e)]++
-		t.sayOnce("retry", "after a "+cause(e))
+		t.printOnce("retry", "after a "+cause(e))
 	case resilience.EventPause:
-		t.sayOnce("pause", fmt.Sprintf("all callers wait %s, as asked", e.Duration.Round(time.Second)))
+		t.printOnce("pause", fmt.Sprintf("all callers wait %s, as asked", e.Duration.Round(time.Second)))
 	case resilience.EventLimit:
-		t.say("limit", fmt.Sprintf("%d -> %d requests at once", e.PreviousLimit, e.Limit))
+		t.printLine("limit", fmt.Sprintf("%d -> %d requests at once", e.PreviousLimit, e.Limit))
 	case resilience.EventBreaker:
-		t.say("breaker", breakerLines[e.Breaker])
+		t.printLine("breaker", breakerLines[e.Breaker])
 	}
 }
 
@@ -92,14 +92,15 @@ func (t *timeline) health(err error) {
 	}
 	switch {
 	case err == nil && !t.healthy:
-		t.say("health", "the historian is available")
+		t.printLine("health", "the historian is available")
 	case err != nil && t.healthy:
-		t.say("health", "the historian is not available")
+		t.printLine("health", "the historian is not available")
 	}
 	t.healthy = err == nil
 }
 
-// connectorLog puts the connector's one message, of an interrupted read, on a timeline.
+// connectorLog is a log handler that puts the connector's messages on a timeline. The connector logs
+// only interrupted reads.
 type connectorLog struct {
 	slog.Handler
 	t *timeline
@@ -111,7 +112,7 @@ func (l connectorLog) Handle(_ context.Context, r slog.Record) error {
 	l.t.mu.Lock()
 	defer l.t.mu.Unlock()
 	l.t.resumed++
-	l.t.sayOnce("connector", r.Message)
+	l.t.printOnce("connector", r.Message)
 	return nil
 }
 

@@ -10,35 +10,35 @@ import (
 	"github.com/sturdy/sturdy/generated/abbkm"
 )
 
-// tally compares what was stored with what the historian holds.
-type tally struct{ held, arrived, surplus int }
+// A comparison counts how the stored samples differ from those in the historian.
+type comparison struct{ total, arrived, unexpected int }
 
-func verify(history historian.History, store *connector.Memory) tally {
-	var t tally
+func verify(history historian.History, store *connector.Memory) comparison {
+	var t comparison
 	for tag, samples := range history {
-		t.held += len(samples)
-		awaited := map[int64]abbkm.Sample{}
+		t.total += len(samples)
+		missing := map[int64]abbkm.Sample{}
 		for _, sample := range samples {
-			awaited[sample.Time.UnixNano()] = sample
+			missing[sample.Time.UnixNano()] = sample
 		}
 		for _, got := range store.Samples(tag) {
-			if want, ok := awaited[got.Time.UnixNano()]; ok && got.Quality == want.Quality && reflect.DeepEqual(got.Value, want.Value) {
+			if want, ok := missing[got.Time.UnixNano()]; ok && got.Quality == want.Quality && reflect.DeepEqual(got.Value, want.Value) {
 				t.arrived++
-				delete(awaited, got.Time.UnixNano())
+				delete(missing, got.Time.UnixNano())
 			} else {
-				t.surplus++
+				t.unexpected++
 			}
 		}
 	}
 	return t
 }
 
-func (t tally) String() string {
-	return fmt.Sprintf("%d of %d; %d lost, %d repeated or altered", t.arrived, t.held, t.held-t.arrived, t.surplus)
+func (t comparison) String() string {
+	return fmt.Sprintf("%d of %d; %d lost, %d repeated or altered", t.arrived, t.total, t.total-t.arrived, t.unexpected)
 }
 
-func (t tally) err() error {
-	if t.arrived < t.held || t.surplus > 0 {
+func (t comparison) err() error {
+	if t.arrived < t.total || t.unexpected > 0 {
 		return errors.New("the copy differs from the history: " + t.String())
 	}
 	return nil

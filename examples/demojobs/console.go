@@ -12,7 +12,7 @@ import (
 )
 
 // serveConsole serves the operator's page on loopback, and returns how to reach it.
-func (d *demo) serveConsole() (directions string, stop func(), err error) {
+func (d *demo) serveConsole() (loginHint string, stop func(), err error) {
 	password := rand.Text()
 	authenticate, err := console.Password(password)
 	if err != nil {
@@ -26,9 +26,10 @@ func (d *demo) serveConsole() (directions string, stop func(), err error) {
 	return fmt.Sprintf("Console:  %s/\nPassword: %s (with any name)\n", server.URL, password), server.Close, nil
 }
 
-// keepTroubling gives an operator parked jobs and failed batches to look at, until ctx ends.
-func (d *demo) keepTroubling(ctx context.Context) {
-	pass := func(d time.Duration) {
+// repeatOutages takes Splunk and the source down in turn until ctx ends, so that the console has
+// parked jobs and failed batches to show.
+func (d *demo) repeatOutages(ctx context.Context) {
+	sleep := func(d time.Duration) {
 		select {
 		case <-time.After(d):
 		case <-ctx.Done():
@@ -36,9 +37,9 @@ func (d *demo) keepTroubling(ctx context.Context) {
 	}
 	outage := func(down *atomic.Bool, length time.Duration) {
 		down.Store(true)
-		pass(length)
+		sleep(length)
 		down.Store(false)
-		pass(15 * time.Second)
+		sleep(15 * time.Second)
 	}
 	for ctx.Err() == nil {
 		outage(&d.splunkDown, 8*time.Second)

@@ -11,20 +11,22 @@ import (
 	"testing"
 )
 
-// A screen signs in to the console as it is told to, and then presses Ctrl-C.
-type screen struct {
+// An operator reads the demo's output, logs in to the console as instructed, and then presses
+// Ctrl-C.
+type operator struct {
 	strings.Builder
 	interrupt func()
 	overview  string
 }
 
-func (s *screen) Write(text []byte) (int, error) {
-	if told := regexp.MustCompile(`(?s)Ctrl-C.*Console: +(http://127\.0\.0\.1:\S+)\nPassword: (\S+)`).FindStringSubmatch(string(text)); told != nil {
+func (s *operator) Write(text []byte) (int, error) {
+	if hint := regexp.MustCompile(`(?s)Ctrl-C.*Console: +(http://127\.0\.0\.1:\S+)\nPassword: (\S+)`).FindStringSubmatch(string(text)); hint != nil {
 		jar, _ := cookiejar.New(nil)
-		answer, err := (&http.Client{Jar: jar}).PostForm(told[1], url.Values{"do": {"sign-in"}, "name": {"Test"}, "password": {told[2]}})
+		response, err := (&http.Client{Jar: jar}).PostForm(hint[1],
+			url.Values{"do": {"sign-in"}, "name": {"Test"}, "password": {hint[2]}})
 		if err == nil {
-			page, _ := io.ReadAll(answer.Body)
-			answer.Body.Close()
+			page, _ := io.ReadAll(response.Body)
+			response.Body.Close()
 			s.overview = string(page)
 		}
 		s.interrupt()
@@ -35,8 +37,8 @@ func (s *screen) Write(text []byte) (int, error) {
 func TestTheDemoShowsBothOutagesLosesNothingAndStopsWhenAsked(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	out := &screen{interrupt: interrupt}
-	if err := run(ctx, out, options{stay: true, pace: 0.1}); err != nil {
+	out := &operator{interrupt: interrupt}
+	if err := run(ctx, out, options{keepRunning: true, backoffScale: 0.1}); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	if !strings.Contains(out.overview, "Recent runs") {

@@ -2,7 +2,7 @@
 // service and a simulated Splunk, each of which goes down for a while. It shows what
 // the jobs do about that, and fails unless both outputs get every log.
 //
-// Unless -once is given, it then goes on until Ctrl-C, for the operator's page to be tried.
+// Unless -once is given, it then runs until Ctrl-C, so that you can try the console.
 package main
 
 import (
@@ -18,7 +18,7 @@ func main() {
 	once := flag.Bool("once", false, "stop after the comparison")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, os.Stdout, options{stay: !*once, pace: 1})
+	err := run(ctx, os.Stdout, options{keepRunning: !*once, backoffScale: 1})
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "demojobs:", err)

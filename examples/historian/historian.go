@@ -1,5 +1,5 @@
-// Package historian simulates a plant historian that has a bad day. It answers the
-// client in generated/abbkm through a sourcetest fake.
+// Package historian simulates a plant historian that throttles, drops connections and goes down. It
+// serves the client in generated/abbkm through a sourcetest fake.
 package historian
 
 import (
@@ -19,25 +19,28 @@ const (
 // Start is the time of each tag's first sample. The others follow a second apart.
 var Start = time.Date(2026, time.March, 2, 6, 0, 0, 0, time.UTC)
 
-var tags = []abbkm.Tag{{ID: "FT-100"}, {ID: "FT-200"}, {ID: "LT-103"}, {ID: "LT-203"}, {ID: "PT-102"}, {ID: "PT-202"}, {ID: "TT-101"}, {ID: "TT-201"}}
+var tags = []abbkm.Tag{
+	{ID: "FT-100"}, {ID: "FT-200"}, {ID: "LT-103"}, {ID: "LT-203"},
+	{ID: "PT-102"}, {ID: "PT-202"}, {ID: "TT-101"}, {ID: "TT-201"},
+}
 
 // History is the samples of each tag, oldest first.
 type History map[string][]abbkm.Sample
 
-// Simulate makes a fake the historian, and returns all that it holds. It tells
-// announce of each trouble as that begins.
+// Simulate sets up a fake as the historian, and returns all its samples. It calls announce when each
+// kind of fault begins.
 func Simulate(fake *sourcetest.Fake, announce func(string)) History {
-	history := record()
+	history := generateHistory()
 	sourcetest.On(fake, &abbkm.OpGetAvailability).Return(&abbkm.Availability{Available: true})
 	sourcetest.Paged(sourcetest.On(fake, &abbkm.OpListTags), pageSize, func(*abbkm.ListTagsParams) ([]abbkm.Tag, error) {
 		return tags, nil
 	})
 	sourcetest.Paged(sourcetest.On(fake, &abbkm.OpListSamples), pageSize, history.samples)
-	fake.Inject((&troubles{announce: announce}).next)
+	fake.Inject((&faultSchedule{announce: announce}).next)
 	return history
 }
 
-func record() History {
+func generateHistory() History {
 	history := History{}
 	for n, tag := range tags {
 		for i := range samplesPerTag {

@@ -15,10 +15,10 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// Config is the connector's file, and its secrets.
+// Config is the connector's configuration file, plus its secrets.
 type Config struct {
 	Source source.Config
-	// Folder takes the JSON Lines files.
+	// Folder is the directory for the JSON Lines files.
 	Folder string
 	Splunk splunk.Config
 	Jobs   jobs.Config
@@ -30,7 +30,8 @@ type Config struct {
 // LOGS_USER, LOGS_PASSWORD and SPLUNK_TOKEN. A relative Folder or Store is beside the file.
 func LoadConfig(path string) (Config, error) {
 	cfg := Config{User: os.Getenv("LOGS_USER"), Password: os.Getenv("LOGS_PASSWORD"), SplunkToken: os.Getenv("SPLUNK_TOKEN")}
-	// Read by the runtime, a relative Store is beside the file.
+	// jobs.LoadConfig reads the Jobs block, and resolves a relative Store against the file's
+	// directory.
 	settings, err := jobs.LoadConfig(path)
 	if err != nil {
 		return Config{}, err

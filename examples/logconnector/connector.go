@@ -25,8 +25,8 @@ type Connector struct {
 	hec  *splunk.Client
 }
 
-// Open fails if a setting is bad, or if the folder or the store cannot be used. The
-// source and Splunk may be down. alert is told of each job that is given up.
+// Open fails if a setting is invalid, or if the output directory or the store cannot be used. The
+// source and Splunk may be down. alert is called for each job that runs out of retries.
 func Open(ctx context.Context, cfg Config, log *slog.Logger, alert func(string)) (*Connector, error) {
 	files, err := jsonl.Output("files", cfg.Folder)
 	if err != nil {
@@ -36,7 +36,7 @@ func Open(ctx context.Context, cfg Config, log *slog.Logger, alert func(string))
 	if err != nil {
 		return nil, err
 	}
-	cfg.Splunk.Time = splunk.TimeOf(ended)
+	cfg.Splunk.Time = splunk.TimeOf(logEndTime)
 	hec, err := splunk.New(cfg.Splunk, cfg.SplunkToken)
 	if err != nil {
 		return nil, errors.Join(err, logs.Close())
@@ -61,8 +61,8 @@ func (c *Connector) Close() error {
 	return errors.Join(c.Node.Close(), c.logs.Close(), c.hec.Close())
 }
 
-// collect needs no retry, checkpoint or clean-up of its own: after an error, what it
-// has emitted is dropped, and it is called again with the same range.
+// collect needs no retry, checkpoint or cleanup of its own. After an error, the records that it has
+// emitted are dropped, and it is called again with the same range.
 func (c *Connector) collect(ctx context.Context, from, to time.Time, emit jobs.Emit[messagelogs.MessageLog]) error {
 	filter := "LogEnd ge " + wire.ODataDateTime(from) + " and LogEnd lt " + wire.ODataDateTime(to)
 	for log, err := range c.logs.GetMessageLogsAll(ctx, &messagelogs.GetMessageLogsParams{Filter: &filter}) {
@@ -76,7 +76,7 @@ func (c *Connector) collect(ctx context.Context, from, to time.Time, emit jobs.E
 	return nil
 }
 
-func ended(log messagelogs.MessageLog) time.Time {
+func logEndTime(log messagelogs.MessageLog) time.Time {
 	if log.LogEnd == nil {
 		return time.Time{}
 	}
@@ -87,5 +87,6 @@ func describe(e jobs.Exhausted) string {
 	if e.Batch != "" {
 		return fmt.Sprintf("%s gave up batch %s, which is kept until it is sent again: %v", e.Output, e.Batch, e.Err)
 	}
-	return fmt.Sprintf("%s gave up %s to %s, which its next run tries again: %v", e.Input, e.From.Format(time.RFC3339), e.To.Format(time.RFC3339), e.Err)
+	return fmt.Sprintf("%s gave up %s to %s, which its next run tries again: %v", e.Input, e.From.Format(time.RFC3339),
+		e.To.Format(time.RFC3339), e.Err)
 }

@@ -21,7 +21,8 @@ func open(t *testing.T, before, after string) (dir string, err error) {
 	}
 	dir = t.TempDir()
 	path := filepath.Join(dir, "connector.json")
-	text := strings.NewReplacer("integration.plant.example", "127.0.0.1:1", "splunk.plant.example:8088", "127.0.0.1:1", before, after).Replace(string(sample))
+	text := strings.NewReplacer("integration.plant.example", "127.0.0.1:1", "splunk.plant.example:8088", "127.0.0.1:1", before,
+		after).Replace(string(sample))
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -15,30 +15,30 @@ import (
 
 // A Collector imitates Splunk's HTTP Event Collector. Set its fields before it serves.
 type Collector struct {
-	// Token is the one that it takes. If it is empty, any is.
+	// Token is the accepted token. If it is empty, any token is accepted.
 	Token string
 	// Acknowledge turns on indexer acknowledgement.
 	Acknowledge bool
-	// MaxBytes is the largest body that it takes, if it is not zero.
+	// MaxBytes, if not zero, is the maximum size of a request body.
 	MaxBytes int
-	// Trouble, if set, is asked about each request, and may take its time.
-	Trouble func(Post) Fault
+	// Inject, if set, chooses the fault for each request. It may block.
+	Inject func(Post) Fault
 
 	mu     sync.Mutex
 	events []Event
-	// indexed holds for each channel whether each of its requests can be acknowledged.
+	// indexed records, by channel and ack ID, whether a request can be acknowledged.
 	indexed map[string][]bool
 }
 
 // A Post is a request to a [Collector].
 type Post struct {
 	Token, Channel string
-	// Query is set if it asks for acknowledgements.
+	// Query is true for a request that polls for acknowledgements.
 	Query bool
 	Body  []byte
 }
 
-// An Event is one that a [Collector] has indexed.
+// An Event is an event that a [Collector] has indexed.
 type Event struct {
 	Event                           json.RawMessage
 	Time                            json.Number
@@ -46,7 +46,7 @@ type Event struct {
 	Fields                          map[string]string
 }
 
-// Events returns all that were indexed, in order and with repeats.
+// Events returns the indexed events in order, including duplicates.
 func (c *Collector) Events() []Event {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -60,11 +60,12 @@ func (c *Collector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		panic(http.ErrAbortHandler)
 	}
-	token, signed := strings.CutPrefix(r.Header.Get("Authorization"), "Splunk ")
-	post := Post{Token: token, Channel: r.Header.Get("X-Splunk-Request-Channel"), Query: r.URL.Path == "/services/collector/ack", Body: body}
+	token, hasToken := strings.CutPrefix(r.Header.Get("Authorization"), "Splunk ")
+	post := Post{Token: token, Channel: r.Header.Get("X-Splunk-Request-Channel"), Body: body}
+	post.Query = r.URL.Path == "/services/collector/ack"
 	var fault Fault
-	if c.Trouble != nil {
-		fault = c.Trouble(post)
+	if c.Inject != nil {
+		fault = c.Inject(post)
 	}
 	fault.serve(w, func() (int, string) {
 		c.mu.Lock()
@@ -72,7 +73,7 @@ func (c *Collector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.Method != http.MethodPost || !post.Query && r.URL.Path != "/services/collector/event":
 			return http.StatusNotFound, `{"text":"Not found","code":404}`
-		case !signed:
+		case !hasToken:
 			return http.StatusUnauthorized, `{"text":"Invalid authorization","code":3}`
 		case c.Token != "" && token != c.Token:
 			return http.StatusForbidden, `{"text":"Invalid token","code":4}`
@@ -87,9 +88,9 @@ func (c *Collector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// index keeps the events that come before a bad one.
+// index stores the events of a request. Those before an invalid event are kept.
 func (c *Collector) index(post Post, forget bool) (int, string) {
-	const refusal = `{"text":%q,"code":%d,"invalid-event-number":%d}`
+	const errorFormat = `{"text":%q,"code":%d,"invalid-event-number":%d}`
 	if len(post.Body) == 0 {
 		return http.StatusBadRequest, `{"text":"No data","code":5}`
 	}
@@ -98,10 +99,10 @@ func (c *Collector) index(post Post, forget bool) (int, string) {
 	for n := 0; events.More(); n++ {
 		var e Event
 		if err := events.Decode(&e); err != nil {
-			return http.StatusBadRequest, fmt.Sprintf(refusal, "Invalid data format", 6, n)
+			return http.StatusBadRequest, fmt.Sprintf(errorFormat, "Invalid data format", 6, n)
 		}
 		if slices.Contains([]string{"", "null", `""`}, string(e.Event)) {
-			return http.StatusBadRequest, fmt.Sprintf(refusal, "Event field cannot be blank", 13, n)
+			return http.StatusBadRequest, fmt.Sprintf(errorFormat, "Event field cannot be blank", 13, n)
 		}
 		if !forget {
 			c.events = append(c.events, e)
@@ -117,7 +118,7 @@ func (c *Collector) index(post Post, forget bool) (int, string) {
 	return http.StatusOK, fmt.Sprintf(`{"text":"Success","code":0,"ackId":%d}`, len(c.indexed[post.Channel])-1)
 }
 
-// acknowledge answers true for a request only once.
+// acknowledge reports each ack ID as true only once.
 func (c *Collector) acknowledge(post Post) (int, string) {
 	var query struct{ Acks []int }
 	if !c.Acknowledge {

@@ -17,13 +17,13 @@ import (
 type Comparison struct {
 	// Records is how many logs were to be delivered.
 	Records int
-	// Lost counts those that either output lacks.
+	// Lost counts the logs that are missing from either output.
 	Lost int
-	// Partial counts those that were delivered from a reading that was never finished.
+	// Partial counts the logs that were delivered from a reading that never finished.
 	Partial int
-	// Duplicates counts the events that Splunk got again, at the same place of the same batch.
+	// Duplicates counts the events that Splunk received again with the same batch ID and index.
 	Duplicates int
-	// Moved counts the logs that were delivered in more than one batch, or place of one.
+	// Moved counts the logs that were delivered under more than one batch ID or index.
 	Moved int
 	// Changed counts the batches that were delivered with different contents.
 	Changed int
@@ -47,7 +47,7 @@ func (c Comparison) Err() error {
 	return errors.Join(errs...)
 }
 
-// A place is where a record stands in a batch.
+// A place is a record's batch ID and its index in that batch.
 type place struct {
 	batch string
 	index int
@@ -61,11 +61,11 @@ type delivery struct {
 	event *Event
 }
 
-// Compare compares the service's logs from before a time with a collector's events and
-// with the JSON Lines files in a folder. Later logs may be missing, and are otherwise
-// judged alike. It knows nothing of the connector's store.
-func Compare(s *Service, before time.Time, events []Event, folder string) (Comparison, error) {
-	deliveries, err := readFiles(os.DirFS(folder))
+// Compare compares the service's logs from before a time with a collector's events and with the JSON
+// Lines files in a directory. Later logs may be missing, but are otherwise checked in the same way.
+// Compare does not look at the connector's store.
+func Compare(s *Service, before time.Time, events []Event, dir string) (Comparison, error) {
+	deliveries, err := readFiles(os.DirFS(dir))
 	if err != nil {
 		return Comparison{}, err
 	}
@@ -79,10 +79,10 @@ func Compare(s *Service, before time.Time, events []Event, folder string) (Compa
 	return s.compare(before, deliveries), nil
 }
 
-func readFiles(folder fs.FS) (deliveries []delivery, _ error) {
-	names, _ := fs.Glob(folder, "*.jsonl") // the pattern is valid
+func readFiles(dir fs.FS) (deliveries []delivery, _ error) {
+	names, _ := fs.Glob(dir, "*.jsonl") // the pattern is valid
 	for _, name := range names {
-		lines, err := fs.ReadFile(folder, name)
+		lines, err := fs.ReadFile(dir, name)
 		if err != nil {
 			return nil, err
 		}
@@ -97,39 +97,39 @@ func readFiles(folder fs.FS) (deliveries []delivery, _ error) {
 
 func (s *Service) compare(before time.Time, deliveries []delivery) Comparison {
 	c := Comparison{Records: s.count(before)}
-	type fate struct {
+	type outcome struct {
 		first                          place
 		filed, indexed, partial, moved bool
 	}
-	fates, contents, changed := make([]fate, max(c.Records, s.count(time.Now()))), map[place][]byte{}, map[string]bool{}
+	outcomes, contents, changed := make([]outcome, max(c.Records, s.count(time.Now()))), map[place][]byte{}, map[string]bool{}
 	for _, d := range deliveries {
 		if earlier, seen := contents[d.place]; seen && !bytes.Equal(earlier, d.record) {
 			changed[d.batch] = true
 		}
 		contents[d.place] = d.record
-		n, finished, genuine := s.recognise(d)
-		if !genuine || n >= len(fates) {
+		n, finished, intact := s.recognise(d)
+		if !intact || n >= len(outcomes) {
 			c.Wrong++
 			continue
 		}
-		f := &fates[n]
+		f := &outcomes[n]
 		if !f.filed && !f.indexed {
 			f.first = d.place
 		}
-		c.Duplicates += one(d.event != nil && f.indexed && f.first == d.place)
+		c.Duplicates += oneIf(d.event != nil && f.indexed && f.first == d.place)
 		f.filed, f.indexed = f.filed || d.event == nil, f.indexed || d.event != nil
 		f.partial, f.moved = f.partial || !finished, f.moved || f.first != d.place
 	}
-	for n, f := range fates {
-		c.Lost += one(n < c.Records && (!f.filed || !f.indexed))
-		c.Partial += one(f.partial)
-		c.Moved += one(f.moved)
+	for n, f := range outcomes {
+		c.Lost += oneIf(n < c.Records && (!f.filed || !f.indexed))
+		c.Partial += oneIf(f.partial)
+		c.Moved += oneIf(f.moved)
 	}
 	c.Changed = len(changed)
 	return c
 }
 
-func one(counts bool) int {
+func oneIf(counts bool) int {
 	if counts {
 		return 1
 	}
@@ -138,7 +138,7 @@ func one(counts bool) int {
 
 // recognise returns the number of the log that was delivered, whether the reading that
 // served it was finished, and whether it is as the service served it.
-func (s *Service) recognise(d delivery) (n int, finished, genuine bool) {
+func (s *Service) recognise(d delivery) (n int, finished, intact bool) {
 	var log struct {
 		Number  int `json:"MessageGuid,string"`
 		Reading int `json:"CorrelationId,string"`
@@ -152,10 +152,11 @@ func (s *Service) recognise(d delivery) (n int, finished, genuine bool) {
 	}
 	n, when := log.Number, s.timeOf(log.Number).UnixMilli()
 	known, finished := s.reading(log.Reading)
-	genuine = known && log.IntegrationFlowName == flowName && log.LogEnd.UnixMilli() == when && log.PayloadSize.String() == strconv.FormatInt(sizeOf(n), 10)
+	intact = known && log.IntegrationFlowName == flowName && log.LogEnd.UnixMilli() == when &&
+		log.PayloadSize.String() == strconv.FormatInt(sizeOf(n), 10)
 	if d.event != nil {
 		seconds, err := d.event.Time.Float64()
-		genuine = genuine && err == nil && int64(math.Round(seconds*1000)) == when
+		intact = intact && err == nil && int64(math.Round(seconds*1000)) == when
 	}
-	return n, finished, genuine
+	return n, finished, intact
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-func TestTheComparisonFindsEachWayToGoWrong(t *testing.T) { synctest.Test(t, compareEachWay) }
+func TestTheComparisonFindsEachKindOfDeliveryError(t *testing.T) { synctest.Test(t, compareEachWay) }
 
 func compareEachWay(t *testing.T) {
 	// Two logs, of which reading 1 was not finished. The clock starts at 946684800.
@@ -58,9 +58,9 @@ func TestALateLogIsMissedByAReaderThatDoesNotLetItSettle(t *testing.T) {
 		filter := url.Values{"$filter": {"LogEnd ge datetime'2000-01-01T00:00:00' and LogEnd lt datetime'2000-01-01T00:00:01'"}}
 		for _, want := range []int{8, 9, 10} {
 			time.Sleep(time.Second)
-			answer := httptest.NewRecorder()
-			s.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/MessageLogs?"+filter.Encode(), nil))
-			if got := strings.Count(answer.Body.String(), "MessageGuid"); got != want {
+			response := httptest.NewRecorder()
+			s.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/MessageLogs?"+filter.Encode(), nil))
+			if got := strings.Count(response.Body.String(), "MessageGuid"); got != want {
 				t.Errorf("got %d logs after %v, want %d", got, time.Since(s.Start), want)
 			}
 		}

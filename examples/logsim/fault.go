@@ -1,9 +1,9 @@
-// Package logsim simulates both ends of the connector in examples/logconnector: a
-// message-log service and Splunk's HTTP Event Collector. It also compares what was
-// delivered with what the service holds.
+// Package logsim simulates the two servers that examples/logconnector talks to: a message-log
+// service and Splunk's HTTP Event Collector. It also compares what was delivered with what the
+// service holds.
 //
-// Both read and write HTTP by hand. The package imports nothing of this module, so a
-// mistake in a client cannot be cancelled out by the same mistake here.
+// Both servers read and write HTTP by hand. The package imports nothing from this module, so a bug
+// in a client cannot be cancelled out by the same bug here.
 package logsim
 
 import (
@@ -12,26 +12,26 @@ import (
 	"strconv"
 )
 
-// A Fault is what goes wrong with one request. The zero Fault is none.
+// A Fault describes what goes wrong with one request. The zero Fault changes nothing.
 type Fault struct {
-	// Status, if set, is answered with Body, and the request has no effect.
+	// Status, if set, is sent with Body, and the request has no effect.
 	Status int
 	Body   string
 	// Reset drops the connection before the request has had an effect.
 	Reset bool
-	// LoseAnswer drops it afterwards, and CutBody halfway through the answer.
+	// LoseAnswer drops the connection after the effect, and CutBody halfway through the response.
 	LoseAnswer, CutBody bool
-	// Forget makes the collector answer with a success, and then not index the events.
+	// Forget makes the collector report success without indexing the events.
 	Forget bool
 }
 
-// Down is the answer of a gateway whose server is away.
+// Down is the response of a gateway whose server is down.
 var Down = Fault{Status: http.StatusBadGateway, Body: "Bad Gateway"}
 
-// Busy is the answer of a collector whose queues are full.
+// Busy is the response of a collector whose queues are full.
 var Busy = Fault{Status: http.StatusServiceUnavailable, Body: `{"text":"Server is busy","code":9}`}
 
-// serve answers with what handle returns, as far as the fault allows.
+// serve responds with what handle returns, as far as the fault allows.
 func (f Fault) serve(w http.ResponseWriter, handle func() (status int, body string)) {
 	status, body := f.Status, f.Body
 	if status == 0 && !f.Reset {

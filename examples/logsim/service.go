@@ -11,19 +11,19 @@ import (
 	"time"
 )
 
-// A Service is an OData v2 service that has recorded a message log at even intervals
-// since Start, and goes on doing so. Set its fields before it serves.
+// A Service is an OData v2 service that records a message log at even intervals, beginning at Start.
+// Set its fields before it serves.
 //
-// The requests that follow one another's links are a reading. Each log says in its
-// CorrelationId which reading served it, and the service knows which ones were finished.
+// A "reading" is one pass through the pages of a time range. Each log's CorrelationId names the
+// reading that served it, and the service records which readings reached their last page.
 type Service struct {
 	Start    time.Time
 	Interval time.Duration
 	// Late is how long after its time every seventh log appears.
 	Late     time.Duration
 	PageSize int
-	// Trouble, if set, is asked about each request, and may take its time.
-	Trouble func(Page) Fault
+	// Inject, if set, chooses the fault for each request. It may block.
+	Inject func(Page) Fault
 
 	mu       sync.Mutex
 	finished []bool // by reading
@@ -31,10 +31,10 @@ type Service struct {
 
 // A Page is a request to a [Service].
 type Page struct {
-	// User is that of basic authentication. Any is let in.
+	// User is the basic-auth user name. Any user is accepted.
 	User     string
 	From, To time.Time
-	// First and Last say where it stands in its reading.
+	// First and Last are true for the first and last pages of a reading.
 	First, Last bool
 }
 
@@ -47,7 +47,7 @@ func (s *Service) count(before time.Time) int {
 
 func (s *Service) timeOf(n int) time.Time { return s.Start.Add(time.Duration(n) * s.Interval) }
 
-// sizeOf is beyond what a float64 holds exactly.
+// sizeOf returns a payload size that a float64 cannot hold exactly.
 func sizeOf(n int) int64 { return 1<<53 + int64(n) }
 
 const flowName = "Orders <EU> & Returns"
@@ -69,8 +69,8 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	page.Last = next >= end
 	var fault Fault
-	if s.Trouble != nil {
-		fault = s.Trouble(page)
+	if s.Inject != nil {
+		fault = s.Inject(page)
 	}
 	fault.serve(w, func() (int, string) {
 		s.mu.Lock()

@@ -56,14 +56,14 @@ func newEnds(t *testing.T, random *rand.Rand) *ends {
 	e := &ends{t: t, random: random}
 	e.service = &logsim.Service{
 		Start: time.Now().Add(-leastRecords*logInterval - 2*settling).Truncate(time.Second), Interval: logInterval, Late: lateness, PageSize: pageSize,
-		Trouble: func(p logsim.Page) logsim.Fault {
+		Inject: func(p logsim.Page) logsim.Fault {
 			time.Sleep(latency)
 			return e.fault(request{p.User, &p}, &e.sourceDown, 0.2, logsim.Down, logsim.Fault{Reset: true}, logsim.Fault{CutBody: true})
 		},
 	}
 	e.splunk = &logsim.Collector{
 		Acknowledge: true, MaxBytes: requestBytes,
-		Trouble: func(p logsim.Post) logsim.Fault {
+		Inject: func(p logsim.Post) logsim.Fault {
 			return e.fault(request{caller: p.Token}, &e.splunkDown, 0.1,
 				logsim.Busy, logsim.Fault{Reset: true}, logsim.Fault{CutBody: true}, logsim.Fault{LoseAnswer: true}, logsim.Fault{Forget: true})
 		},

@@ -1,6 +1,6 @@
-// Package corpus generates clients from archives of real descriptions, for the
-// programs that check them. Its paths are relative to the module's root, and all
-// that it writes goes into the ignored folder .cache.
+// Package corpus generates clients from archives of real specs, for the programs that check them.
+// Its paths are relative to the module's root, and it writes only to the ignored directory .cache.
+// It imports the generator.
 package corpus
 
 import (
@@ -17,21 +17,21 @@ import (
 	"strings"
 )
 
-// Cache holds the unpacked descriptions and their clients.
+// Cache holds the unpacked specs and their clients.
 const Cache = ".cache/corpus"
 
-// Description is one file of an archive.
-type Description struct {
-	// File is where it was unpacked, and Dir where its client goes.
+// Spec is one file of an archive.
+type Spec struct {
+	// File is the unpacked spec, and Dir is the directory for its client.
 	File, Dir string
 }
 
 var notInImportPath = regexp.MustCompile(`[^a-z0-9]+`)
 
-// Unpack extracts the archive of the given name from a folder, and returns its
-// descriptions in the order of their names.
-func Unpack(folder, name string) ([]Description, error) {
-	f, err := os.Open(filepath.Join(folder, name+".tar.gz"))
+// Unpack extracts the archive of the given name from a directory, and returns its
+// specs in the order of their names.
+func Unpack(directory, name string) ([]Spec, error) {
+	f, err := os.Open(filepath.Join(directory, name+".tar.gz"))
 	if err != nil {
 		return nil, err
 	}
@@ -40,49 +40,38 @@ func Unpack(folder, name string) ([]Description, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Name(), err)
 	}
-	slices.SortFunc(all, func(a, b Description) int { return strings.Compare(a.File, b.File) })
+	slices.SortFunc(all, func(a, b Spec) int { return strings.Compare(a.File, b.File) })
 	return all, nil
 }
 
-func extract(compressed io.Reader) ([]Description, error) {
+func extract(compressed io.Reader) ([]Spec, error) {
 	plain, err := gzip.NewReader(compressed)
 	if err != nil {
 		return nil, err
 	}
-	var all []Description
+	var all []Spec
 	for archive := tar.NewReader(plain); ; {
 		entry, err := archive.Next()
 		switch {
 		case errors.Is(err, io.EOF) && all == nil:
-			return nil, errors.New("it holds no description")
+			return nil, errors.New("it holds no spec")
 		case errors.Is(err, io.EOF):
 			return all, nil
 		case err != nil:
 			return nil, err
 		case !filepath.IsLocal(entry.Name):
-			return nil, fmt.Errorf("%q is outside the archive's folder", entry.Name)
+			return nil, fmt.Errorf("%q is outside the archive's directory", entry.Name)
 		case entry.Typeflag != tar.TypeReg || !slices.Contains([]string{".json", ".yaml", ".yml"}, path.Ext(entry.Name)):
 			continue
 		}
-		d := Description{
-			File: path.Join(Cache, "descriptions", entry.Name),
+		s := Spec{
+			File: path.Join(Cache, "specs", entry.Name),
 			Dir:  path.Join(Cache, "clients", notInImportPath.ReplaceAllString(strings.ToLower(entry.Name), "_")),
 		}
-		if err := writeFile(d.File, archive); err != nil {
+		data, err := io.ReadAll(archive)
+		if err := errors.Join(err, os.MkdirAll(path.Dir(s.File), 0o777), os.WriteFile(s.File, data, 0o666)); err != nil {
 			return nil, err
 		}
-		all = append(all, d)
+		all = append(all, s)
 	}
-}
-
-func writeFile(name string, content io.Reader) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
-	}
-	f, err := os.Create(name)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(f, content)
-	return errors.Join(err, f.Close())
 }

@@ -9,14 +9,14 @@ import (
 	"github.com/sturdy/sturdy/generator"
 )
 
-// Generate writes the description's client, with no configuration. The error joins
+// Generate writes the spec's client, with no configuration. The error joins
 // the diagnostics that stopped it.
-func (d Description) Generate() (client *generator.Client, warnings int, err error) {
-	// The lock of an earlier run would decide the names.
-	if err := os.RemoveAll(d.Dir); err != nil {
+func (s Spec) Generate() (client *generator.Client, warnings int, err error) {
+	// Start afresh, or an earlier run's lock file would decide the names.
+	if err := os.RemoveAll(s.Dir); err != nil {
 		return nil, 0, err
 	}
-	result, diagnostics := generator.Generate(generator.Config{Spec: d.File, Out: d.Dir, Package: "api"})
+	result, diagnostics := generator.Generate(generator.Config{Spec: s.File, Out: s.Dir, Package: "api"})
 	for _, each := range diagnostics {
 		if each.Severity == "error" {
 			err = errors.Join(err, each)
@@ -30,8 +30,8 @@ func (d Description) Generate() (client *generator.Client, warnings int, err err
 	return result.Client, warnings, result.Plan.Apply()
 }
 
-// DeclaredPath returns the path under which the description declares an
-// operation, and false for a further method that asks it for another media type.
+// DeclaredPath returns an operation's path in the spec. An operation has a method for each media
+// type that it can return, and first is true only for the first of them.
 func DeclaredPath(op *generator.Operation) (path string, first bool) {
 	key, first := op.Key, op.Base == nil
 	if !first {
@@ -41,7 +41,7 @@ func DeclaredPath(op *generator.Operation) (path string, first bool) {
 	return path, first
 }
 
-// Go runs the go command, with its output on this program's.
+// Go runs the go command, with this program's standard output and error.
 func Go(args ...string) error {
 	cmd := exec.Command("go", args...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr

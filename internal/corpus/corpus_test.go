@@ -14,7 +14,7 @@ import (
 	"github.com/sturdy/sturdy/internal/corpus"
 )
 
-const description = `
+const spec = `
 openapi: 3.2.0
 info: {title: Tags, version: "1"}
 paths:
@@ -34,13 +34,14 @@ func TestOperationsCountOnceWhereverTheyAreDeclared(t *testing.T) {
 	var packed bytes.Buffer
 	compressed := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(compressed)
-	files := fstest.MapFS{"plant/tags.yaml": {Data: []byte(description)}, "plant/NOTICE": {}}
-	if err := errors.Join(archive.AddFS(files), archive.Close(), compressed.Close(), os.WriteFile("plant.tar.gz", packed.Bytes(), 0o666)); err != nil {
+	files := fstest.MapFS{"plant/tags.yaml": {Data: []byte(spec)}, "plant/NOTICE": {}}
+	if err := errors.Join(archive.AddFS(files), archive.Close(), compressed.Close(),
+		os.WriteFile("plant.tar.gz", packed.Bytes(), 0o666)); err != nil {
 		t.Fatal(err)
 	}
 	all, err := corpus.Unpack(".", "plant")
 	if err != nil || len(all) != 1 {
-		t.Fatalf("got %v and %v, want one description", all, err)
+		t.Fatalf("got %v and %v, want one spec", all, err)
 	}
 	if declared, err := all[0].Declared(); declared != 3 || err != nil {
 		t.Errorf("got %d declared and %v, want 3", declared, err)
@@ -71,12 +72,12 @@ paths:
   /single: {get: {parameters: [{name: page, in: query}], responses: {200: {schema: {type: string}}}}}
 definitions: {List: {allOf: [{items: {}}]}}
 `
-	d := corpus.Description{File: filepath.Join(t.TempDir(), "spec.yaml")}
-	if err := os.WriteFile(d.File, []byte(spec), 0o666); err != nil {
+	s := corpus.Spec{File: filepath.Join(t.TempDir(), "spec.yaml")}
+	if err := os.WriteFile(s.File, []byte(spec), 0o666); err != nil {
 		t.Fatal(err)
 	}
 	want := map[string]bool{"GET /paged": true, "POST /search": true, "GET /linked": true}
-	if got, err := d.LookPaged(); !maps.Equal(got, want) || err != nil {
+	if got, err := s.LookPaged(); !maps.Equal(got, want) || err != nil {
 		t.Errorf("got %v and %v, want %v", got, err, want)
 	}
 }

@@ -13,10 +13,10 @@ import (
 
 var methods = []string{"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}
 
-// Declared counts the operations under a description's paths. It shares no code
-// with the generator, so that an operation which the loader drops is missed.
-func (d Description) Declared() (int, error) {
-	root, err := d.read()
+// Declared counts the operations under a spec's paths. It shares no code with the generator, so an
+// operation that the generator drops shows up as a difference.
+func (s Spec) Declared() (int, error) {
+	root, err := s.read()
 	if err != nil {
 		return 0, err
 	}
@@ -64,8 +64,8 @@ func addMethods(declared map[string]bool, root, value any) error {
 	return addMethods(declared, root, target)
 }
 
-func (d Description) read() (root map[string]any, err error) {
-	data, err := os.ReadFile(d.File)
+func (s Spec) read() (root map[string]any, err error) {
+	data, err := os.ReadFile(s.File)
 	if err == nil && json.Unmarshal(data, &root) != nil {
 		err = yaml.Unmarshal(data, &root)
 	}

@@ -9,31 +9,32 @@ import (
 	"github.com/go-openapi/jsonpointer"
 )
 
-// These match names in lower case, without punctuation.
+// These patterns match names that have been lower-cased and stripped of punctuation.
 var (
-	positionName = regexp.MustCompile(`^(page|page(number|num|no|index|token|offset)|currentpage|offset|skip|skiptoken|start(index|at|row)|startingafter|marker|(after|since|max)id|.*cursor|(next|continuation)token|continue)$`)
-	nextName     = regexp.MustCompile(`^(odata)?next(page)?(link|url|uri|token|cursor|marker|offset)?$`)
-	readName     = regexp.MustCompile(`list|search|query|find|filter`)
-	punctuation  = regexp.MustCompile(`[^a-z0-9]`)
+	positionName = regexp.MustCompile(`^(page|page(number|num|no|index|token|offset)|currentpage|offset|skip|skiptoken|` +
+		`start(index|at|row)|startingafter|marker|(after|since|max)id|.*cursor|(next|continuation)token|continue)$`)
+	nextName    = regexp.MustCompile(`^(odata)?next(page)?(link|url|uri|token|cursor|marker|offset)?$`)
+	readName    = regexp.MustCompile(`list|search|query|find|filter`)
+	punctuation = regexp.MustCompile(`[^a-z0-9]`)
 )
 
 // LookPaged returns the operations that look paged, each as "METHOD path". Such an
 // operation is a GET, or a POST with a word such as "search" in its path or ID. It has a
 // list in a success, and either an input named like a position, a field named like a next
 // page, or a Link header. The rule shares no code or word list with the generator's.
-func (d Description) LookPaged() (map[string]bool, error) {
-	root, err := d.read()
+func (s Spec) LookPaged() (map[string]bool, error) {
+	root, err := s.read()
 	if err != nil {
 		return nil, err
 	}
-	spec, paged := rawSpec{root}, map[string]bool{}
-	for path, item := range spec.object(root["paths"]) {
+	raw, paged := rawSpec{root}, map[string]bool{}
+	for path, item := range raw.object(root["paths"]) {
 		for _, method := range []string{"get", "post"} {
-			op := spec.object(spec.object(item)[method])
+			op := raw.object(raw.object(item)[method])
 			if method == "post" && !readName.MatchString(strings.ToLower(fmt.Sprint(path, op["operationId"]))) {
 				continue
 			}
-			if hasList, hasNext := spec.success(op); hasList && (hasNext || spec.hasPosition(spec.object(item), op)) {
+			if hasList, hasNext := raw.success(op); hasList && (hasNext || raw.hasPosition(raw.object(item), op)) {
 				paged[strings.ToUpper(method)+" "+path] = true
 			}
 		}
@@ -63,12 +64,13 @@ func (s rawSpec) object(value any) map[string]any {
 		if err != nil {
 			return nil
 		}
-		value, _, _ = pointer.Get(s.root) // what is not there looks like nothing
+		value, _, _ = pointer.Get(s.root) // nil for a dangling $ref
 	}
 	return nil
 }
 
-// visit calls found with a schema and its properties, down to the given depth of names.
+// visit calls found for a schema and its properties. It descends through at most depth levels of
+// properties and combinations levels of allOf, oneOf and anyOf.
 func (s rawSpec) visit(name string, value any, depth, combinations int, found func(name string, schema map[string]any)) {
 	schema := s.object(value)
 	found(punctuation.ReplaceAllString(strings.ToLower(name), ""), schema)

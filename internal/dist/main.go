@@ -17,7 +17,7 @@ import (
 )
 
 func main() {
-	out := flag.String("out", "dist", "the `folder` for the archives")
+	out := flag.String("out", "dist", "the `directory` for the archives")
 	version := flag.String("version", "devel", "what the binaries print as their version")
 	flag.Parse()
 	log.SetFlags(0)

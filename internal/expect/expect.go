@@ -1,4 +1,4 @@
-// Package expect has the assertions that the runtime's tests share.
+// Package expect has the assertions that tests share. It imports only the standard library.
 package expect
 
 import (
@@ -23,15 +23,16 @@ func NoError(t testing.TB, err error) {
 	}
 }
 
-// Patience is how long a test waits for what must happen. No test passes by being quick.
-const Patience = 60 * time.Second
+// Timeout is how long a test waits for something that must happen. It is generous, for slow
+// machines.
+const Timeout = 60 * time.Second
 
-// Eventually ends the test unless something comes to hold.
+// Eventually polls a condition, and ends the test if it does not hold within Timeout.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !holds(); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain until %s", what)
+			t.Fatalf("timed out waiting until %s", what)
 		}
 	}
 }

@@ -1,3 +1,3 @@
-// Package install tests, behind the build tag install, the two ways in which a user
-// gets sturdy: as a tool of a module, from a git URL, and as a binary of "make dist".
+// Package install has only tests, behind the build tag install. They cover the two ways to get
+// sturdy: as a module's tool from a git URL, and as a binary from "make dist".
 package install

@@ -31,7 +31,7 @@ func main() {
 }
 `
 
-// shell runs commands in one folder.
+// shell runs commands in one directory.
 type shell struct {
 	t   *testing.T
 	dir string
@@ -58,13 +58,14 @@ func (s shell) write(name, content string) {
 	}
 }
 
-// newModule returns a module outside the checkout. For the go command there, sturdy
-// lies at a local git URL, and all other modules come from this machine's cache.
+// newModule creates a module outside the checkout. There the go command finds sturdy at a local git
+// URL, and all other modules in this machine's module cache.
 func newModule(t *testing.T, cache string) shell {
 	checkout := shell{t: t, dir: root}
 	checkout.run("go", "mod", "download")
 	repository := filepath.Join(t.TempDir(), "sturdy.git")
-	git := shell{t, root, []string{"GIT_DIR=" + repository, "GIT_WORK_TREE=.", "GIT_AUTHOR_DATE=2026-01-01T00:00:00Z", "GIT_COMMITTER_DATE=2026-01-01T00:00:00Z"}}
+	git := shell{t, root, []string{"GIT_DIR=" + repository, "GIT_WORK_TREE=.", "GIT_AUTHOR_DATE=2026-01-01T00:00:00Z",
+		"GIT_COMMITTER_DATE=2026-01-01T00:00:00Z"}}
 	checkout.run("git", "init", "--bare", "--initial-branch=main", repository)
 	git.run("git", "add", "--all")
 	git.run("git", "-c", "user.name=test", "-c", "user.email=test@connector.test", "commit", "--message=Test")
@@ -72,15 +73,16 @@ func newModule(t *testing.T, cache string) shell {
 	s := shell{t, t.TempDir(), []string{
 		"GOPRIVATE=" + module, "GOSUMDB=off", "GOWORK=off", "GOFLAGS=-modcacherw -trimpath", "GOMODCACHE=" + cache,
 		"GOPROXY=file://" + filepath.ToSlash(checkout.run("go", "env", "GOMODCACHE")) + "/cache/download",
-		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + filepath.ToSlash(repository) + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + filepath.ToSlash(repository) + ".insteadOf",
+		"GIT_CONFIG_VALUE_0=https://" + module,
 		"GIT_ALLOW_PROTOCOL=file", "CGO_ENABLED=0",
 	}}
 	s.run("go", "mod", "init", "connector.test")
-	description, err := os.ReadFile(root + "/specs/abb-km/openapi.yaml")
+	spec, err := os.ReadFile(root + "/specs/abb-km/openapi.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.write("km.yaml", string(description))
+	s.write("km.yaml", string(spec))
 	return s
 }
 

@@ -12,26 +12,26 @@ import (
 
 const upload = "an upload"
 
-var errUndeclaredMedia = errors.New("the description does not declare this media type")
+var errUndeclaredMedia = errors.New("the spec does not declare this media type")
 
-// fillBody sets one of the body fields, if the operation has a body and the round wants it.
-func (t *trial) fillBody(params reflect.Value, round int) (in finding, wanted, ok bool) {
+// fillBody sets one of the params' body fields, if the operation has a body and this round sends it.
+func (t *methodCheck) fillBody(params reflect.Value, round int) (in finding, wanted, ok bool) {
 	if t.operation.RequestBody == nil || len(t.operation.RequestBody.Value.Content) == 0 {
 		return in, false, false
 	}
 	declared := t.operation.RequestBody.Value
-	if !declared.Required && mannerOf(round) == minimal {
+	if !declared.Required && modeOf(round) == minimal {
 		return in, false, false
 	}
 	fields, names := tagged(params, "body")
 	if fields == nil {
-		return in, true, t.note(in, stageField, errNoField)
+		return in, true, t.record(in, stageField, errNoField)
 	}
 	i := round % len(fields)
 	in.content, in.media = declared.Content, names[i]
 	content := declared.Content.Get(in.media)
 	if content == nil {
-		return in, true, t.note(in, stageField, errUndeclaredMedia)
+		return in, true, t.record(in, stageField, errUndeclaredMedia)
 	}
 	in.schema = firstOf(content.Schema)
 	if fields[i].Kind() == reflect.Interface {
@@ -44,32 +44,33 @@ func (t *trial) fillBody(params reflect.Value, round int) (in finding, wanted, o
 		s = inJSON
 	}
 	if content.Schema == nil && fields[i].Kind() == reflect.Map {
-		in.schema = &schema{Required: []string{"member"}}
+		in.schema = &schema{Required: []string{"field"}}
 	}
 	return in, true, t.set(fields[i], &in, t.sampler(round, true, s))
 }
 
+// isJSON does not use package mediatype, so that a mistake there cannot hide itself.
 func isJSON(media string) bool {
 	base, _, _ := strings.Cut(strings.ToLower(media), ";")
 	return strings.HasSuffix(base, "/json") || strings.HasSuffix(base, "+json")
 }
 
-func (t *trial) judgeBody(sent *openapi3filter.RequestValidationInput, in finding) {
+func (t *methodCheck) checkBody(sent *openapi3filter.RequestValidationInput, in finding) {
 	var got any = string(t.client.body)
 	if !in.opaque {
 		err := openapi3filter.ValidateRequestBody(context.Background(), sent, t.operation.RequestBody.Value)
-		accepted := t.note(in, stageValidate, err)
+		accepted := t.record(in, stageValidate, err)
 		validated, decoded := sent.Request.Body.(interface{ ValidatedValue() any })
 		switch {
 		case isJSON(in.media):
-			if got, err = decode(t.client.body); !t.note(in, stageArrive, err) {
+			if got, err = decode(t.client.body); !t.record(in, stageCompare, err) {
 				return
 			}
 		case isXML(in.media) && !isText(in.value):
-			t.judgeXML(in)
+			t.checkXMLBody(in)
 			return
 		case decoded:
-			got = normal(validated.ValidatedValue())
+			got = normalize(validated.ValidatedValue())
 		default:
 			return
 		}
@@ -77,7 +78,7 @@ func (t *trial) judgeBody(sent *openapi3filter.RequestValidationInput, in findin
 			t.report.count(countBodies)
 		}
 	}
-	t.noteAll(in, stageArrive, t.doc.differences("", []*schema{in.schema}, in.value, got))
+	t.recordAll(in, stageCompare, t.doc.differences("", []*schema{in.schema}, in.value, got))
 }
 
 func isText(value any) bool {
@@ -85,17 +86,14 @@ func isText(value any) bool {
 	return ok
 }
 
-func (t *trial) judgeXML(in finding) {
+func (t *methodCheck) checkXMLBody(in finding) {
 	want, errWant := canonical(t.doc.xmlDocument(in.schema, in.value).bytes())
 	got, errGot := canonical(t.client.body)
-	if t.note(in, stageArrive, errors.Join(errWant, errGot)) && t.note(in, stageArrive, sameText(want, got)) {
+	err := errors.Join(errWant, errGot)
+	if err == nil && want != got {
+		err = fmt.Errorf("%s became %s", want, got)
+	}
+	if t.record(in, stageCompare, err) {
 		t.report.count(countXMLBodies)
 	}
-}
-
-func sameText(want, got string) error {
-	if want != got {
-		return fmt.Errorf("%s became %s", want, got)
-	}
-	return nil
 }

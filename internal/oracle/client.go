@@ -11,18 +11,18 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// client is a generated client, and the transport in memory that answers it.
+// A client is a generated client together with the in-memory transport that serves it.
 type client struct {
 	io.Closer
 	value reflect.Value
 
-	reply reply
+	response fakeResponse
 	// request and body are what the last call sent, if it sent anything.
 	request *http.Request
 	body    []byte
 }
 
-type reply struct {
+type fakeResponse struct {
 	status int
 	media  string
 	body   []byte
@@ -54,15 +54,15 @@ func (c *client) RoundTrip(req *http.Request) (_ *http.Response, err error) {
 		}
 	}
 	return &http.Response{
-		StatusCode: c.reply.status, Header: http.Header{"Content-Type": {c.reply.media}}, Request: req,
-		Body: io.NopCloser(bytes.NewReader(c.reply.body)), ContentLength: int64(len(c.reply.body)),
+		StatusCode: c.response.status, Header: http.Header{"Content-Type": {c.response.media}}, Request: req,
+		Body: io.NopCloser(bytes.NewReader(c.response.body)), ContentLength: int64(len(c.response.body)),
 	}, nil
 }
 
-// call returns a method's result: for a stream its first item, for a download its
-// bytes, and the invalid value if it has none.
-func (c *client) call(method, params reflect.Value, r reply) (result reflect.Value, err error) {
-	c.reply, c.request, c.body = r, nil, nil
+// call returns a method's result, a stream's first item, or a download's bytes. It returns the zero
+// Value if the method has no result.
+func (c *client) call(method, params reflect.Value, r fakeResponse) (result reflect.Value, err error) {
+	c.response, c.request, c.body = r, nil, nil
 	out := method.Call([]reflect.Value{reflect.ValueOf(context.Background()), params})
 	failure := out[len(out)-1]
 	switch {
@@ -88,7 +88,7 @@ func (c *client) call(method, params reflect.Value, r reply) (result reflect.Val
 	return result, nil
 }
 
-// successOf returns the field that is set in a result with one for each status.
+// successOf takes a result struct with a field for each status, and returns the field that is set.
 func successOf(result reflect.Value) reflect.Value {
 	s := reflect.Indirect(result)
 	if s.Kind() != reflect.Struct || s.NumField() == 0 || s.Type().Field(0).Name != "StatusCode" || s.Type().Field(0).Tag != "" {

@@ -10,15 +10,15 @@ import (
 	"time"
 )
 
-// mismatch is one place where a value did not come out as it went in.
+// A mismatch is one place at which a value differs from what was expected.
 type mismatch struct {
 	path, what string
 	want, got  any
-	// schemas are those that apply to the value there.
+	// schemas are the schemas that apply at that place.
 	schemas []*schema
 }
 
-// What can be amiss at a place.
+// The kinds of mismatch.
 const (
 	changed = "changed"
 	lost    = "lost"
@@ -32,18 +32,17 @@ func (m *mismatch) Error() string {
 	return fmt.Sprintf("$%s is %s: %.200s became %.200s", m.path, m.what, encode(m.want), encode(m.got))
 }
 
-// differences compares JSON values. Numbers are equal by their exact value, and
-// times if they are one instant with one offset.
+// differences compares JSON values. Numbers are compared exactly, and times by instant and offset.
 func (d *document) differences(path string, schemas []*schema, want, got any) []*mismatch {
 	if bytes.Equal(encode(want), encode(got)) || sameScalar(want, got) {
 		return nil
 	}
 	var found []*mismatch
-	all := d.applying(schemas, want)
+	all := d.applicableSchemas(schemas, want)
 	wantList, _ := want.([]any)
 	if gotList, ok := got.([]any); ok && wantList != nil && len(gotList) == len(wantList) {
 		for i := range wantList {
-			found = append(found, d.differences(path+"["+strconv.Itoa(i)+"]", item(all, i), wantList[i], gotList[i])...)
+			found = append(found, d.differences(path+"["+strconv.Itoa(i)+"]", itemSchemas(all, i), wantList[i], gotList[i])...)
 		}
 		return found
 	}
@@ -54,24 +53,24 @@ func (d *document) differences(path string, schemas []*schema, want, got any) []
 	}
 	for _, name := range sortedKeys(wantObject) {
 		if value, ok := gotObject[name]; ok {
-			found = append(found, d.differences(path+"."+name, member(all, name), wantObject[name], value)...)
+			found = append(found, d.differences(path+"."+name, fieldSchemas(all, name), wantObject[name], value)...)
 		} else {
-			found = append(found, &mismatch{path + "." + name, lost, wantObject[name], nil, flatten(member(all, name), nil)})
+			found = append(found, &mismatch{path + "." + name, lost, wantObject[name], nil, flatten(fieldSchemas(all, name), nil)})
 		}
 	}
 	for _, name := range sortedKeys(gotObject) {
 		if _, ok := wantObject[name]; !ok {
-			found = append(found, &mismatch{path + "." + name, added, nil, gotObject[name], flatten(member(all, name), nil)})
+			found = append(found, &mismatch{path + "." + name, added, nil, gotObject[name], flatten(fieldSchemas(all, name), nil)})
 		}
 	}
 	return found
 }
 
-func member(all []*schema, name string) []*schema {
-	if declared := property(all, name); declared != nil {
+func fieldSchemas(all []*schema, name string) []*schema {
+	if declared := propertySchemas(all, name); declared != nil {
 		return declared
 	}
-	return undeclared(all)
+	return additionalSchemas(all)
 }
 
 func sameScalar(want, got any) bool {
@@ -90,9 +89,9 @@ func sameScalar(want, got any) bool {
 	return false
 }
 
-// applying returns the schemas that hold for a value: of each union the branches
-// that it is valid under, and the subtype that its discriminator names.
-func (d *document) applying(schemas []*schema, value any) []*schema {
+// applicableSchemas returns the schemas that apply to a value, including the union branches that
+// accept it and the subtype that its discriminator names.
+func (d *document) applicableSchemas(schemas []*schema, value any) []*schema {
 	object, _ := value.(map[string]any)
 	named := func(owner *schema, among []*schema) []*schema {
 		return slices.DeleteFunc(slices.Clone(among), func(s *schema) bool {
@@ -100,7 +99,7 @@ func (d *document) applying(schemas []*schema, value any) []*schema {
 				return true
 			}
 			selector, _ := object[owner.Discriminator.PropertyName].(string)
-			return !slices.Contains(d.selectors(owner.Discriminator, s), selector)
+			return !slices.Contains(d.discriminatorValues(owner.Discriminator, s), selector)
 		})
 	}
 	all := flatten(schemas, func(owner *schema, branches []*schema) []*schema {
@@ -130,8 +129,8 @@ func decode(data []byte) (v any, err error) {
 	return v, err
 }
 
-// normal returns a value of kin-openapi's in the form that decode gives.
-func normal(v any) any {
+// normalize converts a value from kin-openapi to the form that decode returns.
+func normalize(v any) any {
 	v, _ = decode(encode(v)) // encode writes only valid JSON
 	return v
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-const description = `
+const spec = `
 openapi: 3.0.3
 info: {title: Tags, version: "1"}
 paths:
@@ -30,7 +30,7 @@ paths:
               example: {limit: 0.123456789012}
 `
 
-// tags is a client for the description, right or wrong by its params and result.
+// tags is a client for the spec. Its type arguments make it correct or faulty.
 type tags[P, R any] struct {
 	*source.Conn
 	op *source.Op[*P, *R]
@@ -43,10 +43,11 @@ func (c tags[P, R]) Get(ctx context.Context, params *P, opts ...source.CallOptio
 func disagreements[P, R any](t *testing.T) []string {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "tags.yaml")
-	if err := os.WriteFile(file, []byte(description), 0o666); err != nil {
+	if err := os.WriteFile(file, []byte(spec), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	op := &source.Op[*P, *R]{Name: "Get", Method: "GET", Path: "/tags", Responses: []source.Response{{Status: "200", Media: "application/json"}}}
+	op := &source.Op[*P, *R]{Name: "Get", Method: "GET", Path: "/tags",
+		Responses: []source.Response{{Status: "200", Media: "application/json"}}}
 	subject := oracle.Subject{
 		File:    file,
 		Methods: []oracle.Method{{Descriptor: (*source.Operation)(op), Path: "/tags"}},
@@ -74,13 +75,13 @@ type (
 
 func (v tag[T]) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
-func TestRightClientHasNoDisagreements(t *testing.T) {
+func TestCorrectClientHasNoDisagreements(t *testing.T) {
 	if found := disagreements[params, tag[float64]](t); found != nil {
 		t.Error(found)
 	}
 }
 
-func TestEachKindOfWrongClientIsFoundOut(t *testing.T) {
+func TestEachKindOfWrongClientIsDetected(t *testing.T) {
 	type (
 		piped struct {
 			IDs []string `query:"ids,style=pipeDelimited"`

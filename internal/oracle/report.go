@@ -9,30 +9,31 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 )
 
-// stage is the step of a check at which something was found.
+// A stage is the step of a check that produced a finding.
 type stage string
 
 const (
 	stageLoad     stage = "loading"
-	stageDraw     stage = "drawing a value"
+	stageGenerate stage = "generating a value"
 	stageField    stage = "setting the field"
 	stageSend     stage = "sending"
 	stageRoute    stage = "matching the path"
 	stageValidate stage = "validating"
-	stageArrive   stage = "comparing what arrived"
+	stageCompare  stage = "comparing what arrived"
 	stageDecode   stage = "decoding"
-	stageReturn   stage = "encoding again"
+	stageReencode stage = "encoding again"
 )
 
 // finding is a disagreement, or a check that could not be made.
 type finding struct {
 	where string
-	// trial is nil at the stage of loading.
-	trial *trial
+	// check is nil for stageLoad.
+	check *methodCheck
 	stage stage
 	err   error
 
-	// What it is about: a parameter, else an answer if there is a status, else a body.
+	// The subject is a parameter if one is set, a response if status is set, and otherwise a request
+	// body.
 	parameter *openapi3.Parameter
 	status    int
 	content   openapi3.Content
@@ -51,31 +52,32 @@ func (f finding) String() string {
 		about = fmt.Sprint(f.status, " ", f.media)
 	}
 	problem, _, _ := strings.Cut(f.err.Error(), "\nSchema:")
-	return fmt.Sprintf("%s (%s): %s: %.500s; value %.200s", f.where, about, f.stage, strings.ReplaceAll(problem, "\n", " "), encode(f.value))
+	return fmt.Sprintf("%s (%s): %s: %.500s; value %.200s", f.where, about, f.stage, strings.ReplaceAll(problem, "\n", " "),
+		encode(f.value))
 }
 
 type counter int
 
 const (
-	countDescriptions counter = iota
+	countSpecs counter = iota
 	countMethods
 	countCalled
 	countRequests
 	countParameters
 	countBodies
 	countXMLBodies
-	countAnswers
+	countResponses
 	countExamples
 	countInvalidExamples
 )
 
 var counterNames = [...]string{
-	"descriptions", "methods", "methods that were called", "requests", "parameters that the validator accepted",
+	"specs", "methods", "methods that were called", "requests", "parameters that the validator accepted",
 	"bodies that the validator accepted", "XML bodies equal to the oracle's own",
-	"random answers decoded", "examples decoded", "examples left out as invalid",
+	"random responses decoded", "examples decoded", "examples left out as invalid",
 }
 
-// Report adds up checks. The zero value is ready to use.
+// Report collects the results of checks. The zero value is ready to use.
 type Report struct {
 	counts [len(counterNames)]int
 	// explained holds, for each rule, the findings that it accounts for.
@@ -100,8 +102,7 @@ func (r *Report) add(f finding) {
 // Disagreements returns the findings that no rule accounts for.
 func (r *Report) Disagreements() []string { return r.unexplained }
 
-// Print writes the disagreements and the figures, and if verbose the findings
-// under each rule.
+// Print writes the disagreements and the counts. With verbose it also lists what each rule explains.
 func (r *Report) Print(w io.Writer, verbose bool) {
 	for _, line := range r.unexplained {
 		fmt.Fprintln(w, line)

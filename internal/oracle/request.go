@@ -22,25 +22,25 @@ import (
 
 var errNoField = errors.New("the params have no field for it")
 
-// requests checks the requests of all rounds. It returns params with which the
-// method sends one, and that request's Accept header.
-func (t *trial) requests() (params reflect.Value, accept string, ok bool) {
+// checkRequests checks one request for each round. It returns params that produce a request, and
+// that request's Accept header.
+func (t *methodCheck) checkRequests() (params reflect.Value, accept string, ok bool) {
 	for round := range t.rounds {
 		p := reflect.New(t.method.Type().In(1).Elem())
 		inputs, complete := t.fill(p.Elem(), round)
 		if !complete {
 			continue
 		}
-		_, err := t.client.call(t.method, p, reply{status: http.StatusTeapot})
+		_, err := t.client.call(t.method, p, fakeResponse{status: http.StatusTeapot})
 		if t.client.request == nil {
-			t.note(finding{}, stageSend, err)
+			t.record(finding{}, stageSend, err)
 			continue
 		}
 		t.report.count(countRequests)
 		sent, err := t.sent()
-		if t.note(finding{}, stageRoute, err) {
+		if t.record(finding{}, stageRoute, err) {
 			for _, in := range inputs {
-				t.judge(sent, in)
+				t.checkInput(sent, in)
 			}
 		}
 		params, accept, ok = p, t.client.request.Header.Get("Accept"), true
@@ -48,9 +48,9 @@ func (t *trial) requests() (params reflect.Value, accept string, ok bool) {
 	return params, accept, ok
 }
 
-// fill sets the fields of a params struct. It returns a finding to be for each
-// input, and false if one that is required has no value.
-func (t *trial) fill(params reflect.Value, round int) (inputs []finding, complete bool) {
+// fill sets the fields of a params struct. It returns a template finding for each input, and false
+// if no value was found for a required input.
+func (t *methodCheck) fill(params reflect.Value, round int) (inputs []finding, complete bool) {
 	for field, value := range params.Fields() {
 		if field.Tag.Get("path") != "" && field.Type.Kind() == reflect.String {
 			value.SetString("x") // for a placeholder that no parameter declares
@@ -59,18 +59,18 @@ func (t *trial) fill(params reflect.Value, round int) (inputs []finding, complet
 	complete = true
 	for _, p := range t.parameters() {
 		in := finding{parameter: p, schema: firstOf(p.Schema)}
-		s := map[string]spelling{"header": inHeader, "cookie": inHeader, "path": inPairs, "query": inPairs}[p.In]
+		s := map[string]placement{"header": inHeader, "cookie": inHeader, "path": inPairs, "query": inPairs}[p.In]
 		for _, media := range p.Content {
 			in.schema = firstOf(media.Schema)
 		}
 		g := t.sampler(round, true, s)
 		required := p.Required || p.In == "path"
-		if !required && !g.wants(0) {
+		if !required && !g.includesOptional(0) {
 			continue
 		}
 		fields, names := tagged(params, p.In)
 		if i := slices.IndexFunc(names, func(name string) bool { return sameName(p.In, name, p.Name) }); i < 0 {
-			t.note(in, stageField, errNoField)
+			t.record(in, stageField, errNoField)
 		} else if t.set(fields[i], &in, g) {
 			inputs = append(inputs, in)
 		} else if required {
@@ -85,11 +85,11 @@ func (t *trial) fill(params reflect.Value, round int) (inputs []finding, complet
 	return inputs, complete
 }
 
-// ignoredHeaders are those whose parameters the standard says to ignore.
+// OpenAPI says to ignore parameters that name one of the ignoredHeaders.
 var ignoredHeaders = []string{"accept", "content-type", "authorization"}
 
-// parameters returns the operation's own and those of its path that it inherits.
-func (t *trial) parameters() []*openapi3.Parameter {
+// parameters returns the operation's own parameters and those that it inherits from its path.
+func (t *methodCheck) parameters() []*openapi3.Parameter {
 	var all []*openapi3.Parameter
 	for _, ref := range slices.Concat(t.operation.Parameters, t.item.Parameters) {
 		p := ref.Value
@@ -105,7 +105,7 @@ func (t *trial) parameters() []*openapi3.Parameter {
 
 func sameName(in, a, b string) bool { return a == b || in == "header" && strings.EqualFold(a, b) }
 
-// firstOf returns a blank schema for one that is missing.
+// firstOf returns the first schema that is present, or else an empty schema.
 func firstOf(refs ...*openapi3.SchemaRef) *schema { return append(resolved(refs...), &schema{})[0] }
 
 // tagged returns the fields for a location and the names that their tags give.
@@ -119,29 +119,29 @@ func tagged(params reflect.Value, in string) (fields []reflect.Value, names []st
 	return fields, names
 }
 
-// set draws the value of an input and puts it in its field.
-func (t *trial) set(field reflect.Value, in *finding, g *sampler) bool {
+// set generates a value for an input, and stores it in the field.
+func (t *methodCheck) set(field reflect.Value, in *finding, g *sampler) bool {
 	var ok bool
-	if in.value, ok = t.draw(g, *in); !ok {
+	if in.value, ok = t.generate(g, *in); !ok {
 		return false
 	}
 	whole := g.withReadOnly([]*schema{in.schema}, in.value)
-	if !t.note(*in, stageField, wire.Unmarshal(encode(whole), field.Addr().Interface())) {
+	if !t.record(*in, stageField, wire.Unmarshal(encode(whole), field.Addr().Interface())) {
 		return false
 	}
-	t.noteAll(*in, stageField, t.doc.misplaced("", []*schema{in.schema}, in.value, field))
+	t.recordAll(*in, stageField, t.doc.untypedParts("", []*schema{in.schema}, in.value, field))
 	return true
 }
 
-func (t *trial) noteAll(about finding, s stage, found []*mismatch) {
+func (t *methodCheck) recordAll(about finding, s stage, found []*mismatch) {
 	for _, m := range found {
-		t.note(about, s, m)
+		t.record(about, s, m)
 	}
 }
 
-// sent returns the last request as the validator takes it. Its routers refuse
-// many real paths, so the operation's own template is matched here.
-func (t *trial) sent() (*openapi3filter.RequestValidationInput, error) {
+// sent returns the last request as input for the validator. kin-openapi's routers reject many real
+// paths, so the operation's path template is matched here.
+func (t *methodCheck) sent() (*openapi3filter.RequestValidationInput, error) {
 	req := t.client.request.Clone(context.Background())
 	req.Body, req.GetBody = io.NopCloser(bytes.NewReader(t.client.body)), nil
 	input := &openapi3filter.RequestValidationInput{
@@ -157,7 +157,7 @@ func (t *trial) sent() (*openapi3filter.RequestValidationInput, error) {
 	for i, literal := range literals {
 		literals[i] = regexp.QuoteMeta(unescaped(literal))
 	}
-	// An escaped slash stays escaped until the values are apart.
+	// Escaped slashes stay escaped until the path has been split into its values.
 	path := unescaped(strings.NewReplacer("%2F", "%252F", "%25", "%2525").Replace(req.URL.EscapedPath()))
 	match := regexp.MustCompile(strings.Join(literals, "([^/]*)") + "$").FindStringSubmatch(path)
 	if match == nil || req.Method != t.Descriptor.Method {
@@ -185,13 +185,13 @@ func unescaped(text string) string {
 	return text
 }
 
-// judge has the validator read one input from the request.
-func (t *trial) judge(sent *openapi3filter.RequestValidationInput, in finding) {
+// checkInput has the validator read one input from the request, and compares it with what was set.
+func (t *methodCheck) checkInput(sent *openapi3filter.RequestValidationInput, in finding) {
 	if in.parameter == nil {
-		t.judgeBody(sent, in)
+		t.checkBody(sent, in)
 		return
 	}
-	if !t.note(in, stageValidate, openapi3filter.ValidateParameter(context.Background(), sent, in.parameter)) {
+	if !t.record(in, stageValidate, openapi3filter.ValidateParameter(context.Background(), sent, in.parameter)) {
 		return
 	}
 	t.report.count(countParameters)
@@ -199,23 +199,23 @@ func (t *trial) judge(sent *openapi3filter.RequestValidationInput, in finding) {
 		return
 	}
 	got, err := decodedParameter(*sent, *in.parameter)
-	if t.note(in, stageValidate, err) {
-		t.noteAll(in, stageArrive, t.doc.differences("", []*schema{in.schema}, in.value, got))
+	if t.record(in, stageValidate, err) {
+		t.recordAll(in, stageCompare, t.doc.differences("", []*schema{in.schema}, in.value, got))
 	}
 }
 
-// decodedParameter returns what the validator reads for a parameter. It shows that
-// only in an error, so the schema is given an enum that nothing is in.
+// decodedParameter returns the value that the validator decodes for a parameter. The validator
+// exposes that value only in an error, so the schema is given an enum that rejects everything.
 func decodedParameter(input openapi3filter.RequestValidationInput, p openapi3.Parameter) (any, error) {
-	refusing := *p.Schema.Value
-	refusing.Enum = []any{struct{}{}}
-	if refusing.Type.IsEmpty() && len(refusing.AllOf)+len(refusing.OneOf)+len(refusing.AnyOf) == 0 {
-		refusing.Type = &openapi3.Types{"string"}
+	rejectAll := *p.Schema.Value
+	rejectAll.Enum = []any{struct{}{}}
+	if rejectAll.Type.IsEmpty() && len(rejectAll.AllOf)+len(rejectAll.OneOf)+len(rejectAll.AnyOf) == 0 {
+		rejectAll.Type = &openapi3.Types{"string"}
 	}
-	p.Schema, p.Required, input.Route = refusing.NewRef(), true, nil
+	p.Schema, p.Required, input.Route = rejectAll.NewRef(), true, nil
 	err := openapi3filter.ValidateParameter(context.Background(), &input, &p)
-	if refusal, ok := errors.AsType[*openapi3.SchemaError](err); ok && refusal.Schema == &refusing {
-		return normal(refusal.Value), nil
+	if rejection, ok := errors.AsType[*openapi3.SchemaError](err); ok && rejection.Schema == &rejectAll {
+		return normalize(rejection.Value), nil
 	}
 	return nil, errors.Join(errors.New("the validator shows no value"), err)
 }

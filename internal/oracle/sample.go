@@ -9,39 +9,39 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 )
 
-// manner is how values are drawn in one round.
-type manner int
+// A mode is how the values of one round are generated.
+type mode int
 
 const (
-	full     manner = iota // with every optional part, near the top
-	minimal                // with none
-	examples               // as full, from the schemas' own examples where they are valid
+	full     mode = iota // includes every optional part near the top level
+	minimal              // includes no optional part
+	examples             // like full, but uses the schemas' valid examples
 	mixed
 )
 
-func mannerOf(round int) manner { return min(manner(round), mixed) }
+func modeOf(round int) mode { return min(mode(round), mixed) }
 
-// sampler draws JSON values, with numbers as json.Number.
+// A sampler generates random JSON values, with numbers as json.Number.
 type sampler struct {
 	*rand.Rand
 	doc     *document
-	manner  manner
+	mode    mode
 	request bool
-	// spelling limits values to those that the place of use can carry.
-	spelling spelling
-	budget   int
+	// placement limits the values to those that can be encoded where they are sent.
+	placement placement
+	budget    int
 }
 
-type spelling int
+type placement int
 
 const (
-	inJSON   spelling = iota
-	inPairs           // a URL, a form or XML: no null, nothing empty, no separator in an item
-	inHeader          // as inPairs, in ASCII
+	inJSON   placement = iota
+	inPairs            // a URL, a form or XML: no null, nothing empty, no separator in an item
+	inHeader           // like inPairs, but only ASCII
 )
 
-func (t *trial) sampler(round int, request bool, s spelling) *sampler {
-	return &sampler{Rand: t.random, doc: t.doc, manner: mannerOf(round), request: request, spelling: s}
+func (t *methodCheck) sampler(round int, request bool, s placement) *sampler {
+	return &sampler{Rand: t.random, doc: t.doc, mode: modeOf(round), request: request, placement: s}
 }
 
 func (g *sampler) direction() openapi3.SchemaValidationOption {
@@ -56,10 +56,11 @@ var (
 	errOverlap = errors.New("a valid value was found only with oneOf read as anyOf")
 )
 
-// draw returns a value for an input or an answer. Many a oneOf has branches that all
-// allow the same values, and so allows none. It is read as anyOf from then on.
-func (t *trial) draw(g *sampler, in finding) (any, bool) {
-	if v, ok := g.draw(in.schema); ok {
+// generate returns a value for an input or a response. Many real oneOfs have branches that all
+// accept the same values, so no value matches exactly one. Such a oneOf is treated as anyOf from
+// then on.
+func (t *methodCheck) generate(g *sampler, in finding) (any, bool) {
+	if v, ok := g.generate(in.schema); ok {
 		return v, true
 	}
 	var unions []*schema
@@ -75,39 +76,39 @@ func (t *trial) draw(g *sampler, in finding) (any, bool) {
 		}
 	}
 	swap()
-	v, ok := g.draw(in.schema)
+	v, ok := g.generate(in.schema)
 	swap()
 	if !ok {
-		return nil, t.note(in, stageDraw, errNoValue)
+		return nil, t.record(in, stageGenerate, errNoValue)
 	}
 	if !t.doc.conforms(in.schema, v, g.direction()) {
-		t.note(in, stageDraw, errOverlap)
+		t.record(in, stageGenerate, errOverlap)
 		swap()
 	}
 	return v, true
 }
 
-// draw returns a value that kin-openapi accepts, and false if it finds none.
-func (g *sampler) draw(s *schema) (any, bool) {
+// generate returns a value that kin-openapi accepts, or false if it finds none.
+func (g *sampler) generate(s *schema) (any, bool) {
 	for try := range 12 {
 		if try >= 4 {
-			g.manner = []manner{mixed, minimal, examples}[try%3]
+			g.mode = []mode{mixed, minimal, examples}[try%3]
 		}
 		g.budget = 1000
-		if v := g.value([]*schema{s}, 0); g.carries(v) && g.doc.conforms(s, v, g.direction()) {
+		if v := g.value([]*schema{s}, 0); g.canEncode(v) && g.doc.conforms(s, v, g.direction()) {
 			return v, true
 		}
 	}
 	return nil, false
 }
 
-func (g *sampler) carries(v any) bool {
-	if g.spelling == inJSON {
+func (g *sampler) canEncode(v any) bool {
+	if g.placement == inJSON {
 		return true
 	}
 	switch v := v.(type) {
 	case []any:
-		return len(v) > 0 && !slices.ContainsFunc(v, func(item any) bool { return !g.carries(item) })
+		return len(v) > 0 && !slices.ContainsFunc(v, func(item any) bool { return !g.canEncode(item) })
 	case map[string]any:
 		return len(v) > 0
 	}
@@ -116,12 +117,12 @@ func (g *sampler) carries(v any) bool {
 
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
 
-// wants decides whether to include an optional part.
-func (g *sampler) wants(depth int) bool {
+// includesOptional decides whether to include an optional part at this depth.
+func (g *sampler) includesOptional(depth int) bool {
 	switch {
-	case g.manner == minimal || g.budget < 0 || depth > 7:
+	case g.mode == minimal || g.budget < 0 || depth > 7:
 		return false
-	case g.manner == mixed || depth > 2:
+	case g.mode == mixed || depth > 2:
 		return g.IntN(max(depth, 2)) == 0
 	}
 	return true
@@ -132,12 +133,13 @@ func (g *sampler) value(schemas []*schema, depth int) any {
 	if g.budget--; depth > 20 || g.budget < -1000 {
 		return nil
 	}
-	all, selectors := g.choose(schemas)
+	all, discriminatorValues := g.choose(schemas)
 	for _, s := range all {
-		if g.manner == mixed && g.spelling == inJSON && depth > 0 && s.PermitsNull() && g.IntN(4) == 0 && valid(schemas, nil, g.direction()) {
+		if g.mode == mixed && g.placement == inJSON && depth > 0 && s.PermitsNull() && g.IntN(4) == 0 &&
+			valid(schemas, nil, g.direction()) {
 			return nil
 		}
-		if given := examplesOf(s); g.manner == examples && g.spelling == inJSON && given != nil && selectors == nil {
+		if given := examplesOf(s); g.mode == examples && g.placement == inJSON && given != nil && discriminatorValues == nil {
 			if v := pick(g.Rand, given); valid(schemas, v, g.direction()) {
 				return v
 			}
@@ -145,12 +147,12 @@ func (g *sampler) value(schemas []*schema, depth int) any {
 	}
 	for _, s := range all {
 		if len(s.Enum) > 0 {
-			return normal(pick(g.Rand, s.Enum))
+			return normalize(pick(g.Rand, s.Enum))
 		}
 	}
 	switch kind := g.kind(all); kind {
 	case "object":
-		return g.object(all, selectors, depth)
+		return g.object(all, discriminatorValues, depth)
 	case "array":
 		return g.list(all, depth)
 	case "boolean":
@@ -167,24 +169,24 @@ func examplesOf(s *schema) []any {
 	var given []any
 	for _, v := range append([]any{s.Example}, s.Examples...) {
 		if v != nil {
-			given = append(given, normal(v))
+			given = append(given, normalize(v))
 		}
 	}
 	return given
 }
 
-// choose settles every union and subtype. It returns the schemas that then apply,
-// and the values that the discriminators must have.
-func (g *sampler) choose(schemas []*schema) (all []*schema, selectors map[string]string) {
+// choose picks a branch of every union, and a subtype. It returns the schemas that then apply, and
+// the values that the discriminators must have.
+func (g *sampler) choose(schemas []*schema) (all []*schema, discriminatorValues map[string]string) {
 	selected := func(by *openapi3.Discriminator, s *schema) []*schema {
 		if by == nil {
 			return []*schema{s}
 		}
-		if values := g.doc.selectors(by, s); values != nil {
-			if selectors == nil {
-				selectors = map[string]string{}
+		if values := g.doc.discriminatorValues(by, s); values != nil {
+			if discriminatorValues == nil {
+				discriminatorValues = map[string]string{}
 			}
-			selectors[by.PropertyName] = pick(g.Rand, values)
+			discriminatorValues[by.PropertyName] = pick(g.Rand, values)
 		}
 		return []*schema{s}
 	}
@@ -192,13 +194,13 @@ func (g *sampler) choose(schemas []*schema) (all []*schema, selectors map[string
 		return selected(owner.Discriminator, pick(g.Rand, branches))
 	})
 	for _, base := range all {
-		if by := base.Discriminator; by != nil && selectors[by.PropertyName] == "" {
+		if by := base.Discriminator; by != nil && discriminatorValues[by.PropertyName] == "" {
 			// The first named schema is the most derived.
 			own := all[max(0, slices.IndexFunc(all, func(s *schema) bool { return g.doc.names[s] != "" }))]
 			all = flatten(append(selected(by, pick(g.Rand, append([]*schema{own}, g.doc.subtypes[own]...))), all...), nil)
 		}
 	}
-	return all, selectors
+	return all, discriminatorValues
 }
 
 // kind picks one of the JSON types that the schemas declare or imply.
@@ -221,7 +223,7 @@ func (g *sampler) kind(all []*schema) string {
 	return "string"
 }
 
-func (g *sampler) object(all []*schema, selectors map[string]string, depth int) map[string]any {
+func (g *sampler) object(all []*schema, discriminatorValues map[string]string, depth int) map[string]any {
 	required := map[string]bool{}
 	open := true
 	for _, s := range all {
@@ -235,55 +237,57 @@ func (g *sampler) object(all []*schema, selectors map[string]string, depth int) 
 			required[name] = true
 		}
 	}
-	if open && (len(required) == 0 || g.spelling == inJSON && (g.manner == mixed || undeclared(all) != nil)) {
+	if open && (len(required) == 0 || g.placement == inJSON && (g.mode == mixed || additionalSchemas(all) != nil)) {
 		required["undeclared"+strconv.Itoa(g.IntN(10))] = false
 	}
 	object := map[string]any{}
 	for _, name := range sortedKeys(required) {
-		schemas := property(all, name)
+		schemas := propertySchemas(all, name)
 		if schemas == nil {
-			schemas = undeclared(all)
+			schemas = additionalSchemas(all)
 		}
-		if g.withholds(schemas) || !required[name] && !g.wants(depth) {
+		if g.isOmitted(schemas) || !required[name] && !g.includesOptional(depth) {
 			continue
 		}
-		if v := g.value(schemas, depth+1); required[name] || g.carries(v) && valid(schemas, v, g.direction()) {
+		if v := g.value(schemas, depth+1); required[name] || g.canEncode(v) && valid(schemas, v, g.direction()) {
 			object[name] = v
 		}
 	}
-	for name, value := range selectors {
-		if valid(property(all, name), value, g.direction()) {
+	for name, value := range discriminatorValues {
+		if valid(propertySchemas(all, name), value, g.direction()) {
 			object[name] = value
 		}
 	}
 	return object
 }
 
-// withholds reports whether a member does not travel in the sampler's direction.
-func (g *sampler) withholds(schemas []*schema) bool {
-	return slices.ContainsFunc(flatten(schemas, nil), func(s *schema) bool { return g.request && s.ReadOnly || !g.request && s.WriteOnly })
+// isOmitted reports whether a field is readOnly in a request, or writeOnly in a response.
+func (g *sampler) isOmitted(schemas []*schema) bool {
+	return slices.ContainsFunc(flatten(schemas, nil), func(s *schema) bool {
+		return g.request && s.ReadOnly || !g.request && s.WriteOnly
+	})
 }
 
-// withReadOnly returns the value of a request as a model that was read from an
-// answer holds it: with the required readOnly members, which must not be sent.
+// withReadOnly adds the required readOnly fields to a request's value, as if the model had come from
+// a response. The client must not send them.
 func (g *sampler) withReadOnly(schemas []*schema, value any) any {
 	switch value := value.(type) {
 	case []any:
-		all, list := g.doc.applying(schemas, value), slices.Clone(value)
+		all, list := g.doc.applicableSchemas(schemas, value), slices.Clone(value)
 		for i := range list {
-			list[i] = g.withReadOnly(item(all, i), list[i])
+			list[i] = g.withReadOnly(itemSchemas(all, i), list[i])
 		}
 		return list
 	case map[string]any:
-		all, object := g.doc.applying(schemas, value), map[string]any{}
+		all, object := g.doc.applicableSchemas(schemas, value), map[string]any{}
 		for _, name := range sortedKeys(value) {
-			object[name] = g.withReadOnly(member(all, name), value[name])
+			object[name] = g.withReadOnly(fieldSchemas(all, name), value[name])
 		}
-		answer := sampler{Rand: g.Rand, doc: g.doc, manner: minimal}
+		forResponse := sampler{Rand: g.Rand, doc: g.doc, mode: minimal}
 		for _, s := range all {
 			for _, name := range s.Required {
-				if declared := property(all, name); g.withholds(declared) {
-					object[name] = answer.value(declared, 1)
+				if declared := propertySchemas(all, name); g.isOmitted(declared) {
+					object[name] = forResponse.value(declared, 1)
 				}
 			}
 		}
@@ -294,7 +298,7 @@ func (g *sampler) withReadOnly(schemas []*schema, value any) any {
 
 func (g *sampler) list(all []*schema, depth int) []any {
 	least, most := 0, 2
-	if g.wants(depth) || g.spelling != inJSON {
+	if g.includesOptional(depth) || g.placement != inJSON {
 		least = 1 + g.IntN(2)
 	} else {
 		most = 0
@@ -307,7 +311,7 @@ func (g *sampler) list(all []*schema, depth int) []any {
 	}
 	list := []any{}
 	for i := range min(least, most) {
-		list = append(list, g.value(item(all, i), depth+1))
+		list = append(list, g.value(itemSchemas(all, i), depth+1))
 	}
 	return list
 }

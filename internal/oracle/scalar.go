@@ -64,7 +64,7 @@ var formatted = map[string][]string{
 }
 
 // alphabets hold the characters that are most likely to be escaped wrongly.
-var alphabets = map[spelling][]rune{
+var alphabets = map[placement][]rune{
 	inJSON:   []rune("abcXYZ019 \"\\/<&'\né€😀"),
 	inPairs:  []rune("abcXYZ019 &=+/?#%;:é"),
 	inHeader: []rune("abcXYZ019-_/+%:"),
@@ -86,8 +86,8 @@ func (g *sampler) text(all []*schema, depth int) string {
 			most = int(min(uint64(most), *s.MaxLength))
 		}
 	}
-	alphabet := alphabets[g.spelling]
-	if g.spelling != inJSON && depth > 0 {
+	alphabet := alphabets[g.placement]
+	if g.placement != inJSON && depth > 0 {
 		alphabet = []rune("abcXYZ019&+%/")
 	}
 	text := make([]rune, min(most, least+g.IntN(8)))
@@ -106,7 +106,7 @@ func (g *sampler) matching(re *syntax.Regexp) string {
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
 		return "x"
 	case syntax.OpCharClass:
-		return g.memberOf(re.Rune)
+		return g.charFrom(re.Rune)
 	case syntax.OpAlternate:
 		return g.matching(pick(g.Rand, re.Sub))
 	case syntax.OpQuest:
@@ -125,8 +125,8 @@ func (g *sampler) matching(re *syntax.Regexp) string {
 	return b.String()
 }
 
-// memberOf picks from ranges of characters, a letter or a digit if they have one.
-func (g *sampler) memberOf(ranges []rune) string {
+// charFrom picks a character from the ranges, preferring a letter or a digit.
+func (g *sampler) charFrom(ranges []rune) string {
 	var plain []rune
 	for i := 0; i < len(ranges); i += 2 {
 		for _, r := range "abfzAFZ0159" {

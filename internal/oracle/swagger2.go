@@ -10,9 +10,9 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 )
 
-// convert applies three rules of Swagger 2.0 that openapi2conv overlooks: a list is
-// csv by default, an operation's or else the file's produces holds for its shared
-// responses too, and a required formData parameter makes the body required.
+// convert applies three Swagger 2.0 rules that openapi2conv overlooks: a list is csv by default,
+// produces also applies to shared responses, and a required formData parameter makes the body
+// required.
 func convert(old *openapi2.T) (*openapi3.T, error) {
 	parameters := slices.Collect(maps.Values(old.Parameters))
 	var needBodies []func(*openapi3.T)
@@ -22,7 +22,9 @@ func convert(old *openapi2.T) (*openapi3.T, error) {
 			parameters = append(parameters, op.Parameters...)
 			inherit(old, op)
 			if slices.ContainsFunc(op.Parameters, func(p *openapi2.Parameter) bool { return p.In == "formData" && p.Required }) {
-				needBodies = append(needBodies, func(doc *openapi3.T) { doc.Paths.Value(name).GetOperation(method).RequestBody.Value.Required = true })
+				needBodies = append(needBodies, func(doc *openapi3.T) {
+					doc.Paths.Value(name).GetOperation(method).RequestBody.Value.Required = true
+				})
 			}
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 )
 
-// element is XML as the standard library reads and writes it. kin-openapi does neither.
+// An element is generic XML for encoding/xml. kin-openapi can neither read nor write XML.
 type element struct {
 	XMLName  xml.Name
 	Attrs    []xml.Attr `xml:",any,attr"`
@@ -21,7 +21,7 @@ type element struct {
 
 func isXML(media string) bool { return strings.Contains(media, "xml") }
 
-// xmlDocument lays a value out as OpenAPI's XML Object says.
+// xmlDocument converts a value to XML by the rules of OpenAPI's XML Object.
 func (d *document) xmlDocument(s *schema, value any) element {
 	return d.element(cmp.Or(d.names[s], "root"), []*schema{s}, value)
 }
@@ -34,7 +34,7 @@ func xmlOf(all []*schema) openapi3.XML {
 }
 
 func (d *document) element(name string, schemas []*schema, value any) element {
-	all := d.applying(schemas, value)
+	all := d.applicableSchemas(schemas, value)
 	declared := xmlOf(all)
 	e := element{XMLName: xml.Name{Space: declared.Namespace, Local: cmp.Or(declared.Name, name)}}
 	switch value := value.(type) {
@@ -42,7 +42,7 @@ func (d *document) element(name string, schemas []*schema, value any) element {
 		e.Children = d.itemElements(e.XMLName.Local, all, value)
 	case map[string]any:
 		for _, key := range sortedKeys(value) {
-			d.addMember(&e, key, member(all, key), value[key])
+			d.addField(&e, key, fieldSchemas(all, key), value[key])
 		}
 	default:
 		e.Text = fmt.Sprint(value)
@@ -50,8 +50,8 @@ func (d *document) element(name string, schemas []*schema, value any) element {
 	return e
 }
 
-func (d *document) addMember(e *element, name string, schemas []*schema, value any) {
-	all, child := d.applying(schemas, value), d.element(name, schemas, value)
+func (d *document) addField(e *element, name string, schemas []*schema, value any) {
+	all, child := d.applicableSchemas(schemas, value), d.element(name, schemas, value)
 	switch list, isList := value.([]any); {
 	case xmlOf(all).Attribute:
 		e.Attrs = append(e.Attrs, xml.Attr{Name: child.XMLName, Value: child.Text})
@@ -65,13 +65,12 @@ func (d *document) addMember(e *element, name string, schemas []*schema, value a
 func (d *document) itemElements(name string, all []*schema, list []any) []element {
 	var items []element
 	for i, v := range list {
-		items = append(items, d.element(name, item(all, i), v))
+		items = append(items, d.element(name, itemSchemas(all, i), v))
 	}
 	return items
 }
 
-// canonical returns a document's text with its attributes, and its elements of
-// different names, in one order.
+// canonical returns a document with its attributes and child elements sorted by name.
 func canonical(document []byte) (string, error) {
 	var root element
 	if err := xml.Unmarshal(document, &root); err != nil {

@@ -41,7 +41,7 @@ ENABLED = false
 LEVEL = Warn
 `
 
-func TestGiteaIsCalledThroughTheDescriptionThatItServes(t *testing.T) {
+func TestGiteaIsCalledThroughTheSpecThatItServes(t *testing.T) {
 	gitea, port, password := servers.New(t, "gitea"), servers.FreePorts(t, 1)[0], rand.Text()
 	settings := gitea.WriteFile("app.ini", fmt.Appendf(nil, giteaSettings, gitea.User, gitea.Dir, port))
 	gitea.Run("--config", settings, "migrate")
@@ -49,8 +49,8 @@ func TestGiteaIsCalledThroughTheDescriptionThatItServes(t *testing.T) {
 		"--email", "plant@plant.example", "--must-change-password=false")
 
 	url := "http://127.0.0.1:" + port
-	description := gitea.Start(url+"/swagger.v1.json", "--config", settings, "web")
+	spec := gitea.Start(url+"/swagger.v1.json", "--config", settings, "web")
 	t.Setenv("SUITE_URL", url+"/api/v1")
 	t.Setenv("SUITE_PASSWORD", password)
-	generate(t, "gitea", description).runSuite(t)
+	generate(t, "gitea", spec).runSuite(t)
 }

@@ -5,5 +5,5 @@ package realtest
 import "testing"
 
 func TestPIListsAreReadWholeWithNoConfiguration(t *testing.T) {
-	generate(t, "pi", plant(t, "piwebapi.swagger.json")).runSuite(t)
+	generate(t, "pi", plantSpec(t, "piwebapi.swagger.json")).runSuite(t)
 }

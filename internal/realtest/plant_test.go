@@ -9,15 +9,15 @@ import (
 )
 
 func TestSAPLogsAreReadWholeWithNoConfiguration(t *testing.T) {
-	generate(t, "cpi", plant(t, "sap-cpi-mpl.json")).runSuite(t)
+	generate(t, "cpi", plantSpec(t, "sap-cpi-mpl.json")).runSuite(t)
 }
 
 func TestCogniteListIsReadWithTheCursorInItsBody(t *testing.T) {
-	generate(t, "cognite", plant(t, "cognite.json")).runSuite(t)
+	generate(t, "cognite", plantSpec(t, "cognite.json")).runSuite(t)
 }
 
 func TestPIWithNoConfigurationHasAllItsOperationsAndPassesVet(t *testing.T) {
-	pi := generate(t, "pi-unconfigured", plant(t, "piwebapi.swagger.json"))
+	pi := generate(t, "pi-unconfigured", plantSpec(t, "piwebapi.swagger.json"))
 	operations := 0
 	for _, op := range pi.Operations {
 		if _, first := corpus.DeclaredPath(op); first {

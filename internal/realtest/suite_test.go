@@ -14,7 +14,7 @@ import (
 	"github.com/sturdy/sturdy/internal/corpus"
 )
 
-// root is the module's. It is found before any test changes the working directory.
+// root is the module's root, resolved before any test changes the working directory.
 var root, _ = filepath.Abs("../..")
 
 func fromRoot(path string) string {
@@ -31,28 +31,28 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func plant(t *testing.T, name string) []byte {
+func plantSpec(t *testing.T, name string) []byte {
 	t.Helper()
 	return fromArchive(t, "plant", name)
 }
 
-// fromArchive returns a description from an archive of the corpus.
+// fromArchive returns a spec from an archive of the corpus.
 func fromArchive(t *testing.T, archive, name string) []byte {
 	t.Helper()
-	folder := os.Getenv("STURDY_CORPUS")
-	if folder == "" {
-		t.Fatal("set STURDY_CORPUS to the folder that holds " + archive + ".tar.gz")
+	directory := os.Getenv("STURDY_CORPUS")
+	if directory == "" {
+		t.Fatal("set STURDY_CORPUS to the directory that holds " + archive + ".tar.gz")
 	}
 	t.Chdir(t.TempDir()) // Unpack writes below the working directory
-	all, err := corpus.Unpack(fromRoot(folder), archive)
+	all, err := corpus.Unpack(fromRoot(directory), archive)
 	check(t, err)
-	i := slices.IndexFunc(all, func(d corpus.Description) bool { return filepath.Base(d.File) == name })
+	i := slices.IndexFunc(all, func(s corpus.Spec) bool { return filepath.Base(s.File) == name })
 	if i < 0 {
 		t.Fatalf("%s.tar.gz has no %s", archive, name)
 	}
-	description, err := os.ReadFile(all[i].File)
+	spec, err := os.ReadFile(all[i].File)
 	check(t, err)
-	return description
+	return spec
 }
 
 // client is a generated package.
@@ -61,13 +61,13 @@ type client struct {
 	*generator.Client
 }
 
-// generate writes a description's client as the package api, beside the files of the
+// generate writes a spec's client as the package api, beside the files of the
 // suite of that name, if there is one.
-func generate(t *testing.T, name string, description []byte) client {
+func generate(t *testing.T, name string, spec []byte) client {
 	t.Helper()
 	dir, suite := filepath.Join(root, ".cache", "realtest", name), filepath.Join(root, "internal", "realtest", "testdata", name)
-	cfg := generator.Config{Spec: filepath.Join(dir, "description.json"), Out: dir, Package: "api"}
-	check(t, errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o777), os.WriteFile(cfg.Spec, description, 0o666)))
+	cfg := generator.Config{Spec: filepath.Join(dir, "spec.json"), Out: dir, Package: "api"}
+	check(t, errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o777), os.WriteFile(cfg.Spec, spec, 0o666)))
 	if exists(suite) {
 		check(t, os.CopyFS(dir, os.DirFS(suite)))
 	}
@@ -91,7 +91,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// run passes if the go command does, in the client's folder.
+// run runs the go command in the client's directory, and fails the test if the command fails.
 func (c client) run(t *testing.T, args ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "go", args...)
@@ -101,7 +101,7 @@ func (c client) run(t *testing.T, args ...string) {
 	}
 }
 
-// runSuite fails for a folder with no tests too, which go test alone would pass.
+// runSuite runs the suite. Unlike go test, it fails if the directory has no tests.
 func (c client) runSuite(t *testing.T) {
 	t.Helper()
 	if !exists(filepath.Join(c.dir, "suite_test.go")) {

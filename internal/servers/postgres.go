@@ -10,11 +10,13 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"github.com/sturdy/sturdy/internal/expect"
 )
 
 // Postgres is a PostgreSQL server with its default durability.
 type Postgres struct {
-	// URL leads to its database, as the superuser.
+	// URL connects to its database as the superuser.
 	URL string
 
 	server *Server
@@ -24,23 +26,25 @@ type Postgres struct {
 	ended  <-chan struct{}
 }
 
-// StartPostgres looks for the programs where [New] does, and then where Debian puts them.
+// StartPostgres starts a server. It looks for the programs as [New] does, and then where Debian
+// installs them.
 func StartPostgres(t testing.TB) *Postgres {
 	t.Helper()
 	installed, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres")
 	s := New(t, "postgres", installed...)
 	program, err := filepath.EvalSymlinks(s.program)
-	check(t, err)
+	expect.NoError(t, err)
 	password := rand.Text()
 	s.WriteFile("password", []byte(password))
 	s.program = filepath.Join(filepath.Dir(program), "initdb")
-	s.Run("--pgdata=data", "--username=sturdy", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync")
+	s.Run("--pgdata=data", "--username=sturdy", "--pwfile=password", "--auth=scram-sha-256",
+		"--encoding=UTF8", "--no-locale", "--no-sync")
 	s.program = program
 
 	p := &Postgres{server: s, port: FreePorts(t, 1)[0]}
 	p.URL = fmt.Sprintf("postgres://sturdy:%s@127.0.0.1:%s/postgres?sslmode=disable", password, p.port)
 	p.admin, err = sql.Open("pgx", p.URL)
-	check(t, err)
+	expect.NoError(t, err)
 	p.admin.SetMaxIdleConns(0)
 	t.Cleanup(func() { p.admin.Close() })
 	p.Start()
@@ -50,8 +54,9 @@ func StartPostgres(t testing.TB) *Postgres {
 // Start starts the server again after [Postgres.Crash].
 func (p *Postgres) Start() {
 	p.server.t.Helper()
-	cmd := p.server.command("-D", "data", "-p", p.port, "-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=", "-c", "max_connections=300")
-	// Unlike a kill, this signal takes the server's children and its shared memory with it.
+	cmd := p.server.command("-D", "data", "-p", p.port,
+		"-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=", "-c", "max_connections=300")
+	// Unlike SIGKILL, SIGQUIT also ends the server's child processes and frees its shared memory.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGQUIT) }
 	p.cmd, p.ended = cmd, p.server.launch(cmd, func() bool { return p.admin.Ping() == nil })
 }
@@ -59,6 +64,6 @@ func (p *Postgres) Start() {
 // Crash stops the server at once, so that it must recover from its log when it starts.
 func (p *Postgres) Crash() {
 	p.server.t.Helper()
-	check(p.server.t, p.cmd.Cancel())
+	expect.NoError(p.server.t, p.cmd.Cancel())
 	<-p.ended
 }

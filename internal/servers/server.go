@@ -16,13 +16,15 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/sturdy/sturdy/internal/expect"
 )
 
-const startPatience = 2 * time.Minute
+const startTimeout = 2 * time.Minute
 
-// A Server is a program with a folder of its own, which never runs as root.
+// A Server is a program with its own working directory. It never runs as root.
 type Server struct {
-	// Dir is the folder, and User the account that owns it.
+	// Dir is the directory, and User the account that owns it.
 	Dir, User string
 
 	t          testing.TB
@@ -30,8 +32,8 @@ type Server struct {
 	credential *syscall.Credential
 }
 
-// New finds the program where the variable STURDY_<NAME> says, on the PATH, or in the
-// last of some other places.
+// New finds the program at the path in the variable STURDY_<NAME>, on the PATH, or else at the last
+// of the given places.
 func New(t testing.TB, name string, places ...string) *Server {
 	t.Helper()
 	variable := "STURDY_" + strings.ToUpper(name)
@@ -42,38 +44,38 @@ func New(t testing.TB, name string, places ...string) *Server {
 	if err != nil {
 		t.Fatalf("%v; install %s, or set %s to the program's absolute path", err, name, variable)
 	}
-	// Another user could not reach a folder of t.TempDir.
+	// t.TempDir would not be accessible to another user.
 	dir, err := os.MkdirTemp("", "sturdy-"+name)
-	check(t, err)
-	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
+	expect.NoError(t, err)
+	t.Cleanup(func() { expect.NoError(t, os.RemoveAll(dir)) })
 
 	s := &Server{t: t, program: program, Dir: dir}
 	account, err := user.Current()
-	check(t, err)
+	expect.NoError(t, err)
 	if os.Geteuid() == 0 {
 		account, err = user.Lookup("nobody")
-		check(t, err)
+		expect.NoError(t, err)
 		uid, _ := strconv.Atoi(account.Uid) // decimal on every Unix
 		gid, _ := strconv.Atoi(account.Gid)
 		s.credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-		check(t, os.Chown(dir, uid, gid))
+		expect.NoError(t, os.Chown(dir, uid, gid))
 	}
 	s.User = account.Username
 	return s
 }
 
-// WriteFile puts a file that the program owns into its folder, and returns the path.
+// WriteFile puts a file that the program owns into its directory, and returns the path.
 func (s *Server) WriteFile(name string, data []byte) string {
 	s.t.Helper()
 	path := filepath.Join(s.Dir, name)
-	check(s.t, os.WriteFile(path, data, 0o600))
+	expect.NoError(s.t, os.WriteFile(path, data, 0o600))
 	if owner := s.credential; owner != nil {
-		check(s.t, os.Chown(path, int(owner.Uid), int(owner.Gid)))
+		expect.NoError(s.t, os.Chown(path, int(owner.Uid), int(owner.Gid)))
 	}
 	return path
 }
 
-// command passes on none of this process's settings, such as a proxy.
+// command passes on none of this process's environment, such as proxy settings, except PATH.
 func (s *Server) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.t.Context(), s.program, args...)
 	cmd.Dir, cmd.SysProcAttr = s.Dir, &syscall.SysProcAttr{Credential: s.credential}
@@ -90,7 +92,7 @@ func (s *Server) Run(args ...string) {
 	}
 }
 
-// Start runs the program until the test ends, and returns its first success at a URL.
+// Start runs the program until the test ends. It polls the URL, and returns the first 200 body.
 func (s *Server) Start(url string, args ...string) []byte {
 	s.t.Helper()
 	var body []byte
@@ -106,7 +108,7 @@ func (s *Server) launch(cmd *exec.Cmd, ready func() bool) <-chan struct{} {
 	s.t.Helper()
 	var log strings.Builder
 	cmd.Stdout, cmd.Stderr = &log, &log
-	check(s.t, cmd.Start())
+	expect.NoError(s.t, cmd.Start())
 	ended := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // the end of the test kills it
@@ -117,16 +119,16 @@ func (s *Server) launch(cmd *exec.Cmd, ready func() bool) <-chan struct{} {
 			s.t.Logf("the log of %s:\n%s", s.program, &log)
 		}
 	})
-	for deadline := time.After(startPatience); ; {
+	for deadline := time.After(startTimeout); ; {
 		if ready() {
 			return ended
 		}
 		select {
 		case <-time.After(100 * time.Millisecond):
 		case <-ended:
-			s.t.Fatalf("%s ended before it answered: %s", s.program, cmd.ProcessState)
+			s.t.Fatalf("%s ended before it was ready: %s", s.program, cmd.ProcessState)
 		case <-deadline:
-			s.t.Fatalf("%s did not answer within %s", s.program, startPatience)
+			s.t.Fatalf("%s was not ready within %s", s.program, startTimeout)
 		}
 	}
 }
@@ -146,7 +148,7 @@ func FreePorts(t testing.TB, n int) (ports []string) {
 	t.Helper()
 	for range n {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		check(t, err)
+		expect.NoError(t, err)
 		defer listener.Close()
 		ports = append(ports, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
 	}

@@ -1,4 +1,5 @@
-// Package typecheck lets tests type-check generated files without writing them.
+// Package typecheck lets tests type-check generated files in memory. It imports only the standard
+// library.
 package typecheck
 
 import (
@@ -15,7 +16,7 @@ import (
 
 const runtime = "github.com/sturdy/sturdy/runtime/"
 
-// exports are the compiled forms of the packages that a client may import.
+// exports maps each package that a client may import to its compiled export data.
 var exports = sync.OnceValues(func() (map[string]string, error) {
 	out, err := exec.Command("go", "list", "-export", "-f", "{{.ImportPath}}={{.Export}}", "context", "io", "iter", "slices", "time",
 		runtime+"auth", runtime+"paging", runtime+"resilience", runtime+"source", runtime+"wire").Output()
@@ -32,7 +33,7 @@ func Importer() types.Importer {
 	return importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
 		files, err := exports()
 		if files[path] == "" {
-			return nil, errors.Join(errors.New("no client imports this"), err)
+			return nil, errors.Join(errors.New("a generated client must not import this package"), err)
 		}
 		return os.Open(files[path])
 	})

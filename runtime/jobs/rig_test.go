@@ -18,7 +18,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
-const patience = expect.Patience
+const patience = expect.Timeout
 
 // never is a schedule whose only run in a test is the first.
 const never = "1000h"

@@ -1,7 +1,7 @@
 spec: swagger.yaml
 out: ../../generated/messagelogs
 
-# Like most OData descriptions, this one has no operationIds.
+# Like most OData specs, this one has no operationIds.
 names:
   GET /MessageLogs('{MessageGuid}'): GetMessageLog
   GET /MessageLogs('{MessageGuid}')/Attachments: GetAttachments

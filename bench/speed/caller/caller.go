@@ -1,6 +1,5 @@
-// Package caller is the main function of the programs that time one client each.
-// A process of its own for each measurement keeps one client's heap from pacing
-// the collector of another.
+// Package caller is the main function of the programs that each time one client. Every measurement
+// has its own process, so that one client's heap does not affect another's garbage collection.
 package caller
 
 import (
@@ -23,10 +22,10 @@ type Job struct {
 	Call string
 	// Input is the JSON of what a call sends.
 	Input []byte
-	// Answers are the bodies, by query, of the transport that stands in for a server.
-	Answers map[string][]byte
-	Media   string
-	// URL, if set, is a server to call in place of that transport.
+	// Responses maps each query string to the body that the in-memory transport returns.
+	Responses map[string][]byte
+	Media     string
+	// URL, if set, is a server to call instead of the in-memory transport.
 	URL     string
 	Callers int
 	// Duration is how long to repeat the call after the first.
@@ -39,7 +38,7 @@ type Job struct {
 type Report struct {
 	// First is the time to make the client and to call it once.
 	First time.Duration
-	// These are for one of the later calls.
+	// These are averages for one call, not counting the first.
 	Seconds, Allocations, Bytes float64
 	// Output is the JSON of what the first call returned or sent.
 	Output []byte
@@ -52,7 +51,7 @@ type Call func(context.Context) (any, error)
 func Main(connect func(job *Job, transport http.RoundTripper) Call) {
 	var job Job
 	Must(0, gob.NewDecoder(os.Stdin).Decode(&job))
-	memory := &memory{job: &job, header: http.Header{"Content-Type": {job.Media}}, sent: new(bytes.Buffer)}
+	memory := &memoryTransport{job: &job, header: http.Header{"Content-Type": {job.Media}}, sent: new(bytes.Buffer)}
 	var transport http.RoundTripper
 	if job.URL == "" {
 		job.URL, transport = "http://127.0.0.1", memory
@@ -100,16 +99,16 @@ func repeat(call Call, callers int, duration time.Duration) (seconds, allocation
 	return elapsed.Seconds() / n, float64(after.Mallocs-before.Mallocs) / n, float64(after.TotalAlloc-before.TotalAlloc) / n
 }
 
-// memory answers as a server would, with a Content-Length.
-type memory struct {
+// A memoryTransport responds as a server would, with a Content-Length.
+type memoryTransport struct {
 	job    *Job
 	header http.Header   // shared, so that little of what is timed is this transport
 	sent   *bytes.Buffer // nil after the first call
 }
 
-func (m *memory) RoundTrip(req *http.Request) (*http.Response, error) {
+func (m *memoryTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Method == http.MethodGet {
-		body := m.job.Answers[req.URL.RawQuery]
+		body := m.job.Responses[req.URL.RawQuery]
 		return &http.Response{
 			StatusCode: http.StatusOK, Header: m.header, Request: req,
 			Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)),
@@ -125,8 +124,8 @@ func (m *memory) RoundTrip(req *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusNoContent, Header: http.Header{}, Body: http.NoBody, Request: req}, err
 }
 
-// HTTPClient is for the peers. It keeps a connection for each caller, where the
-// default keeps two.
+// HTTPClient returns a client for ogen and oapi-codegen. It keeps an idle connection for each
+// caller, whereas the default keeps two.
 func (j *Job) HTTPClient(transport http.RoundTripper) *http.Client {
 	if transport == nil {
 		transport = &http.Transport{MaxIdleConnsPerHost: j.Callers}
@@ -140,9 +139,9 @@ func Send[T any](job *Job, send func(context.Context, T) error) Call {
 	return func(ctx context.Context) (any, error) { return nil, send(ctx, body()) }
 }
 
-// Unmarshal returns a call that reads the job's answer with encoding/json.
+// Unmarshal returns a call that reads the job's response with encoding/json.
 func Unmarshal[T any](job *Job) Call {
-	return func(context.Context) (any, error) { return decode[T](job.Answers[""]) }
+	return func(context.Context) (any, error) { return decode[T](job.Responses[""]) }
 }
 
 func decode[T any](data []byte) (v T, err error) {
@@ -150,8 +149,8 @@ func decode[T any](data []byte) (v T, err error) {
 	return v, err
 }
 
-// Collect returns a call that gathers rows. It reuses its slice, so that growing
-// that is not what is timed.
+// Collect returns a call that gathers rows. It reuses its slice, so that growing the slice is not
+// timed.
 func Collect[T any](read func(ctx context.Context, keep func(T)) error) Call {
 	var rows []T
 	return func(ctx context.Context) (any, error) {
@@ -161,8 +160,8 @@ func Collect[T any](read func(ctx context.Context, keep func(T)) error) Call {
 	}
 }
 
-// Count returns the loop that a peer's user writes over offsets or page numbers. It ends at
-// the total, or where that is zero at an empty page.
+// Count returns the loop over offsets or page numbers that a user of the other generators would
+// write. It stops at the total or, if there is none, at an empty page.
 func Count[T any](get func(ctx context.Context, offset, number int) (rows []T, total int)) Call {
 	return func(ctx context.Context) (any, error) {
 		var all []T

@@ -1,5 +1,5 @@
-// Command check generates, compiles and vets a client for every description in
-// the named archives, and fails on any shortfall. Run it from the module's root:
+// Command check generates, compiles and vets a client for every spec in
+// the named archives, and fails if one misses a target. Run it from the module's root:
 //
 //	go run ./internal/corpus/check -from ../shared/corpus plant public
 package main
@@ -12,21 +12,21 @@ import (
 )
 
 func main() {
-	from := flag.String("from", "", "the `folder` that holds the archives")
+	from := flag.String("from", "", "the `directory` that holds the archives")
 	vet := flag.Bool("vet", true, "run go vet on the clients")
 	flag.Parse()
 	if *from == "" || flag.NArg() == 0 {
-		fmt.Fprintln(os.Stderr, "usage: check -from FOLDER [-vet=false] ARCHIVE...")
+		fmt.Fprintln(os.Stderr, "usage: check -from DIR [-vet=false] ARCHIVE...")
 		os.Exit(2)
 	}
-	var shortfalls error
+	var failures error
 	for _, name := range flag.Args() {
-		var t tally
-		shortfalls = errors.Join(shortfalls, t.archive(*from, name, *vet))
+		var t stats
+		failures = errors.Join(failures, t.checkArchive(*from, name, *vet))
 		fmt.Printf("%s: %s\n", name, &t)
 	}
-	if shortfalls != nil {
-		fmt.Fprintln(os.Stderr, shortfalls)
+	if failures != nil {
+		fmt.Fprintln(os.Stderr, failures)
 		os.Exit(1)
 	}
 }

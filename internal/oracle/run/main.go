@@ -1,6 +1,6 @@
 // Command run generates the clients of the named archives, links them into one
 // program with package oracle, and runs that. An archive named as public/4 gives
-// every fourth description. Run it from the module's root:
+// every fourth spec. Run it from the module's root:
 //
 //	go run ./internal/oracle/run -from ../shared/corpus plant public/4 -- -seed 7
 //
@@ -29,14 +29,14 @@ const (
 )
 
 func main() {
-	from := flag.String("from", "", "the `folder` that holds the archives")
+	from := flag.String("from", "", "the `directory` that holds the archives")
 	flag.Parse()
 	archives, passed := flag.Args(), []string(nil)
 	if i := slices.Index(archives, "--"); i >= 0 {
 		archives, passed = archives[:i], archives[i+1:]
 	}
 	if *from == "" || len(archives) == 0 {
-		fmt.Fprintln(os.Stderr, "usage: run -from FOLDER ARCHIVE[/N]... [-- -seed N -rounds N -only TEXT -v]")
+		fmt.Fprintln(os.Stderr, "usage: run -from DIR ARCHIVE[/N]... [-- -seed N -rounds N -only TEXT -v]")
 		os.Exit(2)
 	}
 	err := link(*from, archives)
@@ -49,8 +49,8 @@ func main() {
 	}
 }
 
-// link writes the clients, and the program that imports them.
-func link(folder string, archives []string) error {
+// link generates the clients, and a program that imports them all.
+func link(directory string, archives []string) error {
 	var subjects []jen.Code
 	for _, archive := range archives {
 		name, every, _ := strings.Cut(archive, "/")
@@ -58,7 +58,7 @@ func link(folder string, archives []string) error {
 		if err != nil || step < 1 {
 			return fmt.Errorf("%s: a number above 0 must follow the slash", archive)
 		}
-		all, err := corpus.Unpack(folder, name)
+		all, err := corpus.Unpack(directory, name)
 		if err != nil {
 			return err
 		}
@@ -79,16 +79,17 @@ func link(folder string, archives []string) error {
 	return f.Save(program)
 }
 
-func subject(d corpus.Description) (jen.Code, error) {
-	client, _, err := d.Generate()
+func subject(s corpus.Spec) (jen.Code, error) {
+	client, _, err := s.Generate()
 	if err != nil {
 		return nil, err
 	}
 	var methods []jen.Code
 	for _, op := range client.Operations {
 		declared, _ := corpus.DeclaredPath(op)
-		descriptor := jen.Parens(jen.Op("*").Qual(module+"runtime/source", "Operation")).Call(jen.Op("&").Qual(module+d.Dir, op.Descriptor.Name))
+		operation := jen.Op("*").Qual(module+"runtime/source", "Operation")
+		descriptor := jen.Parens(operation).Call(jen.Op("&").Qual(module+s.Dir, op.Descriptor.Name))
 		methods = append(methods, jen.Line().Values(descriptor, jen.Lit(declared)))
 	}
-	return jen.Line().Values(jen.Lit(d.File), jen.Qual(module+d.Dir, "New"), jen.Index().Qual(oracle, "Method").Values(methods...)), nil
+	return jen.Line().Values(jen.Lit(s.File), jen.Qual(module+s.Dir, "New"), jen.Index().Qual(oracle, "Method").Values(methods...)), nil
 }

@@ -1,6 +1,6 @@
-// Package imitation has what the suites' imitations of plant systems share. Those
-// read the request as it arrived and write their JSON by hand, so that neither side
-// of a test rests on the client's own codec.
+// Package imitation has helpers for the suites that imitate plant systems. An imitation reads the
+// raw request and writes its JSON by hand, so that a bug in the client's codec cannot cancel itself
+// out. The package imports only sourcetest.
 package imitation
 
 import (
@@ -12,12 +12,13 @@ import (
 	"github.com/sturdy/sturdy/runtime/sourcetest"
 )
 
-// JSON returns an answer that is sent as it is formatted.
+// JSON returns a response whose body is exactly the formatted text.
 func JSON(status int, format string, args ...any) sourcetest.Fault {
-	return sourcetest.Fault{Status: status, Header: http.Header{"Content-Type": {"application/json"}}, Body: fmt.Sprintf(format, args...)}
+	header := http.Header{"Content-Type": {"application/json"}}
+	return sourcetest.Fault{Status: status, Header: header, Body: fmt.Sprintf(format, args...)}
 }
 
-var troubles = []sourcetest.Fault{
+var faults = []sourcetest.Fault{
 	{CutBody: true},
 	{Reset: true},
 	{Status: http.StatusTooManyRequests, RetryAfter: time.Second},
@@ -26,12 +27,12 @@ var troubles = []sourcetest.Fault{
 	{Status: http.StatusServiceUnavailable},
 }
 
-// Misbehave gives every third request of a fake a fault, each kind in its turn.
+// Misbehave injects a fault into every third request, cycling through the kinds of fault.
 func Misbehave(fake *sourcetest.Fake) {
 	var requests atomic.Int64
 	fake.Inject(func(sourcetest.Request) sourcetest.Fault {
 		if n := int(requests.Add(1)); n%3 == 2 {
-			return troubles[n/3%len(troubles)]
+			return faults[n/3%len(faults)]
 		}
 		return sourcetest.Fault{}
 	})

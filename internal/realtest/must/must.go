@@ -1,5 +1,5 @@
-// Package must keeps the suites of package realtest short, where a step that fails
-// leaves nothing to test. It panics, so that it can wrap a call with two results.
+// Package must keeps the realtest suites short where a failed step leaves nothing to test. It panics
+// instead of taking a testing.T, so that it can wrap a call with two results.
 package must
 
 import "iter"

@@ -31,7 +31,7 @@ import (
 
 const (
 	// patience is how long a test waits for what must happen. No test passes by being quick.
-	patience = expect.Patience
+	patience = expect.Timeout
 	password = "correct horse battery"
 	position = "cursor-SECRET-41"
 	// longName is as long as a name can be, and has no place to break.

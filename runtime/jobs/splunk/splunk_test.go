@@ -38,7 +38,7 @@ type rig struct {
 // newRig gives the collector's first requests the faults.
 func newRig(t *testing.T, hec *logsim.Collector, cfg splunk.Config, faults []logsim.Fault, opts ...source.Option) *rig {
 	r := &rig{T: t, hec: hec}
-	hec.Trouble = func(p logsim.Post) logsim.Fault {
+	hec.Inject = func(p logsim.Post) logsim.Fault {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if r.posts = append(r.posts, p); len(r.posts) <= len(faults) {

@@ -88,7 +88,7 @@ func connect(job *caller.Job, transport http.RoundTripper) caller.Call {
 		})
 	case "events":
 		// The stream would connect again at its end, so this stops before that.
-		count := bytes.Count(job.Answers[""], []byte("\n\n"))
+		count := bytes.Count(job.Responses[""], []byte("\n\n"))
 		return caller.Collect(func(ctx context.Context, keep func(api.Sample)) error {
 			events := caller.Must(c.GetEvents(ctx))
 			for range count {

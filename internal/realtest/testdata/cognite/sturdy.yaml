@@ -1,3 +1,3 @@
-spec: description.json
+spec: spec.json
 package: api
 include: {operations: listAssets}

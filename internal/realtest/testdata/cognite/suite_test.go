@@ -15,14 +15,15 @@ import (
 
 const assetCount, firstID = 9500, 1<<53 - 10_000
 
-// answerAssets wants the same filter and limit with every cursor.
-func answerAssets(c sourcetest.Call[*ListAssetsParams], _ *sourcetest.Reply) (*DataWithCursorAsset, error) {
+// respondWithAssets requires the same filter and limit with every cursor.
+func respondWithAssets(c sourcetest.Call[*ListAssetsParams], _ *sourcetest.Reply) (*DataWithCursorAsset, error) {
 	var body struct {
 		Cursor string
 		Limit  int
 		Filter struct{ Source string }
 	}
-	if err := json.Unmarshal(c.Body, &body); err != nil || c.HTTP.Method != http.MethodPost || body.Limit != 1000 || body.Filter.Source != "SAP" {
+	if err := json.Unmarshal(c.Body, &body); err != nil || c.HTTP.Method != http.MethodPost || body.Limit != 1000 ||
+		body.Filter.Source != "SAP" {
 		return nil, fmt.Errorf("unexpected %s of %s", c.HTTP.Method, c.Body)
 	}
 	from, _ := strconv.Atoi(strings.TrimPrefix(body.Cursor, "a+/="))
@@ -39,7 +40,7 @@ func answerAssets(c sourcetest.Call[*ListAssetsParams], _ *sourcetest.Reply) (*D
 
 func TestEachAssetArrivesExactlyOnceUnderFaults(t *testing.T) {
 	fake := sourcetest.NewLoopback(t)
-	sourcetest.On(fake, &OpListAssets).Respond(answerAssets)
+	sourcetest.On(fake, &OpListAssets).Respond(respondWithAssets)
 	imitation.Misbehave(fake)
 	cognite := must.Have(New(fake.Config(), fake.Option()))
 	defer cognite.Close()

@@ -27,10 +27,12 @@ const (
 
 func guid(i int) string { return fmt.Sprintf("AGX%025d", i) }
 
-// answerLogs pages as OData version 2 does, which the description does not mention.
-func answerLogs(c sourcetest.Call[*GetMessageProcessingLogsParams], _ *sourcetest.Reply) (*GetMessageProcessingLogsResponse, error) {
+// respondWithLogs pages as OData version 2 does, which the spec does not mention.
+func respondWithLogs(c sourcetest.Call[*GetMessageProcessingLogsParams],
+	_ *sourcetest.Reply) (*GetMessageProcessingLogsResponse, error) {
 	query, service := c.HTTP.URL.Query(), "http://"+c.HTTP.Host+"/api/v1/"
-	if c.HTTP.URL.Path != "/api/v1/MessageProcessingLogs" || query.Get("$filter") != filter || !strings.Contains(c.HTTP.Header.Get("Accept"), "json") {
+	if c.HTTP.URL.Path != "/api/v1/MessageProcessingLogs" || query.Get("$filter") != filter ||
+		!strings.Contains(c.HTTP.Header.Get("Accept"), "json") {
 		return nil, fmt.Errorf("unexpected request for %s as %s", c.HTTP.URL, c.HTTP.Header.Get("Accept"))
 	}
 	from, _ := strconv.Atoi(query.Get("$skiptoken"))
@@ -52,7 +54,7 @@ func answerLogs(c sourcetest.Call[*GetMessageProcessingLogsParams], _ *sourcetes
 
 func TestEachLogArrivesExactlyOnceUnderFaults(t *testing.T) {
 	fake := sourcetest.NewLoopback(t)
-	stub := sourcetest.On(fake, &OpGetMessageProcessingLogs).Respond(answerLogs)
+	stub := sourcetest.On(fake, &OpGetMessageProcessingLogs).Respond(respondWithLogs)
 	imitation.Misbehave(fake)
 	cfg := fake.Config()
 	cfg.BaseURL += "/api/v1"

@@ -46,7 +46,8 @@ func TestATransactionTakesTheBranchThatItsComparisonChooses(t *testing.T) {
 	key := []byte("setpoint")
 	revision := put(t, EtcdserverpbPutRequest{Key: key, Value: []byte("old")})
 	swap := &TxnParams{Body: EtcdserverpbTxnRequest{
-		Compare: []EtcdserverpbCompare{{Key: key, Target: new(CompareCompareTargetMod), Result: new(CompareCompareResultEqual), ModRevision: &revision}},
+		Compare: []EtcdserverpbCompare{{Key: key, Target: new(CompareCompareTargetMod), Result: new(CompareCompareResultEqual),
+			ModRevision: &revision}},
 		Success: []EtcdserverpbRequestOp{{RequestPut: &EtcdserverpbPutRequest{Key: key, Value: []byte("new")}}},
 		Failure: []EtcdserverpbRequestOp{{RequestRange: &EtcdserverpbRangeRequest{Key: key}}},
 	}}
@@ -54,16 +55,19 @@ func TestATransactionTakesTheBranchThatItsComparisonChooses(t *testing.T) {
 		t.Fatalf("the first gave %+v", first)
 	}
 	// The gateway leaves out what is false.
-	if second := must.Have(etcd.Txn(t.Context(), swap)); second.Succeeded != nil || string(second.Responses[0].ResponseRange.Kvs[0].Value) != "new" {
+	if second := must.Have(etcd.Txn(t.Context(), swap)); second.Succeeded != nil ||
+		string(second.Responses[0].ResponseRange.Kvs[0].Value) != "new" {
 		t.Errorf("the second gave %+v", second)
 	}
 }
 
 func TestALeaseKeepsAnIDThatAFloatWouldRoundAndTakesItsKeyWithIt(t *testing.T) {
 	id, key := int64(math.MaxInt64-1), []byte("leased")
-	lease := must.Have(etcd.LeaseGrant(t.Context(), &LeaseGrantParams{Body: EtcdserverpbLeaseGrantRequest{ID: &id, TTL: new(int64(600))}}))
+	lease := must.Have(etcd.LeaseGrant(t.Context(),
+		&LeaseGrantParams{Body: EtcdserverpbLeaseGrantRequest{ID: &id, TTL: new(int64(600))}}))
 	put(t, EtcdserverpbPutRequest{Key: key, Lease: lease.ID})
-	life := must.Have(etcd.LeaseTimeToLive(t.Context(), &LeaseTimeToLiveParams{Body: EtcdserverpbLeaseTimeToLiveRequest{ID: &id, Keys: new(true)}}))
+	life := must.Have(etcd.LeaseTimeToLive(t.Context(),
+		&LeaseTimeToLiveParams{Body: EtcdserverpbLeaseTimeToLiveRequest{ID: &id, Keys: new(true)}}))
 	if *life.ID != id || *life.GrantedTTL != 600 || len(life.Keys) != 1 || !bytes.Equal(life.Keys[0], key) {
 		t.Errorf("got %+v", life)
 	}
@@ -73,7 +77,7 @@ func TestALeaseKeepsAnIDThatAFloatWouldRoundAndTakesItsKeyWithIt(t *testing.T) {
 	}
 }
 
-// The description declares no error, so the caller gives the gateway's a type.
+// The spec declares no error, so the caller supplies a type for the gateway's error body.
 func TestAnErrorHasItsStatusAndItsBody(t *testing.T) {
 	_, err := etcd.Put(t.Context(), &PutParams{Body: EtcdserverpbPutRequest{Key: []byte("orphan"), Lease: new(int64(404))}})
 	failure, ok := errors.AsType[*source.Error](err)

@@ -17,7 +17,7 @@ import (
 
 const owner = "plant"
 
-// newRepository returns a client, once that has made a private repository.
+// newRepository creates a private repository, and returns the client.
 func newRepository(t *testing.T, name string) *Client {
 	gitea := must.Have(New(source.Config{BaseURL: os.Getenv("SUITE_URL")}, WithBasicAuth(owner, os.Getenv("SUITE_PASSWORD"))))
 	t.Cleanup(func() { gitea.Close() })
@@ -35,15 +35,16 @@ func TestIssuesAreFiledAndReadWholeAcrossPages(t *testing.T) {
 	var filed []string
 	for i := range 25 {
 		filed = append(filed, fmt.Sprintf("Sensor %02d reads \"NaN\" at 900 °C", i))
-		must.Have(gitea.IssueCreateIssue(ctx, &IssueCreateIssueParams{Owner: owner, Repo: "kiln", Body: &CreateIssueOption{Title: filed[i]}}))
+		must.Have(gitea.IssueCreateIssue(ctx, &IssueCreateIssueParams{Owner: owner, Repo: "kiln",
+			Body: &CreateIssueOption{Title: filed[i]}}))
 	}
 	list := &IssueListIssuesParams{Owner: owner, Repo: "kiln"}
 	if page := must.Have(gitea.IssueListIssues(ctx, list)); len(page) != 10 {
 		t.Fatalf("one page has %d issues, want 10", len(page))
 	}
 	for way, issues := range map[string][]Issue{
-		"in pages of the default size":                             must.Collect(gitea.IssueListIssuesAll(ctx, list)),
-		"in pages shorter than asked": must.Collect(gitea.IssueSearchIssuesAll(ctx, &IssueSearchIssuesParams{Limit: new(int64(100))})),
+		"in pages of the default size": must.Collect(gitea.IssueListIssuesAll(ctx, list)),
+		"in pages shorter than asked":  must.Collect(gitea.IssueSearchIssuesAll(ctx, &IssueSearchIssuesParams{Limit: new(int64(100))})),
 	} {
 		var titles []string
 		for _, issue := range issues {
@@ -67,7 +68,7 @@ func TestAFileIsCommittedAndDownloaded(t *testing.T) {
 	}
 }
 
-// The description declares no body for a 404, so the caller names its type.
+// The spec declares no body for a 404, so the caller names its type.
 func TestAMissingIssueIsATyped404(t *testing.T) {
 	_, err := newRepository(t, "mill").IssueGetIssue(t.Context(), &IssueGetIssueParams{Owner: owner, Repo: "mill", Index: 7})
 	failure, ok := errors.AsType[*source.Error](err)

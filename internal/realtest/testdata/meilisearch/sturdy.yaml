@@ -1,7 +1,7 @@
-spec: description.json
+spec: spec.json
 package: api
-overlays: [mend.yaml]
-relax: # where the server sends less than its description requires
+overlays: [fixes.yaml]
+relax: # where the server sends less than its spec requires
   Task.CanceledBy: optional
   Task.Error: optional
   TasksListResponse.From: optional

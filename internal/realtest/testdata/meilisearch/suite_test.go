@@ -74,7 +74,8 @@ func TestDocumentsAreReadWholeByAnOffsetInTheQueryOrTheBody(t *testing.T) {
 	addDocuments(t, meili, "tags", ids)
 	expectIDs(t, "list", meili.IndexesDocumentsListAll(ctx, &IndexesDocumentsListParams{IndexUID: "tags"}), idOf, ids)
 	expectIDs(t, "fetch", meili.IndexesDocumentsFetchAll(ctx, &IndexesDocumentsFetchParams{IndexUID: "tags"}), idOf, ids)
-	expectIDs(t, "search", meili.IndexesDocumentsSearchAll(ctx, &IndexesDocumentsSearchParams{IndexUID: "tags"}), func(hit Hit) int64 { return idOf(hit.Extra) }, ids)
+	expectIDs(t, "search", meili.IndexesDocumentsSearchAll(ctx, &IndexesDocumentsSearchParams{IndexUID: "tags"}),
+		func(hit Hit) int64 { return idOf(hit.Extra) }, ids)
 }
 
 func TestDocumentsThatStayComeOnceWhileOthersAreDeleted(t *testing.T) {
@@ -85,7 +86,8 @@ func TestDocumentsThatStayComeOnceWhileOthersAreDeleted(t *testing.T) {
 	var got []int64
 	for document, err := range meili.IndexesDocumentsListAll(ctx, &IndexesDocumentsListParams{IndexUID: "alarms"}) {
 		if got = append(got, idOf(must.Have(document, err))); len(got)%50 == 0 {
-			must.Have(meili.IndexesDocumentsRemoveOne(ctx, &IndexesDocumentsRemoveOneParams{IndexUID: "alarms", DocumentID: fmt.Sprint(got[len(got)-40])}))
+			must.Have(meili.IndexesDocumentsRemoveOne(ctx,
+				&IndexesDocumentsRemoveOneParams{IndexUID: "alarms", DocumentID: fmt.Sprint(got[len(got)-40])}))
 			await(t, meili)
 		}
 	}

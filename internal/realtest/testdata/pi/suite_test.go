@@ -22,18 +22,18 @@ const valueCount, pointCount, maxCount = 5500, 12_345, 1000
 var history = &StreamGetRecordedParams{WebID: "F1DPsinusoid", StartTime: new("2026-03-02T06:00:00Z")}
 
 // timeOf gives seven values each timestamp. As 7 does not divide 1,000, every page
-// ends among ties.
+// ends among equal timestamps.
 func timeOf(i int) time.Time {
 	return time.Date(2026, time.March, 2, 6, 0, 0, 0, time.UTC).Add(time.Duration(i/7) * 1234567 * 100)
 }
 
-// valueOf is a number, a string or a digital state, where the description has an object.
+// valueOf is a number, a string or a digital state, where the spec has an object.
 func valueOf(i int) string {
 	return fmt.Sprintf([]string{`%d.5`, `%d`, `"batch %d"`, `{"Name":"Shutdown","Value":%d,"IsSystem":true}`}[i%4], i)
 }
 
-// answerRecorded stops at the limit, and says nothing of there being more.
-func answerRecorded(c sourcetest.Call[*StreamGetRecordedParams], _ *sourcetest.Reply) (*ExtendedTimedValues, error) {
+// respondWithRecorded stops at the limit, and gives no sign that there is more.
+func respondWithRecorded(c sourcetest.Call[*StreamGetRecordedParams], _ *sourcetest.Reply) (*ExtendedTimedValues, error) {
 	start, err := time.Parse(time.RFC3339, c.HTTP.URL.Query().Get("startTime"))
 	if err != nil {
 		return nil, err
@@ -41,7 +41,8 @@ func answerRecorded(c sourcetest.Call[*StreamGetRecordedParams], _ *sourcetest.R
 	var items []string
 	for i := 0; i < valueCount && len(items) < maxCount; i++ {
 		if !timeOf(i).Before(start) {
-			items = append(items, fmt.Sprintf(`{"Timestamp":%q,"Value":%s,"Good":true}`, timeOf(i).Format("2006-01-02T15:04:05.0000000Z"), valueOf(i)))
+			items = append(items, fmt.Sprintf(`{"Timestamp":%q,"Value":%s,"Good":true}`,
+				timeOf(i).Format("2006-01-02T15:04:05.0000000Z"), valueOf(i)))
 		}
 	}
 	return nil, imitation.JSON(http.StatusOK, `{"Links":{},"Items":[%s],"UnitsAbbreviation":""}`, strings.Join(items, ","))
@@ -49,7 +50,7 @@ func answerRecorded(c sourcetest.Call[*StreamGetRecordedParams], _ *sourcetest.R
 
 func newPI(t *testing.T) (*Client, *sourcetest.Fake) {
 	fake := sourcetest.NewLoopback(t)
-	sourcetest.On(fake, &OpStreamGetRecorded).Respond(answerRecorded)
+	sourcetest.On(fake, &OpStreamGetRecorded).Respond(respondWithRecorded)
 	pi := must.Have(New(fake.Config(), fake.Option()))
 	t.Cleanup(func() { pi.Close() })
 	return pi, fake
@@ -67,7 +68,7 @@ func expectHistory(t *testing.T, values []ExtendedTimedValue) {
 	}
 }
 
-func TestTiesAcrossPageEndsAreNeitherLostNorRepeatedUnderFaults(t *testing.T) {
+func TestEqualTimestampsAcrossPageEndsAreNeitherLostNorRepeatedUnderFaults(t *testing.T) {
 	pi, fake := newPI(t)
 	imitation.Misbehave(fake)
 	values := must.Collect(pi.StreamGetRecordedAll(t.Context(), history))
@@ -89,7 +90,8 @@ func TestAWebExceptionInA200EndsTheReadWhereItCanBeResumed(t *testing.T) {
 			values, position = append(values, page.Items...), page.Next
 		}
 	}
-	if !errors.Is(failure, source.ErrReported) || !strings.Contains(failure.Error(), "the archive went offline") || len(values) != maxCount {
+	if !errors.Is(failure, source.ErrReported) || !strings.Contains(failure.Error(), "the archive went offline") ||
+		len(values) != maxCount {
 		t.Fatalf("got %v after %d values", failure, len(values))
 	}
 	expectHistory(t, append(values, must.Collect(pi.StreamGetRecordedAll(t.Context(), history, source.ResumeAt(position)))...))
@@ -111,7 +113,8 @@ func TestAPartlyFailedWriteReturnsItsStatusesWithErrPartial(t *testing.T) {
 // respondWithPoints declares Links.Next, as PI does, and like PI never sends one.
 func respondWithPoints(c sourcetest.Call[*DataServerGetPointsParams], _ *sourcetest.Reply) (*ItemsPoint, error) {
 	query := c.HTTP.URL.Query()
-	start, limit := must.Have(strconv.Atoi(cmp.Or(query.Get("startIndex"), "0"))), must.Have(strconv.Atoi(cmp.Or(query.Get("maxCount"), "1000")))
+	start, limit := must.Have(strconv.Atoi(cmp.Or(query.Get("startIndex"), "0"))),
+		must.Have(strconv.Atoi(cmp.Or(query.Get("maxCount"), "1000")))
 	var items []string
 	for i := start; i < min(start+limit, pointCount); i++ {
 		items = append(items, fmt.Sprintf(`{"WebId":"F1DP%d","Id":%[1]d,"Name":"TT-%[1]d.PV"}`, i))
@@ -119,7 +122,7 @@ func respondWithPoints(c sourcetest.Call[*DataServerGetPointsParams], _ *sourcet
 	return nil, imitation.JSON(http.StatusOK, `{"Links":{},"Items":[%s]}`, strings.Join(items, ","))
 }
 
-func TestPointListGoesOnByOffsetWhereItsLinkNeverComes(t *testing.T) {
+func TestPointListFallsBackToOffsetsWhenNoLinkIsSent(t *testing.T) {
 	pi, fake := newPI(t)
 	sourcetest.On(fake, &OpDataServerGetPoints).Respond(respondWithPoints)
 	imitation.Misbehave(fake)

@@ -21,19 +21,19 @@ import (
 	"github.com/sturdy/sturdy/internal/corpus"
 )
 
-func descriptionRows(archives string) []row {
-	unpacked := sync.OnceValue(func() []corpus.Description {
+func generateRows(archives string) []row {
+	unpacked := sync.OnceValue(func() []corpus.Spec {
 		return append(must(corpus.Unpack(archives, "plant")), must(corpus.Unpack(archives, "large"))...)
 	})
 	find := func(name string) func() string {
 		return func() string {
 			all := unpacked()
-			return all[slices.IndexFunc(all, func(d corpus.Description) bool { return filepath.Base(d.File) == name })].File
+			return all[slices.IndexFunc(all, func(d corpus.Spec) bool { return filepath.Base(d.File) == name })].File
 		}
 	}
-	on := func(name string, lines []line, description func() string, work func(t *tool, description string, round int) figures) row {
-		return row{name: name, lines: lines, start: func() trial {
-			file := description()
+	on := func(name string, lines []line, spec func() string, work func(t *tool, spec string, round int) figures) row {
+		return row{name: name, lines: lines, start: func() workload {
+			file := spec()
 			return func(t *tool, round int) figures { return work(t, file, round) }
 		}}
 	}
@@ -49,22 +49,22 @@ func descriptionRows(archives string) []row {
 	}
 }
 
-const client = "client" // the folder in the workspace
+const client = "client" // the directory in the workspace
 
-func generate(t *tool, description string, _ int) figures {
-	folder := emptyFolder(client)
-	f, err := measure(t.generate(description, folder))
+func generate(t *tool, spec string, _ int) figures {
+	dir := emptyDir(client)
+	f, err := measure(t.generate(spec, dir))
 	if err != nil && t != &tools[0] {
 		return nil
 	}
 	check(err)
-	f[codeLines] = countCode(folder)
+	f[codeLines] = countCode(dir)
 	return f
 }
 
 // compile times the generated package alone: what it imports is in the build cache.
-func compile(t *tool, description string, round int) figures {
-	f := generate(t, description, round)
+func compile(t *tool, spec string, round int) figures {
+	f := generate(t, spec, round)
 	if round == 0 {
 		check(run(build("./" + client)))
 	}
@@ -73,31 +73,32 @@ func compile(t *tool, description string, round int) figures {
 	return f
 }
 
-// verify lets the peers, which have no such command, generate again.
-func verify(t *tool, description string, round int) figures {
-	f := generate(t, description, round)
+// verify times "sturdy check". The other generators have no such command, so they generate again.
+func verify(t *tool, spec string, round int) figures {
+	f := generate(t, spec, round)
 	if t != &tools[0] {
 		return f
 	}
-	cmd := t.generate(description, filepath.Join(workspace, client))
+	cmd := t.generate(spec, filepath.Join(workspace, client))
 	cmd.Args[1] = "check"
 	return must(measure(cmd))
 }
 
 func measure(cmd *exec.Cmd) (figures, error) {
-	// A child's peak starts at its parent's, so that is brought down first.
+	// A child process inherits its parent's peak memory, so reset the parent's first.
 	debug.FreeOSMemory()
 	check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 	start := time.Now()
 	if err := run(cmd); err != nil {
 		return nil, err
 	}
-	return figures{elapsed: time.Since(start).Seconds(), peak: 1024 * float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)}, nil
+	usage := cmd.ProcessState.SysUsage().(*syscall.Rusage)
+	return figures{elapsed: time.Since(start).Seconds(), peak: 1024 * float64(usage.Maxrss)}, nil
 }
 
 // countCode counts the lines on which a token begins.
-func countCode(folder string) (lines float64) {
-	for _, name := range must(filepath.Glob(folder + "/*.go")) {
+func countCode(dir string) (lines float64) {
+	for _, name := range must(filepath.Glob(dir + "/*.go")) {
 		text := must(os.ReadFile(name))
 		file := token.NewFileSet().AddFile(name, -1, len(text))
 		var s scanner.Scanner
@@ -115,9 +116,9 @@ func countCode(folder string) (lines float64) {
 	return lines
 }
 
-// tenfold writes a description with nine renamed copies of each path and component.
-func tenfold(description string) string {
-	text := must(os.ReadFile(description))
+// tenfold writes a spec with nine renamed copies of each path and component.
+func tenfold(spec string) string {
+	text := must(os.ReadFile(spec))
 	var whole map[string]any
 	check(json.Unmarshal(text, &whole))
 	components := whole["components"].(map[string]any)
@@ -131,8 +132,8 @@ func tenfold(description string) string {
 		for path, item := range renamed.Paths {
 			whole["paths"].(map[string]any)["/"+prefix+path] = item
 		}
-		for kind, members := range renamed.Components {
-			for name, component := range members {
+		for kind, fields := range renamed.Components {
+			for name, component := range fields {
 				components[kind].(map[string]any)[prefix+name] = component
 			}
 		}

@@ -11,32 +11,32 @@ import (
 	"time"
 )
 
-// A narrator prints what happens, a line for each event.
-type narrator struct {
+// A printer prints a line for each event.
+type printer struct {
 	began time.Time
-	// silent ends the story, so that the last lines stay on the screen.
+	// silent stops the event lines, so that the login hint stays on the screen.
 	silent atomic.Bool
 
 	mu  sync.Mutex
 	out io.Writer
 }
 
-func (n *narrator) print(text string) {
+func (n *printer) print(text string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	fmt.Fprint(n.out, text)
 }
 
-func (n *narrator) say(who, format string, args ...any) {
+func (n *printer) printEvent(who, format string, args ...any) {
 	if n.silent.Load() {
 		return
 	}
 	n.print(fmt.Sprintf("%5.1fs  %-9s %s\n", time.Since(n.began).Seconds(), who, fmt.Sprintf(format, args...)))
 }
 
-// connectorLog makes the connector's log a part of the story.
+// connectorLog is a log handler that prints the connector's messages as events.
 type connectorLog struct {
-	*narrator
+	*printer
 	attrs []slog.Attr
 }
 
@@ -45,7 +45,7 @@ func (connectorLog) Enabled(_ context.Context, level slog.Level) bool { return l
 func (l connectorLog) WithGroup(string) slog.Handler { return l }
 
 func (l connectorLog) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return connectorLog{l.narrator, slices.Concat(l.attrs, attrs)}
+	return connectorLog{l.printer, slices.Concat(l.attrs, attrs)}
 }
 
 func (l connectorLog) Handle(_ context.Context, r slog.Record) error {
@@ -56,12 +56,12 @@ func (l connectorLog) Handle(_ context.Context, r slog.Record) error {
 		}
 	}
 	r.Attrs(func(a slog.Attr) bool {
-		// A job's error is long, and the story has told its cause.
+		// A job's error is long, and the demo has already printed its cause.
 		if a.Key != "error" || subject == "" {
 			details += " " + a.String()
 		}
 		return true
 	})
-	l.say("connector", "%s%s%s", subject, r.Message, details)
+	l.printEvent("connector", "%s%s%s", subject, r.Message, details)
 	return nil
 }

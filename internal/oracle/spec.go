@@ -13,7 +13,7 @@ import (
 
 type schema = openapi3.Schema
 
-// document is a description as kin-openapi reads it.
+// document is a spec as kin-openapi reads it.
 type document struct {
 	*openapi3.T
 	// readOnlyRefs are the names of the properties that have readOnly beside a $ref.
@@ -32,7 +32,7 @@ func load(data []byte) (_ *document, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// The validator's own dialect passes over const, and knows this other way to say it.
+	// The validator's default dialect ignores const, so express it as an enum of one value.
 	err = d.WalkSchemas(func(_ string, ref *openapi3.SchemaRef) error {
 		if s := ref.Value; s.Const != nil {
 			s.Enum = []any{s.Const}
@@ -88,8 +88,8 @@ func resolved(refs ...*openapi3.SchemaRef) []*schema {
 	return schemas
 }
 
-// property returns the schemas that declare a member of an object.
-func property(all []*schema, name string) []*schema {
+// propertySchemas returns the schemas that declare the named property.
+func propertySchemas(all []*schema, name string) []*schema {
 	var schemas []*schema
 	for _, s := range all {
 		schemas = append(schemas, resolved(s.Properties[name])...)
@@ -97,8 +97,8 @@ func property(all []*schema, name string) []*schema {
 	return schemas
 }
 
-// undeclared returns the schemas of the members that no property declares.
-func undeclared(all []*schema) []*schema {
+// additionalSchemas returns the schemas under additionalProperties.
+func additionalSchemas(all []*schema) []*schema {
 	var schemas []*schema
 	for _, s := range all {
 		schemas = append(schemas, resolved(s.AdditionalProperties.Schema)...)
@@ -106,8 +106,8 @@ func undeclared(all []*schema) []*schema {
 	return schemas
 }
 
-// item returns the schemas of the item of a list at the given index.
-func item(all []*schema, index int) []*schema {
+// itemSchemas returns the schemas for the list item at the given index.
+func itemSchemas(all []*schema, index int) []*schema {
 	var schemas []*schema
 	for _, s := range all {
 		if index < len(s.PrefixItems) {
@@ -119,8 +119,8 @@ func item(all []*schema, index int) []*schema {
 	return schemas
 }
 
-// selectors returns the values of a discriminator that stand for a schema.
-func (d *document) selectors(by *openapi3.Discriminator, s *schema) []string {
+// discriminatorValues returns the values of a discriminator that select a schema.
+func (d *document) discriminatorValues(by *openapi3.Discriminator, s *schema) []string {
 	var values []string
 	name := d.names[s]
 	for _, value := range sortedKeys(by.Mapping) {
@@ -140,16 +140,17 @@ func valid(schemas []*schema, value any, opts ...openapi3.SchemaValidationOption
 	return !slices.ContainsFunc(schemas, func(s *schema) bool { return s.VisitJSON(value, opts...) != nil })
 }
 
-// conforms is valid under the description's own dialect of JSON Schema, which for
-// 3.1 is compiled at every use and so is kept for whole values.
+// conforms is like valid, but also uses the spec's own dialect of JSON Schema. For OpenAPI 3.1 that
+// compiles the schema on every call, so it is used only for complete values.
 func (d *document) conforms(s *schema, value any, direction openapi3.SchemaValidationOption) bool {
 	schemas := []*schema{s}
-	return valid(schemas, value, direction) && (!d.IsOpenAPI31OrLater() || valid(schemas, value, direction, openapi3.EnableJSONSchema2020()))
+	return valid(schemas, value, direction) &&
+		(!d.IsOpenAPI31OrLater() || valid(schemas, value, direction, openapi3.EnableJSONSchema2020()))
 }
 
 var patterns = map[string]*regexp.Regexp{}
 
-// compilePattern lets any text pass for a pattern that Go cannot compile.
+// compilePattern treats a pattern that Go cannot compile as matching any text.
 func compilePattern(expr string) (openapi3.RegexMatcher, error) {
 	if patterns[expr] == nil {
 		compiled, err := regexp.Compile(expr)

@@ -1,5 +1,5 @@
 overlay: 1.0.0
-info: {title: Mend what Meilisearch's description has wrong, version: "1"}
+info: {title: Fix the errors in Meilisearch's spec, version: "1"}
 actions:
   - description: The parameter does not exist.
     target: $.paths['/tasks'].get.parameters[0]

@@ -12,8 +12,8 @@ import (
 )
 
 var (
-	errRefused = errors.New("the loader refuses the description")
-	errUnread  = errors.New("the loader refuses it without its faults too")
+	errNeedsRepair = errors.New("the loader rejects the spec")
+	errUnreadable  = errors.New("the loader rejects the spec even after repairs")
 )
 
 // eachObject visits the objects of a JSON value, each with the keys that lead to it.
@@ -31,16 +31,15 @@ func eachObject(keys []string, v any, visit func(keys []string, object map[strin
 	}
 }
 
-// withoutFaults drops from a description in JSON what kin-openapi refuses the whole
-// file for, so that the rest can be checked: a pattern that is no string, a $ref to
-// nothing, and one between a response and a schema. A $ref to a place outside the
-// components gives way to a copy of what stands there.
-func withoutFaults(data []byte) []byte {
+// repaired removes what makes kin-openapi reject a whole JSON spec, so that the rest can be checked:
+// a pattern that is not a string, a dangling $ref, and a $ref that confuses a response with a
+// schema. A $ref to a place outside the components is replaced by a copy of its target.
+func repaired(data []byte) []byte {
 	root, err := decode(data)
 	if err != nil {
 		return data
 	}
-	var copies []func() // made last, as one may close a cycle
+	var copies []func() // made after the walk, because a copy may create a cycle
 	eachObject(nil, root, func(keys []string, object map[string]any) {
 		if _, isNumber := object["pattern"].(json.Number); isNumber {
 			delete(object, "pattern")
@@ -76,7 +75,7 @@ func resolve(root any, ref string) map[string]any {
 	return object
 }
 
-// readOnlyRefs finds what the loader drops from a description in JSON before 3.1.
+// readOnlyRefs finds the properties with readOnly beside a $ref, which the loader drops before 3.1.
 func readOnlyRefs(data []byte) map[string]bool {
 	names := map[string]bool{}
 	root, _ := decode(data) // nil for YAML

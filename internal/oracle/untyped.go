@@ -10,9 +10,9 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// misplaced finds the parts of a value that a Go type keeps but gives no type to.
+// untypedParts finds the declared parts of a value that ended up in Extra, Unknown or a wire.Value.
 // A round trip alone would pass a model that kept everything in Extra.
-func (d *document) misplaced(path string, schemas []*schema, want any, v reflect.Value) []*mismatch {
+func (d *document) untypedParts(path string, schemas []*schema, want any, v reflect.Value) []*mismatch {
 	for v.Kind() == reflect.Pointer {
 		v = v.Elem()
 	}
@@ -20,7 +20,7 @@ func (d *document) misplaced(path string, schemas []*schema, want any, v reflect
 		return nil
 	}
 	if isRaw(v.Type()) || v.Kind() == reflect.Map && isRaw(v.Type().Elem()) {
-		if all := d.applying(schemas, want); declaresPartOf(all, want) {
+		if all := d.applicableSchemas(schemas, want); declaresPartOf(all, want) {
 			return []*mismatch{{path, raw, want, want, all}}
 		}
 		return nil
@@ -30,26 +30,27 @@ func (d *document) misplaced(path string, schemas []*schema, want any, v reflect
 	list, _ := want.([]any)
 	switch {
 	case strings.HasPrefix(v.Type().Name(), "Nullable[") && v.Type().PkgPath() == reflect.TypeFor[wire.Value]().PkgPath():
-		return d.misplaced(path, schemas, want, v.MethodByName("Get").Call(nil)[0])
+		return d.untypedParts(path, schemas, want, v.MethodByName("Get").Call(nil)[0])
 	case v.Kind() == reflect.Slice && v.Len() == len(list):
-		all := d.applying(schemas, want)
+		all := d.applicableSchemas(schemas, want)
 		for i := range list {
-			found = append(found, d.misplaced(path+"["+strconv.Itoa(i)+"]", item(all, i), list[i], v.Index(i))...)
+			found = append(found, d.untypedParts(path+"["+strconv.Itoa(i)+"]", itemSchemas(all, i), list[i], v.Index(i))...)
 		}
 	case v.Kind() == reflect.Map:
-		all := d.applying(schemas, want)
+		all := d.applicableSchemas(schemas, want)
 		for _, name := range sortedKeys(object) {
-			found = append(found, d.misplaced(path+"."+name, member(all, name), object[name], v.MapIndex(reflect.ValueOf(name)))...)
+			value := v.MapIndex(reflect.ValueOf(name))
+			found = append(found, d.untypedParts(path+"."+name, fieldSchemas(all, name), object[name], value)...)
 		}
 	case v.Kind() == reflect.Struct:
-		return d.misplacedInStruct(path, schemas, want, v)
+		return d.untypedPartsOfStruct(path, schemas, want, v)
 	}
 	return found
 }
 
-func (d *document) misplacedInStruct(path string, schemas []*schema, want any, v reflect.Value) []*mismatch {
+func (d *document) untypedPartsOfStruct(path string, schemas []*schema, want any, v reflect.Value) []*mismatch {
 	var found []*mismatch
-	all := d.applying(schemas, want)
+	all := d.applicableSchemas(schemas, want)
 	object, _ := want.(map[string]any)
 	list, _ := want.([]any)
 	for field, value := range v.Fields() {
@@ -63,20 +64,20 @@ func (d *document) misplacedInStruct(path string, schemas []*schema, want any, v
 		case role == "unknown":
 			found = append(found, &mismatch{path, unknown, want, want, all})
 		case role == "variant":
-			found = append(found, d.misplaced(path, schemas, want, value)...)
+			found = append(found, d.untypedParts(path, schemas, want, value)...)
 		case role == "item" && i < len(list):
-			found = append(found, d.misplaced(path+"["+strconv.Itoa(i)+"]", item(all, i), list[i], value)...)
+			found = append(found, d.untypedParts(path+"["+strconv.Itoa(i)+"]", itemSchemas(all, i), list[i], value)...)
 		case role == "extra":
 			for _, name := range sortedKeys(object) {
 				kept := value.MapIndex(reflect.ValueOf(name))
-				if kept.IsValid() && property(all, name) != nil {
+				if kept.IsValid() && propertySchemas(all, name) != nil {
 					found = append(found, &mismatch{path + "." + name, extra, object[name], object, all})
 				} else {
-					found = append(found, d.misplaced(path+"."+name, undeclared(all), object[name], kept)...)
+					found = append(found, d.untypedParts(path+"."+name, additionalSchemas(all), object[name], kept)...)
 				}
 			}
 		default:
-			found = append(found, d.misplaced(path+"."+name, property(all, name), object[name], value)...)
+			found = append(found, d.untypedParts(path+"."+name, propertySchemas(all, name), object[name], value)...)
 		}
 	}
 	return found
@@ -84,11 +85,11 @@ func (d *document) misplacedInStruct(path string, schemas []*schema, want any, v
 
 func isRaw(t reflect.Type) bool { return t == reflect.TypeFor[wire.Value]() }
 
-// declaresPartOf reports whether the schemas give a form to a member or an item.
+// declaresPartOf reports whether the schemas declare any of the value's fields, or its items' type.
 func declaresPartOf(all []*schema, value any) bool {
 	if _, ok := value.([]any); ok {
-		return slices.ContainsFunc(flatten(item(all, 0), nil), func(s *schema) bool { return !s.Type.IsEmpty() })
+		return slices.ContainsFunc(flatten(itemSchemas(all, 0), nil), func(s *schema) bool { return !s.Type.IsEmpty() })
 	}
 	object, _ := value.(map[string]any)
-	return slices.ContainsFunc(sortedKeys(object), func(name string) bool { return property(all, name) != nil })
+	return slices.ContainsFunc(sortedKeys(object), func(name string) bool { return propertySchemas(all, name) != nil })
 }

@@ -16,18 +16,19 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// answers sends the method each response that the operation declares, in the media
-// type that the method asks for.
-func (t *trial) answers(params reflect.Value, accept string) {
+// checkResponses sends the method each response that the operation declares, in the media type that
+// the method accepts.
+func (t *methodCheck) checkResponses(params reflect.Value, accept string) {
 	responses := t.operation.Responses.Map()
 	for _, key := range sortedKeys(responses) {
 		status, content := statusFor(key, responses), responses[key].Value.Content
-		if t.Descriptor.Method == http.MethodHead || status == 204 || status == 205 || status/100 == 1 || status/100 == 3 || len(content) == 0 {
+		if t.Descriptor.Method == http.MethodHead || status == 204 || status == 205 || status/100 == 1 || status/100 == 3 ||
+			len(content) == 0 {
 			continue
 		}
 		in := finding{status: status, content: content, media: mediaFor(status, content, accept)}
 		if in.media == "" {
-			t.note(in, stageDraw, errNotAskedFor)
+			t.record(in, stageGenerate, errNotAccepted)
 			continue
 		}
 		declared := content[in.media]
@@ -38,14 +39,14 @@ func (t *trial) answers(params reflect.Value, accept string) {
 		}
 		for round := range t.rounds {
 			var ok bool
-			if in.value, ok = t.draw(t.sampler(round, false, s), in); !ok {
+			if in.value, ok = t.generate(t.sampler(round, false, s), in); !ok {
 				break
 			}
-			t.answer(params, in, countAnswers)
+			t.checkResponse(params, in, countResponses)
 		}
 		for _, in.value = range mediaExamples(declared, in.schema) {
 			if t.doc.conforms(in.schema, in.value, openapi3.VisitAsResponse()) {
-				t.answer(params, in, countExamples)
+				t.checkResponse(params, in, countExamples)
 			} else {
 				t.report.count(countInvalidExamples)
 			}
@@ -54,12 +55,12 @@ func (t *trial) answers(params reflect.Value, accept string) {
 }
 
 var (
-	errNotAskedFor = errors.New("the method asks for none of the response's media types")
+	errNotAccepted = errors.New("the method asks for none of the response's media types")
 	errEnveloped   = errors.New("the value is in an envelope that its schema lacks")
-	errNotWritten  = errors.New("the oracle cannot write this media type")
+	errCannotWrite = errors.New("the oracle cannot write this media type")
 )
 
-// statusFor returns a status to which a response applies.
+// statusFor returns a concrete status for a key such as "4XX" or "default" that no other key covers.
 func statusFor(key string, all map[string]*openapi3.ResponseRef) int {
 	if status, err := strconv.Atoi(key); err == nil {
 		return status
@@ -79,7 +80,7 @@ func statusFor(key string, all map[string]*openapi3.ResponseRef) int {
 	return status
 }
 
-// mediaFor picks as a server would. An error is JSON if it can be.
+// mediaFor picks the media type as a server would. For an error it prefers JSON.
 func mediaFor(status int, content openapi3.Content, accept string) string {
 	if status/100 != 2 {
 		accept = strings.Join(append([]string{"application/json"}, sortedKeys(content)...), ", ")
@@ -105,13 +106,14 @@ func mediaExamples(m *openapi3.MediaType, s *schema) []any {
 	return append(examplesOf(&schema{Examples: given}), examplesOf(s)...)
 }
 
-// answer checks that a value survives the call and the standard library's encoder.
-func (t *trial) answer(params reflect.Value, in finding, kind counter) {
-	r := reply{status: in.status, media: in.media, body: encode(in.value)}
+// checkResponse checks that a value is unchanged after the call decodes it and json.Marshal encodes
+// it.
+func (t *methodCheck) checkResponse(params reflect.Value, in finding, kind counter) {
+	r := fakeResponse{status: in.status, media: in.media, body: encode(in.value)}
 	switch {
 	case strings.Contains(in.media, "json"):
 	case strings.Contains(in.media, "event-stream") || isForm(in.media):
-		t.note(in, stageDraw, errNotWritten)
+		t.record(in, stageGenerate, errCannotWrite)
 		return
 	case isText(in.value):
 		r.body = []byte(in.value.(string))
@@ -123,12 +125,12 @@ func (t *trial) answer(params reflect.Value, in finding, kind counter) {
 	}
 	result, err := t.client.call(t.method, params, r)
 	if object, ok := in.value.(map[string]any); ok && errors.Is(err, source.ErrReported) {
-		// The rest of such an answer is still to be checked.
-		t.note(in, stageDecode, err)
+		// The client took a field for an error report. Check the value again without that field.
+		t.record(in, stageDecode, err)
 		rest := maps.Clone(object)
 		maps.DeleteFunc(rest, func(name string, _ any) bool { return strings.Contains(err.Error(), " in "+name+":") })
 		if in.value = rest; len(rest) < len(object) {
-			t.answer(params, in, kind)
+			t.checkResponse(params, in, kind)
 		}
 		return
 	}
@@ -140,41 +142,41 @@ func (t *trial) answer(params reflect.Value, in finding, kind counter) {
 	if err == nil && !result.IsValid() {
 		err = errors.New("the method returns nothing")
 	}
-	if !t.note(in, stageDecode, err) {
+	if !t.record(in, stageDecode, err) {
 		return
 	}
 	t.report.count(kind)
 	if content, ok := t.enveloped(in); ok {
-		t.note(in, stageDraw, errEnveloped)
+		t.record(in, stageGenerate, errEnveloped)
 		in.value = content
 	}
 	if data, ok := result.Interface().([]byte); ok && string(data) == string(r.body) {
 		return
 	}
 	data, err := json.Marshal(result.Interface())
-	if t.note(in, stageDecode, err) {
+	if t.record(in, stageDecode, err) {
 		got, _ := decode(data) // Marshal has checked it
-		t.noteAll(in, stageReturn, t.doc.differences("", []*schema{in.schema}, in.value, got))
-		t.noteAll(in, stageDecode, t.doc.misplaced("", []*schema{in.schema}, in.value, result))
+		t.recordAll(in, stageReencode, t.doc.differences("", []*schema{in.schema}, in.value, got))
+		t.recordAll(in, stageDecode, t.doc.untypedParts("", []*schema{in.schema}, in.value, result))
 	}
 }
 
-// enveloped returns what a success holds in a {"d": ...} that its schema does not
-// declare, if the method is one that takes such an envelope off.
-func (t *trial) enveloped(in finding) (content map[string]any, ok bool) {
+// enveloped returns the content of a {"d": ...} envelope that the schema does not declare, if the
+// method is one that removes such envelopes.
+func (t *methodCheck) enveloped(in finding) (content map[string]any, ok bool) {
 	object, _ := in.value.(map[string]any)
 	content, ok = object["d"].(map[string]any)
 	return content, ok && len(object) == 1 && in.status/100 == 2 &&
-		!declaresPartOf(t.doc.applying([]*schema{in.schema}, in.value), in.value) &&
+		!declaresPartOf(t.doc.applicableSchemas([]*schema{in.schema}, in.value), in.value) &&
 		slices.ContainsFunc(t.Descriptor.Responses, func(r source.Response) bool { return r.Envelope })
 }
 
-// errorBody decodes an error's body into the type that the descriptor gives for it,
-// as the generic source.ErrorBody does. It returns nothing for a body without a form.
-func (t *trial) errorBody(failure error, r reply, in finding) (reflect.Value, error) {
+// errorBody decodes an error's body into the type that the descriptor declares for it, as
+// source.ErrorBody does. It returns the zero Value if no type is declared.
+func (t *methodCheck) errorBody(failure error, r fakeResponse, in finding) (reflect.Value, error) {
 	e, ok := errors.AsType[*source.Error](failure)
 	if !ok || e.StatusCode != r.status || string(e.Body) != string(r.body) {
-		return reflect.Value{}, errors.Join(errors.New("the error does not hold the answer"), failure)
+		return reflect.Value{}, errors.Join(errors.New("the error does not hold the response"), failure)
 	}
 	code := strconv.Itoa(r.status)
 	for _, status := range []string{code, code[:1] + "XX", "default"} {
@@ -183,15 +185,15 @@ func (t *trial) errorBody(failure error, r reply, in finding) (reflect.Value, er
 				body := reflect.New(reflect.TypeOf(declared.Body).Elem())
 				return body, wire.Options{}.DecodeBody(declared.Format, r.media, e.Body, body.Interface())
 			} else if declared.Status == status {
-				return reflect.Value{}, t.untyped(in)
+				return reflect.Value{}, t.untypedErrorBody(in)
 			}
 		}
 	}
-	return reflect.Value{}, t.untyped(in)
+	return reflect.Value{}, t.untypedErrorBody(in)
 }
 
-func (t *trial) untyped(in finding) error {
-	if all := t.doc.applying([]*schema{in.schema}, in.value); isJSON(in.media) && declaresPartOf(all, in.value) {
+func (t *methodCheck) untypedErrorBody(in finding) error {
+	if all := t.doc.applicableSchemas([]*schema{in.schema}, in.value); isJSON(in.media) && declaresPartOf(all, in.value) {
 		return &mismatch{"", raw, in.value, in.value, all}
 	}
 	return nil

@@ -18,56 +18,57 @@ const (
 	maxMemory       = 3e9
 )
 
-// tally holds the figures of one archive.
-type tally struct {
-	descriptions, remote int
-	// clients are the folders of the generated packages.
+// stats holds the figures for one archive.
+type stats struct {
+	specs, remote int
+	// clients are the directories of the generated packages.
 	clients              []string
 	operations, declared int
 	warnings             int
 	structured, raw      int
-	// Of the operations that look paged, withAll have that method. Others have it too.
+	// withAll counts the operations that look paged and have an All method, and othersWithAll those
+	// that have one without looking paged.
 	lookPaged, withAll, othersWithAll int
 
 	slowest string
 	longest time.Duration
-	// memory is all that the process has taken from the system, which only grows
-	// and so is no less than the peak of any one description.
+	// memory is the total that the process has obtained from the OS. It never shrinks, so it is an
+	// upper bound on the peak for any one spec.
 	memory uint64
 }
 
-func (t *tally) archive(folder, name string, vet bool) error {
-	all, err := corpus.Unpack(folder, name)
+func (t *stats) checkArchive(directory, name string, vet bool) error {
+	all, err := corpus.Unpack(directory, name)
 	if err != nil {
 		return err
 	}
-	for _, d := range all {
-		if failure := t.generate(d); failure != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", d.File, failure))
+	for _, s := range all {
+		if failure := t.generate(s); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", s.File, failure))
 		}
 	}
-	if failure := errors.Join(t.limits(), t.compile(vet)); failure != nil {
+	if failure := errors.Join(t.checkLimits(), t.compile(vet)); failure != nil {
 		err = errors.Join(err, fmt.Errorf("%s: %w", name, failure))
 	}
 	return err
 }
 
-func (t *tally) generate(d corpus.Description) error {
-	t.descriptions++
+func (t *stats) generate(s corpus.Spec) error {
+	t.specs++
 	start := time.Now()
-	client, warnings, err := d.Generate()
+	client, warnings, err := s.Generate()
 	if took := time.Since(start); took > t.longest {
-		t.slowest, t.longest = path.Base(d.File), took
+		t.slowest, t.longest = path.Base(s.File), took
 	}
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	t.memory = stats.Sys
+	var memStats runtime.MemStats
+	runtime.ReadMemStats(&memStats)
+	t.memory = memStats.Sys
 	if err != nil && onlyRemoteRefs(err) {
 		t.remote++
 		return nil
 	}
-	declared, countErr := d.Declared()
-	paged, pagedErr := d.LookPaged()
+	declared, countErr := s.Declared()
+	paged, pagedErr := s.LookPaged()
 	t.declared, t.warnings = t.declared+declared, t.warnings+warnings
 	if err := errors.Join(err, countErr, pagedErr); err != nil {
 		return err
@@ -86,7 +87,7 @@ func (t *tally) generate(d corpus.Description) error {
 		}
 	}
 	t.lookPaged += len(paged)
-	t.clients, t.operations = append(t.clients, "./"+d.Dir), t.operations+generated
+	t.clients, t.operations = append(t.clients, "./"+s.Dir), t.operations+generated
 	t.structured, t.raw = t.structured+client.Structured, t.raw+client.Raw
 	if generated != declared {
 		return fmt.Errorf("%d operations are generated of %d", generated, declared)
@@ -94,8 +95,7 @@ func (t *tally) generate(d corpus.Description) error {
 	return nil
 }
 
-// onlyRemoteRefs reports whether all that stopped the generator is its refusal to
-// fetch a URL unasked.
+// onlyRemoteRefs reports whether the generator failed only because remote $refs are not allowed.
 func onlyRemoteRefs(err error) bool {
 	for line := range strings.Lines(err.Error()) {
 		if !strings.Contains(line, "--allow-remote-refs") {
@@ -105,7 +105,7 @@ func onlyRemoteRefs(err error) bool {
 	return true
 }
 
-func (t *tally) limits() error {
+func (t *stats) checkLimits() error {
 	switch {
 	case t.rawPercent() >= maxRawPercent:
 		return fmt.Errorf("%d%% or more of the structured schemas are raw JSON", maxRawPercent)
@@ -119,7 +119,7 @@ func (t *tally) limits() error {
 	return nil
 }
 
-func (t *tally) compile(vet bool) error {
+func (t *stats) compile(vet bool) error {
 	if err := corpus.Go(append([]string{"build"}, t.clients...)...); err != nil {
 		return fmt.Errorf("the clients do not compile: %w", err)
 	}
@@ -132,17 +132,17 @@ func (t *tally) compile(vet bool) error {
 	return nil
 }
 
-func (t *tally) rawPercent() float64 { return 100 * float64(t.raw) / float64(max(t.structured, 1)) }
+func (t *stats) rawPercent() float64 { return 100 * float64(t.raw) / float64(max(t.structured, 1)) }
 
-func (t *tally) String() string {
+func (t *stats) String() string {
 	return fmt.Sprintf(`
-  descriptions  %d of %d generated, %d refused for a remote $ref
+  specs         %d of %d generated, %d refused for a remote $ref
   operations    %d of %d
   warnings      %d
   raw JSON      %d of %d structured schemas, %.2f%%
   paging        %d of %d that look paged have All, and %d others
   slowest       %s, %.1f s
   peak memory   %d MB`,
-		len(t.clients), t.descriptions, t.remote, t.operations, t.declared, t.warnings,
+		len(t.clients), t.specs, t.remote, t.operations, t.declared, t.warnings,
 		t.raw, t.structured, t.rawPercent(), t.withAll, t.lookPaged, t.othersWithAll, t.slowest, t.longest.Seconds(), t.memory/1e6)
 }

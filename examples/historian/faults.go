@@ -9,8 +9,8 @@ import (
 	"github.com/sturdy/sturdy/runtime/sourcetest"
 )
 
-// The troubles follow the count of data requests and not the clock, so that a slow
-// machine meets each of them too.
+// Faults are scheduled by the number of data requests and not by the clock, so that a slow machine
+// meets all of them too.
 const (
 	throttleFrom, throttleUntil = 30, 32
 	dropsFrom, dropsUntil       = 80, 110
@@ -21,7 +21,7 @@ const (
 	latency = 60 * time.Millisecond
 )
 
-type troubles struct {
+type faultSchedule struct {
 	announce func(string)
 
 	mu       sync.Mutex
@@ -30,7 +30,7 @@ type troubles struct {
 	backAt   time.Time
 }
 
-func (t *troubles) next(r sourcetest.Request) sourcetest.Fault {
+func (t *faultSchedule) next(r sourcetest.Request) sourcetest.Fault {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.down && t.requests >= outageLast && r.Time.After(t.backAt) {
@@ -54,15 +54,15 @@ func (t *troubles) next(r sourcetest.Request) sourcetest.Fault {
 	return sourcetest.Fault{Delay: latency}
 }
 
-func (t *troubles) count(now time.Time) {
+func (t *faultSchedule) count(now time.Time) {
 	switch t.requests++; t.requests {
 	case throttleFrom:
 		t.announce("throttles: 429 with Retry-After")
 	case dropsFrom:
-		t.announce("resets connections and cuts answers short")
+		t.announce("resets connections and cuts responses short")
 	case outageFrom:
 		t.down = true
-		t.announce("goes down: its gateway answers 502")
+		t.announce("goes down: its gateway returns 502")
 	case outageLast:
 		t.backAt = now.Add(outageTail)
 	}
