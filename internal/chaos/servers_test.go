@@ -56,14 +56,14 @@ func newFaultyServers(t *testing.T, random *rand.Rand) *faultyServers {
 	s := &faultyServers{t: t, random: random}
 	s.service = &logsim.Service{
 		Start: time.Now().Add(-minRecords*logInterval - 2*settling).Truncate(time.Second), Interval: logInterval, Late: lateness, PageSize: pageSize,
-		Trouble: func(p logsim.Page) logsim.Fault {
+		Inject: func(p logsim.Page) logsim.Fault {
 			time.Sleep(latency)
 			return s.fault(request{p.User, &p}, &s.sourceDown, 0.2, logsim.Down, logsim.Fault{Reset: true}, logsim.Fault{CutBody: true})
 		},
 	}
 	s.splunk = &logsim.Collector{
 		Acknowledge: true, MaxBytes: requestBytes,
-		Trouble: func(p logsim.Post) logsim.Fault {
+		Inject: func(p logsim.Post) logsim.Fault {
 			return s.fault(request{caller: p.Token}, &s.splunkDown, 0.1,
 				logsim.Busy, logsim.Fault{Reset: true}, logsim.Fault{CutBody: true}, logsim.Fault{LoseAnswer: true}, logsim.Fault{Forget: true})
 		},

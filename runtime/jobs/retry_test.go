@@ -64,7 +64,7 @@ func TestJobIsNeverParkedForLessThanRetryAt(t *testing.T) {
 	err := fmt.Errorf("reading: %w", errors.Join(&source.Error{StatusCode: 503}, &source.Error{StatusCode: 429, RetryAt: at}))
 	in := jobs.NewInput("in", "1h", func(context.Context, jobs.Emit[int64]) error { return err })
 	n := f.start(inputSettings(`"MaxRetries": 1, "BackoffSeconds": 1, "MaxBackoffSeconds": 2`), in)
-	nearly := func(next time.Time) bool { return !next.Before(at) && next.Before(at.Add(expect.Patience)) }
+	nearly := func(next time.Time) bool { return !next.Before(at) && next.Before(at.Add(expect.Timeout)) }
 	expect.Equal(t, "the retry waits", nearly(n.waitFor(jobs.StateParked, 1).NextRun), true)
 	n.runNow()
 	expect.Equal(t, "the next run waits", nearly(n.waitFor(jobs.StateFailed, 2).NextRun), true)
@@ -78,7 +78,7 @@ func TestTimeoutKeepsWhatTheSourceAskedFor(t *testing.T) {
 			return &source.Error{StatusCode: 429, RetryAt: time.Now().Add(time.Hour), Err: ctx.Err()}
 		})).waitFor(jobs.StateParked, 1)
 	expect.ErrorSays(t, errors.New(s.LastError), "TimeoutSeconds", "429")
-	expect.Equal(t, "waits", parkedFor(s.Activity) > time.Hour-expect.Patience, true)
+	expect.Equal(t, "waits", parkedFor(s.Activity) > time.Hour-expect.Timeout, true)
 }
 
 func TestClientErrorsAreNotRetried(t *testing.T) {
@@ -127,7 +127,7 @@ func TestJobWhoseCallWasNotAttemptedWaitsUntilTheCredentialsMayBeTriedAgain(t *t
 	s := n.waitForOutput(jobs.StateFailed, 2)
 	expect.Equal(t, "attempts", fmt.Sprint(outcomes(s.Activity)), "[gave up parked]")
 	expect.Equal(t, "failed, pending and requests", fmt.Sprint(s.Failed.Batches, s.Pending.Batches, requests.Load()), "1 2 1")
-	expect.Equal(t, "waits until the credentials may be tried again", parkedFor(s.Activity) > 15*time.Minute-expect.Patience, true)
+	expect.Equal(t, "waits until the credentials may be tried again", parkedFor(s.Activity) > 15*time.Minute-expect.Timeout, true)
 }
 
 func TestCredentialsInAnErrorReachNeitherTheLogNorTheStore(t *testing.T) {

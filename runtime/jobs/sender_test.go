@@ -168,7 +168,7 @@ func TestNextBatchWaitsForTheRetryAtOfOneThatWasGivenUp(t *testing.T) {
 	busy := newFlakyOutput(func(jobs.Batch) error { return &source.Error{StatusCode: 429, RetryAt: time.Now().Add(time.Hour)} })
 	s := f.start(`"Outputs": {"flaky": {"Retry": false}}`, countingInput(), busy.output()).waitForOutput(jobs.StateFailed, 1)
 	expect.Equal(t, "failed and pending", fmt.Sprint(s.Failed.Batches, s.Pending.Batches), "1 2")
-	expect.Equal(t, "waits", parkedFor(s.Activity) > time.Hour-expect.Patience, true)
+	expect.Equal(t, "waits", parkedFor(s.Activity) > time.Hour-expect.Timeout, true)
 }
 
 func TestInputSendsOnlyToTheOutputsThatItNames(t *testing.T) {

@@ -66,7 +66,7 @@ func TestRangesAreContiguousAndEndAMinuteBeforeNow(t *testing.T) {
 	s := n.waitFor(jobs.StateIdle, 1)
 	end := n.wantContiguous(start)[0].To
 	expect.Equal(t, "ends a minute before the run", end >= start+3540 && end <= s.Recent[0].Started.Unix()-60, true)
-	expect.Equal(t, "lag", s.Lag >= time.Minute && s.Lag < time.Minute+expect.Patience, true)
+	expect.Equal(t, "lag", s.Lag >= time.Minute && s.Lag < time.Minute+expect.Timeout, true)
 	n.stop()
 
 	time.Sleep(time.Second) // so that the next range is not empty
@@ -81,7 +81,7 @@ func TestWithoutAStartTimeNothingIsSkippedSinceTheFirstStart(t *testing.T) {
 	n := f.open(inputSettings(`"SettleSeconds": 0`), spanInput(succeed))
 	start, err := time.Parse(time.RFC3339, n.in().Checkpoint)
 	expect.NoError(f, err)
-	expect.Equal(t, "starts now", time.Since(start).Abs() < expect.Patience, true)
+	expect.Equal(t, "starts now", time.Since(start).Abs() < expect.Timeout, true)
 	time.Sleep(2 * time.Second)
 	n.start().waitFor(jobs.StateIdle, 1)
 	expect.Equal(t, "covers the time without a node", n.wantContiguous(start.Unix())[0].To >= start.Unix()+2, true)
@@ -156,7 +156,7 @@ func TestCatchingUpSkipsNothingWhateverFailsAndHoweverItIsSplit(t *testing.T) {
 	n.wantContiguous(start)
 	s := n.in()
 	expect.Equal(t, "state", s.State, jobs.StateIdle)
-	expect.Equal(t, "caught up", s.Lag < time.Minute+expect.Patience, true)
+	expect.Equal(t, "caught up", s.Lag < time.Minute+expect.Timeout, true)
 	expect.Equal(t, "attempts kept", len(s.Recent), 30)
 }
 

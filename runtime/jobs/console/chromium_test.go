@@ -130,7 +130,7 @@ func (c *chromium) call(session, method string, p params) (result, error) {
 			return r.Result, nil
 		case <-c.gone:
 			err = errors.New("the browser has ended")
-		case <-time.After(expect.Patience):
+		case <-time.After(expect.Timeout):
 			err = errors.New("no reply")
 		}
 	}

@@ -73,7 +73,7 @@ func (b tab) eval(expression string) (text string) {
 // waitUntil waits for an expression to be true. It ignores errors, which occur while a page loads.
 func (b tab) waitUntil(expression string) {
 	b.t.Helper()
-	for deadline := time.Now().Add(expect.Patience); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(expect.Timeout); ; time.Sleep(20 * time.Millisecond) {
 		r, err := b.browser.call(b.session, "Runtime.evaluate", params{"expression": "Boolean(" + expression + ")"})
 		if string(r.Result.Value) == "true" {
 			return

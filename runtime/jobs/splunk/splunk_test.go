@@ -38,7 +38,7 @@ type fixture struct {
 // newFixture injects the faults into the collector's first requests, in order.
 func newFixture(t *testing.T, hec *logsim.Collector, cfg splunk.Config, faults []logsim.Fault, opts ...source.Option) *fixture {
 	f := &fixture{T: t, hec: hec}
-	hec.Trouble = func(p logsim.Post) logsim.Fault {
+	hec.Inject = func(p logsim.Post) logsim.Fault {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		if f.posts = append(f.posts, p); len(f.posts) <= len(faults) {
