@@ -9,30 +9,41 @@ import (
 
 const module = "github.com/sturdy/sturdy/"
 
-// mayImport lists, for each package of the product, the others that it may import.
+// mayImport lists, for each package of the product, the others that it may import. A name
+// without a slash is a sibling. A package under runtime that is not listed may import any
+// package of the runtime.
 var mayImport = map[string]string{
-	"cmd/sturdy":                 "generator runtime/source",
-	"generator":                  "generator/* templates runtime/resilience",
-	"generator/internal/diag":    "",
-	"generator/internal/tree":    "generator/internal/diag",
-	"generator/internal/config":  "generator/internal/diag generator/internal/tree",
-	"generator/internal/spec":    "generator/internal/diag generator/internal/tree generator/internal/config",
-	"generator/internal/model":   "runtime/resilience",
-	"generator/internal/lower":   "generator/internal/diag generator/internal/tree generator/internal/spec generator/internal/model generator/internal/pagerule runtime/resilience runtime/paging",
-	"generator/internal/naming":  "generator/internal/diag generator/internal/tree generator/internal/model generator/internal/output",
-	"generator/internal/emit":    "generator/internal/model generator/internal/naming generator/internal/output",
-	"generator/internal/changes": "generator/internal/naming",
-	"generator/internal/output":  "",
-	"templates":                  "",
+	"cmd/sturdy": "generator runtime/source",
+	"generator":  "generator/* templates runtime/resilience",
+	"templates":  "",
 
-	"generator/internal/pagerule":  "generator/internal/tree generator/internal/model runtime/paging",
+	"generator/internal/diag":      "",
+	"generator/internal/tree":      "diag",
+	"generator/internal/config":    "diag tree",
+	"generator/internal/overlay":   "diag tree",
+	"generator/internal/spec":      "diag tree config overlay",
+	"generator/internal/model":     "",
+	"generator/internal/extension": "diag tree model runtime/resilience",
+	"generator/internal/pagerule":  "diag tree model extension",
+	"generator/internal/lower":     "diag tree spec model extension pagerule",
+	"generator/internal/naming":    "diag tree model output",
+	"generator/internal/emit":      "model naming output",
+	"generator/internal/changes":   "naming",
+	"generator/internal/output":    "",
 	"generator/internal/evolution": "",
 
-	"runtime/internal/settingsfile": "",
-	"runtime/resilience":            "runtime/internal/settingsfile",
-	"runtime/wire":                  "runtime/wire/*",
-	"runtime/paging":                "runtime/wire",
-	"runtime/jobs/splunk":           "runtime/* generated/splunkhec",
+	"runtime/internal/settingsfile":         "",
+	"runtime/internal/redact":               "",
+	"runtime/resilience":                    "runtime/resilience/* runtime/internal/settingsfile runtime/internal/redact",
+	"runtime/resilience/internal/admission": "clock",
+	"runtime/wire":                          "runtime/wire/*",
+	"runtime/wire/internal/codec":           "schema jsonscan timetext",
+	"runtime/wire/internal/httpenc":         "codec schema jsonscan timetext httpformat",
+	"runtime/wire/internal/httpdec":         "codec schema jsonscan timetext httpformat",
+	"runtime/paging":                        "wire",
+	"runtime/jobs":                          "source paging resilience runtime/jobs/internal/* runtime/internal/redact runtime/internal/settingsfile",
+	"runtime/jobs/internal/store":           "",
+	"runtime/jobs/splunk":                   "runtime/* generated/splunkhec",
 }
 
 // shared lists the packages that any other may import.
@@ -40,14 +51,16 @@ const shared = "internal/spelling internal/mediatype"
 
 // onlyFor lists the libraries that only some packages may import.
 var onlyFor = map[string]string{
+	"unsafe":                                "runtime/wire/internal/codec runtime/wire/internal/jsonscan",
+	"database/sql":                          "runtime/jobs runtime/jobs/internal/store",
 	"github.com/getkin/kin-openapi":         "generator/internal/spec generator/internal/lower",
 	"github.com/dave/jennifer":              "generator/internal/emit",
 	"github.com/hashicorp/go-retryablehttp": "runtime/resilience",
-	"github.com/sony/gobreaker":             "runtime/resilience",
+	"github.com/sony/gobreaker":             "runtime/resilience/internal/admission",
 	"github.com/spf13/cobra":                "cmd/sturdy",
-	"github.com/riverqueue":                 "runtime/jobs",
-	"modernc.org":                           "runtime/jobs",
-	"github.com/jackc":                      "runtime/jobs",
+	"github.com/riverqueue":                 "runtime/jobs runtime/jobs/internal/store",
+	"modernc.org":                           "runtime/jobs/internal/store",
+	"github.com/jackc":                      "runtime/jobs/internal/store",
 	"go.opentelemetry.io":                   "runtime/sourceotel",
 }
 
@@ -84,7 +97,8 @@ func TestImportsPointOneWay(t *testing.T) {
 			t.Errorf("%s is new; say in mayImport what it may import", name)
 		}
 		for _, path := range imports {
-			if own, ok := strings.CutPrefix(path, module); ok && !allows(allowed+" "+shared, own) {
+			if own, ok := strings.CutPrefix(path, module); ok && !allows(allowed+" "+shared, own) &&
+				!allows(allowed, strings.TrimPrefix(own, name[:strings.LastIndex(name, "/")+1])) {
 				t.Errorf("%s imports %s", name, own)
 			}
 			for library, users := range onlyFor {

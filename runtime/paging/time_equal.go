@@ -29,11 +29,12 @@ func (t *timePager) unreadAtLastTime(p *page, start, end int) ([]int, error) {
 	}
 	// A field such as "retrievedAt" changes in every item. So if some item is unchanged, the unmatched
 	// ones that were read have not changed: they were deleted, or have fallen off the end of the page.
+	// That stops being plausible once a whole page of them is unmatched: then some items keep changing.
 	switch someUnchanged := len(read) < len(t.state.Tail); {
 	case areUniqueIDs(readIDs) && areUniqueIDs(p.idHashes()[start:end]):
 		_, unread = removeMatches(read, unread, func(f fingerprint) uint64 { return f.ID }, p.idHash)
 		return unread, nil
-	case someUnchanged && end == p.len():
+	case someUnchanged && end == p.len() && len(read) < p.len():
 		return unread, nil
 	case someUnchanged && len(read) != len(unread), max(len(read), len(unread)) > maxChangedItems:
 		return nil, errAmbiguousItems

@@ -156,3 +156,18 @@ func TestSourceThatCouldLoseItemsIsRefused(t *testing.T) {
 	untimed.Last = []string{"epoch"}
 	paged(t, untimed, script(`{"items":[{"n":1}]}`)).expectItems("needs the epoch of item 0")
 }
+
+func TestItemsThatKeepChangingEndTheListWithAnError(t *testing.T) {
+	served := 0
+	h := historian{seconds: []int{0, 1, 1}, limit: 10, fields: func(n int) wire.Extra {
+		if served++; served > 100 {
+			t.Error("the list does not end")
+			return nil
+		}
+		changing, _ := wire.ValueOf(served * (n / 2)) // only the last item changes
+		return wire.Extra{"served": changing}
+	}}
+	if got, err := paged(t, byTime, h.serve).all(); err == nil || !strings.Contains(err.Error(), "have no ID") {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
