@@ -1,19 +1,13 @@
 package wire
 
-import (
-	"fmt"
-	"reflect"
-)
+import "fmt"
 
-// Nullable is a member that may be absent, null or set, for the APIs where the
-// three mean different things: in a patch, absent leaves a value alone and null
-// clears it. The zero Nullable is absent.
+// Nullable is a field that may be absent, null or set, for APIs in which the three differ. In a
+// patch, for example, absent leaves a value alone and null clears it. The zero Nullable is absent.
 type Nullable[T any] struct {
-	_ [0]func() // == would compare addresses
-
-	// A pointer, so that a model can hold a Nullable of itself. The codec relies
-	// on this layout: see nullableLayout.
-	value *T
+	// The codec relies on the order and types of these fields; see its nullableLayout.
+	_     NoCompare // == would compare addresses
+	value *T        // a pointer, so that a model can hold a Nullable of itself
 	null  bool
 }
 
@@ -23,7 +17,7 @@ func Some[T any](v T) Nullable[T] { return Nullable[T]{value: &v} }
 // Null returns a Nullable that is sent as null.
 func Null[T any]() Nullable[T] { return Nullable[T]{null: true} }
 
-// Get returns the value, and false if n is absent or null.
+// Get returns the value and true, or the zero value and false if n is absent or null.
 func (n Nullable[T]) Get() (T, bool) {
 	var zero T
 	return n.Or(zero), n.value != nil
@@ -54,12 +48,8 @@ func (n Nullable[T]) String() string {
 	return "<absent>"
 }
 
-// MarshalJSON writes null for an absent n too; omitzero leaves that one out.
+// MarshalJSON writes null if n is null or absent. Use omitzero to leave an absent field out.
 func (n Nullable[T]) MarshalJSON() ([]byte, error) { return Marshal(&n) }
 
 // UnmarshalJSON sets n to null or to a value.
 func (n *Nullable[T]) UnmarshalJSON(data []byte) error { return Unmarshal(data, n) }
-
-func (n Nullable[T]) pointer() reflect.Value { return reflect.ValueOf(n.value) }
-
-func (n *Nullable[T]) setPointer(p reflect.Value) { *n = Nullable[T]{value: p.Interface().(*T)} }

@@ -1,9 +1,13 @@
 package wire
 
-import "time"
+import (
+	"time"
 
-// Extra holds the members of an object that its description does not declare.
-// They are sent back with the object.
+	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+)
+
+// Extra holds the fields of an object that its spec does not declare. They are sent back with it.
 type Extra map[string]Value
 
 // Kind is the type of a JSON value.
@@ -11,68 +15,33 @@ type Kind uint8
 
 // The kinds of [Value].
 const (
-	KindAbsent Kind = iota
-	KindNull
-	KindBool
-	KindNumber
-	KindString
-	KindArray
-	KindObject
+	KindAbsent Kind = Kind(jsonscan.KindAbsent)
+	KindNull   Kind = Kind(jsonscan.KindNull)
+	KindBool   Kind = Kind(jsonscan.KindBool)
+	KindNumber Kind = Kind(jsonscan.KindNumber)
+	KindString Kind = Kind(jsonscan.KindString)
+	KindArray  Kind = Kind(jsonscan.KindArray)
+	KindObject Kind = Kind(jsonscan.KindObject)
 )
 
 // String returns the name that JSON Schema has for the kind, or "absent".
-func (k Kind) String() string {
-	if k > KindObject {
-		return "invalid"
-	}
-	return [...]string{"absent", "null", "boolean", "number", "string", "array", "object"}[k]
-}
+func (k Kind) String() string { return jsonscan.Kind(k).String() }
 
-// kindOf tells a value's kind from its first byte.
-func kindOf(first byte) Kind {
-	switch first {
-	case 'n':
-		return KindNull
-	case 't', 'f':
-		return KindBool
-	case '"':
-		return KindString
-	case '[':
-		return KindArray
-	case '{':
-		return KindObject
-	}
-	return KindNumber
-}
-
-// Value is a JSON value of no declared shape, kept as it was written but for
-// white space. The zero Value is absent. A Value never changes, so copies are safe
-// to share.
+// Value is a JSON value whose type the spec does not declare. It is kept as it was written, except
+// for white space. The zero Value is absent. A Value never changes, so copies are safe to share.
 //
-// The As methods read it by the rules of a declared field: AsFloat64 takes "7.5"
-// as well as 7.5, and a time with no zone is read in the TimeZone of the connection
-// that received it. Ask [Value.Kind] first to tell such cases apart.
+// The As methods follow the same rules as a declared field: AsFloat64 accepts "7.5" as well as 7.5,
+// and AsTime reads a time without a zone in the TimeZone of the connection that received it. To tell
+// a string from a number, call [Value.Kind] first.
 type Value struct {
-	_ [0]func() // equal values can be spelled differently
-	// One word keeps an Extra small: the least that a map allocates is eight slots.
-	held *heldValue
-}
-
-type heldValue struct {
-	raw   string     // valid, compact JSON
-	times *timeRules // nil for the defaults
+	_ NoCompare // equal values can be written differently
+	// The codec relies on Value being this one pointer. That also keeps an Extra small, since a
+	// map allocates at least eight slots.
+	raw *codec.RawValue
 }
 
 // rawValue takes valid, compact JSON.
-func rawValue(raw string) Value { return Value{held: &heldValue{raw: raw}} }
-
-// json returns the text of v, and null for an absent one.
-func (v Value) json() string {
-	if v.IsZero() {
-		return "null"
-	}
-	return v.held.raw
-}
+func rawValue(json string) Value { return Value{raw: &codec.RawValue{JSON: json}} }
 
 // ValueOf returns v as [Marshal] writes it.
 func ValueOf(v any) (Value, error) {
@@ -84,9 +53,8 @@ func ValueOf(v any) (Value, error) {
 }
 
 // ParseValue checks that text is one JSON value, and returns it.
-func ParseValue(text string) (Value, error) {
-	var v Value
-	err := Unmarshal([]byte(text), &v)
+func ParseValue(text string) (v Value, err error) {
+	err = Unmarshal([]byte(text), &v)
 	return v, err
 }
 
@@ -98,31 +66,31 @@ func (v Value) Kind() Kind {
 	if v.IsZero() {
 		return KindAbsent
 	}
-	return kindOf(v.held.raw[0])
+	return Kind(jsonscan.KindOf(v.raw.JSON[0]))
 }
 
 // IsZero reports whether v is absent.
-func (v Value) IsZero() bool { return v.held == nil }
+func (v Value) IsZero() bool { return v.raw == nil }
 
 // IsNull reports whether v is an explicit null.
-func (v Value) IsNull() bool { return !v.IsZero() && v.held.raw == "null" }
+func (v Value) IsNull() bool { return v.Kind() == KindNull }
 
-// String returns the JSON text of v, or "<absent>". For the content of a JSON
-// string, without its quotes, see [Value.AsString].
+// String returns the JSON text of v, or "<absent>". For the content of a JSON string without its
+// quotes, use [Value.AsString].
 func (v Value) String() string {
 	if v.IsZero() {
 		return "<absent>"
 	}
-	return v.held.raw
+	return v.raw.JSON
 }
 
-// Decode reads v into what target points to. An absent v reads as null.
+// Decode reads v into what target points to. An absent v is read as null.
 func (v Value) Decode(target any) error {
 	var o Options
-	if !v.IsZero() && v.held.times != nil {
-		o.Location, o.ODataDates = v.held.times.zone, v.held.times.odata
+	if !v.IsZero() && v.raw.Times != nil {
+		o.Location, o.ODataDates = v.raw.Times.Zone, v.raw.Times.OData
 	}
-	return o.Unmarshal([]byte(v.json()), target)
+	return o.Unmarshal([]byte(v.raw.Text()), target)
 }
 
 // AsString returns a string's content, or the text of a number or a boolean.
@@ -143,20 +111,19 @@ func (v Value) AsBool() (bool, error) { return valueAs[bool](v) }
 // AsTime returns the time that a string holds.
 func (v Value) AsTime() (time.Time, error) { return valueAs[time.Time](v) }
 
-// AsArray returns the items of an array. Null has none.
+// AsArray returns the items of an array, or nil for null.
 func (v Value) AsArray() ([]Value, error) { return valueAs[[]Value](v) }
 
-// AsObject returns the members of an object. Null has none.
+// AsObject returns the fields of an object, or nil for null.
 func (v Value) AsObject() (map[string]Value, error) { return valueAs[map[string]Value](v) }
 
-func valueAs[T any](v Value) (T, error) {
-	var result T
-	err := v.Decode(&result)
+func valueAs[T any](v Value) (result T, err error) {
+	err = v.Decode(&result)
 	return result, err
 }
 
-// MarshalJSON writes null for an absent v too; omitzero leaves that one out.
-func (v Value) MarshalJSON() ([]byte, error) { return []byte(v.json()), nil }
+// MarshalJSON writes null if v is absent. Use omitzero to leave an absent field out.
+func (v Value) MarshalJSON() ([]byte, error) { return []byte(v.raw.Text()), nil }
 
 // UnmarshalJSON keeps a copy of data.
 func (v *Value) UnmarshalJSON(data []byte) error { return Unmarshal(data, v) }

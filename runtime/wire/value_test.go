@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
@@ -105,6 +106,29 @@ func TestMaxDepthBoundsWhatIsRead(t *testing.T) {
 		if err := options.Unmarshal([]byte(nested), &v); err != nil {
 			t.Errorf("%d deep: %v", limit, err)
 		}
-		wantFailure(t, options.Unmarshal([]byte("["+nested+"]"), &v), "MaxJsonDepth")
+		expect.ErrorSays(t, options.Unmarshal([]byte("["+nested+"]"), &v), "MaxJsonDepth")
 	}
+}
+
+func jsonValue(t *testing.T, text string) wire.Value {
+	t.Helper()
+	v, err := wire.ParseValue(text)
+	expect.NoError(t, err)
+	return v
+}
+
+func zoneNamed(t *testing.T, name string) *time.Location {
+	t.Helper()
+	loc, err := time.LoadLocation(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return loc
+}
+
+func TestErrorsAreOfThisPackagesTypesOnEveryPath(t *testing.T) {
+	err := wire.Options{}.DecodeBody(wire.FormatXML, "", []byte(`<r><value>high</value></r>`), new(Reading))
+	expect.Equal(t, "XML", fmt.Sprintf("%T", err), "*wire.DecodeError")
+	_, err = wire.Marshal(wire.Decimal("ten"))
+	expect.Equal(t, "Marshal", fmt.Sprintf("%T", err), "*wire.EncodeError")
 }

@@ -213,7 +213,7 @@ func TestOnlyWhatMayPassIsRetried(t *testing.T) {
 		"queue full":      {answer(429, `{"text":"HEC queue is at capacity","code":26}`), 8, 2, "queue is at capacity"},
 		"channel full":    {answer(429, `{"text":"HEC ACK channel is at capacity","code":27}`), 8, 2, "channel is at capacity"},
 		"200 with a code": {answer(200, `{"text":"Internal server error","code":8}`), 2, 2, "Internal server error"},
-		"200 without one": {answer(200, `{"text":"Success"}`), 2, 2, "not a collector's ($.code: a required member is missing); check BaseUrl"},
+		"200 without one": {answer(200, `{"text":"Success"}`), 2, 2, "not a collector's ($.code: a required field is missing); check BaseUrl"},
 		"200 of a proxy":  {answer(200, `<html>Sign in</html>`), 2, 2, "SendEvents"},
 		"204":             {answer(204, ``), 2, 2, "SendEvents"},
 		"bad token":       {answer(403, `{"text":"Invalid token","code":4}`), 1, 1, "Invalid token"},

@@ -2,18 +2,17 @@ package jsonscan
 
 import (
 	"bytes"
-	"errors"
 	"slices"
 )
 
-// Child is the place in Data of a member's value or of an item.
+// Child locates one field's value, or one item, in the scanner's Data.
 type Child struct {
 	Key        []byte // nil for an item
 	Start, End int
 }
 
-// AppendChildren moves past the array or object at Pos, and lists what it holds.
-// The keys are good as long as Data is.
+// AppendChildren moves past the array or object at Pos, and appends its items or fields to dst.
+// The keys stay valid as long as Data does.
 func (s *Scanner) AppendChildren(dst []Child) ([]Child, error) {
 	closer := s.Data[s.Pos] + 2
 	more, err := s.Open()
@@ -38,18 +37,14 @@ func (s *Scanner) AppendChildren(dst []Child) ([]Child, error) {
 	return dst, err
 }
 
-// Find moves into the object at Pos, up to the value of the member named key. If
-// there is none it moves past the object.
+// Find moves to the value of a field of the object at Pos, or past the object if it lacks the field.
 func (s *Scanner) Find(key string) (found bool, err error) {
 	more, err := s.Open()
 	for ; more; more, err = s.Next('}') {
-		name, err := s.Key()
-		if err == nil && string(name) == key {
+		name, err := s.KeyOrNil()
+		if err == nil && name != nil && string(name) == key {
 			s.Peek()
 			return true, nil
-		}
-		if errors.Is(err, ErrUnicode) {
-			err = s.skipKey()
 		}
 		if err == nil {
 			err = s.Skip()
@@ -61,28 +56,16 @@ func (s *Scanner) Find(key string) (found bool, err error) {
 	return false, err
 }
 
-// KeyOrNone is Key for a valid text, in which a key with broken Unicode is read as none.
-func (s *Scanner) KeyOrNone() []byte {
-	s.Peek()
-	start := s.Pos
-	key, err := s.Key()
-	if err != nil {
-		s.Pos = start
-		_ = s.skipKey() // the syntax is valid
-	}
-	return key
-}
-
-// Equal reports whether two valid values, with no space around them, mean the
-// same: escapes, the spelling of numbers and the order of members aside.
+// Equal reports whether two JSON values are the same, ignoring escapes, the notation of numbers
+// and the order of fields. Both must be valid, and have no white space around them.
 func Equal(a, b []byte) bool {
 	if bytes.Equal(a, b) {
 		return true
 	}
 	x, y := Scanner{Data: a}, Scanner{Data: b}
 	switch {
-	case isNumber(a[0]) && isNumber(b[0]):
-		return exactOf(a) == exactOf(b)
+	case startsNumber(a[0]) && startsNumber(b[0]):
+		return normalize(a) == normalize(b)
 	case a[0] != b[0]:
 		return false
 	case a[0] == '"':
@@ -109,8 +92,8 @@ func Equal(a, b []byte) bool {
 	return true
 }
 
-func sortByKey(members []Child) {
-	slices.SortStableFunc(members, func(a, b Child) int { return bytes.Compare(a.Key, b.Key) })
+func sortByKey(fields []Child) {
+	slices.SortStableFunc(fields, func(a, b Child) int { return bytes.Compare(a.Key, b.Key) })
 }
 
-func isNumber(first byte) bool { return first == '-' || first-'0' <= 9 }
+func startsNumber(first byte) bool { return first == '-' || first-'0' <= 9 }

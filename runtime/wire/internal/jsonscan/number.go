@@ -9,17 +9,17 @@ import (
 	"unsafe"
 )
 
-// The errors of a number that does not fit where it is wanted.
+// These errors report a number that the target type cannot hold.
 var (
 	ErrFraction = errors.New("not a whole number")
 	ErrRange    = errors.New("the number is out of range")
 )
 
-// Number is what one pass over a number learns, which is enough to convert nearly
-// every number without a second. The methods take the number's text for the rest.
+// Number is the result of scanning a number. It is enough to convert most numbers; for long
+// numbers and those with an exponent, the methods parse the text that they are given.
 type Number struct {
-	digits   uint64 // all of them, with the point left out
-	decimals int32  // how many stand after the point
+	digits   uint64 // every digit, without the decimal point
+	decimals int32  // how many of the digits follow the point
 	negative bool
 	form     numberForm
 }
@@ -83,7 +83,7 @@ func (s *Scanner) exponent() error {
 }
 
 func (s *Scanner) word(i int, negative bool) (Number, error) {
-	s.Pos, s.loose = i, true
+	s.Pos, s.needsRewrite = i, true
 	word := "Infinity"
 	if !negative && i < len(s.Data) && s.Data[i] == 'N' {
 		word = "NaN"
@@ -98,15 +98,23 @@ func ParseNumber(text []byte) (Number, bool) {
 	return n, err == nil && s.Pos == len(text)
 }
 
-// Finite reports whether n is a number of RFC 8259, not a bare word.
+// IsFinite reports whether text is exactly one number that RFC 8259 allows.
+func IsFinite(text []byte) bool {
+	n, ok := ParseNumber(text)
+	return ok && n.Finite()
+}
+
+// Finite reports whether n is neither NaN nor an infinity.
 func (n Number) Finite() bool { return n.form != formWord }
 
-var powersOfTen = [...]float64{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
+var powersOfTen = [...]float64{
+	1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+}
 
 // Float returns the nearest float of 32 or 64 bits.
 func (n Number) Float(text []byte, size int) (float64, error) {
 	if n.form == formShort && size == 64 && (n.digits < 1<<53 || n.decimals == 0 && n.digits < 1<<63) {
-		// Only the conversion or the division rounds, so the one rounding is the right one.
+		// Either the conversion or the division rounds, never both, so the result is the nearest.
 		f := float64(int64(n.digits)) / powersOfTen[n.decimals]
 		if n.negative {
 			f = -f
@@ -120,7 +128,7 @@ func (n Number) Float(text []byte, size int) (float64, error) {
 	return f, nil
 }
 
-// Integer returns a whole number exactly, however it is spelled.
+// Integer returns a whole number exactly, in whatever notation it is written.
 func (n Number) Integer(text []byte) (magnitude uint64, negative bool, err error) {
 	if n.form == formShort && n.decimals == 0 {
 		return n.digits, n.negative, nil
@@ -128,7 +136,7 @@ func (n Number) Integer(text []byte) (magnitude uint64, negative bool, err error
 	if n.form == formWord {
 		return 0, false, ErrFraction
 	}
-	e := exactOf(text)
+	e := normalize(text)
 	switch {
 	case e.exponent < 0:
 		return 0, false, ErrFraction
@@ -142,37 +150,37 @@ func (n Number) Integer(text []byte) (magnitude uint64, negative bool, err error
 	return magnitude, e.negative, nil
 }
 
-// exact is digits times ten to the exponent, in the one spelling that has no zero
-// at either end of the digits.
-type exact struct {
+// normalized is a number as digits times ten to the exponent. The digits have no zero at either
+// end, so equal numbers have equal fields.
+type normalized struct {
 	negative bool
 	digits   string
 	exponent int64
 }
 
-func exactOf(text []byte) (e exact) {
+func normalize(text []byte) (e normalized) {
 	text, e.negative = bytes.CutPrefix(text, []byte("-"))
 	if i := bytes.IndexAny(text, "eE"); i >= 0 {
-		// An exponent past 48 bits is clamped, and is as far out of range either way.
+		// An exponent past 48 bits is clamped, which leaves the number out of range as it was.
 		e.exponent, _ = strconv.ParseInt(string(text[i+1:]), 10, 48)
 		text = text[:i]
 	}
 	whole, fraction, _ := bytes.Cut(text, []byte("."))
 	digits := strings.TrimLeft(string(whole)+string(fraction), "0")
 	if e.digits = strings.TrimRight(digits, "0"); e.digits == "" {
-		return exact{}
+		return normalized{}
 	}
 	e.exponent += int64(len(digits) - len(e.digits) - len(fraction))
 	return e
 }
 
-// AppendFloat appends the shortest number that reads back as f, in the notation of
-// encoding/json, or one of the three bare words.
+// AppendFloat appends the shortest number that reads back as f, in the notation of encoding/json.
+// It writes NaN, Infinity and -Infinity without quotes.
 func AppendFloat(dst []byte, f float64, size int) []byte {
 	abs := math.Abs(f)
 	if abs < 1e9 && abs != 0 && size == 64 {
-		// No two decimals of at most 15 digits share a float64, so one that reads
-		// back as f is the shortest. Most measurements are such.
+		// Most measurements have at most six decimals. No two numbers of up to 15 digits share a
+		// float64, so if such a number reads back as f, it is the shortest.
 		if millionths := int64(abs*1e6 + 0.5); float64(millionths)/1e6 == abs {
 			return appendMillionths(dst, uint64(millionths), f < 0)
 		}
@@ -201,8 +209,7 @@ func appendMillionths(dst []byte, n uint64, negative bool) []byte {
 	return AppendFraction(strconv.AppendUint(dst, n/1e6, 10), uint32(n%1e6)*1e3)
 }
 
-// AppendFraction appends a point and as many decimals as billionths needs, or
-// nothing for 0.
+// AppendFraction appends a point and the decimals without trailing zeros, or nothing for 0.
 func AppendFraction(dst []byte, billionths uint32) []byte {
 	if billionths != 0 {
 		dst = append(dst, '.')

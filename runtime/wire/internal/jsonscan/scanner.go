@@ -1,13 +1,11 @@
-// Package jsonscan reads and writes the tokens of JSON for package wire. It
-// imports only the standard library.
+// Package jsonscan reads and writes JSON tokens. It imports only the standard library.
 //
-// It stands where a library's tokenizer would, because the codec has to compare
-// an expected key in place and to return to an offset, which go-faster/jx and
-// jsontext do not allow. Without that even code written for one type takes nearly
-// twice as long: see BenchmarkTokenizer in bench/speed.
+// The codec needs to compare an expected key in place and to return to an earlier offset, which
+// go-faster/jx and jsontext do not allow. Without those two, even code written for a single type
+// takes nearly twice as long: see BenchmarkTokenizer in bench/speed.
 //
-// It departs from RFC 8259 in one way: it takes the bare words NaN, Infinity and
-// -Infinity, which Python writes.
+// The scanner departs from RFC 8259 in one way: it accepts NaN, Infinity and -Infinity without
+// quotes, as Python writes them.
 package jsonscan
 
 import (
@@ -20,31 +18,29 @@ import (
 // MaxDepth is how deep arrays and objects may nest, unless a scanner has a Limit.
 const MaxDepth = 1000
 
-// The errors of input that is not JSON. Nothing can be read past them.
+// These errors mean that the input is not JSON, so nothing after the error can be read.
 var (
-	ErrCut    = errors.New("the JSON ends too soon")
-	ErrSyntax = errors.New("not valid JSON")
-	ErrDepth  = errors.New("nested too deep")
+	ErrTruncated = errors.New("the JSON ends too soon")
+	ErrSyntax    = errors.New("not valid JSON")
+	ErrDepth     = errors.New("nested too deep")
 )
 
-// Scanner is a position in a JSON text. A caller may return to an earlier value
-// by restoring Pos and Depth. After an error Pos is at the byte to blame.
+// Scanner is a position in a JSON text. A caller may return to an earlier value by restoring
+// Pos and Depth. After an error, Pos is at the byte that caused it.
 //
-// The bytes that a method returns are part of Data or of a scratch buffer, and are
-// good until the next call.
+// The bytes that a method returns belong to Data or a scratch buffer, and last until the next call.
 type Scanner struct {
 	Data  []byte
 	Pos   int
 	Depth int
-	// Limit, if not zero, takes the place of MaxDepth.
-	Limit int
+	Limit int // replaces MaxDepth, unless it is zero
 
-	loose   bool // white space or a bare word was passed
-	scratch []byte
-	ends    map[int]int // start to end of some arrays and objects; see skipNested
+	needsRewrite bool // the scanner has passed white space, NaN or Infinity; see Raw
+	scratch      []byte
+	ends         map[int]int // the end offsets of some arrays and objects, by start; see skipNested
 }
 
-// Reset starts on data, keeping the scratch buffer unless it has grown large.
+// Reset moves to the start of data. It keeps the scratch buffer, unless that has grown large.
 func (s *Scanner) Reset(data []byte) {
 	if cap(s.scratch) > 64<<10 {
 		s.scratch = nil
@@ -58,14 +54,14 @@ func (s *Scanner) Peek() byte {
 		if c := s.Data[s.Pos]; !whiteSpace[c] {
 			return c
 		}
-		s.loose = true
+		s.needsRewrite = true
 	}
 	return 0
 }
 
 var whiteSpace = [256]bool{' ': true, '\t': true, '\r': true, '\n': true}
 
-// Take moves past text if that is what comes next.
+// Take moves past text if the input continues with it, and reports whether it did.
 func (s *Scanner) Take(text string) bool {
 	end := s.Pos + len(text)
 	if end > len(s.Data) || string(s.Data[s.Pos:end]) != text {
@@ -84,7 +80,7 @@ func (s *Scanner) TakeByte(c byte) bool {
 	return true
 }
 
-// Prefix is a text of at most 16 bytes, in a form that two loads can compare.
+// Prefix is a text of at most 16 bytes, stored as two words so that it compares quickly.
 type Prefix struct {
 	words, masks [2]uint64
 	size         int
@@ -106,10 +102,11 @@ func PrefixOf(text string) Prefix {
 	return p
 }
 
-// TakePrefix is a quicker Take, which misses in the last 16 bytes of Data.
+// TakePrefix is a faster Take. It never matches within the last 16 bytes of Data.
 func (s *Scanner) TakePrefix(p *Prefix) bool {
 	rest := s.Data[s.Pos:]
-	if len(rest) < 16 || binary.LittleEndian.Uint64(rest)&p.masks[0] != p.words[0] || binary.LittleEndian.Uint64(rest[8:])&p.masks[1] != p.words[1] {
+	if len(rest) < 16 || binary.LittleEndian.Uint64(rest)&p.masks[0] != p.words[0] ||
+		binary.LittleEndian.Uint64(rest[8:])&p.masks[1] != p.words[1] {
 		return false
 	}
 	s.Pos += p.size
@@ -130,7 +127,7 @@ func (s *Scanner) Word(word string) error {
 func (s *Scanner) unexpected() error {
 	if s.Pos >= len(s.Data) {
 		s.Pos = len(s.Data)
-		return ErrCut
+		return ErrTruncated
 	}
 	return fmt.Errorf("%w: unexpected %q at byte %d", ErrSyntax, s.Data[s.Pos:s.Pos+1], s.Pos)
 }
@@ -143,13 +140,13 @@ func (s *Scanner) End() error {
 	return nil
 }
 
-// Open moves past the bracket at Pos and reports whether there is a first item or
-// member. If not, it moves past the closing bracket too.
+// Open moves past the bracket at Pos and reports whether an item or a field follows. If the
+// array or object is empty, Open moves past the closing bracket too.
 func (s *Scanner) Open() (more bool, err error) {
 	if limit := cmp.Or(s.Limit, MaxDepth); s.Depth >= limit {
 		return false, fmt.Errorf("%w: it is over MaxJsonDepth, %d", ErrDepth, limit)
 	}
-	closer := s.Data[s.Pos] + 2 // ] and } both stand two after their openers
+	closer := s.Data[s.Pos] + 2 // in ASCII, ] and } each come two after their opening bracket
 	s.Pos++
 	if s.Peek() == closer {
 		s.Pos++
@@ -159,7 +156,7 @@ func (s *Scanner) Open() (more bool, err error) {
 	return true, nil
 }
 
-// Next moves past the comma or the closing bracket after an item or a member.
+// Next moves past the comma or the closing bracket after an item or a field.
 func (s *Scanner) Next(closer byte) (more bool, err error) {
 	switch s.Peek() {
 	case ',':
@@ -173,7 +170,7 @@ func (s *Scanner) Next(closer byte) (more bool, err error) {
 	return false, s.unexpected()
 }
 
-// Key reads a member's name and the colon after it.
+// Key reads a field's name and the colon after it.
 func (s *Scanner) Key() ([]byte, error) {
 	if s.Peek() != '"' {
 		return nil, s.unexpected()
@@ -183,6 +180,15 @@ func (s *Scanner) Key() ([]byte, error) {
 		return nil, err
 	}
 	return key, s.colon()
+}
+
+// KeyOrNil is like Key, but skips a name that is not valid Unicode and returns nil for it.
+func (s *Scanner) KeyOrNil() ([]byte, error) {
+	key, err := s.Key()
+	if err != nil && errors.Is(err, ErrUnicode) {
+		return nil, s.skipKey()
+	}
+	return key, err
 }
 
 func (s *Scanner) colon() error {
@@ -211,14 +217,14 @@ func (s *Scanner) Skip() error {
 	return err
 }
 
-// skipNested remembers where the values of every sixteenth level end. A caller
-// that looks ahead at each level of a deep text then takes linear time.
+// skipNested skips an array or an object. At every sixteenth level it remembers where the value
+// ends, so that a caller that looks ahead at each level of a deep text still takes linear time.
 func (s *Scanner) skipNested() error {
 	start, closer := s.Pos, s.Data[s.Pos]+2
 	remember := s.Depth%16 == 15
 	if remember {
 		if end, ok := s.ends[start]; ok {
-			s.Pos, s.loose = end, true
+			s.Pos, s.needsRewrite = end, true
 			return nil
 		}
 	}
@@ -252,16 +258,15 @@ func (s *Scanner) skipKey() error {
 	return s.colon()
 }
 
-// Raw reads one value and returns its text with no white space, and with any bare
-// NaN or Infinity in quotes.
+// Raw reads one value. It returns the text without white space, and with NaN and Infinity quoted.
 func (s *Scanner) Raw() ([]byte, error) {
 	s.Peek()
 	start := s.Pos
-	s.loose = false
+	s.needsRewrite = false
 	if err := s.Skip(); err != nil {
 		return nil, err
 	}
-	if !s.loose {
+	if !s.needsRewrite {
 		return s.Data[start:s.Pos], nil
 	}
 	out := s.scratch[:0]
@@ -281,4 +286,11 @@ func (s *Scanner) Raw() ([]byte, error) {
 	}
 	s.scratch = out
 	return out, nil
+}
+
+// Compact checks that text is exactly one JSON value, and returns it as [Scanner.Raw] does.
+func Compact(text []byte) ([]byte, error) {
+	s := Scanner{Data: text}
+	value, err := s.Raw()
+	return value, cmp.Or(err, s.End())
 }

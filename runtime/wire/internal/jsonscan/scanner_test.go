@@ -70,7 +70,7 @@ func FuzzNumbersAgreeWithStrconvAndBig(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		n, ok := ParseNumber([]byte(text))
-		valid := json.Valid([]byte(text)) && isNumber(text[0]) && strings.TrimSpace(text) == text
+		valid := json.Valid([]byte(text)) && startsNumber(text[0]) && strings.TrimSpace(text) == text
 		if (ok && n.Finite()) != valid {
 			t.Fatalf("%q: read %t, valid %t", text, ok, valid)
 		}

@@ -9,7 +9,7 @@ import (
 	"unsafe"
 )
 
-// ErrUnicode is a string that could only be read or written by changing it.
+// ErrUnicode reports a string that could only be read or written by replacing some of its bytes.
 var ErrUnicode = errors.New("the string is not valid Unicode")
 
 const (
@@ -24,8 +24,8 @@ func plainRun(data []byte, i int) (end int, ascii bool) {
 	for ; i+8 <= len(data); i += 8 {
 		word := binary.LittleEndian.Uint64(data[i:])
 		quotes, slashes := word^(lowBits*'"'), word^(lowBits*'\\')
-		// Subtracting borrows into the high bit of a byte that is too small. The
-		// borrow can spoil later bytes, but only the first mark is used.
+		// Subtracting from a byte that is too small sets its high bit, which marks the byte.
+		// The borrow may mark later bytes wrongly, but only the first mark is used.
 		marks := ((quotes - lowBits) | (slashes - lowBits) | (word - lowBits*' ')) &^ word & highBits
 		if marks != 0 {
 			seen |= word & (marks ^ (marks - 1))
@@ -39,8 +39,7 @@ func plainRun(data []byte, i int) (end int, ascii bool) {
 	return i, seen&highBits == 0
 }
 
-// Text reads the string at Pos and returns its content. ErrUnicode leaves Pos at
-// the opening quote.
+// Text reads the string at Pos and returns its content. After ErrUnicode, Pos is at its start.
 func (s *Scanner) Text() ([]byte, error) {
 	start := s.Pos + 1
 	end, ascii := plainRun(s.Data, start)
@@ -84,8 +83,8 @@ func (s *Scanner) unescape() ([]byte, error) {
 	return out, nil
 }
 
-// appendRun appends data[i:end]. Runs between escapes are short, and moving 16
-// bytes whatever their length is quicker than a call of memmove.
+// appendRun appends data[i:end]. The text between two escapes is usually short, and copying a
+// fixed 16 bytes is faster than a call to memmove.
 func appendRun(dst, data []byte, i, end int) []byte {
 	if n := len(dst); end-i <= 16 && i+16 <= len(data) && n+16 <= cap(dst) {
 		*(*[16]byte)(dst[n : n+16]) = [16]byte(data[i:])
@@ -109,7 +108,7 @@ func (s *Scanner) skipString() error {
 	}
 }
 
-// badEscape blames the first byte from i on that cannot be part of an escape.
+// badEscape returns an error for the first byte from i on that cannot be part of an escape.
 func (s *Scanner) badEscape(i int) error {
 	s.Pos = i
 	if s.Take(`\`) && s.Take("u") {
@@ -156,7 +155,7 @@ func hexDigit(c byte) rune {
 // AppendString appends text as a JSON string, escaping only what JSON requires.
 func AppendString(dst []byte, text string) ([]byte, error) {
 	const hex = "0123456789abcdef"
-	data := unsafe.Slice(unsafe.StringData(text), len(text)) // only read
+	data := unsafe.Slice(unsafe.StringData(text), len(text)) // never written to
 	dst = append(dst, '"')
 	for i, checked := 0, false; ; {
 		end, ascii := plainRun(data, i)
@@ -176,4 +175,10 @@ func AppendString(dst []byte, text string) ([]byte, error) {
 		}
 		i = end + 1
 	}
+}
+
+// AppendKey appends a field's name and its colon. The name must be valid Unicode.
+func AppendKey(dst []byte, name string) []byte {
+	dst, _ = AppendString(dst, name)
+	return append(dst, ':')
 }

@@ -1,0 +1,46 @@
+package wire_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/sturdy/sturdy/internal/expect"
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
+func TestFindFollowsNamesIndexesAndWildcards(t *testing.T) {
+	document, err := wire.ParseValue(`{"\ud800":1,"a":[{"e":null},{"e":0},{"b":{"e":[2]}},{"e":3}],"e":4}`)
+	expect.NoError(t, err)
+	notZero := func(v wire.Value) bool { return v.String() != "0" }
+	for path, want := range map[string]string{
+		"e": "4", "a.3.e": "3", "a.*.e": "3", "a.**.e": "[2]", "**.e": "[2]", "**.**.b.e.0": "2", "*.*.*.e": "[2]",
+		"a.0.e": "<absent>", "a.1.e": "<absent>", "a.e": "<absent>", "e.e": "<absent>",
+	} {
+		expect.Equal(t, path, wire.Find(document, strings.Split(path, "."), notZero).String(), want)
+	}
+}
+
+func FuzzFind(f *testing.F) {
+	f.Add(`{"a":[{"b":1},{"b":{"a":2}}]}`, "**.a.*")
+	f.Fuzz(func(t *testing.T, text, path string) {
+		document, _ := wire.ParseValue(text)
+		found := wire.Find(document, strings.Split(path, "."), func(wire.Value) bool { return true })
+		if !found.IsZero() && !strings.Contains(document.String(), found.String()) {
+			t.Errorf("%s is no part of %s", found, document)
+		}
+	})
+}
+
+func TestWithMemberCopiesEachPointerAndNullableOnItsPath(t *testing.T) {
+	type params struct{ Body wire.Nullable[Reading] }
+	for _, body := range []wire.Nullable[Reading]{{}, wire.Null[Reading](), wire.Some(Reading{Value: 1})} {
+		original := &params{body}
+		before := original.Body.String()
+		changed, err := wire.WithMember(original, []string{"Body", "note"}, jsonValue(t, `"new"`))
+		expect.NoError(t, err)
+		expect.Equal(t, "the new field", wire.Member(changed, []string{"Body", "note"}), any("new"))
+		expect.Equal(t, "the other field", wire.Member(changed, []string{"Body", "value"}), any(body.Or(Reading{}).Value))
+		expect.Equal(t, "IsNull", changed.(*params).Body.IsNull(), false)
+		expect.Equal(t, "the original", original.Body.String(), before)
+	}
+}

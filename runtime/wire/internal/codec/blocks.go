@@ -1,0 +1,65 @@
+package codec
+
+import (
+	"time"
+	"unsafe"
+)
+
+// blocks allocates the small values of one document from shared blocks, which is much cheaper
+// than allocating each one. A value that the caller keeps also keeps its block alive, so blocks
+// are small and are never used for a second document.
+//
+// A new block is sized by inputLeft, the number of bytes of the input that are still unread.
+type blocks struct {
+	text     []byte
+	textUsed int
+	words    block[uint64]
+	strings  block[string]
+	times    block[time.Time]
+	values   block[RawValue]
+}
+
+const (
+	textBlockSize  = 4096
+	maxTextInBlock = 128
+	maxBlockItems  = 32
+)
+
+// string returns a copy of text.
+func (b *blocks) string(text []byte, inputLeft int) string {
+	n := len(text)
+	if n <= 1 || n > maxTextInBlock {
+		return string(text)
+	}
+	if n > len(b.text)-b.textUsed {
+		b.text, b.textUsed = make([]byte, min(textBlockSize, n+inputLeft/2)), 0
+	}
+	copied := b.text[b.textUsed:]
+	b.textUsed += copy(copied, text)
+	return unsafe.String(&copied[0], n)
+}
+
+type block[T any] struct {
+	items []T
+	used  int
+}
+
+func (b *block[T]) next(inputLeft int) *T {
+	if b.used == len(b.items) {
+		const bytesPerField = 32 // an estimate; being wrong costs little
+		b.items, b.used = make([]T, min(maxBlockItems, 1+inputLeft/bytesPerField)), 0
+	}
+	b.used++
+	return &b.items[b.used-1]
+}
+
+// store returns a pointer to a value that refers to textSize bytes of text. A value with a long
+// text stays out of the block, where a pointer to any of its neighbors would keep the text alive.
+func store[T any](b *block[T], value T, textSize, inputLeft int) *T {
+	if textSize > maxTextInBlock {
+		return new(value)
+	}
+	p := b.next(inputLeft)
+	*p = value
+	return p
+}

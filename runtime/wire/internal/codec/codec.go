@@ -1,0 +1,89 @@
+// Package codec reads and writes JSON for the types that package schema describes. It imports
+// schema, jsonscan and timetext, and knows nothing of HTTP.
+//
+// The codec reaches values through unsafe.Pointer, and every cast relies on the value's
+// schema.Type. Apart from jsonscan, no other package of wire uses unsafe.
+package codec
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"time"
+	"unsafe"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
+	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
+)
+
+// Options are the settings of a connection that affect JSON.
+type Options struct {
+	// Location is the zone of the server's clock. Requests write times in this zone, and a time
+	// without a zone is read in it. If Location is nil, a time without a zone is an error.
+	Location *time.Location
+	// ODataDates marks an OData version 2 service. Requests write times as /Date(milliseconds)/,
+	// and the offset of such a time is read as minutes.
+	ODataDates bool
+	// ODataV4 adds IEEE754Compatible=true to the media type of a JSON body that quotes a number.
+	ODataV4 bool
+	// MaxDepth is how deeply the JSON that is read may nest. Zero means 1,000.
+	MaxDepth int
+	// Envelope unwraps a document from the {"d": ...} of OData version 2.
+	Envelope bool
+}
+
+// RawValue is the content of a wire.Value, which the codec reads and writes as a *RawValue.
+type RawValue struct {
+	JSON  string          // valid and compact
+	Times *timetext.Rules // the rules of the connection that received it, or nil for the defaults
+}
+
+// Text returns the JSON of v, which is null if v is nil.
+func (v *RawValue) Text() string {
+	if v == nil {
+		return "null"
+	}
+	return v.JSON
+}
+
+// Unmarshal replaces what v points to with the JSON value in data, and keeps no reference to
+// data. After an error, v points to the zero value.
+func (o Options) Unmarshal(data []byte, v any) error {
+	pointer := reflect.ValueOf(v)
+	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
+		return fmt.Errorf("wire: Unmarshal needs a pointer that is not nil, not %T", v)
+	}
+	pointer.Elem().SetZero()
+	return o.decode(data, schema.Of(pointer.Elem().Type()), pointer.UnsafePointer())
+}
+
+// UnmarshalFunc returns [Options.Unmarshal] for the items of a stream. It looks T up only once.
+func UnmarshalFunc[T any](o Options) func(data []byte) (T, error) {
+	t := schema.Of(reflect.TypeFor[T]())
+	var item, zero T // item escapes to the heap, so all calls share it
+	return func(data []byte) (T, error) {
+		item = zero
+		err := o.decode(data, t, unsafe.Pointer(&item))
+		return item, err
+	}
+}
+
+// decode reads a whole document into the zero value at dst.
+func (o Options) decode(data []byte, t *schema.Type, dst unsafe.Pointer) (err error) {
+	d := newDecoder(bytes.TrimPrefix(data, []byte("\uFEFF")), o)
+	var failure *pathError
+	if o.Envelope && d.Peek() == '{' {
+		failure = d.envelope(t, dst)
+	} else {
+		failure = d.value(t, dst)
+	}
+	if failure == nil {
+		failure = d.check(d.End())
+	}
+	if failure != nil {
+		valueAt(t, dst).SetZero()
+		err = failure.decodeError(d.Data)
+	}
+	d.release() // not deferred: if a user's UnmarshalJSON panics, the decoder must not be reused
+	return err
+}

@@ -1,0 +1,210 @@
+package codec
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
+	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
+)
+
+// decoder reads one document at a time. Its methods that take a type and a dst read the next
+// value into dst, which must hold the zero value of that type.
+type decoder struct {
+	jsonscan.Scanner
+	times  *timetext.Rules // nil for the defaults
+	blocks blocks
+	unionState
+
+	// The caches are kept from one document to the next, and hold no decoded values.
+	caches  []*typeCache // by schema.Type.ID
+	toClear []*typeCache // the caches that refer to the input or have a large buffer
+}
+
+// typeCache is what a decoder remembers about one type.
+type typeCache struct {
+	// nextField predicts the order of an object's fields: nextField[0] came first last time, and
+	// nextField[i+1] came after field i. A server keeps its own order from row to row.
+	nextField []int32
+	// unknownKeys predicts the order of an object's undeclared fields, within one document.
+	unknownKeys      []unknownKey
+	lastUnknownCount int // how many undeclared fields the last object with any had
+
+	spareItems sliceLayout // a zeroed buffer for the items of a slice
+	mover      sliceMover
+	access     mapAccess
+	spareValue unsafe.Pointer // a zero value of the type, or of a map's element; see borrow
+	willClear  bool           // the cache is listed in decoder.toClear
+}
+
+// Decoders are pooled because a stream has a document for each item, and so does a loop over
+// wire.Values. Such small documents would otherwise rebuild the caches each time.
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
+
+func newDecoder(data []byte, o Options) *decoder {
+	d := decoders.Get().(*decoder)
+	d.Reset(data)
+	d.Limit = o.MaxDepth
+	if rules := (timetext.Rules{Zone: o.Location, OData: o.ODataDates}); rules == (timetext.Rules{}) {
+		d.times = nil
+	} else if d.times == nil || *d.times != rules {
+		d.times = new(rules)
+	}
+	return d
+}
+
+// release drops every reference to the input and the result, and returns d to the pool.
+func (d *decoder) release() {
+	d.Reset(nil)
+	d.blocks = blocks{}
+	d.unionState.reset()
+	for _, c := range d.toClear {
+		clear(c.unknownKeys)
+		c.unknownKeys, c.lastUnknownCount, c.spareItems, c.willClear = c.unknownKeys[:0], 0, sliceLayout{}, false
+	}
+	d.toClear = d.toClear[:0]
+	decoders.Put(d)
+}
+
+func (d *decoder) clearOnRelease(c *typeCache) {
+	if !c.willClear {
+		c.willClear, d.toClear = true, append(d.toClear, c)
+	}
+}
+
+func (d *decoder) cache(t *schema.Type) *typeCache {
+	if t.ID >= len(d.caches) || d.caches[t.ID] == nil {
+		d.addCache(t)
+	}
+	return d.caches[t.ID]
+}
+
+func (d *decoder) addCache(t *schema.Type) {
+	c := new(typeCache)
+	switch t.Kind {
+	case schema.Object:
+		c.nextField = make([]int32, len(t.Model().Fields)+1)
+		for i := range c.nextField {
+			c.nextField[i] = int32(i)
+		}
+	case schema.Map:
+		c.access = accessMap(t)
+	case schema.Slice:
+		c.mover = sliceMover{newSliceHandle(t.Go), newSliceHandle(t.Go)}
+	}
+	if t.ID >= len(d.caches) {
+		d.caches = append(d.caches, make([]*typeCache, t.ID+1-len(d.caches))...)
+	}
+	d.caches[t.ID] = c
+}
+
+// borrow returns a zero value of t. When the caller is done, it may zero the value and store it
+// as spareValue.
+func (c *typeCache) borrow(t *schema.Type) (value unsafe.Pointer) {
+	if value, c.spareValue = c.spareValue, nil; value == nil {
+		return allocate(t)
+	}
+	return value
+}
+
+// position is a place in the input that a decoder can return to.
+type position struct{ offset, depth int }
+
+func (d *decoder) here() position   { return position{d.Pos, d.Depth} }
+func (d *decoder) seek(to position) { d.Pos, d.Depth = to.offset, to.depth }
+func (d *decoder) inputLeft() int   { return len(d.Data) - d.Pos }
+
+// copyString copies text out of the input.
+func (d *decoder) copyString(text []byte) string { return d.blocks.string(text, d.inputLeft()) }
+
+func (d *decoder) value(t *schema.Type, dst unsafe.Pointer) *pathError {
+	return d.valueStarting(d.Peek(), t, dst)
+}
+
+// valueStarting is like value, for a caller that has already peeked at the first byte.
+func (d *decoder) valueStarting(first byte, t *schema.Type, dst unsafe.Pointer) *pathError {
+	if first == 'n' && t.Kind != schema.Value && t.Kind != schema.Custom {
+		return d.null(t, dst)
+	}
+	switch t.Kind {
+	case schema.String:
+		text, failure := d.scalarText(first)
+		*(*string)(dst) = d.copyString(text)
+		return failure
+	case schema.Bool:
+		return d.boolean(first, (*bool)(dst))
+	case schema.Int, schema.Uint, schema.Float, schema.Decimal:
+		return d.number(first, t, dst)
+	case schema.Time, schema.Date, schema.Bytes:
+		return d.formattedString(first, t, dst)
+	case schema.Value:
+		return d.raw((**RawValue)(dst))
+	case schema.Pointer, schema.Nullable:
+		return d.pointer(first, t.Elem, (*unsafe.Pointer)(dst))
+	case schema.Slice, schema.Tuple:
+		return d.array(first, t, dst)
+	case schema.Map:
+		return d.mapEntries(first, t, dst)
+	case schema.Object:
+		return d.object(first, t, dst)
+	case schema.Union:
+		return d.union(t, dst)
+	}
+	return d.custom(t, dst)
+}
+
+func (d *decoder) null(t *schema.Type, dst unsafe.Pointer) *pathError {
+	if t.Kind == schema.Nullable {
+		(*nullableLayout)(dst).null = true
+	} else if !t.IsNilable {
+		return d.wrongKind("a value")
+	}
+	return d.check(d.Word("null"))
+}
+
+func (d *decoder) raw(dst **RawValue) *pathError {
+	text, err := d.Raw()
+	if err == nil {
+		*dst = store(&d.blocks.values, RawValue{d.copyString(text), d.times}, len(text), d.inputLeft())
+	}
+	return d.check(err)
+}
+
+func (d *decoder) pointer(first byte, elem *schema.Type, dst *unsafe.Pointer) *pathError {
+	switch elem.Kind {
+	case schema.String:
+		text, failure := d.scalarText(first)
+		*dst = unsafe.Pointer(store(&d.blocks.strings, d.copyString(text), len(text), d.inputLeft()))
+		return failure
+	case schema.Bool, schema.Int, schema.Uint, schema.Float:
+		*dst = unsafe.Pointer(d.blocks.words.next(d.inputLeft()))
+	case schema.Time:
+		*dst = unsafe.Pointer(d.blocks.times.next(d.inputLeft()))
+	default:
+		*dst = allocate(elem)
+	}
+	return d.valueStarting(first, elem, *dst)
+}
+
+// field reads a field of an object or an item of a tuple. In an optional one, null and sometimes
+// "" mean absent. In a required slice or map that is not nullable, null means empty.
+func (d *decoder) field(f *schema.Field, dst unsafe.Pointer) *pathError {
+	t, first := f.Type, d.Peek()
+	switch {
+	case first == 'n' && t.Kind != schema.Nullable && t.Kind != schema.Value:
+		switch {
+		case !f.Required || f.NilIsNull:
+		case t.Kind == schema.Map:
+			accessMap(t).create(dst)
+		case t.IsCollection():
+			*(*sliceLayout)(dst) = emptySlice
+		default:
+			return d.value(t, dst)
+		}
+		return d.check(d.Word("null"))
+	case first == '"' && f.EmptyIsAbsent && d.Take(`""`):
+		return nil
+	}
+	return d.valueStarting(first, t, dst)
+}

@@ -1,0 +1,116 @@
+package codec
+
+import (
+	"unsafe"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
+)
+
+func (d *decoder) array(first byte, t *schema.Type, dst unsafe.Pointer) *pathError {
+	switch {
+	case first == '{':
+		return d.odataResults(t, dst)
+	case first != '[':
+		return d.wrongKind("an array")
+	}
+	more, err := d.Open()
+	switch {
+	case err != nil:
+		return d.check(err)
+	case t.Kind == schema.Tuple:
+		d.readLoosely = true
+		return d.tuple(t.Model(), dst, more)
+	case !more:
+		*(*sliceLayout)(dst) = emptySlice
+		return nil
+	}
+	return d.items(t, (*sliceLayout)(dst), 0)
+}
+
+func (d *decoder) tuple(m *schema.Model, dst unsafe.Pointer, more bool) *pathError {
+	for i := range m.Fields {
+		f := &m.Fields[i]
+		if !more {
+			if f.Required {
+				return errorAt(noExcerpt, errItemMissing).inItem(i)
+			}
+			continue
+		}
+		if failure := d.field(f, unsafe.Add(dst, f.Offset)); failure != nil {
+			return failure.inItem(i)
+		}
+		var err error
+		if more, err = d.Next(']'); err != nil {
+			return d.check(err)
+		}
+	}
+	if !more {
+		return nil
+	}
+	return d.items(m.Extra.Type, (*sliceLayout)(unsafe.Add(dst, m.Extra.Offset)), len(m.Fields))
+}
+
+// items reads the rest of an open array. The first item that it reads has the index firstIndex.
+//
+// Growing a slice by appending allocates five times its final size. So the items go into a
+// reusable buffer, which grows toward an estimate of their number. If a large buffer ends up
+// nearly full, it becomes the result; otherwise the result is a copy of the right size.
+func (d *decoder) items(t *schema.Type, dst *sliceLayout, firstIndex int) *pathError {
+	cache, size, start := d.cache(t), t.Elem.Size, d.Pos
+	buffer := cache.spareItems
+	cache.spareItems = sliceLayout{} // an item may hold a slice of the same type
+	for more := true; more; {
+		if buffer.len == buffer.cap {
+			old := buffer
+			buffer = cache.mover.move(old, nextCapacity(old.len, d.Pos-start, d.inputLeft()), isSmall(old, size))
+			if isSmall(old, size) {
+				d.keepBuffer(cache, old, size)
+			}
+		}
+		buffer.len++
+		if failure := d.value(t.Elem, buffer.item(buffer.len-1, size)); failure != nil {
+			return failure.inItem(firstIndex + buffer.len - 1)
+		}
+		var err error
+		if more, err = d.Next(']'); err != nil {
+			return d.check(err)
+		}
+	}
+	if !isSmall(buffer, size) && buffer.len >= buffer.cap-buffer.cap/4 {
+		*dst = buffer
+		return nil
+	}
+	*dst = cache.mover.move(buffer, buffer.len, true)
+	d.keepBuffer(cache, buffer, size)
+	return nil
+}
+
+// isSmall reports whether a buffer is small enough for a pooled decoder to keep.
+func isSmall(buffer sliceLayout, size uintptr) bool { return uintptr(buffer.cap)*size <= 8<<10 }
+
+// keepBuffer saves a zeroed buffer for the next array of the same type.
+func (d *decoder) keepBuffer(cache *typeCache, buffer sliceLayout, size uintptr) {
+	if buffer.cap <= cache.spareItems.cap {
+		return
+	}
+	buffer.len = 0
+	cache.spareItems = buffer
+	if !isSmall(buffer, size) {
+		d.clearOnRelease(cache)
+	}
+}
+
+// nextCapacity estimates the array's length by assuming that the rest of the input holds items
+// like those read so far. The array may end much sooner, so one step grows by at most maxFactor,
+// and the steps are sized so that the last one reaches the estimate.
+func nextCapacity(count, bytesRead, bytesLeft int) int {
+	const maxFactor = 32
+	if count == 0 {
+		return 4
+	}
+	estimate := count + int(float64(count)*float64(bytesLeft)/float64(bytesRead)*1.03) + 1
+	for estimate > count*maxFactor {
+		estimate = estimate/(maxFactor/2) + 1
+	}
+	return max(estimate, count+count/4)
+}

@@ -1,0 +1,204 @@
+package codec
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+	"unsafe"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
+	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
+)
+
+var (
+	errNotNumber  = errors.New("want a number")
+	errNotBoolean = errors.New("want a boolean")
+	errNotBase64  = errors.New("not base64")
+)
+
+// scalarText returns a string's content, or the text of a number or a boolean.
+func (d *decoder) scalarText(first byte) ([]byte, *pathError) {
+	switch first {
+	case '"':
+		text, err := d.Text()
+		return text, d.check(err)
+	case '{', '[', 'n':
+		return nil, d.wrongKind("a string")
+	}
+	d.readLoosely = true
+	start := d.Pos
+	err := d.Skip()
+	return d.Data[start:d.Pos], d.check(err)
+}
+
+func (d *decoder) boolean(first byte, dst *bool) *pathError {
+	switch first {
+	case 't':
+		*dst = true
+		return d.check(d.Word("true"))
+	case 'f':
+		return d.check(d.Word("false"))
+	case '"':
+		d.readLoosely = true
+		start := d.Pos
+		text, err := d.Text()
+		if *dst = bytes.EqualFold(text, []byte("true")); err == nil && !*dst && !bytes.EqualFold(text, []byte("false")) {
+			return errorAt(start, errNotBoolean)
+		}
+		return d.check(err)
+	}
+	return d.wrongKind("a boolean")
+}
+
+func (d *decoder) number(first byte, t *schema.Type, dst unsafe.Pointer) *pathError {
+	var (
+		n    jsonscan.Number
+		text []byte
+		err  error
+	)
+	start := d.Pos
+	switch first {
+	case '{', '[', 't', 'f':
+		return d.wrongKind("a number")
+	case '"':
+		d.readLoosely = true
+		if text, err = d.Text(); err == nil {
+			n, text, err = parseQuotedNumber(text)
+		}
+	default:
+		n, err = d.Number()
+		text = d.Data[start:d.Pos]
+	}
+	switch {
+	case err != nil:
+	case t.Kind == schema.Float && t.Size == 8:
+		*(*float64)(dst), err = n.Float(text, 64)
+		if f := *(*float64)(dst); err == nil && (f >= maxExactInteger || f <= -maxExactInteger) {
+			err = checkNotRounded(f, text)
+		}
+	case t.Kind == schema.Float:
+		var f float64
+		f, err = n.Float(text, 32)
+		*(*float32)(dst) = float32(f)
+	case t.Kind != schema.Decimal:
+		err = storeInteger(t, dst, n, text)
+	case n.Finite():
+		*(*string)(dst) = d.copyString(text)
+	default:
+		err = errNotNumber
+	}
+	return errorAt(start, err)
+}
+
+// maxExactInteger is the magnitude from which a float64 cannot hold every whole number.
+const maxExactInteger = 1 << 53
+
+// checkNotRounded returns an error if text is a whole number, such as an ID, that was rounded to
+// get f. Text that equals f's exact or shortest digits came from a float64, so it has lost nothing.
+func checkNotRounded(f float64, text []byte) error {
+	if slices.ContainsFunc(text[1:], func(c byte) bool { return c-'0' > 9 }) {
+		return nil // it is not written as a whole number
+	}
+	var buffer [32]byte
+	if math.Abs(f) < 1<<63 && bytes.Equal(text, strconv.AppendInt(buffer[:0], int64(f), 10)) {
+		return nil
+	}
+	for _, decimals := range [...]int{-1, 0} {
+		if bytes.Equal(text, strconv.AppendFloat(buffer[:0], f, 'f', decimals, 64)) {
+			return nil
+		}
+	}
+	return errors.New("a float64 would round this whole number")
+}
+
+// parseQuotedNumber reads the content of a string as a number. It also accepts a plus sign, leading
+// zeros, and the INF and +Inf of OData and Prometheus. It returns the text in JSON's notation.
+func parseQuotedNumber(text []byte) (jsonscan.Number, []byte, error) {
+	if n, ok := jsonscan.ParseNumber(text); ok {
+		return n, text, nil
+	}
+	var sign []byte
+	if len(text) > 1 && (text[0] == '-' || text[0] == '+') && text[1] != '-' {
+		sign, text = bytes.TrimPrefix(text[:1:1], []byte("+")), text[1:]
+	}
+	for len(text) > 1 && text[0] == '0' && text[1]-'0' <= 9 {
+		text = text[1:]
+	}
+	if bytes.EqualFold(text, []byte("inf")) {
+		text = []byte("Infinity")
+	}
+	text = slices.Concat(sign, text)
+	if n, ok := jsonscan.ParseNumber(text); ok {
+		return n, text, nil
+	}
+	return jsonscan.Number{}, nil, errNotNumber
+}
+
+func storeInteger(t *schema.Type, dst unsafe.Pointer, n jsonscan.Number, text []byte) error {
+	magnitude, negative, err := n.Integer(text)
+	if err != nil {
+		return err
+	}
+	limit := ^uint64(0) >> (64 - 8*t.Size)
+	switch {
+	case t.Kind == schema.Int && negative:
+		limit = limit/2 + 1
+	case t.Kind == schema.Int:
+		limit /= 2
+	case negative:
+		limit = 0
+	}
+	if magnitude > limit {
+		return fmt.Errorf("%w for %s", jsonscan.ErrRange, t.Go.Kind())
+	}
+	if negative {
+		magnitude = -magnitude
+	}
+	storeUint(dst, t.Size, magnitude)
+	return nil
+}
+
+// unsetDate is how Marshal writes the zero Date, so that any model can be stored and read again.
+// MySQL writes the same text for a missing date. A request never holds it.
+const unsetDate = "0000-00-00"
+
+var defaultTimeRules = &timetext.Rules{}
+
+// formattedString reads a string that holds a time, a date or bytes.
+func (d *decoder) formattedString(first byte, t *schema.Type, dst unsafe.Pointer) *pathError {
+	if first != '"' {
+		return d.wrongKind("a string")
+	}
+	start := d.Pos
+	text, err := d.Text()
+	switch {
+	case err != nil:
+	case t.Kind == schema.Time:
+		*(*time.Time)(dst), err = timetext.Parse(text, cmp.Or(d.times, defaultTimeRules))
+	case t.Kind == schema.Bytes:
+		*(*[]byte)(dst), err = parseBase64(text)
+	case string(text) != unsetDate:
+		*(*timetext.Date)(dst), err = timetext.ParseDate(text, cmp.Or(d.times, defaultTimeRules))
+	}
+	return errorAt(start, err)
+}
+
+// parseBase64 accepts the standard and the URL alphabet, with or without padding.
+func parseBase64(text []byte) ([]byte, error) {
+	alphabet := base64.RawStdEncoding
+	if bytes.IndexByte(text, '-') >= 0 || bytes.IndexByte(text, '_') >= 0 {
+		alphabet = base64.RawURLEncoding
+	}
+	data, err := alphabet.AppendDecode([]byte{}, bytes.TrimRight(text, "=\r\n"))
+	if err != nil {
+		return nil, errNotBase64
+	}
+	return data, nil
+}

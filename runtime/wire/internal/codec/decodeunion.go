@@ -1,0 +1,194 @@
+package codec
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
+	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
+)
+
+// unionState is the part of a decoder that reads unions.
+type unionState struct {
+	ranking
+	children    []jsonscan.Child // a stack of the children of the values that are being scored
+	scoreDeeply bool             // an object's score includes the arrays and objects in its fields
+
+	// A variant can fail after reading all its content, which the next variant then reads again.
+	// Without these two maps, each level of nesting would double the time.
+	failures map[unionAt]int // how many of the best candidates are known to fail
+	scores   map[scoreKey]score
+
+	hintFailed bool // see tryHint
+	hintDepth  int  // how many calls of tryHint are in progress
+	// readLoosely is set when the decoder accepts something that scoring might rule out: a value
+	// of another kind than its type, a tuple, or an object that contradicts a const.
+	readLoosely bool
+}
+
+type unionAt struct {
+	union  *schema.Type
+	offset int
+}
+
+type scoreKey struct {
+	unionAt
+	deep bool
+}
+
+// stackSizes records the length of each stack, for truncate to return to.
+type stackSizes struct{ candidates, entered, children int }
+
+func (u *unionState) stackSizes() stackSizes {
+	return stackSizes{len(u.candidates), len(u.entered), len(u.children)}
+}
+
+func (u *unionState) truncate(to stackSizes) {
+	u.candidates, u.entered, u.children = u.candidates[:to.candidates], u.entered[:to.entered], u.children[:to.children]
+}
+
+func (u *unionState) reset() {
+	u.failures, u.scores, u.hintFailed = nil, nil, false
+	if cap(u.children) > 64 {
+		u.children = nil
+	}
+	clear(u.children[:cap(u.children)]) // the keys point into the input
+}
+
+// put stores a value in a map that may be nil.
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}
+
+func (d *decoder) union(t *schema.Type, dst unsafe.Pointer) *pathError {
+	readLoosely := d.readLoosely
+	done, failure := d.tryHint(t, dst)
+	if !done {
+		sizes := d.stackSizes()
+		failure = d.chosenVariant(t, dst, sizes.entered)
+		d.truncate(sizes)
+	}
+	d.readLoosely = readLoosely // scoring never rules out a union, whatever it holds
+	return failure
+}
+
+// chosenVariant reads the variant that the rule in variant.go chooses. If a discriminator selects
+// exactly one variant, nothing needs a score, and an error in that variant is final.
+func (d *decoder) chosenVariant(union *schema.Type, dst unsafe.Pointer, firstEntered int) *pathError {
+	selected, failure := d.readDiscriminator(union.Model())
+	if failure != nil {
+		return failure
+	}
+	if len(selected.variants) == 1 {
+		variant := selected.variants[0]
+		inner := variant.Type.Content()
+		if inner.Kind != schema.Union {
+			return d.value(variant.Type, unsafe.Add(dst, variant.Offset))
+		}
+		if d.entered = append(d.entered, union); !slices.Contains(d.entered[firstEntered:], inner) {
+			return d.chosenVariant(inner, allocateUnion(variant, dst), firstEntered)
+		}
+	}
+	return d.bestVariant(union, dst, selected, firstEntered)
+}
+
+// readDiscriminator looks ahead for the union's discriminator. It does not move.
+func (d *decoder) readDiscriminator(union *schema.Model) (selection, *pathError) {
+	if union.Discriminator == "" || d.Peek() != '{' {
+		return selection{}, nil
+	}
+	start := d.here()
+	found, err := d.Find(union.Discriminator)
+	if failure := d.check(err); failure.isSyntax() {
+		return selection{}, failure
+	}
+	var listed []*schema.Field
+	first := d.Peek()
+	if found = found && first != 'n'; found {
+		if value, failure := d.scalarText(first); failure == nil {
+			listed = union.ByValue[string(value)]
+		}
+	}
+	d.seek(start)
+	return selectVariants(union, found, listed), nil
+}
+
+// bestVariant tries the candidates from the best score down, and reads the value into Unknown if
+// all fail. A time that lacks only its zone is an error, so that a missing TimeZone is noticed.
+func (d *decoder) bestVariant(union *schema.Type, dst unsafe.Pointer, selected selection, firstEntered int) *pathError {
+	first, firstChild := len(d.candidates), len(d.children)
+	v, err := d.scan()
+	if err == nil {
+		collect(&d.ranking, v, union, selected, noParent, firstEntered)
+		d.breakTie(v, first)
+	} else if failure := d.check(err); failure.isSyntax() {
+		return failure
+	}
+	d.children = d.children[:firstChild]
+
+	key := unionAt{union, v.start.offset}
+	knownFailures := d.failures[key]
+	for tried := 0; ; tried++ {
+		d.seek(v.start)
+		best := d.best(first)
+		if best < 0 {
+			return d.raw((**RawValue)(unsafe.Add(dst, union.Model().Extra.Offset)))
+		}
+		d.candidates[best].viable = false
+		if tried < knownFailures {
+			continue
+		}
+		variant := d.candidates[best].variant
+		failure := d.value(variant.Type, unsafe.Add(d.unionOf(best, dst), variant.Offset))
+		if failure == nil || failure.isSyntax() || timetext.IsZoneError(failure.cause) {
+			return failure
+		}
+		valueAt(union, dst).SetZero()
+		put(&d.failures, key, tried+1)
+	}
+}
+
+// breakTie scores the contents of v's fields if several candidates share the best score. That
+// reads all of v once for each of them, so it is done only for a tie.
+func (d *decoder) breakTie(v jsonValue, first int) {
+	best := d.best(first)
+	if best < 0 || len(v.children) == 0 {
+		return
+	}
+	ties := func(c candidate) bool { return c.viable && c.score == d.candidates[best].score }
+	if !slices.ContainsFunc(d.candidates[best+1:], ties) {
+		return
+	}
+	d.scoreDeeply = true
+	for i := best; i < len(d.candidates); i++ {
+		if c := d.candidates[i]; ties(c) {
+			deep, _ := v.score(c.variant.Type.Content(), c.variant.Quoted) // c is known to be viable
+			d.candidates[i].tieBreak = deep
+		}
+	}
+	d.scoreDeeply = false
+}
+
+// unionOf returns the union that a candidate is a field of, allocating any unions in between.
+func (d *decoder) unionOf(index int, outermost unsafe.Pointer) unsafe.Pointer {
+	parent := d.candidates[index].parent
+	if parent == noParent {
+		return outermost
+	}
+	return allocateUnion(d.candidates[parent].variant, d.unionOf(parent, outermost))
+}
+
+// allocateUnion sets a variant that is itself a union to a new zero value, and returns that value.
+func allocateUnion(variant *schema.Field, outer unsafe.Pointer) unsafe.Pointer {
+	dst := unsafe.Add(outer, variant.Offset)
+	for t := variant.Type; t.Kind != schema.Union; t = t.Elem {
+		pointer := (*unsafe.Pointer)(dst)
+		*pointer = allocate(t.Elem)
+		dst = *pointer
+	}
+	return dst
+}

@@ -1,0 +1,150 @@
+package codec
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
+)
+
+// Package wire sets these functions, so that callers get errors of its own types. The codec cannot
+// name those types, because wire imports it.
+var (
+	NewDecodeError func(path, excerpt, relax string, cause error) error
+	NewEncodeError func(path string, cause error) error
+)
+
+// ErrRequired reports a request that lacks a required value.
+var ErrRequired = errors.New("it is required and not set")
+
+var (
+	errFieldMissing = errors.New("a required field is missing")
+	errItemMissing  = errors.New("a required item is missing")
+	errNull         = errors.New("null, but not declared nullable")
+	errKeyRepeated  = errors.New("the key is repeated with another value")
+)
+
+// pathError is an error inside the codec. Each enclosing array and object adds a step to its
+// path as the error is returned, so a document without errors pays nothing for paths.
+type pathError struct {
+	cause      error
+	offset     int      // where the value starts in the input, or noExcerpt
+	steps      []string // innermost first
+	relax      string   // the line under relax in sturdy.yaml that would accept the value
+	fromCustom bool     // a user's type returned the cause, which may be about other JSON
+}
+
+const noExcerpt = -1
+
+// errorAt reports that the value at offset cannot be read, or returns nil if cause is nil.
+// Every error of the decoder is created here.
+func errorAt(offset int, cause error) *pathError {
+	if cause == nil {
+		return nil
+	}
+	return &pathError{cause: cause, offset: offset}
+}
+
+// encodeError is errorAt for the encoder, which has no input.
+func encodeError(cause error) *pathError { return errorAt(noExcerpt, cause) }
+
+// check reports an error of the scanner, which may be nil.
+func (d *decoder) check(err error) *pathError { return errorAt(d.Pos, err) }
+
+// wrongKind reports that the next value is not of the wanted kind, such as "an array". If the
+// value is a malformed scalar, it reports the syntax error instead.
+func (d *decoder) wrongKind(want string) *pathError {
+	first, start := d.Peek(), d.Pos
+	if first != '{' && first != '[' {
+		if err := d.Skip(); err != nil {
+			return errorAt(start, err)
+		}
+	}
+	if first == 'n' {
+		return errorAt(noExcerpt, errNull)
+	}
+	return errorAt(start, fmt.Errorf("want %s", want))
+}
+
+// isSyntax reports whether the input is not JSON, as opposed to a value that does not match its
+// type. After a syntax error there is no point in trying another variant of a union.
+func (e *pathError) isSyntax() bool {
+	return e != nil && !e.fromCustom &&
+		(errors.Is(e.cause, jsonscan.ErrSyntax) || errors.Is(e.cause, jsonscan.ErrTruncated) || errors.Is(e.cause, jsonscan.ErrDepth))
+}
+
+func (e *pathError) inItem(index int) *pathError {
+	e.steps = append(e.steps, "["+strconv.Itoa(index)+"]")
+	return e
+}
+
+func (e *pathError) inKey(name string) *pathError {
+	step := "." + name
+	needsQuotes := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	if name == "" || strings.ContainsFunc(name, needsQuotes) {
+		step = "[" + strconv.Quote(name) + "]"
+	}
+	e.steps = append(e.steps, step)
+	return e
+}
+
+// inField adds the key to the path. If f is the innermost declared field on the path, it also
+// records how to relax f.
+func (e *pathError) inField(m *schema.Model, f *schema.Field, key string) *pathError {
+	if e.relax == "" && !e.isSyntax() {
+		remedy := ": raw"
+		if len(e.steps) == 0 && !e.fromCustom && (errors.Is(e.cause, errFieldMissing) || errors.Is(e.cause, errNull)) {
+			remedy = ": optional"
+		}
+		e.relax = m.Type.Go.Name() + "." + f.GoName + remedy
+	}
+	return e.inKey(key)
+}
+
+func (e *pathError) path() string {
+	steps := append(slices.Clone(e.steps), "$")
+	slices.Reverse(steps)
+	return strings.Join(steps, "")
+}
+
+func (e *pathError) decodeError(input []byte) error {
+	excerpt := ""
+	if e.offset != noExcerpt {
+		excerpt = excerptOf(input[e.offset:])
+	}
+	return NewDecodeError(e.path(), excerpt, e.relax, e.cause)
+}
+
+// excerptOf returns the start of the first value in data, in a form that is safe to print.
+func excerptOf(data []byte) string {
+	const limit = 40
+	truncated := len(data) > limit
+	s := jsonscan.Scanner{Data: data[:min(len(data), limit+1)]}
+	if s.Skip() == nil && s.Pos <= limit {
+		data, truncated = data[:s.Pos], false
+	}
+	var text strings.Builder
+	for i := 0; i < min(len(data), limit); {
+		r, size := utf8.DecodeRune(data[i:])
+		switch {
+		case unicode.IsSpace(r):
+			text.WriteByte(' ')
+		case r == utf8.RuneError || !unicode.IsPrint(r):
+			fmt.Fprintf(&text, `\x%02x`, data[i])
+			size = 1
+		default:
+			text.WriteRune(r)
+		}
+		i += size
+	}
+	if truncated {
+		text.WriteString("…")
+	}
+	return text.String()
+}

@@ -1,0 +1,232 @@
+package httpenc
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/httpformat"
+	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
+)
+
+// style serializes values in one OpenAPI style for one location. Every style except deepObject is
+// the expansion of RFC 6570 with different punctuation.
+type style struct {
+	// first comes before a value. In a query or a cookie it is the separator, which the caller
+	// removes from the front of the finished text.
+	first   string
+	between string // separates exploded items
+	join    string // separates items that are not exploded
+	inner   string // separates the items of a list inside a list; if empty, that list is JSON
+	named   bool   // values follow "name="
+	matrix  bool   // an empty value has no "="
+	explode bool
+	deep    bool
+
+	name, scalar, item escaper
+}
+
+// newStyle reads the tag options style, explode, noexplode, inner, reserved, encoded and quoted.
+// If OpenAPI does not define the style for the location, only the style's separator is used.
+func newStyle(in location, options schema.TagOptions) (*style, error) {
+	name := options.Get("style")
+	delimiter := httpformat.Delimiters[name]
+	if delimiter == "" && !slices.Contains([]string{"", "simple", "label", "matrix", "form", "deepObject", "cookie"}, name) {
+		return nil, fmt.Errorf("unknown style %q", name)
+	}
+	s := &style{join: cmp.Or(delimiter, ",")}
+	if options.Has("inner") {
+		s.inner = cmp.Or(httpformat.Delimiters[options.Get("inner")], ",")
+	}
+	s.setEscapers(in, name, options)
+	s.setPunctuation(in, name)
+	explodesByDefault := name == "form" || name == "cookie" || name == "" && s.named
+	s.explode = options.Has("explode") || explodesByDefault && !options.Has("noexplode")
+
+	if delimiter != "" && !s.scalar.verbatim {
+		s.join = escapeLiteral(delimiter, unreserved)
+	}
+	if !s.named && name != "label" {
+		s.between = s.join
+	}
+	switch {
+	case s.explode && s.between != s.join:
+		s.item = s.scalar.escaping(s.between[:1])
+	case delimiter != "" || in == inPart:
+		s.item = s.scalar.rejecting(cmp.Or(delimiter, ","))
+	default:
+		s.item = s.scalar.escaping(",")
+	}
+	if in == inPath || in == inHeader {
+		s.name = s.item
+	}
+	s.name = s.name.escaping("=")
+	return s, nil
+}
+
+func (s *style) setEscapers(in location, name string, options schema.TagOptions) {
+	s.scalar = escaper{keep: unreserved, spaceAsPlus: in == inForm, doubleQuotes: options.Has("quoted")}
+	s.name = escaper{keep: unreserved.with("$"), spaceAsPlus: in == inForm}
+	reserved := options.Has("reserved") || options.Has("encoded")
+	switch {
+	case in == inHeader:
+		s.scalar = escaper{keep: headerBytes, verbatim: true}
+	case in == inCookie && name == "cookie":
+		s.scalar = escaper{keep: cookieBytes, verbatim: true}
+		s.name = s.scalar
+	case in == inCookie:
+		s.name.keep = cookieBytes.without(`"%`)
+		if reserved {
+			s.scalar.keep, s.scalar.keepEncoded = queryBytes.with("#[]").without(",;"), true
+		}
+	case reserved && in == inPath:
+		s.scalar.keep, s.scalar.keepEncoded = pathBytes, true
+	case options.Has("encoded") && in == inQuery: // the caller has encoded a space as "+"
+		s.scalar.keep, s.scalar.keepEncoded = queryValueBytes.with("+"), true
+	case reserved && in != inPart:
+		s.scalar.keep, s.scalar.keepEncoded = queryValueBytes, true
+	}
+}
+
+func (s *style) setPunctuation(in location, name string) {
+	switch {
+	case in == inCookie:
+		s.first, s.named = "; ", true
+	case in == inPath && name == "label":
+		s.first = "."
+	case in == inPath && name == "matrix":
+		s.first, s.named, s.matrix = ";", true, true
+		s.scalar = s.scalar.escaping(";")
+	case in != inPath && in != inHeader:
+		s.first, s.named, s.deep = "&", true, name == "deepObject"
+	}
+	s.between = s.first
+}
+
+// append serializes v under key, which is an escaped name. An empty array or object adds nothing.
+// A value that is nested more deeply than the style can express is written as JSON.
+func (s *style) append(dst []byte, key string, v jsonValue) ([]byte, error) {
+	if !v.kind.IsNested() {
+		return s.scalar.append(s.appendPrefix(dst, s.first, key, len(v.text) == 0), v.text)
+	}
+	if s.deep {
+		return s.appendDeep(dst, key, v, 0)
+	}
+	children, err := v.definedChildren()
+	for i := 0; s.inner != "" && err == nil && i < len(children); i++ {
+		children[i].text, err = joinItems(children[i], s.inner)
+	}
+	switch {
+	case err != nil || len(children) == 0:
+		return dst, err
+	case s.explode:
+		return s.appendExploded(dst, key, children, v.isObject())
+	}
+	return s.appendJoined(s.appendPrefix(dst, s.first, key, false), children, v.isObject())
+}
+
+func joinItems(list jsonValue, separator string) ([]byte, error) {
+	items, err := list.items()
+	texts := make([][]byte, len(items))
+	for i, item := range items {
+		if texts[i] = item.text; bytes.Contains(item.text, []byte(separator)) {
+			return nil, fmt.Errorf("an item holds %q, which separates the items", separator)
+		}
+	}
+	return bytes.Join(texts, []byte(separator)), err
+}
+
+// appendPrefix writes what comes before a value, such as "&key=".
+func (s *style) appendPrefix(dst []byte, separator, key string, emptyValue bool) []byte {
+	dst = append(dst, separator...)
+	if !s.named {
+		return dst
+	}
+	if dst = append(dst, key...); emptyValue && s.matrix {
+		return dst
+	}
+	return append(dst, '=')
+}
+
+func (s *style) appendJoined(dst []byte, children []jsonValue, object bool) (_ []byte, err error) {
+	for i, child := range children {
+		if i > 0 {
+			dst = append(dst, s.join...)
+		}
+		if object {
+			if dst, err = s.item.append(dst, []byte(child.name)); err != nil {
+				return nil, err
+			}
+			dst = append(dst, s.join...)
+		}
+		if dst, err = s.item.append(dst, child.text); err != nil {
+			return nil, err
+		}
+	}
+	return dst, nil
+}
+
+func (s *style) appendExploded(dst []byte, key string, children []jsonValue, object bool) (_ []byte, err error) {
+	separator := s.first
+	for _, child := range children {
+		if object {
+			if key, err = s.key(child.name); err != nil {
+				return nil, err
+			}
+		}
+		switch {
+		case object && s.named && child.isArray():
+			// Each field acts as a separate parameter, so a list repeats the field's name.
+			dst, err = s.append(dst, key, child)
+		case object && !s.named:
+			dst, err = s.item.append(append(dst, separator+key+"="...), child.text)
+		default:
+			dst, err = s.item.append(s.appendPrefix(dst, separator, key, len(child.text) == 0), child.text)
+		}
+		if err != nil {
+			return nil, err
+		}
+		separator = s.between
+	}
+	return dst, nil
+}
+
+// appendDeep writes a[b][0]=1. It writes an empty array or object inside another one as a[b]=,
+// which is what servers that read brackets expect.
+func (s *style) appendDeep(dst []byte, key string, v jsonValue, depth int) ([]byte, error) {
+	if !v.kind.IsNested() {
+		return s.append(dst, key, v)
+	}
+	children, err := v.children()
+	if err != nil {
+		return nil, err
+	}
+	if len(children) == 0 && depth > 0 {
+		return s.appendPrefix(dst, s.first, key, true), nil
+	}
+	inBrackets := s.name.rejecting("[]")
+	for i, child := range children {
+		if !child.defined() {
+			continue
+		}
+		if v.isArray() {
+			child.name = strconv.Itoa(i)
+		}
+		name, err := inBrackets.append([]byte(key+"%5B"), []byte(child.name))
+		if err == nil {
+			dst, err = s.appendDeep(dst, string(name)+"%5D", child, depth+1)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return dst, nil
+}
+
+// key escapes the name of a parameter or a field.
+func (s *style) key(name string) (string, error) {
+	key, err := s.name.append(nil, []byte(name))
+	return string(key), err
+}
