@@ -72,12 +72,12 @@ func (p *page) hasKeys() bool {
 		return p.uniqueKeys
 	}
 	p.keys = make([]uint64, p.len())
-	at := slices.IndexFunc(keyFields, func(name string) bool { return wire.Member(p.item(0), []string{name}) != nil })
+	at := slices.IndexFunc(keyFields, func(name string) bool { return wire.FieldAt(p.item(0), []string{name}) != nil })
 	if at < 0 {
 		return false
 	}
 	for i := range p.keys {
-		if id := wire.Member(p.item(i), keyFields[at:at+1]); id != nil && id != "" {
+		if id := wire.FieldAt(p.item(i), keyFields[at:at+1]); id != nil && id != "" {
 			p.keys[i] = p.storedHash(id)
 		}
 	}

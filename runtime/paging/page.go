@@ -26,7 +26,7 @@ type page struct {
 }
 
 func newPage(response *Response, rule *Rule) *page {
-	p := &page{Response: response, rule: rule, items: reflect.ValueOf(wire.Member(response.Result, rule.Items))}
+	p := &page{Response: response, rule: rule, items: reflect.ValueOf(wire.FieldAt(response.Result, rule.Items))}
 	if !p.items.IsValid() {
 		// Go servers write an empty list as null.
 		p.items = reflect.ValueOf([]struct{}(nil))
@@ -135,13 +135,13 @@ func (p *page) listedErrors() error {
 func (p *page) countsNone() bool { return p.signals().total == 0 && !p.hasMessage() }
 
 func (p *page) hasMessage() bool {
-	return slices.ContainsFunc([]string{"message", "Message", "msg", "detail"}, func(name string) bool { return wire.Member(p.Result, []string{name}) != nil })
+	return slices.ContainsFunc([]string{"message", "Message", "msg", "detail"}, func(name string) bool { return wire.FieldAt(p.Result, []string{name}) != nil })
 }
 
 // isBlank reports whether a page without its list has nothing in its place. Protobuf's JSON
 // leaves an empty list out, but a message or an undeclared field may explain a failure.
 func (p *page) isBlank() bool {
-	model := reflect.ValueOf(wire.Member(p.Result, nil))
+	model := reflect.ValueOf(wire.FieldAt(p.Result, nil))
 	if model.Kind() == reflect.Struct && model.FieldByName("Extra").IsValid() && model.FieldByName("Extra").Len() > 0 {
 		return false
 	}
@@ -153,7 +153,7 @@ func valueAt(v any, path []string) wire.Value {
 	if path == nil {
 		return wire.Value{}
 	}
-	member := wire.Member(v, path)
+	member := wire.FieldAt(v, path)
 	if member == nil {
 		return wire.Value{}
 	}

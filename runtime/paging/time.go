@@ -105,7 +105,7 @@ func (t *timeline) read(from wire.Value) (*page, []instant, error) {
 	}
 	times := make([]instant, p.len())
 	for i := range times {
-		if times[i], err = t.instantOf(wire.Member(p.item(i), t.rule.Last)); err != nil {
+		if times[i], err = t.instantOf(wire.FieldAt(p.item(i), t.rule.Last)); err != nil {
 			return p, nil, fmt.Errorf("paging needs the %s of item %d: %w", dotted(t.rule.Last), i, err)
 		}
 	}

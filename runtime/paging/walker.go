@@ -158,7 +158,7 @@ func (w *Walker) request(a address) (Request, error) {
 	if a.value.IsZero() {
 		return Request{Params: w.params, Link: a.link}, nil
 	}
-	params, err := wire.WithMember(w.params, a.input, a.value)
+	params, err := wire.WithField(w.params, a.input, a.value)
 	if err != nil {
 		return Request{}, fmt.Errorf("the next page's position does not fit %s: %w", dotted(a.input), err)
 	}

@@ -17,7 +17,7 @@ func (f *follower) mayBeCut(p *page) bool {
 // widen asks for a first page again, twice as large each time, for as long as it may be cut.
 func (f *follower) widen(p *page) (*page, error) {
 	for grown := false; f.mayBeCut(p); grown = true {
-		params, err := wire.WithMember(f.params, f.rule.Limit, number(2*int64(p.len())))
+		params, err := wire.WithField(f.params, f.rule.Limit, number(2*int64(p.len())))
 		if err != nil {
 			return nil, fmt.Errorf("a larger page does not fit %s: %w", dotted(f.rule.Limit), err)
 		}

@@ -43,7 +43,7 @@ func hasCutCollection(r *inspected) bool {
 		return false
 	}
 	path := []string{"*", "**", "__next"}
-	if wire.Member(r.document(), []string{"d"}) != nil {
+	if wire.FieldAt(r.document(), []string{"d"}) != nil {
 		path = append([]string{"d"}, path...)
 	}
 	return !wire.Find(r.document(), path, func(wire.Value) bool { return true }).IsZero()

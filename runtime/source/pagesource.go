@@ -61,7 +61,7 @@ func (s *pageSource) Fetch(ctx context.Context, request paging.Request) *paging.
 	if r.Status != http.StatusNoContent {
 		r.Err = k.receive(r.Result)
 	}
-	if items := s.op.Paging.Items; r.Err == nil && items != nil && wire.Member(r.Result, items) == nil {
+	if items := s.op.Paging.Items; r.Err == nil && items != nil && wire.FieldAt(r.Result, items) == nil {
 		r.NullList = k.isNullAt(items)
 	}
 	return r
@@ -83,7 +83,7 @@ func (s *pageSource) deliver(k *call) error {
 // isNullAt tells a list that is null from one that is missing. Decoding reads both as absent.
 func (k *call) isNullAt(path []string) bool {
 	whole, _ := decodeUntyped(k.conn.wire, k.declared(), fullContentType(k.Response), k.Body) // if it cannot be read, it has no null
-	owner, _ := wire.Member(whole, path[:len(path)-1]).(wire.Value)
+	owner, _ := wire.FieldAt(whole, path[:len(path)-1]).(wire.Value)
 	fields, _ := owner.AsObject()
 	return fields[path[len(path)-1]].IsNull()
 }
@@ -113,7 +113,7 @@ func (k *call) keepOnlyCursor(encoded *wire.Request, params any) error {
 		return err
 	}
 	if document, err := wire.ParseValue(string(body)); err == nil {
-		only := wire.Member(document, path[1:])
+		only := wire.FieldAt(document, path[1:])
 		for _, name := range slices.Backward(path[1:]) {
 			only = map[string]any{name: only}
 		}

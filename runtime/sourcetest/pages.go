@@ -82,7 +82,7 @@ func firstIndex(rule *paging.Rule, c Call[any], size int) int {
 		return max(skip, 0)
 	}
 	style, input := rule.Style, rule.Param
-	if rule.Fallback != "" && (input == nil || wire.Member(c.Params, input) == nil) {
+	if rule.Fallback != "" && (input == nil || wire.FieldAt(c.Params, input) == nil) {
 		style, input = rule.Fallback, rule.FallbackParam
 	}
 	switch {
@@ -97,7 +97,7 @@ func firstIndex(rule *paging.Rule, c Call[any], size int) int {
 }
 
 func numberAt(params any, path []string, unset int) int {
-	member := wire.Member(params, path)
+	member := wire.FieldAt(params, path)
 	value, _ := wire.ValueOf(member) // the client has encoded it
 	n, err := value.AsInt64()
 	if path == nil || member == nil || err != nil {

@@ -12,10 +12,10 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
-// Member returns the value at a path of names in v, or nil if it is absent or null. A name may be a
+// FieldAt returns the value at a path of names in v, or nil if it is absent or null. A name is a
 // model's field, declared or not, a key in a map or a [Value], or a Go field of a params struct.
 // Only the runtime calls it.
-func Member(v any, path []string) any {
+func FieldAt(v any, path []string) any {
 	at := indirect(reflect.ValueOf(v))
 	for i := 0; i < len(path) && at.IsValid(); i++ {
 		at = indirect(fieldOf(at, path[i]))
@@ -80,9 +80,9 @@ func (v Value) scanner() jsonscan.Scanner {
 	return jsonscan.Scanner{Data: []byte(v.raw.Text()), Limit: codec.DepthLimit}
 }
 
-// WithMember returns a copy of what params points to, with value at a path of declared names.
+// WithField returns a copy of what params points to, with value at a path of declared names.
 // It changes nothing that params refers to. Only the runtime calls it.
-func WithMember(params any, path []string, value Value) (any, error) {
+func WithField(params any, path []string, value Value) (any, error) {
 	copied := reflect.New(reflect.TypeOf(params)).Elem()
 	copied.Set(reflect.ValueOf(params))
 	at := copied

@@ -31,15 +31,15 @@ func FuzzFind(f *testing.F) {
 	})
 }
 
-func TestWithMemberCopiesEachPointerAndNullableOnItsPath(t *testing.T) {
+func TestWithFieldCopiesEachPointerAndNullableOnItsPath(t *testing.T) {
 	type params struct{ Body wire.Nullable[Reading] }
 	for _, body := range []wire.Nullable[Reading]{{}, wire.Null[Reading](), wire.Some(Reading{Value: 1})} {
 		original := &params{body}
 		before := original.Body.String()
-		changed, err := wire.WithMember(original, []string{"Body", "note"}, jsonValue(t, `"new"`))
+		changed, err := wire.WithField(original, []string{"Body", "note"}, jsonValue(t, `"new"`))
 		expect.NoError(t, err)
-		expect.Equal(t, "the new field", wire.Member(changed, []string{"Body", "note"}), any("new"))
-		expect.Equal(t, "the other field", wire.Member(changed, []string{"Body", "value"}), any(body.Or(Reading{}).Value))
+		expect.Equal(t, "the new field", wire.FieldAt(changed, []string{"Body", "note"}), any("new"))
+		expect.Equal(t, "the other field", wire.FieldAt(changed, []string{"Body", "value"}), any(body.Or(Reading{}).Value))
 		expect.Equal(t, "IsNull", changed.(*params).Body.IsNull(), false)
 		expect.Equal(t, "the original", original.Body.String(), before)
 	}
