@@ -96,7 +96,7 @@ func describe(goType reflect.Type) *Type {
 	return t
 }
 
-// These are the indexes of the fields of wire.Nullable.
+// NullableValueField and NullableNullField are the indexes of the fields of wire.Nullable.
 const NullableValueField, NullableNullField = 1, 2
 
 var wirePackage = strings.TrimSuffix(reflect.TypeFor[Kind]().PkgPath(), "/internal/schema")
