@@ -113,7 +113,7 @@ func (p *page) hasMessage() bool {
 // isBlank reports whether a page without its list has no message or undeclared field, either of
 // which might describe a failure. Protobuf's JSON sends such a blank page for an empty list.
 func (p *page) isBlank() bool {
-	model := reflect.ValueOf(wire.Member(p.Result, nil))
+	model := reflect.ValueOf(wire.FieldAt(p.Result, nil))
 	hasExtra := model.Kind() == reflect.Struct && model.FieldByName("Extra").IsValid() && model.FieldByName("Extra").Len() > 0
 	return !hasExtra && !p.hasMessage()
 }

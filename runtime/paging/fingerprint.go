@@ -62,12 +62,12 @@ func (p *page) idHashes() []uint64 {
 		return p.ids
 	}
 	p.ids = make([]uint64, p.len())
-	name := slices.IndexFunc(idFields, func(name string) bool { return wire.Member(p.item(0), []string{name}) != nil })
+	name := slices.IndexFunc(idFields, func(name string) bool { return wire.FieldAt(p.item(0), []string{name}) != nil })
 	if name < 0 {
 		return p.ids
 	}
 	for i := range p.ids {
-		if id := wire.Member(p.item(i), idFields[name:name+1]); id != nil && id != "" {
+		if id := wire.FieldAt(p.item(i), idFields[name:name+1]); id != nil && id != "" {
 			p.ids[i] = hashOf(p.encode(id))
 		}
 	}

@@ -88,7 +88,7 @@ func (l *linkPager) mayBeTruncated(p *page) bool {
 // retryWithLargerLimit requests the first page again with twice the limit while it may be truncated.
 func (l *linkPager) retryWithLargerLimit(p *page) (*page, error) {
 	for grown := false; l.mayBeTruncated(p); grown = true {
-		params, err := wire.WithMember(l.params, l.rule.Limit, jsonValue(2*int64(p.len())))
+		params, err := wire.WithField(l.params, l.rule.Limit, jsonValue(2*int64(p.len())))
 		if err != nil {
 			return nil, fmt.Errorf("a larger page size cannot be sent in %s: %w", dotted(l.rule.Limit), err)
 		}

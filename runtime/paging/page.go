@@ -31,7 +31,7 @@ type page struct {
 }
 
 func newPage(response *Response, rule *Rule) *page {
-	p := &page{Response: response, rule: rule, items: reflect.ValueOf(wire.Member(response.Result, rule.Items))}
+	p := &page{Response: response, rule: rule, items: reflect.ValueOf(wire.FieldAt(response.Result, rule.Items))}
 	p.uniqueFields = map[uint64]bool{}
 	if !p.items.IsValid() {
 		// Go servers write an empty list as null.
@@ -71,7 +71,7 @@ func valueAt(v any, path []string) wire.Value {
 	if path == nil {
 		return wire.Value{}
 	}
-	return jsonValue(wire.Member(v, path))
+	return jsonValue(wire.FieldAt(v, path))
 }
 
 // firstField returns the first of the named fields that is present in v and not null.

@@ -94,7 +94,7 @@ func (t *timePager) fetchFrom(from wire.Value) (*page, []timestamp, error) {
 	}
 	times := make([]timestamp, p.len())
 	for i := range times {
-		if times[i], err = t.parseTimestamp(wire.Member(p.item(i), t.rule.Last)); err != nil {
+		if times[i], err = t.parseTimestamp(wire.FieldAt(p.item(i), t.rule.Last)); err != nil {
 			return p, nil, fmt.Errorf("paging needs the %s of item %d: %w", dotted(t.rule.Last), i, err)
 		}
 	}

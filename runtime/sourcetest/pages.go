@@ -77,7 +77,7 @@ func firstIndex(rule *paging.Rule, c Call[any], size int) int {
 		return max(skip, 0)
 	}
 	style, input := rule.Style, rule.Param
-	if rule.Fallback != "" && (input == nil || wire.Member(c.Params, input) == nil) {
+	if rule.Fallback != "" && (input == nil || wire.FieldAt(c.Params, input) == nil) {
 		style, input = rule.Fallback, rule.FallbackParam
 	}
 	switch {
@@ -92,7 +92,7 @@ func firstIndex(rule *paging.Rule, c Call[any], size int) int {
 }
 
 func numberAt(params any, path []string, unset int) int {
-	field := wire.Member(params, path)
+	field := wire.FieldAt(params, path)
 	value, _ := wire.ValueOf(field) // the client has encoded it
 	n, err := value.AsInt64()
 	if path == nil || field == nil || err != nil {

@@ -213,7 +213,7 @@ func TestOnlyTransientErrorsAreRetried(t *testing.T) {
 		"queue full":      {respond(429, `{"text":"HEC queue is at capacity","code":26}`), 8, 2, "queue is at capacity"},
 		"channel full":    {respond(429, `{"text":"HEC ACK channel is at capacity","code":27}`), 8, 2, "channel is at capacity"},
 		"200 with a code": {respond(200, `{"text":"Internal server error","code":8}`), 2, 2, "Internal server error"},
-		"200 without one": {respond(200, `{"text":"Success"}`), 2, 2, "not a collector's ($.code: a required member is missing); check BaseUrl"},
+		"200 without one": {respond(200, `{"text":"Success"}`), 2, 2, "not a collector's ($.code: a required field is missing); check BaseUrl"},
 		"200 of a proxy":  {respond(200, `<html>Sign in</html>`), 2, 2, "SendEvents"},
 		"204":             {respond(204, ``), 2, 2, "SendEvents"},
 		"bad token":       {respond(403, `{"text":"Invalid token","code":4}`), 1, 1, "Invalid token"},
