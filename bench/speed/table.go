@@ -38,23 +38,18 @@ type line struct {
 	*metric
 	// target is the minimum wanted ratio, or 0.
 	target float64
-	// against, if set, is the one peer to compare with.
-	against string
 }
 
 const tableHead = "| Work | sturdy | ogen | oapi-codegen | Ratio | Target |\n|---|--:|--:|--:|--:|--:|\n"
 
 func (l line) print(name string, results [][]figures) {
-	if name += l.label; l.against != "" {
-		name += ", against " + l.against
-	}
-	cells, ratio, target := []string{name}, math.Inf(1), ""
+	cells, ratio, target := []string{name + l.label}, math.Inf(1), ""
 	for i, rounds := range results {
 		if rounds == nil {
 			cells = append(cells, "fails")
 			continue
 		}
-		if i > 0 && (l.against == "" || l.against == tools[i].name) {
+		if i > 0 {
 			ratio = min(ratio, l.ratio(rounds, results[0]))
 		}
 		cells = append(cells, l.format(l.median(rounds)))

@@ -20,6 +20,7 @@ type exchange struct {
 	t         *Transport
 	ticket    admission.Ticket
 	deadlines deadlines
+	state     sendState
 	caller    context.Context
 	ctx       context.Context // ended by the caller, a timeout, Close or the end of the exchange
 	req       *http.Request   // the copy of signed.Request that is sent
@@ -33,7 +34,7 @@ type exchange struct {
 // run sends the request and, unless the response is a stream, reads it.
 func (x *exchange) run(ctx context.Context, body *requestBody, call *Call) (o outcome) {
 	x.begin(ctx)
-	x.req = x.signed.Request.WithContext(x.ctx)
+	x.req = x.signed.Request.WithContext(x.t.network.sendContext(x))
 	if call.Jar != nil {
 		addCookies(x.req, call.Jar)
 	}

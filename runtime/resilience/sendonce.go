@@ -21,6 +21,7 @@ type sendState struct {
 	trace                        httptrace.ClientTrace
 	wantedConn, connected, wrote atomic.Bool
 	tlsConn                      atomic.Pointer[tls.Conn]
+	holdBody                     func(*tls.Conn) // see holdBodyOnHTTP2
 }
 
 type sendStateKey struct{}
@@ -39,10 +40,12 @@ func refuseResends(proxy func(*http.Request) (*url.URL, error)) func(*http.Reque
 	}
 }
 
-// sendOnce needs a transport whose Proxy came from refuseResends.
-func sendOnce(transport http.RoundTripper, x *exchange) (*http.Response, error) {
-	s := &sendState{}
-	holdBody := holdBodyOnHTTP2(x.req)
+// sendContext returns the context to send a request in, with hooks that fill in x.state.
+func (n *network) sendContext(x *exchange) context.Context {
+	if n.standard == nil {
+		return x.ctx
+	}
+	s := &x.state
 	s.trace = httptrace.ClientTrace{
 		GetConn: func(string) {
 			s.wantedConn.Store(true)
@@ -55,8 +58,8 @@ func sendOnce(transport http.RoundTripper, x *exchange) (*http.Response, error) 
 				x.deadlines.cancel(errConnectionLost)
 			} else if c, ok := info.Conn.(*tls.Conn); ok {
 				s.tlsConn.Store(c)
-				if holdBody != nil {
-					holdBody(c)
+				if s.holdBody != nil {
+					s.holdBody(c)
 				}
 			}
 			s.connected.Store(true)
@@ -64,8 +67,14 @@ func sendOnce(transport http.RoundTripper, x *exchange) (*http.Response, error) 
 		},
 		WroteHeaders: func() { s.wrote.Store(true) },
 	}
-	ctx := httptrace.WithClientTrace(context.WithValue(x.ctx, sendStateKey{}, s), &s.trace)
-	response, err := transport.RoundTrip(x.req.WithContext(ctx))
+	return httptrace.WithClientTrace(context.WithValue(x.ctx, sendStateKey{}, s), &s.trace)
+}
+
+// sendOnce needs a transport whose Proxy came from refuseResends.
+func sendOnce(transport http.RoundTripper, x *exchange) (*http.Response, error) {
+	s := &x.state
+	s.holdBody = holdBodyOnHTTP2(x.req)
+	response, err := transport.RoundTrip(x.req)
 	if err == nil {
 		dropProxyPage(response)
 		return response, nil
