@@ -54,7 +54,7 @@ func TestABadSettingFailsAtStartWithItsName(t *testing.T) {
 		{`"Index"`, `"Indx"`, "Indx"},
 		{`"SplitSeconds"`, `"SplitSecs"`, "Jobs.Inputs.logs.SplitSecs"},
 		{`"splunk":`, `"splonk":`, "Jobs.Outputs.splonk"},
-		{`"message-logs"`, `""`, "no folder"},
+		{`"message-logs"`, `""`, "no directory"},
 	} {
 		if _, err := open(t, c[0], c[1]); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("with %s: got %v", c[1], err)

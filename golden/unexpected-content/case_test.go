@@ -120,7 +120,7 @@ func TestErrorDocumentWithStatus200IsAnError(t *testing.T) {
 func TestRedirectedWriteSucceedsOnlyIfItsResultIsRead(t *testing.T) {
 	seeOther := func(path string) stub.Response { return stub.Response{Status: 303, Header: []string{"Location", path}} }
 	_, err := call(t, "write", seeOther("/sap/public/bc/icf/logon"), ok("application/json", `{"loginRequired":true}`))
-	expect.ErrorSays(t, err, "sign-in")
+	expect.ErrorSays(t, err, "login page")
 	_, err = call(t, "write", seeOther("/rows/1"), stub.JSON(403, ``))
 	expect.Equal(t, "in doubt after a refusal to show the result", errors.Is(err, source.ErrOutcomeUnknown), true)
 

@@ -36,16 +36,7 @@ func Unpack(directory, name string) ([]Spec, error) {
 		return nil, err
 	}
 	defer f.Close()
-	all, err := extract(f)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.Name(), err)
-	}
-	slices.SortFunc(all, func(a, b Spec) int { return strings.Compare(a.File, b.File) })
-	return all, nil
-}
-
-func extract(compressed io.Reader) ([]Spec, error) {
-	plain, err := gzip.NewReader(compressed)
+	plain, err := gzip.NewReader(f)
 	if err != nil {
 		return nil, err
 	}
@@ -54,11 +45,11 @@ func extract(compressed io.Reader) ([]Spec, error) {
 		entry, err := archive.Next()
 		switch {
 		case errors.Is(err, io.EOF) && all == nil:
-			return nil, errors.New("it holds no spec")
+			return nil, errors.New(f.Name() + " holds no spec")
 		case errors.Is(err, io.EOF):
-			return all, nil
+			return slices.SortedFunc(slices.Values(all), func(a, b Spec) int { return strings.Compare(a.File, b.File) }), nil
 		case err != nil:
-			return nil, err
+			return nil, fmt.Errorf("%s: %w", f.Name(), err)
 		case !filepath.IsLocal(entry.Name):
 			return nil, fmt.Errorf("%q is outside the archive's directory", entry.Name)
 		case entry.Typeflag != tar.TypeReg || !slices.Contains([]string{".json", ".yaml", ".yml"}, path.Ext(entry.Name)):

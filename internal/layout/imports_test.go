@@ -34,14 +34,14 @@ var mayImport = map[string]string{
 
 	"runtime/internal/settingsfile":         "",
 	"runtime/internal/redact":               "",
-	"runtime/resilience":                    "runtime/resilience/* runtime/internal/settingsfile runtime/internal/redact",
+	"runtime/resilience":                    "runtime/resilience/* runtime/internal/settingsfile runtime/internal/redact runtime/internal/wait",
 	"runtime/resilience/internal/admission": "clock",
 	"runtime/wire":                          "runtime/wire/*",
 	"runtime/wire/internal/codec":           "schema jsonscan timetext",
 	"runtime/wire/internal/httpenc":         "codec schema jsonscan timetext httpformat",
 	"runtime/wire/internal/httpdec":         "codec schema jsonscan timetext httpformat",
 	"runtime/paging":                        "wire",
-	"runtime/jobs":                          "source paging resilience runtime/jobs/internal/* runtime/internal/redact runtime/internal/settingsfile",
+	"runtime/jobs":                          "source paging resilience runtime/jobs/internal/* runtime/internal/redact runtime/internal/settingsfile runtime/internal/wait",
 	"runtime/jobs/internal/store":           "",
 	"runtime/jobs/splunk":                   "runtime/* generated/splunkhec",
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/internal/wait"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
@@ -61,7 +62,7 @@ func (a *attempt) run(ctx context.Context, w worker) error {
 }
 
 func (a *attempt) sendHeartbeats(ctx context.Context, n *Node) error {
-	for sleep(ctx, n.heartbeatInterval()) {
+	for wait.For(ctx, n.heartbeatInterval()) {
 		// An error is ignored: the next heartbeat follows, and the scheduler reports a failing store.
 		beat, cancel := context.WithTimeout(context.WithoutCancel(ctx), n.takeoverTimeout)
 		renewed, err := n.store.RenewLease(beat, a.task, n.takeoverTimeout)
@@ -74,7 +75,7 @@ func (a *attempt) sendHeartbeats(ctx context.Context, n *Node) error {
 
 func (a *attempt) watchProgress(ctx context.Context, timeout time.Duration) error {
 	const checks = 10
-	for seen, idleChecks := int64(0), 0; sleep(ctx, timeout/checks); {
+	for seen, idleChecks := int64(0), 0; wait.For(ctx, timeout/checks); {
 		if emitted := a.emitted.Load(); emitted != seen {
 			seen, idleChecks = emitted, 0
 		} else if idleChecks++; idleChecks == checks {

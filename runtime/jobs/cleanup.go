@@ -3,6 +3,8 @@ package jobs
 import (
 	"context"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/internal/wait"
 )
 
 // runCleanup deletes the batches that are no longer needed, until ctx ends.
@@ -17,7 +19,7 @@ func (n *Node) runCleanup(ctx context.Context) {
 		}
 		select {
 		case <-n.cleanupRequests:
-			sleep(ctx, n.pollInterval())
+			wait.For(ctx, n.pollInterval())
 		case <-time.After(n.takeoverTimeout):
 		case <-ctx.Done():
 		}

@@ -142,16 +142,6 @@ func (n *Node) Run(ctx context.Context) error {
 	return context.Cause(running)
 }
 
-// sleep waits for d, and returns false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
 // Logger returns the connector's logger.
 func (n *Node) Logger() *slog.Logger { return n.log }
 

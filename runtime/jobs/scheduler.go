@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/internal/wait"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
@@ -27,9 +28,9 @@ func (n *Node) runScheduler(ctx context.Context) error {
 		if err != nil && ctx.Err() == nil {
 			lastFailure = time.Now()
 			n.reportStoreFailure(err)
-			sleep(ctx, n.heartbeatInterval())
+			wait.For(ctx, n.heartbeatInterval())
 		}
-		sleep(ctx, interval)
+		wait.For(ctx, interval)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/internal/wait"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
@@ -24,13 +25,13 @@ func (n *Node) reportStoreFailure(err error) {
 // retryStore repeats an operation on the store until it succeeds, ctx ends, or a retry cannot help.
 // It never cancels the operation, so a stopping node still gets to store an attempt's outcome.
 func (n *Node) retryStore(ctx context.Context, operation func(context.Context) error) error {
-	for wait := n.pollInterval(); ; wait = min(2*wait, n.heartbeatInterval()) {
+	for delay := n.pollInterval(); ; delay = min(2*delay, n.heartbeatInterval()) {
 		err := operation(context.WithoutCancel(ctx))
 		if err == nil || errors.Is(err, errTakenOver) || store.IsFatal(err) {
 			return err
 		}
 		n.reportStoreFailure(err)
-		if !sleep(ctx, wait) {
+		if !wait.For(ctx, delay) {
 			return fmt.Errorf("the store failed: %w", err)
 		}
 	}

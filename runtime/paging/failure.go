@@ -71,8 +71,8 @@ func (p *page) code() int64 {
 	return p.firstCount([][]string{{"code"}, {"Code"}, {"status"}, {"statusCode"}, {"status_code"}, {"ret"}}, nil)
 }
 
-// checkCode fails an empty page whose code is an HTTP error status, or differs from the code of the
-// pages that had items. The code 404 is treated like the status 404: there may be no such page.
+// checkCode fails an empty page whose body has a field such as "code" or "status" that is an HTTP error,
+// or that is not a 2xx and differs from the pages that had items. A 404 may just mean "no such page".
 func (p *page) checkCode(successCode int64) error {
 	code := p.code()
 	isHTTPError := code >= http.StatusBadRequest && code < 600

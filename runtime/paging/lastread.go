@@ -62,8 +62,8 @@ func (w *Walker) precedesLastRead(p *page, i int) bool {
 	return len(earlier) == 0 || slices.ContainsFunc(earlier, func(f fingerprint) bool { return p.matchesAt(f, i) })
 }
 
-// findSecondLastRead returns the index of b, where [a b c] were read last, or -1. The item must be
-// unchanged and still follow a. It must not end a full page, because c could begin the next one.
+// findSecondLastRead returns the index of the second-last item read, or -1. That item must be unchanged
+// and follow its old predecessor. It must not end a full page, since the last item read could begin the next.
 func (w *Walker) findSecondLastRead(p *page) int {
 	tail := w.state.Tail
 	for i := 1; i < p.len() && len(tail) == tailLength; i++ {

@@ -2,11 +2,8 @@ package paging
 
 import (
 	"fmt"
-	"net/url"
-	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -23,7 +20,7 @@ func (l *linkPager) fallbackPager(p *page, next pageAddress) (o *offsetPager, ok
 		ok = p.deltaLink() == "" && (top == 0 || int64(p.len()) < top)
 	default:
 		link, _ := p.resolve(next.link) // an invalid link is reported when it is followed
-		nextAt, found := numberInLink(p.ownURL(), link, queryName(l.params, o.input), p.len())
+		nextAt, found := numberInLink(p.ownURL(), link, wire.QueryName(l.params, o.input), p.len())
 		// The link also shows what the server counts from: if it says ?page=2, this is page 1.
 		at := nextAt - 1
 		if o.style == Offset {
@@ -51,17 +48,6 @@ func numberInLink(ownURL, link, name string, pageSize int) (n int64, found bool)
 	}
 	n, err := strconv.ParseInt(query.Get(name), 10, 64)
 	return n, err == nil && path == ownPath
-}
-
-// queryName returns the name of the query parameter at a path in the params, or "".
-func queryName(params any, path []string) string {
-	if len(path) > 1 {
-		return ""
-	}
-	field, _ := reflect.TypeOf(params).Elem().FieldByName(path[0])
-	name, _, _ := strings.Cut(field.Tag.Get("query"), ",")
-	name, _ = url.PathUnescape(name) // package wire escapes the names in tags
-	return name
 }
 
 // continueByOffset hands over to an offsetPager when the links end before the list does.

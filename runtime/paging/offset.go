@@ -94,7 +94,7 @@ func (o *offsetPager) step() (reflect.Value, error) {
 }
 
 // firstPage reads a page that has no earlier item to follow on from: the first page of the list, or
-// the page at a version 1 position.
+// the page at a Position saved in format 1, which did not record the last item.
 func (o *offsetPager) firstPage() (reflect.Value, error) {
 	p, err := o.fetchAt(o.at)
 	// A server that counts from 1 may refuse page 0, fail on it, or return it empty.
@@ -284,8 +284,8 @@ func (o *offsetPager) stride() int64 {
 	return int64(cmp.Or(o.state.Size, o.limit(), 1))
 }
 
-// isBeyondTotal reports whether a page has nothing new according to $top, the total or the page
-// count. A count that the iteration has already passed is wrong, and is ignored.
+// isBeyondTotal reports whether a page lies past $top, the total or the number of pages.
+// A total or number of pages that the iteration has already passed is wrong, and is ignored.
 func (o *offsetPager) isBeyondTotal(at int64) bool {
 	firstNew := o.listIndex(at, 0)
 	if o.canOverlap() {

@@ -69,7 +69,7 @@ func (c *call) exchange(x *exchange) (next followUp) {
 	}
 	if (x.needsHTTP1 || x.signerResends && o.err == nil && !o.streaming) && c.body.rewind() {
 		o.kind, o.transient, next = admission.Ignored, false, sendAgain
-	} else if o.err == nil && isRedirect(o.response) && o.class.Status == o.status() {
+	} else if o.err == nil && isRedirectStatus(o.status()) && o.class.Status == o.status() && o.response.Header.Get("Location") != "" {
 		if o.kind, o.err = admission.Ignored, c.follow(o.response); o.err == nil {
 			next = followRedirect
 		}

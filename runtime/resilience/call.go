@@ -115,29 +115,14 @@ type call struct {
 
 func (t *Transport) newCall(req *http.Request, options Call) *call {
 	t.calls.Add(1)
+	if req.RequestURI != "" { // a reverse proxy leaves it set, which an http.Client refuses
+		req = req.Clone(req.Context())
+		req.RequestURI = ""
+	}
 	return &call{
 		Call: options, t: t, policy: &t.policy, ctx: req.Context(), started: t.clock.Now(),
-		req: normalize(req), body: newRequestBody(req),
+		req: req, body: newRequestBody(req),
 	}
-}
-
-// normalize moves a URL's userinfo into the header, as an http.Client does, and removes the
-// RequestURI that a reverse proxy leaves on a request, which an http.Client refuses.
-func normalize(req *http.Request) *http.Request {
-	user := req.URL.User
-	if user == nil && req.Header != nil && req.RequestURI == "" {
-		return req
-	}
-	req = req.Clone(req.Context())
-	req.URL.User, req.RequestURI = nil, ""
-	if req.Header == nil {
-		req.Header = http.Header{}
-	}
-	if user != nil && req.Header.Get("Authorization") == "" {
-		password, _ := user.Password()
-		req.SetBasicAuth(user.Username(), password)
-	}
-	return req
 }
 
 func (c *call) idempotent() bool { return c.Idempotent || Idempotent(c.req.Method) }

@@ -39,10 +39,6 @@ func callDefaults(ctx context.Context) (CallDefaults, bool) {
 // unsetSettings says which settings were left unset, so that CallDefaults apply.
 type unsetSettings struct{ connectTimeout, maxRetries, backoff bool }
 
-func unsetIn(s Settings) unsetSettings {
-	return unsetSettings{s.ConnectTimeoutMs == nil, s.MaxRetries == nil, s.BackoffBaseMs == nil && s.BackoffMaxMs == nil}
-}
-
 // withCallDefaults returns the policy for the retries of a call in ctx.
 func (p *policy) withCallDefaults(ctx context.Context) *policy {
 	d, ok := callDefaults(ctx)

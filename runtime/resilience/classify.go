@@ -21,7 +21,7 @@ type Classifier interface {
 // A Class is what a response counts as.
 type Class struct {
 	// Status is the status whose rules apply to retries, the limit, the breaker and the
-	// credentials. For example, a 403 with Retry-After has 429.
+	// credentials. For example, a 403 with Retry-After counts as 429.
 	Status int
 	// Inferred says that Status is only the likely meaning of the response, so the
 	// source may have carried out the request all the same.

@@ -6,46 +6,40 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 )
 
-// decompress undoes a Content-Encoding that net/http has left in place, as it does for
-// any that it did not ask for. An encoding that is not known stays in the header.
+// decompress undoes a Content-Encoding that net/http has left in place, as it does for any
+// encoding that it did not ask for itself. An unknown encoding stays in the header.
 func decompress(response *http.Response) {
-	values := response.Header["Content-Encoding"]
-	if values == nil {
-		return
-	}
-	body := &decompressor{ReadCloser: response.Body}
-	switch strings.ToLower(strings.Join(values, ", ")) {
+	body := response.Body
+	var open func() (io.Reader, error)
+	switch strings.ToLower(strings.Join(response.Header["Content-Encoding"], ", ")) {
 	case "gzip", "x-gzip":
-		body.open = func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }
+		open = func() (io.Reader, error) { return gzip.NewReader(body) }
 	case "deflate":
-		body.open = func(r io.Reader) (io.Reader, error) { return zlib.NewReader(r) }
+		open = func() (io.Reader, error) { return zlib.NewReader(body) }
 	default:
 		return
 	}
 	if response.ContentLength != 0 {
-		response.Body, response.ContentLength = body, -1
+		response.Body, response.ContentLength = decompressor{body, sync.OnceValues(open)}, -1
 	}
 	response.Uncompressed = true
 	response.Header.Del("Content-Encoding")
 	response.Header.Del("Content-Length")
 }
 
-// A decompressor reads nothing before its first Read, which is timed as part of the body.
+// A decompressor reads nothing before its first Read, so that the body's timeout covers it all.
 type decompressor struct {
-	io.ReadCloser
-	open  func(io.Reader) (io.Reader, error)
-	plain io.Reader
-	err   error
+	io.Closer
+	open func() (io.Reader, error)
 }
 
-func (d *decompressor) Read(p []byte) (int, error) {
-	if d.plain == nil && d.err == nil {
-		d.plain, d.err = d.open(d.ReadCloser)
+func (d decompressor) Read(p []byte) (int, error) {
+	r, err := d.open()
+	if err != nil {
+		return 0, err
 	}
-	if d.err != nil {
-		return 0, d.err
-	}
-	return d.plain.Read(p)
+	return r.Read(p)
 }

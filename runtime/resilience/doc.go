@@ -10,6 +10,7 @@
 // A call passes through these layers:
 //
 //	retry.go     go-retryablehttp makes the call's attempts, with a back-off between them
+//	             (retryable.go has the rules for which statuses and errors are retried)
 //	attempt.go   an attempt is one request, and one more for each redirect or auth handshake
 //	admission    each request waits until the limits and the breaker allow it
 //	exchange.go  the request is sent and its response read, under the timeouts

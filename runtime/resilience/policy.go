@@ -19,8 +19,8 @@ type policy struct {
 	unset                   unsetSettings
 }
 
-// newPolicy takes settings in which every field is set.
-func newPolicy(s Settings, unset unsetSettings) policy {
+// newPolicy takes the settings with their defaults filled in, and as the user gave them.
+func newPolicy(s, given Settings) policy {
 	origins, _ := parseOrigins(s.AllowedOrigins)
 	errorBody := timeout{"the body of an error was silent for", "ErrorBodyIdleTimeoutMs", millis(s.ErrorBodyIdleTimeoutMs)}
 	errorBody.after = min(errorBody.after, millis(s.BodyIdleTimeoutMs))
@@ -41,7 +41,7 @@ func newPolicy(s Settings, unset unsetSettings) policy {
 		maxErrorBytes:  *s.MaxErrorBodyBytes,
 		maxRedirects:   *s.MaxRedirects,
 		allowedOrigins: origins,
-		unset:          unset,
+		unset:          unsetSettings{given.ConnectTimeoutMs == nil, given.MaxRetries == nil, given.BackoffBaseMs == nil && given.BackoffMaxMs == nil},
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 	"unicode"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/sturdy/sturdy/runtime/internal/redact"
 )
 
 const proxyKey = "Proxy"
@@ -42,12 +44,7 @@ func (p ProxyURL) String() string {
 }
 
 // Format prints [ProxyURL.String] for every verb, %#v included.
-func (p ProxyURL) Format(f fmt.State, verb rune) {
-	if verb != 'q' {
-		verb = 's'
-	}
-	fmt.Fprintf(f, fmt.FormatString(f, verb), p.String())
-}
+func (p ProxyURL) Format(f fmt.State, verb rune) { redact.Format(f, verb, p.String()) }
 
 // LogValue logs [ProxyURL.String].
 func (p ProxyURL) LogValue() slog.Value { return slog.StringValue(p.String()) }

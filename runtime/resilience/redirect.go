@@ -5,10 +5,6 @@ import (
 	"net/http"
 )
 
-func isRedirect(response *http.Response) bool {
-	return isRedirectStatus(response.StatusCode) && response.Header.Get("Location") != ""
-}
-
 func isRedirectStatus(status int) bool {
 	return status >= http.StatusMovedPermanently && status <= http.StatusSeeOther ||
 		status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect

@@ -36,8 +36,8 @@ func (c *call) send() {
 	}
 }
 
-// planRetry decides whether a request is retried, and after what delay. It runs before the
-// request's slot is released, because the breaker needs to know whether the call is over.
+// planRetry decides whether a request is retried, by the outcome that retryable.go gave it. It
+// runs before the slot is released, because the breaker needs to know whether the call is over.
 func (c *call) planRetry(o *outcome) {
 	if o.transient && c.attempts == 1 {
 		c.policy = c.policy.withCallDefaults(c.ctx)

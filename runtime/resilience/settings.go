@@ -6,86 +6,84 @@ import (
 	"fmt"
 
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
-	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
 )
 
-// Settings are the limits of one source. A nil field is unset and takes its
-// value from [Defaults]; zero and false mean zero and false. The range tag of a
-// number gives its least and greatest value.
+// Settings are the limits of one source. A nil field is unset and takes the value in its
+// default tag; zero and false mean zero and false. The range tag gives the least and greatest value.
 type Settings struct {
 	// MaxConcurrentRequests caps the data requests in flight.
-	MaxConcurrentRequests *int `json:",omitzero" range:"1,100000"`
+	MaxConcurrentRequests *int `json:",omitzero" default:"4" range:"1,100000"`
 	// AdaptiveConcurrency lowers the limit below the cap while the source is overloaded.
-	AdaptiveConcurrency *bool `json:",omitzero"`
+	AdaptiveConcurrency *bool `json:",omitzero" default:"true"`
 	// AdaptiveStartLimit is where the adaptive limit starts if the cap is higher.
-	AdaptiveStartLimit *int `json:",omitzero" range:"1,100000"`
+	AdaptiveStartLimit *int `json:",omitzero" default:"32" range:"1,100000"`
 	// AdaptiveMinLimit is how far the adaptive limit can fall.
-	AdaptiveMinLimit *int `json:",omitzero" range:"1,100000"`
+	AdaptiveMinLimit *int `json:",omitzero" default:"1" range:"1,100000"`
 	// QueueStallTimeoutMs is how long a call waits behind open streams while no slot is released.
-	QueueStallTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	QueueStallTimeoutMs *int `json:",omitzero" default:"600000" range:"1,2000000000"`
 	// RequestsPerSecond limits the rate of all requests, with no burst. Zero means no limit.
-	RequestsPerSecond *float64 `json:",omitzero" range:"0,1000000000"`
+	RequestsPerSecond *float64 `json:",omitzero" default:"0" range:"0,1000000000"`
 	// MaxPauseMs caps a pause that the source asks for through Retry-After or quota headers.
-	MaxPauseMs *int `json:",omitzero" range:"0,2000000000"`
+	MaxPauseMs *int `json:",omitzero" default:"120000" range:"0,2000000000"`
 
 	// MaxRetries is the number of attempts after the first.
-	MaxRetries *int `json:",omitzero" range:"0,1000000"`
+	MaxRetries *int `json:",omitzero" default:"3" range:"0,1000000"`
 	// BackoffBaseMs is the shortest delay before a retry.
-	BackoffBaseMs *int `json:",omitzero" range:"0,2000000000"`
+	BackoffBaseMs *int `json:",omitzero" default:"200" range:"0,2000000000"`
 	// BackoffMaxMs is the longest delay before a retry.
-	BackoffMaxMs *int `json:",omitzero" range:"0,2000000000"`
+	BackoffMaxMs *int `json:",omitzero" default:"20000" range:"0,2000000000"`
 
 	// CircuitBreakerEnabled stops all data requests for a while when too many fail.
-	CircuitBreakerEnabled *bool `json:",omitzero"`
+	CircuitBreakerEnabled *bool `json:",omitzero" default:"true"`
 	// CircuitBreakerWait makes calls wait for an open breaker instead of failing.
-	CircuitBreakerWait *bool `json:",omitzero"`
+	CircuitBreakerWait *bool `json:",omitzero" default:"false"`
 	// CircuitBreakerFailurePercent is the share of failed calls that opens the breaker.
-	CircuitBreakerFailurePercent *int `json:",omitzero" range:"1,100"`
+	CircuitBreakerFailurePercent *int `json:",omitzero" default:"50" range:"1,100"`
 	// CircuitBreakerWindow is the number of latest calls that the share is taken over.
-	CircuitBreakerWindow *int `json:",omitzero" range:"1,100000"`
+	CircuitBreakerWindow *int `json:",omitzero" default:"20" range:"1,100000"`
 	// CircuitBreakerMinCalls is the number of calls needed before that share is applied.
-	CircuitBreakerMinCalls *int `json:",omitzero" range:"1,100000"`
+	CircuitBreakerMinCalls *int `json:",omitzero" default:"10" range:"1,100000"`
 	// CircuitBreakerFailedAttempts is the number of failed attempts in a row that opens the breaker too.
-	CircuitBreakerFailedAttempts *int `json:",omitzero" range:"1,1000000"`
+	CircuitBreakerFailedAttempts *int `json:",omitzero" default:"20" range:"1,1000000"`
 	// CircuitBreakerRestMs is how long the breaker stays open.
-	CircuitBreakerRestMs *int `json:",omitzero" range:"1,2000000000"`
+	CircuitBreakerRestMs *int `json:",omitzero" default:"30000" range:"1,2000000000"`
 	// CircuitBreakerProbes is the number of attempts that must succeed to close it.
-	CircuitBreakerProbes *int `json:",omitzero" range:"1,100000"`
+	CircuitBreakerProbes *int `json:",omitzero" default:"3" range:"1,100000"`
 
 	// ConnectTimeoutMs bounds connecting, the TLS handshake included.
-	ConnectTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	ConnectTimeoutMs *int `json:",omitzero" default:"10000" range:"1,2000000000"`
 	// HeaderTimeoutMs bounds the wait for a response's headers, and a stalled upload.
-	HeaderTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	HeaderTimeoutMs *int `json:",omitzero" default:"30000" range:"1,2000000000"`
 	// BodyIdleTimeoutMs bounds silence in a body.
-	BodyIdleTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	BodyIdleTimeoutMs *int `json:",omitzero" default:"30000" range:"1,2000000000"`
 	// ErrorBodyIdleTimeoutMs bounds silence in the body of a response that is not a success.
-	ErrorBodyIdleTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	ErrorBodyIdleTimeoutMs *int `json:",omitzero" default:"2000" range:"1,2000000000"`
 	// AttemptTimeoutMs bounds a whole attempt, except for the body of a stream.
-	AttemptTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	AttemptTimeoutMs *int `json:",omitzero" default:"600000" range:"1,2000000000"`
 	// HealthCheckTimeoutMs bounds a whole health check.
-	HealthCheckTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	HealthCheckTimeoutMs *int `json:",omitzero" default:"5000" range:"1,2000000000"`
 	// IdleConnectionTimeoutMs is how long an unused connection is kept.
-	IdleConnectionTimeoutMs *int `json:",omitzero" range:"1,2000000000"`
+	IdleConnectionTimeoutMs *int `json:",omitzero" default:"90000" range:"1,2000000000"`
 
 	// MaxResponseBytes caps a buffered body, after decompression.
-	MaxResponseBytes *int `json:",omitzero" range:"1,1000000000000"`
+	MaxResponseBytes *int `json:",omitzero" default:"536870912" range:"1,1000000000000"`
 	// MaxErrorBodyBytes is how much is kept of the body of an error, after decompression.
-	MaxErrorBodyBytes *int `json:",omitzero" range:"1,1000000000000"`
+	MaxErrorBodyBytes *int `json:",omitzero" default:"1048576" range:"1,1000000000000"`
 	// MaxStreamItemBytes caps one line or event of a stream. Generated clients apply it.
-	MaxStreamItemBytes *int `json:",omitzero" range:"1,1000000000000"`
+	MaxStreamItemBytes *int `json:",omitzero" default:"16777216" range:"1,1000000000000"`
 	// MaxJSONDepth caps the nesting of JSON. Generated clients apply it.
-	MaxJSONDepth *int `json:"MaxJsonDepth,omitzero" range:"1,10000"`
+	MaxJSONDepth *int `json:"MaxJsonDepth,omitzero" default:"1000" range:"1,10000"`
 
 	// KeepCookies makes a generated client send back the cookies that the source sets.
-	KeepCookies *bool `json:",omitzero"`
+	KeepCookies *bool `json:",omitzero" default:"true"`
 	// ReadAheadPages is the most pages that an iteration fetches before they are needed.
-	ReadAheadPages *int `json:",omitzero" range:"0,1000"`
+	ReadAheadPages *int `json:",omitzero" default:"16" range:"0,1000"`
 	// RecheckPages lets an iteration read a numbered page again, to check that its items have not shifted.
-	RecheckPages *bool `json:",omitzero"`
+	RecheckPages *bool `json:",omitzero" default:"true"`
 	// MaxEmptyPages caps the consecutive pages that have no new items but say that more follow.
-	MaxEmptyPages *int `json:",omitzero" range:"1,1000000000"`
+	MaxEmptyPages *int `json:",omitzero" default:"100" range:"1,1000000000"`
 	// MaxRedirects caps the redirects that one call follows.
-	MaxRedirects *int `json:",omitzero" range:"0,100"`
+	MaxRedirects *int `json:",omitzero" default:"10" range:"0,100"`
 	// AllowedOrigins are further origins, such as "https://files.example:8443",
 	// that a redirect may lead to. Credentials are not sent there.
 	AllowedOrigins []string `json:",omitzero"`
@@ -99,43 +97,9 @@ type Settings struct {
 
 // Defaults returns the value of every setting that is left unset.
 func Defaults() Settings {
-	return Settings{
-		MaxConcurrentRequests:        new(4),
-		AdaptiveConcurrency:          new(true),
-		AdaptiveStartLimit:           new(32),
-		AdaptiveMinLimit:             new(1),
-		QueueStallTimeoutMs:          new(int(admission.DefaultStallTimeout.Milliseconds())),
-		RequestsPerSecond:            new(0.0),
-		MaxPauseMs:                   new(120_000),
-		MaxRetries:                   new(3),
-		BackoffBaseMs:                new(200),
-		BackoffMaxMs:                 new(20_000),
-		CircuitBreakerEnabled:        new(true),
-		CircuitBreakerWait:           new(false),
-		CircuitBreakerFailurePercent: new(50),
-		CircuitBreakerWindow:         new(20),
-		CircuitBreakerMinCalls:       new(10),
-		CircuitBreakerFailedAttempts: new(20),
-		CircuitBreakerRestMs:         new(30_000),
-		CircuitBreakerProbes:         new(3),
-		ConnectTimeoutMs:             new(10_000),
-		HeaderTimeoutMs:              new(30_000),
-		BodyIdleTimeoutMs:            new(30_000),
-		ErrorBodyIdleTimeoutMs:       new(2_000),
-		AttemptTimeoutMs:             new(600_000),
-		HealthCheckTimeoutMs:         new(5_000),
-		IdleConnectionTimeoutMs:      new(90_000),
-		MaxResponseBytes:             new(512 << 20),
-		MaxErrorBodyBytes:            new(1 << 20),
-		MaxStreamItemBytes:           new(16 << 20),
-		KeepCookies:                  new(true),
-		MaxJSONDepth:                 new(1000),
-		ReadAheadPages:               new(16),
-		RecheckPages:                 new(true),
-		MaxEmptyPages:                new(100),
-		MaxRedirects:                 new(10),
-		TLS:                          TLSSettings{Trust: TrustSystem},
-	}
+	s := settingsfile.Defaults[Settings]()
+	s.TLS.Trust = TrustSystem
+	return s
 }
 
 // Or returns s with each unset field taken from fallback. TLS counts as one

@@ -76,7 +76,7 @@ func New(settings Settings, opts ...Option) (*Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Transport{clock: clock.Start(), policy: newPolicy(resolved, unsetIn(settings)), observers: o.observers}
+	t := &Transport{clock: clock.Start(), policy: newPolicy(resolved, settings), observers: o.observers}
 	if t.network, err = newNetwork(resolved, &t.policy, o); err != nil {
 		return nil, err
 	}

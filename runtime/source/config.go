@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/internal/redact"
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
@@ -167,12 +168,7 @@ func printableAddress(address string) string {
 }
 
 // Format prints [Config.String] for every verb, %#v included.
-func (c Config) Format(f fmt.State, verb rune) {
-	if verb != 'q' {
-		verb = 's'
-	}
-	fmt.Fprintf(f, fmt.FormatString(f, verb), c.String())
-}
+func (c Config) Format(f fmt.State, verb rune) { redact.Format(f, verb, c.String()) }
 
 // LogValue logs [Config.String].
 func (c Config) LogValue() slog.Value { return slog.StringValue(c.String()) }

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -139,15 +138,13 @@ func (r *Response) isAllText() bool { return r.Format == wire.FormatXML || r.For
 // response returns what is declared for a status: an exact code before a range,
 // and for an error a range before the default.
 func (op *Operation) response(status int) *Response {
-	var buffer [3]byte
-	code := strconv.AppendInt(buffer[:0], int64(status), 10)
 	var found *Response
 	for i := range op.Responses {
 		switch r := &op.Responses[i]; {
-		case r.Status == string(code):
-			return r
-		case strings.HasSuffix(r.Status, "XX") && r.Status[0] == code[0], r.Status == "default" && found == nil && !isSuccess(status):
+		case r.Status == "default" && found == nil && !isSuccess(status), strings.HasSuffix(r.Status, "XX") && statusMatches(r.Status, status):
 			found = r
+		case statusMatches(r.Status, status):
+			return r
 		}
 	}
 	return found

@@ -55,8 +55,8 @@ func (c *classifier) isErrorDocument(r *inspected) bool {
 	return isMessage && len(r.body) <= shortMessageBytes && r.StatusCode == http.StatusOK && refusalText().Match(start)
 }
 
-// hasOnlyAnError recognises {"error": ...}. If the result is a map or a wire.Value, that may be
-// data, so it then counts only with the code and message that OData's and Google's errors have.
+// hasOnlyAnError reports whether the body's only field is "error". A map or wire.Value result could
+// hold such a field as data, so there the error must also have a code and a message, as in OData.
 func (c *classifier) hasOnlyAnError(r *inspected, start []byte) bool {
 	if first := bytes.TrimSpace(start[1:]); !bytes.HasPrefix(first, []byte(`"error"`)) && !bytes.HasPrefix(first, []byte(`"odata.error"`)) {
 		return false

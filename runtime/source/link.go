@@ -91,8 +91,8 @@ func escapeLink(link string) string {
 	return b.String()
 }
 
-// followLink points a request at the call's link, which may come from a stored
-// position and so is checked again. It reports whether the link leads to another origin.
+// followLink turns a request into a GET of the call's link, and reports whether that leads to another
+// origin. The origin is checked here because the link may come from a stored paging position.
 func (c *call) followLink(req *http.Request) (crossOrigin bool, err error) {
 	base := c.base
 	if strings.HasPrefix(c.link, "/") {

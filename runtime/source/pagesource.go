@@ -93,11 +93,7 @@ func (c *call) isNullAt(path []string) bool {
 func (c *call) keepOnlyCursor(encoded *wire.Request, params any) error {
 	path := c.op.Paging.Param
 	field, _ := reflect.TypeOf(params).Elem().FieldByName(path[0])
-	name, _, _ := strings.Cut(field.Tag.Get("query"), ",")
-	name, _ = url.PathUnescape(name) // as package wire escapes tags
-	if name != "" && len(path) > 1 {
-		name += "[" + path[1] + "]"
-	}
+	name := wire.QueryName(params, path)
 	_, fixed, _ := strings.Cut(c.op.Path, "?")
 	template, _ := url.ParseQuery(fixed) // the plan has read it already
 	encoded.Query = keepPairs(encoded.Query, func(other string) bool {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/sturdy/sturdy/runtime/internal/pipe"
 	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/runtime/source"
 )
@@ -48,9 +49,9 @@ type call struct {
 // [testing/synctest] bubble. It is closed when the test ends. Outside a test, pass nil for t;
 // [Fake.Close] then returns the errors that would have failed the test.
 func New(t testing.TB) *Fake {
-	pipes := newPipeListener()
+	pipes := pipe.Listen()
 	f := start(t, pipes)
-	f.network = []resilience.Option{resilience.WithBase(&http.Transport{DialContext: pipes.dial, DialTLSContext: pipes.dial})}
+	f.network = []resilience.Option{resilience.WithBase(&http.Transport{DialContext: pipes.Dial, DialTLSContext: pipes.Dial})}
 	return f
 }
 

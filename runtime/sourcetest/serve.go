@@ -1,7 +1,6 @@
 package sourcetest
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +8,8 @@ import (
 	"runtime/debug"
 	"strconv"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/internal/wait"
 )
 
 func (f *Fake) serve(w http.ResponseWriter, req *http.Request) {
@@ -109,7 +110,7 @@ func (x *exchange) run() (misuse error) {
 
 // applyFault calls respond as far as the fault allows. respond may itself return another Fault.
 func (x *exchange) applyFault(fault Fault, respond func() (response, error)) error {
-	if !sleep(x.HTTP.Context(), fault.Delay) || fault.Reset {
+	if !wait.For(x.HTTP.Context(), fault.Delay) || fault.Reset {
 		reset(x.w)
 		return nil
 	}
@@ -143,17 +144,4 @@ func (x *exchange) respond() (response, error) {
 			x.client, x.Operation)
 	}
 	return x.stub.respond(x.Call)
-}
-
-// sleep waits for d, and reports whether the client is still connected.
-func sleep(ctx context.Context, d time.Duration) bool {
-	if d <= 0 {
-		return true
-	}
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -100,6 +100,17 @@ func WithField(params any, path []string, value Value) (any, error) {
 	return copied.Interface(), value.Decode(at.Addr().Interface())
 }
 
+// QueryName returns the name in the query of the input at a path in the params, such as "page" or
+// "page[cursor]", or "" if the input is not in the query. Only the runtime calls it.
+func QueryName(params any, path []string) string {
+	field, _ := reflect.TypeOf(params).Elem().FieldByName(path[0])
+	name, _ := schema.ParseTag(field.Tag.Get("query"))
+	if name != "" && len(path) > 1 {
+		name += "[" + path[1] + "]"
+	}
+	return name
+}
+
 // Declares reports whether an object that t may hold has a field with one of the names, ignoring
 // case. The type may be nil. Only the runtime calls it.
 func Declares(t reflect.Type, names ...string) bool {

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"reflect"
-	"strings"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
@@ -33,54 +32,10 @@ func Unmarshal(data []byte, v any) error {
 	return Options{}.Unmarshal(data, v)
 }
 
-// DecodeError reports JSON that could not be read without loss.
-type DecodeError struct {
-	// Path leads to the value, as in $.items[3].value.
-	Path string
-	// Excerpt is the start of the value, or "" if that would not help.
-	Excerpt string
-	// Relax is the line under relax in sturdy.yaml that would accept the value, such as
-	// "Sample.Value: optional". It is "" if no line would.
-	Relax string
-	// Err is the cause.
-	Err error
-}
+// DecodeError reports JSON that could not be read without loss. Its Path leads to the value, as in
+// $.items[3].value, Excerpt is the start of that value, and Err is the cause. Relax is the line
+// under relax in sturdy.yaml that would accept the value, or "".
+type DecodeError = codec.DecodeError
 
-func (e *DecodeError) Error() string {
-	message := shorten(e.Path) + ": " + shorten(e.Err.Error())
-	if e.Excerpt != "" {
-		message += " (found " + e.Excerpt + ")"
-	}
-	if e.Relax != "" {
-		message += `; to accept it, add "` + e.Relax + `" under relax in sturdy.yaml`
-	}
-	return message
-}
-
-func (e *DecodeError) Unwrap() error { return e.Err }
-
-// EncodeError reports a Go value that could not be written as JSON.
-type EncodeError struct {
-	// Path leads to the value, as in $.items[3].value.
-	Path string
-	// Err is the cause.
-	Err error
-}
-
-func (e *EncodeError) Error() string { return shorten(e.Path) + ": " + shorten(e.Err.Error()) }
-
-func (e *EncodeError) Unwrap() error { return e.Err }
-
-func init() {
-	codec.NewDecodeError = func(path, excerpt, relax string, err error) error { return &DecodeError{path, excerpt, relax, err} }
-	codec.NewEncodeError = func(path string, err error) error { return &EncodeError{path, err} }
-}
-
-// shorten drops the middle of a long text, because the input decides how long paths and causes are.
-func shorten(text string) string {
-	const keep = 120
-	if len(text) <= 2*keep {
-		return text
-	}
-	return strings.ToValidUTF8(text[:keep]+"…"+text[len(text)-keep:], "")
-}
+// EncodeError reports a Go value that could not be written as JSON. It has a Path and an Err.
+type EncodeError = codec.EncodeError

@@ -11,10 +11,12 @@ func (l *literal) addIf(set bool, key string, value jen.Code) {
 	}
 }
 
-func (l *literal) text(key, value string)           { l.addIf(value != "", key, jen.Lit(value)) }
-func (l *literal) number(key string, value int)     { l.addIf(value != 0, key, jen.Lit(value)) }
-func (l *literal) flag(key string, set bool)        { l.addIf(set, key, jen.True()) }
-func (l *literal) list(key string, values []string) { l.addIf(values != nil, key, stringSlice(values)) }
+func (l *literal) text(key, value string)       { l.addIf(value != "", key, jen.Lit(value)) }
+func (l *literal) number(key string, value int) { l.addIf(value != 0, key, jen.Lit(value)) }
+func (l *literal) flag(key string, set bool)    { l.addIf(set, key, jen.True()) }
+func (l *literal) list(key string, values []string) {
+	l.addIf(values != nil, key, jen.Index().String().Values(stringLiterals(values)...))
+}
 
 func keyValue(key string, value jen.Code) jen.Code { return jen.Id(key).Op(":").Add(value) }
 
@@ -29,8 +31,4 @@ func stringLiterals(values []string) []jen.Code {
 		codes[i] = jen.Lit(v)
 	}
 	return codes
-}
-
-func stringSlice(values []string) jen.Code {
-	return jen.Index().String().Values(stringLiterals(values)...)
 }

@@ -1,6 +1,6 @@
 // Package lower turns an OpenAPI document into the model of a client: it decides the Go type of
-// each schema, and how each operation is sent. It imports diag, tree, spec, model, extension and
-// pagerule. Only lower and spec import kin-openapi.
+// each schema, and how each operation is sent. It may import the stages before it, and
+// model, extension and pagerule.
 package lower
 
 import (

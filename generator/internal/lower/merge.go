@@ -154,8 +154,8 @@ func hasMapValues(s *schema) bool {
 	return s.AdditionalProperties.Schema != nil || len(s.PatternProperties) > 0
 }
 
-// hasTypeKeywords reports whether a schema needs more than a built-in Go type, ignoring its allOf,
-// oneOf and anyOf.
+// hasTypeKeywords reports whether s itself declares properties, items, map values, required,
+// a discriminator, enum or const.
 func (l *lowerer) hasTypeKeywords(s *schema) bool {
 	return hasProperties(s) || hasItems(s) || hasMapValues(s) || hasRequired(s) || s.Discriminator != nil ||
 		l.rawKeyword(s, "enum") != nil || l.rawKeyword(s, "const") != nil

@@ -79,7 +79,7 @@ func (p *patcher) requiredInPatch(d *model.Decl) map[string]bool {
 }
 
 // isJSONPatch reports whether a body is a list of RFC 6902 operations. ASP.NET also
-// declares that media type for plain objects.
+// declares application/json-patch+json for plain objects.
 func isJSONPatch(body *model.Field) bool {
 	return strings.Contains(mediatype.Base(body.WireName), "json-patch") && body.Type.Item() != nil
 }

@@ -156,7 +156,7 @@ func listScore(v *candidate, parent *listParent, segment, idAndPath string) int 
 	return score
 }
 
-// pagesInnerLists reports whether the inputs page or limit a list inside each item, as in a batch
+// pagesInnerLists reports whether the paging parameters apply to a list inside each item, as in a batch
 // of searches. Iterating over the outer list would then look complete, and miss data.
 func (o *operation) pagesInnerLists(p *model.Paging) bool {
 	fields := fieldsOf(p.Item)

@@ -111,8 +111,8 @@ func onlyIf(swagger bool, r rule) rule {
 }
 
 // ownedSchema reads the schema of a parameter, a header or a Swagger 2.0 response. openapi2conv
-// drops the keywords that 2.0 specs borrow from later versions, such as oneOf and nullable, so it
-// is given only a reference to the schema.
+// drops the keywords that 2.0 specs borrow from later versions, such as oneOf and nullable, so in
+// such a spec the schema is moved out of its reach, and a $ref is left in its place.
 func ownedSchema(c *normalizer, _ string, n *tree.Node, at *Place) *yaml.Node {
 	if c.version == swagger2 {
 		return refTo(c.addComponent(n, at.part()))

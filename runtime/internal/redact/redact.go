@@ -3,6 +3,9 @@
 package redact
 
 import (
+	"errors"
+	"fmt"
+	"net/url"
 	"regexp"
 	"strings"
 	"sync"
@@ -55,3 +58,32 @@ func redactURL(text string) string {
 	}
 	return start + rest
 }
+
+// Format implements fmt.Formatter for a type whose fields hold secrets. It prints text for every verb.
+func Format(f fmt.State, verb rune, text string) {
+	if verb != 'q' {
+		verb = 's'
+	}
+	fmt.Fprintf(f, fmt.FormatString(f, verb), text)
+}
+
+// Error returns err without the known secrets, and without the credentials that [Text] finds.
+// Unwrapping the result cannot bring a secret back.
+func Error(err error, secrets []string) error {
+	if err == nil {
+		return nil
+	}
+	text := Text(Secrets(err.Error(), secrets, nil))
+	if _, hasURL := errors.AsType[*url.Error](err); text == err.Error() && !hasURL {
+		return err
+	}
+	return &redactedError{text, Error(errors.Unwrap(err), secrets)}
+}
+
+type redactedError struct {
+	text  string
+	cause error
+}
+
+func (e *redactedError) Error() string { return e.text }
+func (e *redactedError) Unwrap() error { return e.cause }

@@ -2,6 +2,7 @@ package settingsfile
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -42,6 +43,16 @@ func (f *Fields) index(prefix string, object reflect.Value) {
 func keyOf(field reflect.StructField) string {
 	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 	return cmp.Or(name, field.Name)
+}
+
+// Defaults returns the settings that have the value of each default tag, which is JSON.
+func Defaults[S any]() (settings S) {
+	for field, value := range reflect.ValueOf(&settings).Elem().Fields() {
+		if text, ok := field.Tag.Lookup("default"); ok {
+			_ = json.Unmarshal([]byte(text), value.Addr().Interface()) // a test compares each with the docs
+		}
+	}
+	return settings
 }
 
 // Or returns settings with each field that is unset taken from fallback. A nested

@@ -125,7 +125,7 @@ func (h *handshakeState) advance(response *http.Response, stream bool) (final, r
 		}
 		return false, err == nil, err
 	case sent == stepRespond:
-		if isSuccess(status) {
+		if confirmsCredentials(status) {
 			h.conn.socket, h.conn.creds = socket, h.creds
 			if h.reuseRefused {
 				h.conns.perRequest.Store(true)

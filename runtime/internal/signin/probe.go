@@ -91,7 +91,7 @@ func (s *Signer) probe(ctx context.Context) error {
 
 	s.account.mu.Lock()
 	defer s.account.mu.Unlock()
-	op, success := s.account.historyLocked(picked.name), err == nil && isSuccess(status)
+	op, success := s.account.historyLocked(picked.name), err == nil && confirmsCredentials(status)
 	switch {
 	case success && picked.needsAuth: // the probe's own signer has confirmed the credentials
 	case success:

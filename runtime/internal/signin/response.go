@@ -78,13 +78,13 @@ func (s *Signer) outcomeOf(response *http.Response, class resilience.Class, err 
 		return inconclusive, nil
 	case class.Status == http.StatusUnauthorized && (hasSecret || len(s.schemes) == 1):
 		return unauthorized, cmp.Or(class.Reason, errUnauthorized)
-	case s.call.Confirms && err == nil && isSuccess(class.Status) && (!s.call.AcceptsHTML || !isHTMLPage(response)):
+	case s.call.Confirms && err == nil && confirmsCredentials(class.Status) && (!s.call.AcceptsHTML || !isHTMLPage(response)):
 		return accepted, nil
 	}
 	return inconclusive, nil
 }
 
-func isSuccess(status int) bool { return status/100 == 2 || status == http.StatusNotModified }
+func confirmsCredentials(status int) bool { return status/100 == 2 || status == http.StatusNotModified }
 
 func isHTMLPage(response *http.Response) bool {
 	isHTML := strings.Contains(strings.ToLower(response.Header.Get("Content-Type")), "html")

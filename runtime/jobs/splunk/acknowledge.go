@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/generated/splunkhec"
+	"github.com/sturdy/sturdy/runtime/internal/wait"
 )
 
 // A channel is a series of requests, to each of which the collector gives an ack ID. It carries one
@@ -56,9 +57,7 @@ func (ch *channel) waitForAcks(ctx context.Context, hec *splunkhec.Client, timeo
 		if left <= 0 && pause > 0 {
 			return fmt.Errorf("no acknowledgement within %v (AckTimeoutSeconds)", timeout)
 		}
-		select {
-		case <-time.After(min(pause, left)):
-		case <-ctx.Done():
+		if !wait.For(ctx, min(pause, left)) {
 			return context.Cause(ctx)
 		}
 		states, err := hec.QueryAcks(ctx, &splunkhec.QueryAcksParams{Channel: ch.id, Body: splunkhec.AckQuery{Acks: ch.pending}})

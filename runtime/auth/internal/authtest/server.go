@@ -15,6 +15,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/internal/pipe"
 )
 
 // Latency is how long the server takes for each request.
@@ -34,9 +36,9 @@ type Handler func(r *Request, header http.Header) (int, string)
 
 // A Server receives the requests for every host, and records them.
 type Server struct {
-	T      *testing.T
-	handle Handler
-	conns  chan net.Conn
+	T        *testing.T
+	handle   Handler
+	listener *pipe.Listener
 
 	mu                    sync.Mutex
 	requests              []Request
@@ -52,11 +54,11 @@ type connKey struct{}
 
 // NewServer starts a server that runs until the test ends.
 func NewServer(t *testing.T, handle Handler) *Server {
-	s := &Server{T: t, handle: handle, conns: make(chan net.Conn)}
+	s := &Server{T: t, handle: handle, listener: pipe.Listen()}
 	server := &http.Server{Handler: s, ConnContext: func(ctx context.Context, c net.Conn) context.Context {
 		return context.WithValue(ctx, connKey{}, c)
 	}}
-	go server.Serve(listener{s}) //nolint:errcheck // it ends with the test
+	go server.Serve(s.listener) //nolint:errcheck // it ends with the test
 	t.Cleanup(func() {
 		server.Close()
 		time.Sleep(time.Second) // net/http delays closing a connection with an unread body
@@ -118,28 +120,5 @@ func (s *Server) MaxInFlight() (n int) {
 
 // Transport returns a transport that connects to the server.
 func (s *Server) Transport() *http.Transport {
-	return &http.Transport{MaxIdleConnsPerHost: 100, DialContext: func(context.Context, string, string) (net.Conn, error) {
-		client, server := net.Pipe()
-		select {
-		case s.conns <- server:
-			return client, nil
-		case <-s.T.Context().Done():
-			return nil, net.ErrClosed
-		}
-	}}
-}
-
-// A listener accepts the connections of [Server.Transport] until the test ends.
-type listener struct{ *Server }
-
-func (listener) Close() error   { return nil }
-func (listener) Addr() net.Addr { return &net.TCPAddr{} }
-
-func (l listener) Accept() (net.Conn, error) {
-	select {
-	case c := <-l.conns:
-		return c, nil
-	case <-l.T.Context().Done():
-		return nil, net.ErrClosed
-	}
+	return &http.Transport{MaxIdleConnsPerHost: 100, DialContext: s.listener.Dial}
 }

@@ -18,6 +18,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sony/gobreaker/v2"
+
 	"github.com/sturdy/sturdy/runtime/resilience/internal/clock"
 )
 
@@ -108,4 +110,35 @@ func ContextError(ctx context.Context) error {
 		return cause
 	}
 	return fmt.Errorf("%w: %w", err, cause)
+}
+
+// Stats are the state of a Controller at one instant. resilience.Snapshot documents the fields.
+type Stats struct {
+	MaxConcurrent, Limit, InFlight, Streams, Queued int
+	Breaker                                         string
+	BreakerUntil, PausedUntil                       time.Time
+	Counters
+}
+
+// Counters are totals. Calls is for package resilience to fill in, as only it sees calls.
+type Counters struct {
+	Calls, Requests, Retries, Strained, Failed, Rejected, BreakerOpened uint64
+}
+
+// Stats returns the current state.
+func (c *Controller) Stats() Stats {
+	c.mu.Lock()
+	defer c.unlock(context.Background())
+	state := c.breaker.State()
+	s := Stats{
+		Limit: c.limiter.limit, InFlight: c.active + len(c.streams), Streams: len(c.streams), Queued: c.queue.Len(),
+		MaxConcurrent: c.cfg.MaxConcurrent, Breaker: state.String(), Counters: c.counters,
+	}
+	if state == gobreaker.StateOpen {
+		s.BreakerUntil = c.clock.TimeOf(c.breaker.openUntil)
+	}
+	if until := max(c.pacer.pausedUntil, c.pacer.quota.exhaustedUntil()); until > c.clock.Now() {
+		s.PausedUntil = c.clock.TimeOf(until)
+	}
+	return s
 }

@@ -170,8 +170,8 @@ func (c *Controller) GiveUp(ctx context.Context, result CallResult) {
 	result.count()
 }
 
-// BeginLastAttempt keeps the limit from being tested until end is called. Such a test may
-// well cost a 429, which a call on its last attempt cannot retry.
+// BeginLastAttempt keeps the concurrency limit from rising to the value that last caused overload,
+// until end is called. That could cause a 429, which a call on its last attempt cannot retry.
 func (c *Controller) BeginLastAttempt() (end func()) {
 	c.lastAttempts.Add(1)
 	return func() { c.lastAttempts.Add(-1) }

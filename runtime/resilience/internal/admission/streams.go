@@ -29,13 +29,11 @@ type Stream interface {
 	ReadAheadError() error
 }
 
-// DefaultStallTimeout is the default of Config.StallTimeout.
-const DefaultStallTimeout = 10 * time.Minute
-
 // If streams hold every slot and none of their callers reads for this long, those callers
 // are probably the ones in the queue: a deadlock. A stream on which data still arrives gets
-// longer, since it may yet end. Both grow in proportion to a StallTimeout above its default.
+// longer, since it may yet end. Both grow in proportion to a StallTimeout above the usual one.
 const (
+	usualStallTimeout       = 10 * time.Minute
 	idleDeadlockTimeout     = 30 * time.Second
 	arrivingDeadlockTimeout = 2 * time.Minute
 )
@@ -107,7 +105,7 @@ func (c *Controller) deadlockAt(since clock.Instant) (at clock.Instant) {
 	if !c.blockedByStreams() {
 		return clock.Never
 	}
-	scale := max(1, float64(c.cfg.StallTimeout)/float64(DefaultStallTimeout))
+	scale := max(1, float64(c.cfg.StallTimeout)/float64(usualStallTimeout))
 	for _, t := range c.streams {
 		if t.stream == nil {
 			return clock.Never // OpenStream is about to dispatch again

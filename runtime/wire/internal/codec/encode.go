@@ -51,7 +51,7 @@ var errCycle = fmt.Errorf("%w; does the value contain itself?", jsonscan.ErrDept
 func (e *Encoder) Append(dst []byte, v any, quoted bool) ([]byte, error) {
 	b, failure := e.anyValue(dst, v, quoted)
 	if failure != nil {
-		return dst, NewEncodeError(failure.path(), failure.cause)
+		return dst, &EncodeError{failure.path(), failure.cause}
 	}
 	return b, nil
 }

@@ -13,12 +13,43 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
-// Package wire sets these functions, so that callers get errors of its own types. The codec cannot
-// name those types, because wire imports it.
-var (
-	NewDecodeError func(path, excerpt, relax string, cause error) error
-	NewEncodeError func(path string, cause error) error
-)
+// DecodeError is documented in package wire.
+type DecodeError struct {
+	Path, Excerpt, Relax string
+	Err                  error
+}
+
+func (e *DecodeError) Error() string {
+	message := shorten(e.Path) + ": " + shorten(e.Err.Error())
+	if e.Excerpt != "" {
+		message += " (found " + e.Excerpt + ")"
+	}
+	if e.Relax != "" {
+		message += `; to accept it, add "` + e.Relax + `" under relax in sturdy.yaml`
+	}
+	return message
+}
+
+func (e *DecodeError) Unwrap() error { return e.Err }
+
+// EncodeError is documented in package wire.
+type EncodeError struct {
+	Path string
+	Err  error
+}
+
+func (e *EncodeError) Error() string { return shorten(e.Path) + ": " + shorten(e.Err.Error()) }
+
+func (e *EncodeError) Unwrap() error { return e.Err }
+
+// shorten drops the middle of a long text, because the input decides how long paths and causes are.
+func shorten(text string) string {
+	const keep = 120
+	if len(text) <= 2*keep {
+		return text
+	}
+	return strings.ToValidUTF8(text[:keep]+"…"+text[len(text)-keep:], "")
+}
 
 // ErrRequired reports a request that lacks a required value.
 var ErrRequired = errors.New("it is required and not set")
@@ -118,7 +149,7 @@ func (e *pathError) decodeError(input []byte) error {
 	if e.offset != noExcerpt {
 		excerpt = excerptOf(input[e.offset:])
 	}
-	return NewDecodeError(e.path(), excerpt, e.relax, e.cause)
+	return &DecodeError{e.path(), excerpt, e.relax, e.cause}
 }
 
 // excerptOf returns the start of the first value in data, in a form that is safe to print.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/internal/wait"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/clock"
 )
@@ -42,12 +43,8 @@ func (s *stream) readAhead() {
 			s.release()
 			return
 		}
-		if full {
-			select {
-			case <-time.After(spillDelay):
-			case <-s.x.ctx.Done():
-				return
-			}
+		if full && !wait.For(s.x.ctx, spillDelay) {
+			return
 		}
 	}
 }
@@ -88,8 +85,8 @@ func (s *stream) lastReadAt() clock.Instant {
 	return clock.Instant(s.lastRead.Load())
 }
 
-// watchForStop frees the spool if the caller's context or the Transport ends before the caller
-// has read it. The exchange's own context cannot serve: it ends with the source's last byte.
+// watchForStop frees the spooled data if the caller cancels or the Transport closes before it has
+// been read. It cannot watch the exchange's context, which ends as soon as the download does.
 func (s *stream) watchForStop() {
 	if s.unwatch != nil {
 		return

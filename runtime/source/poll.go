@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/sturdy/sturdy/runtime/internal/wait"
 )
 
 // Wait makes a call whose response is 202 Accepted wait for the result, for at most
@@ -58,8 +60,7 @@ type poll struct {
 	location string
 	// monitor is set if the location is known to give a state and never the result.
 	monitor bool
-	// result is the type of the call's result, or nil.
-	result reflect.Type
+	result  reflect.Type // of the call, or nil
 	// moved is set when a response has named the URL of the finished result.
 	moved bool
 }
@@ -105,9 +106,7 @@ func (c *call) sendAndWait(ctx context.Context, params any) error {
 		if c.poll = p; time.Until(deadline) < pause {
 			return c.fail(ErrNotFinished)
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !wait.For(ctx, pause) {
 			return c.fail(errors.Join(ErrNotFinished, context.Cause(ctx)))
 		}
 		err = ask()
