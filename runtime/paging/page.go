@@ -1,6 +1,7 @@
 package paging
 
 import (
+	"fmt"
 	"net/http"
 	"reflect"
 	"strings"
@@ -30,15 +31,23 @@ type page struct {
 	notSent bool
 }
 
-func newPage(response *Response, rule *Rule) *page {
+// newPage returns a page even with an error.
+func newPage(response *Response, rule *Rule) (*page, error) {
 	p := &page{Response: response, rule: rule, items: reflect.ValueOf(wire.FieldAt(response.Result, rule.Items))}
 	p.uniqueFields = map[uint64]bool{}
+	if p.items.IsValid() && p.items.Kind() != reflect.Slice { // a list that is relaxed to raw
+		raw, _ := reflect.TypeAssert[wire.Value](p.items)
+		items, err := raw.AsArray()
+		if p.items = reflect.ValueOf(items); err != nil || raw.IsZero() {
+			return p, fmt.Errorf("paging needs a list at %s, and the response has something else there", dotted(append([]string{"$"}, rule.Items...)))
+		}
+	}
 	if !p.items.IsValid() {
 		// Go servers write an empty list as null.
 		p.items = noItems
 		p.noList = response.Status == http.StatusNoContent || rule.Items != nil && !response.NullList
 	}
-	return p
+	return p, nil
 }
 
 // noItems is an empty page. Unlike noPage, it is delivered, so the caller gets its position.

@@ -183,7 +183,10 @@ func (w *Walker) fetch(a pageAddress) (*page, error) {
 	if response.Err != nil {
 		return &page{Response: response, prefetched: prefetched}, response.Err
 	}
-	p := newPage(response, w.rule)
+	p, err := newPage(response, w.rule)
+	if err != nil {
+		return p, err
+	}
 	p.prefetched, p.previous = prefetched, w.state.Tail[max(len(w.state.Tail)-tailLength, 0):]
 	if err := p.reportedFailure(); err != nil || w.rule.Items == nil {
 		return p, err

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"sync"
 
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 )
@@ -74,6 +76,9 @@ type Settings struct {
 	// MaxJSONDepth caps the nesting of JSON. Generated clients apply it.
 	MaxJSONDepth *int `json:"MaxJsonDepth,omitzero" default:"1000" range:"1,10000"`
 
+	// OptionalFields names required fields that a generated client accepts as missing or null, such
+	// as "Sample.Value". A * stands for any text.
+	OptionalFields []string `json:",omitzero"`
 	// KeepCookies makes a generated client send back the cookies that the source sets.
 	KeepCookies *bool `json:",omitzero" default:"true"`
 	// ReadAheadPages is the most pages that an iteration fetches before they are needed.
@@ -121,10 +126,17 @@ func ParseSettings(data []byte) (Settings, error) {
 func (s Settings) Validate() error {
 	var errs []error
 	settingsfile.CheckRanges(s, func(key, problem string) { errs = append(errs, errors.New(key+": "+problem)) })
+	for _, name := range s.OptionalFields {
+		if !fieldPattern().MatchString(name) {
+			errs = append(errs, fmt.Errorf(`OptionalFields: %q is not a Go type and field, such as "Sample.Value" or "Sample.*"`, name))
+		}
+	}
 	_, err := parseOrigins(s.AllowedOrigins)
 	_, proxyErr := s.Proxy.parse()
 	return errors.Join(append(errs, err, proxyErr, s.TLS.check(), s.checkPairs())...)
 }
+
+var fieldPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_*]+\.[\pL\pN_*]+$`) })
 
 func (s Settings) checkPairs() error {
 	return errors.Join(

@@ -33,6 +33,11 @@ func Do[P any](ctx context.Context, c *Conn, op *Op[P, NoContent], params P, opt
 	return c.run(ctx, (*Operation)(op), params, nil, opts)
 }
 
+// Run is [Call] for types that are built at run time. Only sturdy probe calls it.
+func (c *Conn) Run(ctx context.Context, op *Operation, params, result any) error {
+	return c.run(ctx, op, params, result, nil)
+}
+
 // A call is one run of an operation.
 type call struct {
 	conn    *Conn
@@ -105,6 +110,7 @@ func (c *call) exchange(ctx context.Context, params any) error {
 	} else {
 		c.Result, err = c.conn.source.start().Do(c.request, options)
 	}
+	c.showResponse()
 	if info := c.options.info; info != nil {
 		if info.Attempts = c.Attempts; c.Response != nil {
 			info.StatusCode, info.Header = c.Response.StatusCode, c.Response.Header

@@ -87,6 +87,7 @@ func connect(api *API, cfg Config, o clientOptions) (*Conn, error) {
 	limits := cfg.Or(api.Defaults).Or(resilience.Defaults())
 	c.maxBytes, c.maxItemBytes = int64(*limits.MaxResponseBytes), int64(min(*limits.MaxStreamItemBytes, *limits.MaxResponseBytes))
 	c.wire.MaxDepth, c.keepCookies = *limits.MaxJSONDepth, *limits.KeepCookies
+	c.wire.Inspect, c.wire.Tolerance = api.Inspect, c.source.missing.tolerance(limits.OptionalFields)
 	c.paging = paging.Settings{Wire: c.wire, ReadAhead: *limits.ReadAheadPages, Recheck: *limits.RecheckPages, MaxEmptyPages: *limits.MaxEmptyPages}
 	if err := c.startAuth(); err != nil {
 		return nil, err

@@ -40,6 +40,8 @@ type API struct {
 	// Schemes are the IDs of the auth schemes that the spec declares.
 	Schemes  []string
 	Security Security
+	// Inspect makes decoding errors keep the values that sturdy probe needs.
+	Inspect bool
 }
 
 // Security lists alternatives, each of which lists the IDs of auth schemes that are sent
@@ -85,6 +87,8 @@ type Response struct {
 	Format wire.Format
 	// Nullable allows the content of a success to be null.
 	Nullable bool
+	// Optional allows a success to have no content.
+	Optional bool
 	// Envelope says that the content may come inside the {"d": ...} of OData version 2.
 	Envelope bool
 	// Field names the field of a result struct that takes the content.

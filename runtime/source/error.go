@@ -46,6 +46,8 @@ var (
 	// ErrUnreadableResult means that a write has succeeded and must not be repeated, and
 	// that its response could not be read.
 	ErrUnreadableResult = errors.New("the request succeeded, but its response could not be read")
+	// ErrNoResult means that a success is null or empty, though the spec declares a value.
+	ErrNoResult = errors.New("the response has no result")
 	// ErrPartial comes with a result that says which of its parts have failed.
 	ErrPartial = errors.New("only a part of the request may have succeeded")
 )
@@ -58,7 +60,8 @@ type Error struct {
 	// Path is the template, without the values of its parameters.
 	Method, Path string
 	// StatusCode, Header and Body are those of the last response, if there was one.
-	// The body of a 2xx is kept only if it counts as something other than a success.
+	// The body of a 2xx is kept if it counts as something other than a success. If it
+	// could not be decoded, its first 16 KiB are kept, with secrets removed.
 	StatusCode int
 	Header     http.Header `json:"-"`
 	Body       []byte      `json:"-"`
@@ -89,8 +92,9 @@ func (c *call) fail(cause error) *Error {
 	if c.conn != nil {
 		e.api, e.options = c.conn.api.Name+".", c.conn.wire
 	}
-	if decoding, ok := errors.AsType[*wire.DecodeError](cause); ok {
-		decoding.Excerpt = c.withoutSecrets(decoding.Excerpt)
+	decoding, undecodable := errors.AsType[*wire.DecodeError](cause)
+	if undecodable {
+		c.addBody(decoding)
 	}
 	var details []string
 	if cause != nil {
@@ -106,6 +110,8 @@ func (c *call) fail(cause error) *Error {
 		}
 		if !isSuccess(e.StatusCode) || c.Class.Reason != nil {
 			e.Body = bytes.Clone(c.Body)
+		} else if undecodable {
+			e.Body = []byte(c.withoutSecrets(string(c.Body[:min(len(c.Body), excerptWindow)])))
 		}
 		if cause != nil && isSuccess(e.StatusCode) {
 			details[0] = c.withoutSecrets(details[0]) // it may quote the response
@@ -169,19 +175,30 @@ func ErrorBody[T any](err error) (T, bool) {
 	if !ok || len(e.Body) == 0 {
 		return body, false
 	}
-	format := wire.FormatJSON
 	if e.declared != nil && e.declared.Body != nil {
 		declared, wanted := reflect.TypeOf(e.declared.Body), reflect.TypeFor[T]()
 		if wanted != declared.Elem() && wanted != declared && wanted != reflect.TypeFor[wire.Value]() {
 			return body, false
 		}
-		format = e.declared.Format
 	}
-	options := e.options
-	options.Envelope = options.ODataDates && reflect.TypeFor[T]() != reflect.TypeFor[wire.Value]()
-	if isHTMLPage(mediatype.Base(e.Header.Get("Content-Type")), e.Body, format == wire.FormatXML) || options.DecodeBody(format, e.Header.Get("Content-Type"), e.Body, &body) != nil {
+	if e.DecodeBody(&body) != nil {
 		var zero T
 		return zero, false
 	}
 	return body, true
+}
+
+// DecodeBody reads Body into what target points to. Unlike [ErrorBody] it accepts any type, and
+// says why the body does not fit.
+func (e *Error) DecodeBody(target any) error {
+	format, contentType, options := wire.FormatJSON, e.Header.Get("Content-Type"), e.options
+	if e.declared != nil && e.declared.Body != nil {
+		format = e.declared.Format
+	}
+	if isHTMLPage(mediatype.Base(contentType), e.Body, format == wire.FormatXML) {
+		return errors.New("the body is an HTML page")
+	}
+	_, untyped := target.(*wire.Value)
+	options.Envelope = options.ODataDates && !untyped
+	return options.DecodeBody(format, contentType, e.Body, target)
 }

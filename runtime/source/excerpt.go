@@ -8,6 +8,7 @@ import (
 
 	"github.com/sturdy/sturdy/runtime/internal/redact"
 	"github.com/sturdy/sturdy/runtime/internal/signin"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 const (
@@ -31,6 +32,22 @@ func (c *call) excerpt(body []byte) string {
 		return redact.Named(string(runes[:excerptRunes])) + "…"
 	}
 	return redact.Named(text)
+}
+
+// addBody gives a decoding error the start of the body, which often explains more than the
+// mismatches do, and removes secrets from the values that the error quotes.
+func (c *call) addBody(e *wire.DecodeError) {
+	if c.Response != nil {
+		e.Body = c.excerpt(c.Body)
+	}
+	for i := range e.Mismatches {
+		m := &e.Mismatches[i]
+		// The name of the value's field shows whether it is a secret.
+		if m.Excerpt = c.withoutSecrets(m.Excerpt); m.Excerpt != "" && redact.Named(m.Path+"=x") != m.Path+"=x" {
+			m.Excerpt = redact.Hidden
+		}
+		e.Excerpt = e.Mismatches[0].Excerpt
+	}
 }
 
 // withoutSecrets also hides values with names such as "token", which may have come from the params.

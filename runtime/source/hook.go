@@ -9,11 +9,13 @@ import (
 
 // Hook is an [Option] that observes each call, including its operation and params.
 // Given to [Open], it sees the calls of every client that shares the source. Only
-// packages sourcetest and sourceotel use it.
+// packages sourcetest and sourceotel, and sturdy probe, use it.
 type Hook struct {
 	// Begin runs before a call's first attempt, and may set headers. It returns the
 	// context for the rest of the call, and an optional function that receives the call's error.
 	Begin func(HookedCall) (context.Context, func(error))
+	// Response, if set, receives the last response of each call, and must not keep the body.
+	Response func(ctx context.Context, response *http.Response, body []byte)
 	// Network holds the options that the hook needs on the source's transport.
 	Network []resilience.Option
 }
@@ -34,6 +36,12 @@ type HookedCall struct {
 // sourcetest calls it.
 func (op *Operation) Declared(status int) *Response { return op.response(status) }
 
+// ReadAs returns the declaration by which a status is read, or nil. Only sturdy probe calls it.
+func (op *Operation) ReadAs(status int) *Response { return op.declared(status) }
+
+// WireOptions returns how the client decodes. Only sturdy probe calls it.
+func (c *Conn) WireOptions() wire.Options { return c.wire }
+
 func (h Hook) applyToClient(o *clientOptions) {
 	o.hooks, o.transport = append(o.hooks, h), append(o.transport, h.Network...)
 }
@@ -41,9 +49,20 @@ func (h Hook) applyToClient(o *clientOptions) {
 // beginHooks shows the prepared request to the hooks.
 func (c *call) beginHooks(params any, crossOrigin bool) {
 	for _, h := range c.conn.hooks {
+		if h.Begin == nil {
+			continue
+		}
 		ctx, end := h.Begin(HookedCall{Client: c.conn.api.Name, Operation: c.op, Params: params, Request: c.request, CrossOrigin: crossOrigin})
 		if c.request = c.request.WithContext(ctx); end != nil {
 			c.onEnd = append(c.onEnd, end)
+		}
+	}
+}
+
+func (c *call) showResponse() {
+	for _, h := range c.conn.hooks {
+		if h.Response != nil && c.Response != nil {
+			h.Response(c.request.Context(), c.Response, c.Body)
 		}
 	}
 }

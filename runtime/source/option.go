@@ -24,6 +24,7 @@ type AnyOption interface {
 
 type clientOptions struct {
 	transport []resilience.Option
+	logger    *slog.Logger
 	shared    *Source
 	hooks     []Hook
 	header    http.Header
@@ -60,8 +61,12 @@ func WithTransport(transport http.RoundTripper) Option {
 }
 
 // WithLogger logs retries, pauses, and changes of the limit and the breaker.
-// Without it a client is silent.
-func WithLogger(logger *slog.Logger) Option { return transportOption(resilience.WithLogger(logger)) }
+// Without it a client logs only its use of OptionalFields, to [slog.Default].
+func WithLogger(logger *slog.Logger) Option {
+	return clientOption(func(o *clientOptions) {
+		o.logger, o.transport = logger, append(o.transport, resilience.WithLogger(logger))
+	})
+}
 
 // WithObserver passes each event of the source to a function, which must be quick
 // and safe for concurrent use.

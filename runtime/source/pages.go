@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/sturdy/sturdy/runtime/paging"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // ResumeAt makes an All or Pages method continue from a position that Pages has returned.
@@ -94,10 +95,17 @@ func (l *listReader) next(items any) bool {
 		return false
 	}
 	slice := reflect.ValueOf(items).Elem()
-	if slice.SetZero(); page.Len() > 0 {
+	switch slice.SetZero(); {
+	case page.Len() == 0:
+	case page.CanConvert(slice.Type()):
 		slice.Set(page.Convert(slice.Type()))
+	default: // the variants of a union have lists of different types, and the items are wire.Values
+		data, _ := wire.Marshal(page.Interface()) // it was decoded, so it encodes
+		if err := l.first.conn.wire.Unmarshal(data, items); err != nil {
+			l.err = l.first.fail(err)
+		}
 	}
-	return true
+	return l.err == nil
 }
 
 //go:noinline

@@ -83,6 +83,9 @@ func (c *call) read(result any) error {
 		return c.readNothing(result, declared)
 	}
 	if len(c.Body) == 0 && declared.Format != wire.FormatText || c.Response.StatusCode == http.StatusNoContent {
+		if declared.Optional && declared.Field == "" {
+			return nil
+		}
 		return c.readNothing(result, nil)
 	}
 	into := c.destination(result, declared)
@@ -90,7 +93,7 @@ func (c *call) read(result any) error {
 		return err
 	}
 	if v := reflect.ValueOf(into).Elem(); !declared.Nullable && v.Kind() == reflect.Pointer && v.IsNil() {
-		return errors.New("the response is null, but the spec declares a value")
+		return c.noResult("the response is null, but the spec declares a value")
 	}
 	return nil
 }
@@ -167,8 +170,18 @@ func (c *call) readNothing(result any, declared *Response) error {
 			return nil
 		}
 	}
-	return errors.New("the response has no content, but the spec declares some")
+	return c.noResult("the response has no content, but the spec declares some")
 }
+
+func (c *call) noResult(problem string) error {
+	return &noResultError{fmt.Sprintf(`%s; to accept it, add "%s: optional" under relax in sturdy.yaml`, problem, c.op.Name)}
+}
+
+// A noResultError reports a success that is null or empty where the spec promises a value.
+type noResultError struct{ text string }
+
+func (e *noResultError) Error() string        { return e.text }
+func (e *noResultError) Is(target error) bool { return target == ErrNoResult }
 
 // destination returns a pointer to where the content goes.
 func (c *call) destination(result any, declared *Response) any {

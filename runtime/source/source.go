@@ -19,6 +19,7 @@ type Source struct {
 	config  Config
 	options []resilience.Option
 	hooks   []Hook
+	missing missingFields
 
 	auth        *signin.Source
 	certificate []auth.Scheme
@@ -64,6 +65,7 @@ func open(cfg Config, defaults resilience.Settings, o clientOptions) (*Source, e
 		return nil, err
 	}
 	s := &Source{config: cfg, options: o.transport, certificate: o.certificate, specDefaults: defaults, transport: transport}
+	s.missing.logger = o.logger
 	s.auth = s.newAuthSource()
 	return s, nil
 }

@@ -32,10 +32,25 @@ func Unmarshal(data []byte, v any) error {
 	return Options{}.Unmarshal(data, v)
 }
 
-// DecodeError reports JSON that could not be read without loss. Its Path leads to the value, as in
-// $.items[3].value, Excerpt is the start of that value, and Err is the cause. Relax is the line
-// under relax in sturdy.yaml that would accept the value, or "".
+// DecodeError reports JSON that could not be read without loss. These are its fields:
+//
+//	Mismatches  everything that is wrong, each kind once, up to 100 kinds
+//	Body        the start of the response's body without secrets, if a client made the call
+//	Path, Excerpt, Relax and Err are those of the first mismatch
 type DecodeError = codec.DecodeError
+
+// Mismatch is one way in which JSON differs from its Go type. These are its fields:
+//
+//	Path     leads to the first such value, as in $.items[3].value
+//	Excerpt  the start of that value, or "" if that would not help
+//	Field    the field that holds it, as in "Sample.Value", or "" at the top level
+//	Relax    a line for relax in sturdy.yaml that would accept it, or ""
+//	Count    how often the document has this mismatch
+//	Err      the cause
+type Mismatch = codec.Mismatch
+
+// Tolerance lets required fields be missing. Only the runtime uses it.
+type Tolerance = codec.Tolerance
 
 // EncodeError reports a Go value that could not be written as JSON. It has a Path and an Err.
 type EncodeError = codec.EncodeError

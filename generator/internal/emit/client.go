@@ -63,7 +63,7 @@ func apiLiteral(c *model.Client) (l literal) {
 	l.flag("RequestedWith", c.RequestedWith)
 	l.flag("ODataDates", c.ODataDates)
 	l.flag("ODataV4", c.ODataV4)
-	l.list("Schemes", schemeIDs(c))
+	l.list("Schemes", SchemeIDs(c))
 	l.addIf(c.Security != nil, "Security", securityLiteral(c.Security))
 	return l
 }

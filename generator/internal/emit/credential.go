@@ -8,7 +8,8 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/model"
 )
 
-func schemeIDs(c *model.Client) []string {
+// SchemeIDs returns the runtime's names for the auth schemes that the spec declares.
+func SchemeIDs(c *model.Client) []string {
 	var ids []string
 	for _, credential := range c.Credentials {
 		if !slices.Contains(ids, credential.ID()) {

@@ -51,26 +51,12 @@ func writeFields(g *jen.Group, d *model.Decl, comments *fieldComments) {
 	// A blank line between fields keeps such a diff to one line.
 	for _, f := range d.Fields {
 		comments.write(g, f)
-		g.Id(f.Name).Add(typeCode(f.Type)).Tag(fieldTags(d, f))
+		g.Id(f.Name).Add(typeCode(f.Type)).Tag(FieldTags(d, f))
 		g.Line()
 	}
-	switch d.Form {
-	case model.Object:
-		o := tagOptions{"extra"}
-		o.flag(d.Closed, "closed")
-		o.list("required", d.RequiredKeys)
-		o.flag(d.TargetQuoted, "string")
-		g.Id("Extra").Add(typeCode(d.Target)).Tag(map[string]string{"json": "-", "wire": o.String()})
-	case model.Tuple:
-		o := tagOptions{"rest"}
-		o.flag(d.TargetQuoted, "string")
-		g.Id("Rest").Add(typeCode(d.Target)).Tag(map[string]string{"wire": o.String()})
-	case model.Union:
-		o := tagOptions{"unknown"}
-		o.value("by", d.Discriminator)
-		o.flag(d.Combinable, "any")
-		g.Id("Unknown").Add(typeCode(d.Target)).Tag(map[string]string{"wire": o.String()})
-	default:
+	if name, tags := ExtraField(d); name != "" {
+		g.Id(name).Add(typeCode(d.Target)).Tag(tags)
+	} else {
 		g.Id("_").Qual(wirePackage, "NoCompare")
 	}
 }

@@ -51,9 +51,9 @@ func writeOperation(f *jen.File, op *model.Operation, c *model.Client) {
 	f.Var().Id(op.Descriptor.Name).Op("=").Qual(sourcePackage, "Op").Types(params, result).Add(multiline(opLiteral(op, c)...))
 }
 
-// inputNames returns the path of a paging input as the runtime looks it up: the Go name of the
+// InputNames returns the path of a paging input as the runtime looks it up: the Go name of the
 // params field, followed by the JSON names of any nested fields.
-func inputNames(in model.InputPath) (names []string) {
+func InputNames(in model.InputPath) (names []string) {
 	for _, f := range in {
 		if names = append(names, f.WireName); f.Input != nil {
 			names[len(names)-1] = f.Name
@@ -75,14 +75,14 @@ func pagingLiteral(p *model.Paging) jen.Code {
 	l.list("Total", p.Total)
 	l.list("PageCount", p.PageCount)
 	l.text("TotalHeader", p.TotalHeader)
-	l.list("Param", inputNames(p.Param))
+	l.list("Param", InputNames(p.Param))
 	l.flag("Alone", p.Alone)
 	l.text("Fallback", p.Fallback)
-	l.list("FallbackParam", inputNames(p.FallbackParam))
+	l.list("FallbackParam", InputNames(p.FallbackParam))
 	l.number("First", p.First)
 	l.flag("FirstUnknown", p.FirstUnknown)
 	l.flag("Exclusive", p.Exclusive)
-	l.list("Limit", inputNames(p.Limit))
+	l.list("Limit", InputNames(p.Limit))
 	l.number("DefaultLimit", p.DefaultLimit)
 	return jen.Op("&").Qual(pagingPackage, "Rule").Values(l...)
 }
@@ -118,6 +118,7 @@ func responseLiteral(r model.Response) jen.Code {
 	l.text("Media", r.Media)
 	l.addIf(r.Format != "" && r.Format != model.JSON, "Format", jen.Qual(wirePackage, "Format"+string(r.Format)))
 	l.flag("Nullable", r.Nullable)
+	l.flag("Optional", r.Optional)
 	l.flag("Envelope", r.Envelope)
 	if r.Field != nil {
 		l.text("Field", r.Field.Name)

@@ -61,7 +61,30 @@ func isValidJSONTagName(name string) bool {
 	})
 }
 
-func fieldTags(d *model.Decl, f *model.Field) map[string]string {
+// ExtraField returns the name and tags of the field in which an object, a tuple or a union keeps
+// undeclared data. For any other struct the name is "".
+func ExtraField(d *model.Decl) (name string, tags map[string]string) {
+	var o tagOptions
+	tags = map[string]string{}
+	switch d.Form {
+	case model.Object:
+		name, o, tags["json"] = "Extra", tagOptions{"extra"}, "-"
+		o.flag(d.Closed, "closed")
+		o.list("required", d.RequiredKeys)
+	case model.Tuple:
+		name, o = "Rest", tagOptions{"rest"}
+	case model.Union:
+		name, o = "Unknown", tagOptions{"unknown"}
+		o.value("by", d.Discriminator)
+		o.flag(d.Combinable, "any")
+	}
+	o.flag(d.TargetQuoted && d.Form != model.Union, "string")
+	tags["wire"] = o.String()
+	return name, tags
+}
+
+// FieldTags returns the struct tags of a field of d, by key.
+func FieldTags(d *model.Decl, f *model.Field) map[string]string {
 	tags := map[string]string{}
 	var wire tagOptions
 	switch d.Form {

@@ -25,7 +25,7 @@ func TestANameThatIsInvalidInAJSONTagMovesToTheWireTag(t *testing.T) {
 		"a,string":  {"json": "-", "wire": "name=a%2Cstring,optional"},
 		"it's":      {"json": "-", "wire": "name=it's,optional"},
 	} {
-		if got := fieldTags(&model.Decl{Form: model.Object}, &model.Field{WireName: name}); !maps.Equal(got, want) {
+		if got := FieldTags(&model.Decl{Form: model.Object}, &model.Field{WireName: name}); !maps.Equal(got, want) {
 			t.Errorf("%q: got %v, want %v", name, got, want)
 		}
 	}

@@ -49,6 +49,9 @@ func (l *lowerer) bodyField(c content, required bool) *model.Field {
 	v.nullable = v.nullable && required && c.format == model.JSON
 	f := v.field(required)
 	f.Input, f.Const = input, ""
+	if required && c.at.Node != nil {
+		input.Examples = l.examples(c.at, v.merged)
+	}
 	if v.nullable {
 		f.Required, f.NilIsNull = false, true
 	}

@@ -138,6 +138,9 @@ func (l *lowerer) parameter(p *openapi3.Parameter, key string) *model.Field {
 	if items := at.Node.Get("items"); l.doc.Root.Get("swagger") != nil && items.Get("items") != nil {
 		input.Inner = cmp.Or(spec.DelimitedStyles[items.Get("collectionFormat").String()], "form")
 	}
+	if f.Required {
+		input.Examples = l.examples(at, v.merged)
+	}
 	f.Doc, f.Deprecated = cmp.Or(p.Description, f.Doc), p.Deprecated
 	for _, s := range v.parts {
 		if n := l.rawKeyword(s, "default"); n.String() != "" {
@@ -150,6 +153,23 @@ func (l *lowerer) parameter(p *openapi3.Parameter, key string) *model.Field {
 		}
 	}
 	return f
+}
+
+// examples returns the values that the spec offers for a parameter or a body, as JSON.
+func (l *lowerer) examples(at *spec.Place, m *merged) (all []string) {
+	nodes := []*tree.Node{at.Node.Get("example"), at.Node.Get("x-example")}
+	for _, example := range at.Node.Get("examples").Entries() {
+		nodes = append(nodes, example.Value.Get("value"))
+	}
+	nodes = append(append(nodes, l.lastKeyword(m, "example")), l.lastKeyword(m, "examples").Elements()...)
+	nodes = append(append(nodes, l.lastKeyword(m, "default")), l.lastKeyword(m, "enum").Elements()...)
+	const most = 3
+	for _, n := range nodes {
+		if n != nil && n.Kind != tree.Null && len(all) < most {
+			all = append(all, n.JSON())
+		}
+	}
+	return all
 }
 
 // isNested reports whether a value has a property or an item that is itself an object or a list.

@@ -51,6 +51,7 @@ func (l *lowerer) responses(op operation) (others []*model.Operation) {
 func (l *lowerer) declaredResponses(op operation) []response {
 	declared := op.declared.Responses.Map()
 	statuses := sortedKeys(declared)
+	op.Statuses = statuses
 	var responses []response
 	locked := l.lockedMedia[op.Key].Result
 	redirects := redirectsToFile(op.Method, declared)

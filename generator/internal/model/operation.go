@@ -33,6 +33,8 @@ type Operation struct {
 	// Result is nil for an operation that returns only an error.
 	Result    *Type
 	Responses []Response
+	// Statuses are all that the spec declares. Responses leaves out most errors that have no body.
+	Statuses []string
 	// Headers holds the headers that the success responses declare, or is nil.
 	Headers *Decl
 }
@@ -46,6 +48,8 @@ type Response struct {
 	Format Format
 	// Nullable allows the content of a success to be null.
 	Nullable bool
+	// Optional allows a success to have no content.
+	Optional bool
 	// Envelope allows the content to be wrapped in the {"d": ...} of OData version 2.
 	Envelope bool
 	// Body is the type of an error's content.
@@ -102,6 +106,8 @@ type Input struct {
 	// inside an OData string literal, as in Logs('{id}').
 	WholeQuery, Quoted bool
 	IdempotencyKey     bool
+	// Examples are values for a required input from the spec, as JSON, for sturdy probe.
+	Examples []string
 
 	Format    Format
 	Encodings []Encoding

@@ -30,6 +30,11 @@ type Options struct {
 	MaxDepth int
 	// Envelope unwraps a document from the {"d": ...} of OData version 2.
 	Envelope bool
+	// Tolerance, if set, lets some required fields be missing.
+	Tolerance *Tolerance
+	// Inspect is for sturdy probe. It keeps the value of each mismatch, and reports an object that
+	// has none of its declared fields as a value of the wrong type.
+	Inspect bool
 }
 
 // RawValue is the content of a wire.Value, which the codec reads and writes as a *RawValue.
@@ -80,9 +85,11 @@ func (o Options) decode(data []byte, t *schema.Type, dst unsafe.Pointer) (err er
 	if failure == nil {
 		failure = d.check(d.End())
 	}
-	if failure != nil {
+	if failure != nil || d.found != nil {
 		valueAt(t, dst).SetZero()
-		err = failure.decodeError(d.Data)
+		err = d.decodeError(failure)
+	} else if d.tolerated != nil {
+		d.reportTolerated()
 	}
 	d.release() // not deferred: if a user's UnmarshalJSON panics, the decoder must not be reused
 	return err

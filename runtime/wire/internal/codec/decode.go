@@ -16,6 +16,10 @@ type decoder struct {
 	times  *timetext.Rules // nil for the defaults
 	blocks blocks
 	unionState
+	mismatches
+	tolerance *Tolerance
+	tolerated map[*schema.Field]*toleratedField
+	inspect   bool
 
 	// The caches are kept from one document to the next, and hold no decoded values.
 	caches  []*typeCache // by schema.Type.ID
@@ -45,7 +49,7 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 func newDecoder(data []byte, o Options) *decoder {
 	d := decoders.Get().(*decoder)
 	d.Reset(data)
-	d.Limit = o.MaxDepth
+	d.Limit, d.tolerance, d.inspect = o.MaxDepth, o.Tolerance, o.Inspect
 	if rules := (timetext.Rules{Zone: o.Location, OData: o.ODataDates}); rules == (timetext.Rules{}) {
 		d.times = nil
 	} else if d.times == nil || *d.times != rules {
@@ -57,7 +61,7 @@ func newDecoder(data []byte, o Options) *decoder {
 // release drops every reference to the input and the result, and returns d to the pool.
 func (d *decoder) release() {
 	d.Reset(nil)
-	d.blocks = blocks{}
+	d.blocks, d.mismatches, d.tolerance, d.tolerated = blocks{}, mismatches{}, nil, nil
 	d.unionState.reset()
 	for _, c := range d.toClear {
 		clear(c.unknownKeys)

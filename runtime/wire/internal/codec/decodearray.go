@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
@@ -59,6 +60,7 @@ func (d *decoder) items(t *schema.Type, dst *sliceLayout, firstIndex int) *pathE
 	cache, size, start := d.cache(t), t.Elem.Size, d.Pos
 	buffer := cache.spareItems
 	cache.spareItems = sliceLayout{} // an item may hold a slice of the same type
+	var failed *pathError
 	for more := true; more; {
 		if buffer.len == buffer.cap {
 			old := buffer
@@ -68,8 +70,11 @@ func (d *decoder) items(t *schema.Type, dst *sliceLayout, firstIndex int) *pathE
 			}
 		}
 		buffer.len++
+		item := d.here()
 		if failure := d.value(t.Elem, buffer.item(buffer.len-1, size)); failure != nil {
-			return failure.inItem(firstIndex + buffer.len - 1)
+			if failed = cmp.Or(failed, failure.inItem(firstIndex+buffer.len-1)); !d.skipElement(t.Elem, item, failure) {
+				return failure
+			}
 		}
 		var err error
 		if more, err = d.Next(']'); err != nil {
@@ -78,11 +83,11 @@ func (d *decoder) items(t *schema.Type, dst *sliceLayout, firstIndex int) *pathE
 	}
 	if !isSmall(buffer, size) && buffer.len >= buffer.cap-buffer.cap/4 {
 		*dst = buffer
-		return nil
+		return failed
 	}
 	*dst = cache.mover.move(buffer, buffer.len, true)
 	d.keepBuffer(cache, buffer, size)
-	return nil
+	return failed
 }
 
 // isSmall reports whether a buffer is small enough for a pooled decoder to keep.

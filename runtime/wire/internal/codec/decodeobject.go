@@ -1,6 +1,8 @@
 package codec
 
 import (
+	"cmp"
+	"iter"
 	"reflect"
 	"unsafe"
 
@@ -58,7 +60,9 @@ func (d *decoder) object(first byte, t *schema.Type, dst unsafe.Pointer) *pathEr
 			missing--
 		}
 		var failure *pathError
-		switch first := d.Peek(); {
+		first := d.Peek()
+		offset := d.Pos
+		switch {
 		case first == '{' && d.isDeferredLink(m, f):
 			failure = d.mapEntry(m.Extra.Type, unsafe.Add(dst, m.Extra.Offset), f.Name, &object)
 		case first == 'n' || first == '"' && f.EmptyIsAbsent:
@@ -67,38 +71,28 @@ func (d *decoder) object(first byte, t *schema.Type, dst unsafe.Pointer) *pathEr
 			failure = d.valueStarting(first, f.Type, unsafe.Add(dst, f.Offset))
 		}
 		if failure != nil {
-			return failure.inField(m, f, f.Name)
+			if failure = d.fieldFailed(m, f, object.start, offset, failure.inKey(f.Name)); failure != nil {
+				return failure
+			}
 		}
 	}
 	d.readLoosely = readLoosely
 	if err != nil || missing == 0 && m.RequiredKeys == nil {
 		return d.check(err)
 	}
-	return checkRequired(m, seen, dst)
+	return d.checkRequired(m, seen, dst, &object)
 }
 
-// checkRequired reports the first required field or key that the object at src lacks, if any.
-func checkRequired(m *schema.Model, seen fieldSet, src unsafe.Pointer) *pathError {
-	for i := range m.Fields {
-		if f := &m.Fields[i]; f.Required && !seen.has(i) {
-			return errorAt(noExcerpt, errFieldMissing).inField(m, f, f.Name)
+// missingKeys yields the required keys that the Extra of the object at src lacks.
+func missingKeys(m *schema.Model, src unsafe.Pointer) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		extra := valueAt(m.Extra.Type, unsafe.Add(src, m.Extra.Offset))
+		for _, key := range m.RequiredKeys {
+			if value := extra.MapIndex(reflect.ValueOf(key)); (!value.IsValid() || m.ExtraHoldsAnyValue() && value.IsZero()) && !yield(key) {
+				return
+			}
 		}
 	}
-	if key, missing := missingKey(m, src); missing {
-		return errorAt(noExcerpt, errFieldMissing).inField(m, &m.Extra, key)
-	}
-	return nil
-}
-
-// missingKey returns the first of the required keys that the Extra of the object at src lacks.
-func missingKey(m *schema.Model, src unsafe.Pointer) (key string, missing bool) {
-	extra := valueAt(m.Extra.Type, unsafe.Add(src, m.Extra.Offset))
-	for _, key := range m.RequiredKeys {
-		if value := extra.MapIndex(reflect.ValueOf(key)); !value.IsValid() || m.ExtraHoldsAnyValue() && value.IsZero() {
-			return key, true
-		}
-	}
-	return "", false
 }
 
 // nextValueIs reports whether the value of the current field is exactly text. It does not move.
@@ -158,7 +152,13 @@ func (d *decoder) unpredictedKey(
 	}
 	object.unknownCount++
 	cache.lastUnknownCount = object.unknownCount
-	return -1, d.mapEntry(m.Extra.Type, extra, unknown.name, object)
+	d.Peek()
+	offset := d.Pos
+	failure := d.mapEntry(m.Extra.Type, extra, unknown.name, object)
+	if failure == nil || len(failure.steps) == 1 && failure.is(errKeyRepeated) {
+		return -1, failure
+	}
+	return -1, d.fieldFailed(m, &m.Extra, object.start, offset, failure)
 }
 
 // fieldSet has one bit for each field of an object.
@@ -197,6 +197,7 @@ func (d *decoder) mapEntries(first byte, t *schema.Type, dst unsafe.Pointer) *pa
 	}
 	accessMap(t).create(dst)
 	object := objectState{start: d.here()}
+	var failed *pathError
 	more, err := d.Open()
 	for count := 0; more; more, err = d.Next('}') {
 		if count++; count == largeMap {
@@ -206,11 +207,14 @@ func (d *decoder) mapEntries(first byte, t *schema.Type, dst unsafe.Pointer) *pa
 		if err != nil {
 			return d.check(err)
 		}
+		start := d.here()
 		if failure := d.mapEntry(t, dst, d.copyString(key), &object); failure != nil {
-			return failure
+			if failed = cmp.Or(failed, failure); !d.skipElement(t.Elem, start, failure) {
+				return failure
+			}
 		}
 	}
-	return d.check(err)
+	return cmp.Or(d.check(err), failed)
 }
 
 // mapEntry reads the next value and stores it under key in the map at dst, which may be nil.

@@ -66,6 +66,7 @@ func (d *decoder) envelope(t *schema.Type, dst unsafe.Pointer) *pathError {
 		return failure
 	}
 	envelopes := d.Depth - start
+	d.root = d.Pos
 	if failure = d.value(t, dst); failure != nil {
 		return failure
 	}

@@ -20,6 +20,7 @@ type unionState struct {
 	failures map[unionAt]int // how many of the best candidates are known to fail
 	scores   map[scoreKey]score
 
+	trials     int  // how many variants bestVariant is in the middle of trying
 	hintFailed bool // see tryHint
 	hintDepth  int  // how many calls of tryHint are in progress
 	// readLoosely is set when the decoder accepts something that scoring might rule out: a value
@@ -143,11 +144,16 @@ func (d *decoder) bestVariant(union *schema.Type, dst unsafe.Pointer, selected s
 			continue
 		}
 		variant := d.candidates[best].variant
+		d.trials++
 		failure := d.value(variant.Type, unsafe.Add(d.unionOf(best, dst), variant.Offset))
-		if failure == nil || failure.isSyntax() || timetext.IsZoneError(failure.cause) {
+		d.trials--
+		if failure == nil || failure.isSyntax() || timetext.IsZoneError(failure.cause) && d.isTrial() {
 			return failure
 		}
-		valueAt(union, dst).SetZero()
+		if valueAt(union, dst).SetZero(); timetext.IsZoneError(failure.cause) {
+			d.seek(v.start) // read the variant again, this time to record its mismatches
+			return d.value(variant.Type, unsafe.Add(d.unionOf(best, dst), variant.Offset))
+		}
 		put(&d.failures, key, tried+1)
 	}
 }

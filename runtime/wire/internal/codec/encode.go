@@ -154,7 +154,7 @@ func closeNested(b []byte, closer byte) []byte {
 
 func (e *Encoder) fields(b []byte, m *schema.Model, src unsafe.Pointer) ([]byte, *pathError) {
 	if m.RequiredKeys != nil && e.request {
-		if key, missing := missingKey(m, src); missing {
+		for key := range missingKeys(m, src) {
 			return b, encodeError(fmt.Errorf(`%w; put it in %s, or add "%[2]s: optional" under relax in sturdy.yaml`,
 				ErrRequired, m.Type.Go.Name()+"."+m.Extra.GoName)).inKey(key)
 		}

@@ -10,27 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
-	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
-
-// DecodeError is documented in package wire.
-type DecodeError struct {
-	Path, Excerpt, Relax string
-	Err                  error
-}
-
-func (e *DecodeError) Error() string {
-	message := shorten(e.Path) + ": " + shorten(e.Err.Error())
-	if e.Excerpt != "" {
-		message += " (found " + e.Excerpt + ")"
-	}
-	if e.Relax != "" {
-		message += `; to accept it, add "` + e.Relax + `" under relax in sturdy.yaml`
-	}
-	return message
-}
-
-func (e *DecodeError) Unwrap() error { return e.Err }
 
 // EncodeError is documented in package wire.
 type EncodeError struct {
@@ -54,11 +34,16 @@ func shorten(text string) string {
 // ErrRequired reports a request that lacks a required value.
 var ErrRequired = errors.New("it is required and not set")
 
+// These causes of a mismatch are exported for package dynamic.
 var (
-	errFieldMissing = errors.New("a required field is missing")
-	errItemMissing  = errors.New("a required item is missing")
-	errNull         = errors.New("null, but not declared nullable")
-	errKeyRepeated  = errors.New("the key is repeated with another value")
+	ErrFieldMissing = errors.New("a required field is missing")
+	ErrUnrelated    = errors.New("the object has none of the declared fields")
+)
+
+var (
+	errItemMissing = errors.New("a required item is missing")
+	errNull        = errors.New("null, but not declared nullable")
+	errKeyRepeated = errors.New("the key is repeated with another value")
 )
 
 // pathError is an error inside the codec. Each enclosing array and object adds a step to its
@@ -67,7 +52,8 @@ type pathError struct {
 	cause      error
 	offset     int      // where the value starts in the input, or noExcerpt
 	steps      []string // innermost first
-	relax      string   // the line under relax in sturdy.yaml that would accept the value
+	field      string   // the Go name of the field that holds the value, as in "Sample.Value"
+	unrelated  bool     // a field is missing from an object that has none of its declared fields
 	fromCustom bool     // a user's type returned the cause, which may be about other JSON
 }
 
@@ -110,6 +96,8 @@ func (e *pathError) isSyntax() bool {
 		(errors.Is(e.cause, jsonscan.ErrSyntax) || errors.Is(e.cause, jsonscan.ErrTruncated) || errors.Is(e.cause, jsonscan.ErrDepth))
 }
 
+func (e *pathError) is(cause error) bool { return !e.fromCustom && errors.Is(e.cause, cause) }
+
 func (e *pathError) inItem(index int) *pathError {
 	e.steps = append(e.steps, "["+strconv.Itoa(index)+"]")
 	return e
@@ -125,31 +113,10 @@ func (e *pathError) inKey(name string) *pathError {
 	return e
 }
 
-// inField adds the key to the path. If f is the innermost declared field on the path, it also
-// records how to relax f.
-func (e *pathError) inField(m *schema.Model, f *schema.Field, key string) *pathError {
-	if e.relax == "" && !e.isSyntax() {
-		remedy := ": raw"
-		if len(e.steps) == 0 && !e.fromCustom && (errors.Is(e.cause, errFieldMissing) || errors.Is(e.cause, errNull)) {
-			remedy = ": optional"
-		}
-		e.relax = m.Type.Go.Name() + "." + f.GoName + remedy
-	}
-	return e.inKey(key)
-}
-
 func (e *pathError) path() string {
 	steps := append(slices.Clone(e.steps), "$")
 	slices.Reverse(steps)
 	return strings.Join(steps, "")
-}
-
-func (e *pathError) decodeError(input []byte) error {
-	excerpt := ""
-	if e.offset != noExcerpt {
-		excerpt = excerptOf(input[e.offset:])
-	}
-	return &DecodeError{e.path(), excerpt, e.relax, e.cause}
 }
 
 // excerptOf returns the start of the first value in data, in a form that is safe to print.

@@ -75,7 +75,7 @@ func (v jsonValue) rank(t *schema.Type, quoted bool) (rank int, ok bool) {
 		return rankAnything, true
 	case t.Kind == schema.Custom:
 		return rankLoose, true
-	case t.IsNested(), !t.IsEnum && (t.Kind == schema.String || t.Kind == schema.Bool || t.Kind == schema.Float && !quoted):
+	case t.IsNested(), t.Known == nil && (t.Kind == schema.String || t.Kind == schema.Bool || t.Kind == schema.Float && !quoted):
 		return rankPlain, true
 	}
 	d := v.d
@@ -94,9 +94,9 @@ func (v jsonValue) rank(t *schema.Type, quoted bool) (rank int, ok bool) {
 func rankScalar(t *schema.Type, decoded reflect.Value, text []byte, quoted bool) int {
 	const dateLength = len(`"2006-01-02"`)
 	switch {
-	case t.IsEnum && decoded.Addr().Interface().(schema.Enum).Known():
+	case t.Known != nil && t.Known(decoded):
 		return rankKnown
-	case t.IsEnum,
+	case t.Known != nil,
 		t.Kind == schema.Time && len(text) == dateLength,
 		t.Kind == schema.Date && len(text) != dateLength,
 		t.Kind == schema.Bytes && base64.StdEncoding.EncodeToString(decoded.Bytes()) != string(text[1:len(text)-1]):
@@ -156,7 +156,11 @@ func (v jsonValue) scoreObject(m *schema.Model) (s score, ok bool) {
 	if hasUndeclared && m.Closed {
 		s[scoreAllowed]--
 	}
-	return s, missing <= 0
+	if missing > 0 {
+		s[scoreValid] -= missing
+		return s, v.d.toleratesAll(m, seen)
+	}
+	return s, true
 }
 
 // acceptsNull reports whether an item or a map value of type t can be null.

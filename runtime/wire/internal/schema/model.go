@@ -104,16 +104,16 @@ func (m *Model) readFields() {
 		switch {
 		case !field.IsExported():
 		case options.Has("extra"), options.Has("rest"), options.Has("unknown"):
-			m.Extra = newField(field, options)
+			m.Extra = m.newField(field, options)
 			m.Closed, m.RequiredKeys = options.Has("closed"), options.List("required")
 			m.Discriminator, m.AnyOf = options.Get("by"), options.Has("any")
 		case options.Has("name"), options.Has("variant"), options.Has("item"), jsonTag != "" && jsonTag != "-":
-			m.Fields = append(m.Fields, newField(field, options))
+			m.Fields = append(m.Fields, m.newField(field, options))
 		}
 	}
 }
 
-func newField(field reflect.StructField, options TagOptions) Field {
+func (m *Model) newField(field reflect.StructField, options TagOptions) Field {
 	f := Field{
 		Type: Of(field.Type), Offset: field.Offset, GoName: field.Name, Index: field.Index[0],
 		Optional:     options.Has("optional"),
@@ -129,6 +129,9 @@ func newField(field reflect.StructField, options TagOptions) Field {
 		XMLNamespace: options.Get("xmlns"),
 		XMLWrapper:   options.Get("wrap"),
 		XMLAttribute: options.Has("attr"),
+	}
+	if m.Type.fieldType != nil {
+		f.Type = m.Type.fieldType(f.Index)
 	}
 	if tag := field.Tag.Get("json"); !options.Has("name") && tag != "-" {
 		name, rest, _ := strings.Cut(tag, ",")

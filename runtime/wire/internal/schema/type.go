@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
@@ -41,8 +42,11 @@ const (
 
 // Type describes a Go type. The codec casts an unsafe.Pointer to whatever the Kind says.
 type Type struct {
-	Kind      Kind
-	IsEnum    bool // it implements Enum
+	Kind Kind
+	Name string
+	// Known is set for an enum. It reports whether the spec lists a value, which must be addressable.
+	Known func(reflect.Value) bool
+
 	IsNilable bool // it is a pointer, a slice or a map
 	ID        int  // a small number that is unique to the type
 	Go        reflect.Type
@@ -54,10 +58,12 @@ type Type struct {
 	modelOnce, acceptsOnce sync.Once
 	model                  *Model
 	accepts                *Accepts
+
+	fieldType func(index int) *Type // see NewModel
 }
 
-// Enum is implemented by generated enum types.
-type Enum interface{ Known() bool }
+// enum is implemented by generated enum types.
+type enum interface{ Known() bool }
 
 var (
 	complete sync.Map // reflect.Type to *Type
@@ -78,16 +84,25 @@ func Of(goType reflect.Type) *Type {
 	return t
 }
 
+var lastID atomic.Int64
+
+func newType(goType reflect.Type) *Type {
+	t := &Type{Kind: kindOf(goType), Name: goType.Name(), ID: int(lastID.Add(1)), Go: goType, Size: goType.Size()}
+	t.IsNilable = t.Kind == Pointer || t.IsCollection()
+	return t
+}
+
 func describe(goType reflect.Type) *Type {
 	if t, ok := described[goType]; ok {
 		return t
 	}
-	t := &Type{Kind: kindOf(goType), ID: len(described), Go: goType, Size: goType.Size()}
-	t.IsNilable = t.Kind == Pointer || t.IsCollection()
+	t := newType(goType)
 	described[goType] = t
 	switch t.Kind {
 	case String, Bool, Int, Uint, Float:
-		t.IsEnum = goType.Implements(reflect.TypeFor[Enum]())
+		if goType.Implements(reflect.TypeFor[enum]()) {
+			t.Known = func(v reflect.Value) bool { return v.Addr().Interface().(enum).Known() }
+		}
 	case Nullable:
 		t.Elem = describe(goType.Field(NullableValueField).Type.Elem())
 	case Pointer, Slice, Map:

@@ -1,0 +1,272 @@
+package probe
+
+// LiveOptions say how to call a server.
+type LiveOptions struct {
+	// Params are values for inputs, by "name" or by "Operation.name". A request body is "body".
+	Params map[string]wire.Value
+	// Operations name those that may be called even though they are not a GET or a HEAD.
+	Operations []string
+	// Getenv gives the credentials.
+	Getenv func(string) string
+}
+
+// A caller makes the calls of a live probe.
+type caller struct {
+	*Probe
+	conn   *source.Conn
+	values *valueSource
+}
+
+// A visit is the calls to one operation. Visits run concurrently, and are merged in order.
+type visit struct {
+	op *model.Operation
+	mu sync.Mutex
+	// responses are all that arrived, and successes those to calls with plain inputs.
+	responses []*response
+	successes []success
+	failure   error // of the last call that failed
+	provoked  bool  // whether the call in progress uses guessed values
+	guessed   bool  // whether the call that failed did
+	paging    string
+	pagingErr error
+}
+
+// A success is a response together with the inputs that led to it.
+type success struct {
+	inputs inputs
+	*response
+}
+
+type visitKey struct{}
+
+// changesState matches the last segment of a GET that is known to change something all the same.
+var changesState = regexp.MustCompile(`(?i)/(log-?(out|off)|sign-?(out|off)|shutdown|restart|reboot|reset|delete|remove|purge|start|stop)/?$`)
+
+// CallServer calls each GET and HEAD operation for which it can find the required inputs.
+func (p *Probe) CallServer(ctx context.Context, o LiveOptions) error {
+	pending, err := p.callable(o)
+	if err != nil {
+		return err
+	}
+	options, err := credentialsFrom(o.Getenv, p.client)
+	if err != nil {
+		return err
+	}
+	cfg := p.config
+	cfg.ReadAheadPages = new(0)
+	options = append(options, source.Hook{Response: keepResponse}, source.WithLogger(slog.New(slog.DiscardHandler)))
+	conn, err := source.Connect(apiOf(p.client), cfg, options)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	c := &caller{p, conn, &valueSource{given: o.Params}}
+	// A path with more placeholders waits for the responses of shorter ones, which hold its IDs. An
+	// operation that still lacks a value is tried again after all the others.
+	for depth, progress := 0, true; len(pending) > 0 && (progress || depth <= maxPlaceholders(pending)); depth++ {
+		before := len(pending)
+		if pending, err = c.visitAll(ctx, pending, depth); err != nil {
+			return err
+		}
+		progress = len(pending) < before
+	}
+	for _, op := range pending {
+		_, lacking := c.values.inputsFor(op)
+		note(&p.report.Unchecked, op.Name, "there is no value for %s; give one with --param '%s.%[1]s=VALUE', or in sturdy.yaml", lacking, op.Name)
+	}
+	return nil
+}
+
+func maxPlaceholders(ops []*model.Operation) (most int) {
+	for _, op := range ops {
+		most = max(most, len(placeholder.FindAllString(op.Path, -1)))
+	}
+	return most
+}
+
+// callable returns the operations that may be called, and checks the names in the options.
+func (p *Probe) callable(o LiveOptions) (ops []*model.Operation, err error) {
+	var names, inputNames []string
+	writes := 0
+	for _, op := range p.client.Operations {
+		names = append(names, namesOf(op)...)
+		for _, f := range op.Params.Fields {
+			inputNames = append(inputNames, keysOf(op, f)...)
+		}
+		switch named := slices.ContainsFunc(namesOf(op), func(name string) bool { return slices.Contains(o.Operations, name) }); {
+		case named:
+			ops = append(ops, op)
+		case op.Method != http.MethodGet && op.Method != http.MethodHead:
+			writes++
+		case changesState.MatchString(op.Path):
+			note(&p.report.Unchecked, op.Name, "its path suggests that it changes something; name it with --operation to call it")
+		default:
+			ops = append(ops, op)
+		}
+	}
+	for _, name := range o.Operations {
+		if !slices.Contains(names, name) {
+			err = errors.Join(err, fmt.Errorf("there is no operation %q%s", name, spelling.Suggest(name, names)))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Params)) {
+		if !slices.Contains(inputNames, name) {
+			err = errors.Join(err, fmt.Errorf("no operation has the parameter %q%s", name, spelling.Suggest(name, inputNames)))
+		}
+	}
+	if writes > 0 {
+		note(&p.report.Unchecked, p.client.Package, "%d operations are not a GET or a HEAD; name one with --operation to call it", writes)
+	}
+	return ops, err
+}
+
+// namesOf returns what a user may call an operation.
+func namesOf(op *model.Operation) []string {
+	return slices.DeleteFunc([]string{op.Name, op.ID, op.Key}, func(name string) bool { return name == "" })
+}
+
+// visitAll visits the operations with at most depth placeholders, and returns those that are left.
+func (c *caller) visitAll(ctx context.Context, ops []*model.Operation, depth int) (left []*model.Operation, err error) {
+	var visits []*visit
+	var group errgroup.Group
+	group.SetLimit(c.conn.Source().Snapshot().Cap)
+	for _, op := range ops {
+		choices, lacking := c.values.inputsFor(op)
+		if lacking != "" || maxPlaceholders([]*model.Operation{op}) > depth {
+			left = append(left, op)
+			continue
+		}
+		v := &visit{op: op}
+		visits = append(visits, v)
+		group.Go(func() error {
+			c.visit(context.WithValue(ctx, visitKey{}, v), v, choices)
+			return ctx.Err()
+		})
+	}
+	err = group.Wait()
+	for _, v := range visits {
+		c.merge(v)
+	}
+	// Without a single success, the fault is more likely the address or the credentials than the spec.
+	if !c.values.hasSuccesses() && len(visits) > 0 && cannotConnect(visits[0].failure) {
+		err = cmp.Or(err, visits[0].failure)
+	}
+	return left, err
+}
+
+func cannotConnect(err error) bool {
+	return errors.Is(err, source.ErrConnection) || errors.Is(err, source.ErrRejected) || errors.Is(err, source.ErrCircuitOpen)
+}
+
+// onlyReads reports whether an operation may be called several times, and with guessed inputs.
+// A POST that is marked idempotent may still be a write, so only a paged one counts.
+func onlyReads(op *model.Operation) bool {
+	return op.Method == http.MethodGet || op.Method == http.MethodHead || op.Method == "QUERY" || op.Paging != nil
+}
+
+func (c *caller) visit(ctx context.Context, v *visit, choices []inputs) {
+	for _, in := range choices {
+		if r, err := c.call(ctx, v, in); r != nil && r.status/100 == 2 {
+			v.successes = append(v.successes, success{in, r})
+		} else {
+			v.failure, v.guessed = err, in.guessed
+		}
+	}
+	if len(v.successes) > 0 && onlyReads(v.op) {
+		best := slices.MaxFunc(v.successes, func(a, b success) int { return cmp.Compare(len(a.body), len(b.body)) })
+		c.askForEmptyResult(ctx, v, best)
+		c.walkPages(ctx, v, best.inputs)
+	}
+}
+
+// keepResponse is the hook that receives the response of each call.
+func keepResponse(ctx context.Context, r *http.Response, body []byte) {
+	v, ok := ctx.Value(visitKey{}).(*visit)
+	if !ok || r.StatusCode/100 == 3 {
+		return
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.responses = append(v.responses, &response{op: v.op, status: r.StatusCode, header: r.Header, body: bytes.Clone(body), provoked: v.provoked})
+}
+
+// call makes one call. It returns the response, if one arrived whole, and the call's error.
+func (c *caller) call(ctx context.Context, v *visit, in inputs) (*response, error) {
+	params, err := in.params(v.op)
+	if err != nil {
+		return nil, err
+	}
+	o, before := operationOf(v.op), len(v.responses)
+	var result any = new(wire.Value)
+	isStream := func(r source.Response) bool { return r.Media != "" && r.Format >= wire.FormatBinary }
+	if slices.ContainsFunc(o.Responses, isStream) {
+		result = new(io.ReadCloser)
+		for i := range o.Responses {
+			if r := &o.Responses[i]; r.Media != "" {
+				r.Format = wire.FormatBinary
+			}
+		}
+	}
+	v.provoked = in.guessed
+	err = c.conn.Run(ctx, o, params, result)
+	if len(v.responses) == before {
+		return nil, err
+	}
+	r := v.responses[len(v.responses)-1]
+	if stream, ok := result.(*io.ReadCloser); ok && *stream != nil {
+		r.body = readStart(*stream, v.op)
+	} else if errors.Is(err, source.ErrConnection) || errors.Is(err, source.ErrTimeout) || errors.Is(err, source.ErrTooLarge) {
+		v.responses = v.responses[:before]
+		return nil, err
+	}
+	return r, err
+}
+
+// readStart reads a stream for a moment, since it may be endless, and returns the whole items.
+func readStart(stream io.ReadCloser, op *model.Operation) []byte {
+	const maxBytes, maxTime = 1 << 20, 2 * time.Second
+	defer stream.Close()
+	defer time.AfterFunc(maxTime, func() { stream.Close() }).Stop()
+	body, err := io.ReadAll(io.LimitReader(stream, maxBytes))
+	if op.Result.Kind != model.Stream || err == nil && len(body) < maxBytes {
+		return body
+	}
+	end := []byte("\n")
+	if body = bytes.ReplaceAll(body, []byte("\r\n"), end); op.Result.Elem.Kind == model.Event {
+		end = []byte("\n\n")
+	}
+	if i := bytes.LastIndex(body, end); i >= 0 {
+		return body[:i+len(end)]
+	}
+	return nil
+}
+
+// merge adds what a visit found to the probe.
+func (c *caller) merge(v *visit) {
+	c.responses = append(c.responses, v.responses...)
+	for _, s := range v.successes {
+		c.values.learn(v.op, s)
+	}
+	fail := func(problem string) {
+		c.report.Mismatches = append(c.report.Mismatches, Mismatch{Subject: v.op.Name, Problem: problem, Operations: []string{v.op.Name}, FailsCall: true})
+	}
+	if v.pagingErr != nil {
+		fail("its paging rule fails, so correct it in sturdy.yaml: " + v.pagingErr.Error())
+	} else if v.paging != "" {
+		note(&c.report.Paging, v.op.Name, "%s", v.paging)
+	}
+	if len(v.successes) > 0 || v.failure == nil {
+		return
+	}
+	status := 0
+	if failure, ok := errors.AsType[*source.Error](v.failure); ok {
+		status = failure.StatusCode
+	}
+	// The server lacks the operation, or it breaks. Any other error may just mean that the request needs more.
+	isAbsent := slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone}, status) && !declaresStatus(v.op, status)
+	if !v.guessed && (isAbsent || status >= http.StatusInternalServerError) || errors.Is(v.failure, source.ErrRejected) {
+		fail(v.failure.Error())
+	} else {
+		note(&c.report.Unchecked, v.op.Name, "%v", v.failure)
+	}
+}
