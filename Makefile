@@ -75,7 +75,7 @@ soak:
 	go test $(RACE) -count=1 -timeout 30m -v ./runtime/resilience -run TestSoak -soak 50000
 
 fuzz:
-	go test -list '^Fuzz' ./generator/... ./runtime/... \
+	go test -list '^Fuzz' ./generator/... ./runtime/... ./internal/har \
 		| awk '/^Fuzz/ { names[++n] = $$1 } /^ok/ { while (n) print $$2, names[n--] }' \
 		| while read package name; do go test $$package -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x || exit 1; done
 

@@ -47,7 +47,7 @@ var mayImport = map[string]string{
 }
 
 // shared lists the packages that any other may import.
-const shared = "internal/spelling internal/mediatype"
+const shared = "internal/spelling internal/mediatype internal/har"
 
 // onlyFor lists the libraries that only some packages may import.
 var onlyFor = map[string]string{
