@@ -1,4 +1,4 @@
-// Package config reads sturdy.yaml and checks its structure. Later stages check that each selector
+// Package config reads, checks and edits sturdy.yaml. Later stages check that each selector
 // matches something. Of the generator's packages, it imports only tree and diag.
 package config
 
