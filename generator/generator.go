@@ -2,7 +2,7 @@
 //
 // Data flows one way through the packages under internal: spec reads the spec, lower chooses Go
 // types, naming chooses Go names, emit writes the code, and output compares it with the directory.
-// The package may import those stages, templates and runtime/resilience.
+// The package may import those stages, templates and the runtime.
 package generator
 
 import (
@@ -21,6 +21,7 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/model"
 	"github.com/sturdy/sturdy/generator/internal/naming"
 	"github.com/sturdy/sturdy/generator/internal/output"
+	"github.com/sturdy/sturdy/generator/internal/relax"
 	"github.com/sturdy/sturdy/generator/internal/spec"
 )
 
@@ -126,13 +127,19 @@ func readLock(name string) (*naming.Lock, *diag.Diagnostic) {
 
 // buildModel returns the model of a client with all its names, or nil after recording an error.
 func buildModel(cfg Config, previous *naming.Lock, report *diag.List) *model.Client {
+	client, _ := buildRelaxedModel(cfg, previous, report)
+	return client
+}
+
+// buildRelaxedModel is buildModel, and also returns what relax can change in the model.
+func buildRelaxedModel(cfg Config, previous *naming.Lock, report *diag.List) (*model.Client, *relax.Targets) {
 	doc := spec.Load(cfg.Spec, cfg, report)
 	if doc == nil {
-		return nil
+		return nil, nil
 	}
 	client := lower.Client(doc, previous.KeptMedia(), previous.KeptPaging(), report)
 	if naming.Rename(client, cfg.Names, report); report.Failed() {
-		return nil
+		return nil, nil
 	}
 	if previous != nil {
 		naming.Restore(client, previous)
@@ -144,10 +151,11 @@ func buildModel(cfg Config, previous *naming.Lock, report *diag.List) *model.Cli
 		}
 		report.Errorf(at, "%v", err)
 	}
-	if relax(client, cfg.Relax, report); report.Failed() {
-		return nil
+	targets := relax.Apply(client, cfg.Relax, report)
+	if report.Failed() {
+		return nil, nil
 	}
-	return client
+	return client, targets
 }
 
 func (r *Result) render(cfg Config) (err error) {

@@ -15,7 +15,7 @@ import (
 var files embed.FS
 
 var parsed = template.Must(template.New("").
-	Funcs(template.FuncMap{"line": oneLine, "text": markdownText, "code": markdownCode, "quote": strconv.Quote}).
+	Funcs(template.FuncMap{"line": oneLine, "text": markdownText, "code": markdownCode, "quote": strconv.Quote, "plural": plural}).
 	ParseFS(files, "*.tmpl"))
 
 // Render fills in the template for the named file.
@@ -23,6 +23,13 @@ func Render(name string, data any) ([]byte, error) {
 	var out bytes.Buffer
 	err := parsed.ExecuteTemplate(&out, name+".tmpl", data)
 	return out.Bytes(), err
+}
+
+func plural(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return strconv.Itoa(n) + " " + many
 }
 
 // oneLine puts text from a spec on one line, and removes its control characters.

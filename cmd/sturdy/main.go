@@ -48,7 +48,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 		},
 	}
 	root.SetVersionTemplate("sturdy {{.Version}}\n")
-	root.AddCommand(generateCommand(), checkCommand(), initCommand(), &cobra.Command{
+	root.AddCommand(generateCommand(), checkCommand(), initCommand(), probeCommand(), &cobra.Command{
 		Use: "schema", Short: "Print the JSON Schema of sturdy.yaml, for editors", Args: cobra.NoArgs,
 		Run: func(*cobra.Command, []string) { fmt.Fprint(stdout, generator.ConfigSchema()) },
 	}, &cobra.Command{

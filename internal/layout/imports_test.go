@@ -14,7 +14,7 @@ const module = "github.com/sturdy/sturdy/"
 // package of the runtime.
 var mayImport = map[string]string{
 	"cmd/sturdy": "generator runtime/source",
-	"generator":  "generator/* templates runtime/resilience",
+	"generator":  "generator/* templates runtime/resilience runtime/source runtime/wire",
 	"templates":  "",
 
 	"generator/internal/diag":      "",
@@ -28,6 +28,8 @@ var mayImport = map[string]string{
 	"generator/internal/lower":     "diag tree spec model extension pagerule",
 	"generator/internal/naming":    "diag tree model output",
 	"generator/internal/emit":      "model naming output",
+	"generator/internal/relax":     "diag tree model",
+	"generator/internal/probe":     "model relax emit runtime/*",
 	"generator/internal/changes":   "naming",
 	"generator/internal/output":    "",
 	"generator/internal/evolution": "",

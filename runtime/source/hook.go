@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/sturdy/sturdy/runtime/resilience"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // Hook is an [Option] that observes each call, including its operation and params.

@@ -128,7 +128,7 @@ func zoneNamed(t *testing.T, name string) *time.Location {
 
 func TestErrorsAreOfThisPackagesTypesOnEveryPath(t *testing.T) {
 	err := wire.Options{}.DecodeBody(wire.FormatXML, "", []byte(`<r><value>high</value></r>`), new(Reading))
-	expect.Equal(t, "XML", fmt.Sprintf("%T", err), "*wire.DecodeError")
+	expect.Equal(t, "XML", reflect.TypeOf(err), reflect.TypeFor[*wire.DecodeError]())
 	_, err = wire.Marshal(wire.Decimal("ten"))
-	expect.Equal(t, "Marshal", fmt.Sprintf("%T", err), "*wire.EncodeError")
+	expect.Equal(t, "Marshal", reflect.TypeOf(err), reflect.TypeFor[*wire.EncodeError]())
 }

@@ -40,6 +40,9 @@ type Client struct {
 	Operations []OperationSettings
 	// Names, Types and Relax hold the entries of the settings with those names.
 	Names, Types, Relax []tree.Field
+	// ProbeParams and ProbeOperations hold the params and operations under probe.
+	ProbeParams     []tree.Field
+	ProbeOperations []string
 }
 
 // OperationSettings holds the x-sturdy extensions to set on the operations that a selector matches.
@@ -52,7 +55,7 @@ type OperationSettings struct {
 var (
 	clientKeys = []string{
 		"spec", "out", "package", "allow-outside-refs", "allow-remote-refs", "overlays", "include", "exclude",
-		"connection", "classify", "error-field", "operations", "names", "types", "relax",
+		"connection", "classify", "error-field", "operations", "names", "types", "relax", "probe",
 	}
 	selectorKeys  = []string{ByTag, ByOperation, ByPath}
 	operationKeys = []string{"health-check", "idempotent", "paging", "classify", "error-field"}
@@ -105,6 +108,11 @@ func (r reader) client(n *tree.Node) Client {
 		Include: r.selectors(n, "include"), Exclude: r.selectors(n, "exclude"),
 		Extensions: extensions(n, "connection", "classify", "error-field"),
 		Names:      r.stringMap(n, "names"), Types: r.stringMap(n, "types"), Relax: r.stringMap(n, "relax"),
+	}
+	r.checkKeys(n.Get("probe"), "probe", []string{"params", "operations"})
+	c.ProbeParams = r.mapping(n.Get("probe"), "params")
+	for _, name := range r.stringList(n.Get("probe"), "operations") {
+		c.ProbeOperations = append(c.ProbeOperations, name.Text)
 	}
 	if c.Out == "" {
 		c.Out = r.dir

@@ -1,5 +1,28 @@
 package probe
 
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/generator/internal/relax"
+	"github.com/sturdy/sturdy/internal/mediatype"
+	"github.com/sturdy/sturdy/runtime/resilience"
+	"github.com/sturdy/sturdy/runtime/source"
+	"github.com/sturdy/sturdy/runtime/wire"
+	"github.com/sturdy/sturdy/runtime/wire/dynamic"
+)
+
 // A checker runs responses through the client's runtime. The runtime's transport is the checker
 // itself, which returns the response that is being checked, so nothing is sent anywhere.
 type checker struct {

@@ -1,5 +1,16 @@
 package probe
 
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/runtime/auth"
+	"github.com/sturdy/sturdy/runtime/auth/ntlm"
+	"github.com/sturdy/sturdy/runtime/source"
+)
+
 // credentialsFrom returns the options that authenticate, from the environment variables that
 // docs/reference/cli.md lists.
 func credentialsFrom(getenv func(string) string, c *model.Client) (options []source.Option, err error) {

@@ -1,5 +1,28 @@
 package probe
 
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"maps"
+	"math/big"
+	"net"
+	"net/netip"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sturdy/sturdy/generator/internal/emit"
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/runtime/paging"
+	"github.com/sturdy/sturdy/runtime/source"
+	"github.com/sturdy/sturdy/runtime/wire"
+	"github.com/sturdy/sturdy/runtime/wire/dynamic"
+)
+
 // This file builds at run time what package emit writes as code: descriptors and types.
 
 // copyFields sets each field of the struct at dst from the field of the same name in the struct at
@@ -71,7 +94,9 @@ var builtins = sync.OnceValue(func() map[string]reflect.Type {
 })
 
 // builtinOf returns wire.Value for a type from the user's own code, which the command cannot link.
-func builtinOf(t *model.Type) reflect.Type { return cmp.Or(builtins()[t.String()], reflect.TypeFor[wire.Value]()) }
+func builtinOf(t *model.Type) reflect.Type {
+	return cmp.Or(builtins()[t.String()], reflect.TypeFor[wire.Value]())
+}
 
 var kinds = map[model.Kind]reflect.Kind{
 	model.Pointer: reflect.Pointer, model.Nullable: reflect.Pointer, model.Slice: reflect.Slice, model.Map: reflect.Map,
@@ -80,12 +105,20 @@ var kinds = map[model.Kind]reflect.Kind{
 // responseTypes builds the types that responses are decoded into. It must be replaced when the model changes.
 type responseTypes map[*model.Decl]*dynamic.Type
 
-func (ts responseTypes) of(t *model.Type) *dynamic.Type {
+func (ts responseTypes) of(t *model.Type) *dynamic.Type { return ts.nested(t, 0) }
+
+// nested unrolls a slice or map that contains itself, and accepts anything below maxDepth of them.
+func (ts responseTypes) nested(t *model.Type, depth int) *dynamic.Type {
+	const maxDepth = 64
 	switch {
+	case depth > maxDepth:
+		return ts.of(model.Value)
+	case t.Kind == model.Named && t.Decl.Form >= model.Alias:
+		return ts.nested(t.Decl.Target, depth+1)
 	case t.Kind == model.Builtin, t.Equal(model.Bytes):
 		return &dynamic.Type{Go: builtinOf(t)}
 	case t.Kind != model.Named:
-		return &dynamic.Type{Kind: kinds[t.Kind], Elem: ts.of(t.Elem)}
+		return &dynamic.Type{Kind: kinds[t.Kind], Elem: ts.nested(t.Elem, depth+1)}
 	case ts[t.Decl] != nil:
 		return ts[t.Decl]
 	}
@@ -97,8 +130,6 @@ func (ts responseTypes) of(t *model.Type) *dynamic.Type {
 		for _, v := range d.Values {
 			built.Known = append(built.Known, v.Value)
 		}
-	case model.Alias, model.Defined:
-		*built = *ts.of(d.Target)
 	default:
 		built.Fields = func() (fields []dynamic.Field) {
 			for _, f := range d.Fields {

@@ -1,5 +1,17 @@
 package probe
 
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/generator/internal/relax"
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
 // fitTarget returns the type for a target that has refused the values in m.
 func (c *checker) fitTarget(target *relax.Target, m *mend) *model.Type {
 	if target.IsExtra() {
@@ -71,7 +83,9 @@ func (c *checker) fitPresent(values []wire.Value, declared *model.Type, depth in
 
 // isPlaceholder reports whether a value is one that servers send to mean "nothing", such as the []
 // that PHP writes for an empty object.
-func isPlaceholder(v wire.Value) bool { return slices.Contains([]string{`""`, "[]", "{}", "false"}, v.String()) }
+func isPlaceholder(v wire.Value) bool {
+	return slices.Contains([]string{`""`, "[]", "{}", "false"}, v.String())
+}
 
 // elements returns the items of arrays and the field values of objects.
 func elements(values []wire.Value) (all []wire.Value) {

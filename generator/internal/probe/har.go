@@ -1,5 +1,20 @@
 package probe
 
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/internal/har"
+	"github.com/sturdy/sturdy/internal/mediatype"
+)
+
 // A route matches the paths of one operation, below any base path.
 type route struct {
 	op       *model.Operation

@@ -1,5 +1,21 @@
 package probe
 
+import (
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/internal/spelling"
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
 // inputs are the values for one call.
 type inputs struct {
 	values map[*model.Field]wire.Value
@@ -177,7 +193,9 @@ func idsIn(item wire.Value, name string) []wire.Value {
 	return best
 }
 
-func isID(v wire.Value) bool { return v.Kind() == wire.KindNumber || v.Kind() == wire.KindString && v.String() != `""` }
+func isID(v wire.Value) bool {
+	return v.Kind() == wire.KindNumber || v.Kind() == wire.KindString && v.String() != `""`
+}
 
 var endName = regexp.MustCompile(`(?i)^to|end|until|before|max`)
 

@@ -1,5 +1,21 @@
 package probe
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/runtime/source"
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
 // This file asks for what one plain call to a list does not show: an empty result, and further pages.
 
 // longestList returns the longest list in a body: at the top, or up to two objects deep.

@@ -1,5 +1,28 @@
 package probe
 
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/internal/spelling"
+	"github.com/sturdy/sturdy/runtime/source"
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
 // LiveOptions say how to call a server.
 type LiveOptions struct {
 	// Params are values for inputs, by "name" or by "Operation.name". A request body is "body".

@@ -1,5 +1,21 @@
 package probe
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/generator/internal/relax"
+	"github.com/sturdy/sturdy/runtime/wire"
+	"github.com/sturdy/sturdy/runtime/wire/dynamic"
+)
+
 // A mend is the correction of one target, with the evidence for it.
 type mend struct {
 	declared *model.Type // the target's type before the probe
@@ -79,7 +95,7 @@ func (p *Probe) finishReport(mends map[*relax.Target]*mend, left []problem, foun
 	slices.SortFunc(p.report.Corrections, func(a, b Correction) int { return cmp.Compare(a.Key, b.Key) })
 	operations := map[*model.Operation]bool{}
 	for _, r := range p.responses {
-		if r.status/100 == 2 || !r.provoked {
+		if r.status/100 == 2 {
 			operations[r.op] = true
 			p.report.Responses++
 		}

@@ -9,10 +9,23 @@
 // It imports the generator's model, relax, config and emit, and the runtime.
 package probe
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/generator/internal/relax"
+	"github.com/sturdy/sturdy/runtime/source"
+)
+
 // A Report is what a probe has found. Its JSON is the command's JSON report.
 type Report struct {
 	Package string `json:"package"`
-	// Responses and Operations count what was checked.
+	// Responses counts the successful responses that were checked, and Operations their operations.
 	Responses  int `json:"responses"`
 	Operations int `json:"operations"`
 	// Mismatches are the ways in which the responses differ from the spec.
@@ -39,6 +52,18 @@ type Mismatch struct {
 	Corrected bool `json:"corrected"`
 }
 
+// IsInModel reports whether the subject is a field of a model, and not an operation.
+func (m Mismatch) IsInModel() bool { return !slices.Contains(m.Operations, m.Subject) }
+
+// Where names the first few operations that have the mismatch.
+func (m Mismatch) Where() string {
+	const shown = 3
+	if more := len(m.Operations) - shown; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(m.Operations[:shown], ", "), more)
+	}
+	return strings.Join(m.Operations, ", ")
+}
+
 // A Note is a line about an operation or a type.
 type Note struct {
 	Subject string `json:"subject"`
@@ -53,7 +78,7 @@ type Correction struct {
 }
 
 // Fails reports whether a call of the client would fail, with or without the corrections. A probe
-// that could check no response fails too, since it shows nothing.
+// that could check no successful response fails too, since it shows nothing.
 func (r *Report) Fails(corrected bool) bool {
 	return r.Responses == 0 || slices.ContainsFunc(r.Mismatches, func(m Mismatch) bool { return m.FailsCall && !(corrected && m.Corrected) })
 }

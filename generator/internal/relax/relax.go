@@ -3,6 +3,21 @@
 // stage runs after naming. It imports diag, tree and model.
 package relax
 
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sturdy/sturdy/generator/internal/diag"
+	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/generator/internal/tree"
+	"github.com/sturdy/sturdy/internal/spelling"
+)
+
 // A Change is the value of one entry: "optional", "raw", a Go type, or "optional" and a type.
 type Change struct {
 	Optional bool
@@ -120,7 +135,9 @@ var builtins = []*model.Type{
 }
 
 // CanSpell reports whether an entry can name a type that the client does not declare.
-func CanSpell(t *model.Type) bool { return t == model.Bytes.Elem || slices.ContainsFunc(builtins, t.Equal) }
+func CanSpell(t *model.Type) bool {
+	return t == model.Bytes.Elem || slices.ContainsFunc(builtins, t.Equal)
+}
 
 func (ts *Targets) parseType(text string, depth int) (*model.Type, error) {
 	const maxDepth = 32

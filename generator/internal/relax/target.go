@@ -1,5 +1,13 @@
 package relax
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/sturdy/sturdy/generator/internal/model"
+)
+
 // Targets are the parts of a client that relax can change, by their keys:
 //
 //	Sample.Value   a field of an object or a tuple, or a response header

@@ -16,7 +16,8 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
 )
 
-// A Type describes a Go type. One of Go, Elem and Fields is set.
+// A Type describes a Go type. One of Go, Elem and Fields is set. A type may contain itself only
+// through a struct.
 type Type struct {
 	// Go is an existing type, such as string.
 	Go reflect.Type
@@ -39,16 +40,8 @@ type Field struct {
 	Tag  reflect.StructTag
 }
 
-// New returns a pointer to a new value of the type, to decode into. Only this package can read the
-// value. The pointers, slices and maps around a struct must not form a cycle of their own.
-func (t *Type) New() any { return reflect.New(t.outerType()).Interface() }
-
-func (t *Type) outerType() reflect.Type {
-	if t.Elem != nil {
-		return container(t.Kind, t.Elem.outerType())
-	}
-	return t.describe().Go
-}
+// New returns a pointer to a new value of the type, to decode into. Only this package can read the value.
+func (t *Type) New() any { return reflect.New(t.describe().Go).Interface() }
 
 func container(kind reflect.Kind, elem reflect.Type) reflect.Type {
 	switch kind {
@@ -80,12 +73,7 @@ func (t *Type) describe() *schema.Type {
 	case t.Go != nil:
 		t.described = schema.Of(t.Go)
 	case t.Elem != nil:
-		elem := t.Elem.layout()
-		if t.Elem.Fields != nil {
-			elem = t.Elem.describe().Go
-		}
-		t.described = schema.NewContainer(container(t.Kind, elem))
-		t.described.Elem = t.Elem.describe()
+		t.described = schema.NewContainer(container(t.Kind, t.Elem.describe().Go), t.Elem.describe())
 	default:
 		fields := t.Fields()
 		// The first field keeps reflect from sharing the type with another struct of the same shape.

@@ -158,11 +158,11 @@ func TestTuplesKeepEveryItem(t *testing.T) {
 func TestADecodeErrorSaysWhereWhyAndHowToRelax(t *testing.T) {
 	const relax = `; to accept it, add "%s" under relax in sturdy.yaml`
 	for text, want := range map[string]string{
-		`{"items":[{"value":1},{}]}`:        `$.items[1].value: a required field is missing` + fmt.Sprintf(relax, "Reading.Value: optional"),
-		`{"items":[{"value":null}]}`:        `$.items[0].value: null, but not declared nullable` + fmt.Sprintf(relax, "Reading.Value: optional"),
-		`{"items":[{"value":"high"}]}`:      `$.items[0].value: want a number (found "high")` + fmt.Sprintf(relax, "Reading.Value: raw"),
-		`{"items":[{"labels":["a",null]}]}`: `$.items[0].labels[1]: null, but not declared nullable` + fmt.Sprintf(relax, "Reading.Labels: raw"),
-		`{"items":[{"value":`:               `$.items[0].value: the JSON ends too soon`,
+		`{"items":[{"value":1},{}]}`:                  `$.items[1].value: a required field is missing` + fmt.Sprintf(relax, "Reading.Value: optional"),
+		`{"items":[{"value":null}]}`:                  `$.items[0].value: null, but not declared nullable` + fmt.Sprintf(relax, "Reading.Value: optional"),
+		`{"items":[{"value":"high"}]}`:                `$.items[0].value: want a number (found "high")` + fmt.Sprintf(relax, "Reading.Value: raw"),
+		`{"items":[{"value":1,"labels":["a",null]}]}`: `$.items[0].labels[1]: null, but not declared nullable` + fmt.Sprintf(relax, "Reading.Labels: raw"),
+		`{"items":[{"value":`:                         `$.items[0].value: the JSON ends too soon`,
 	} {
 		if err := wire.Unmarshal([]byte(text), new(Readings)); err == nil || err.Error() != want {
 			t.Errorf("%s:\n got %v\nwant %s", text, err, want)

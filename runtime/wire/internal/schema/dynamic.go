@@ -4,8 +4,12 @@ import "reflect"
 
 // These functions describe the types that package dynamic builds at run time.
 
-// NewContainer describes a pointer, a slice or a map. The caller sets its Elem.
-func NewContainer(goType reflect.Type) *Type { return newType(goType) }
+// NewContainer describes a pointer, a slice or a map.
+func NewContainer(goType reflect.Type, elem *Type) *Type {
+	t := newType(goType)
+	t.Elem = elem
+	return t
+}
 
 // NewEnum describes an enum whose values have the given type.
 func NewEnum(goType reflect.Type, known func(reflect.Value) bool) *Type {
