@@ -3,6 +3,7 @@ package sourceotel
 import (
 	"context"
 
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/sturdy/sturdy/runtime/resilience"
@@ -31,8 +32,8 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-// Watch reports a source's limit, queue, breaker and pause as gauges, which are read at each
-// collection. Unregister the result when the source is closed.
+// Watch reports a source's limit, queue, breaker and pause, and its use of OptionalFields.
+// They are read at each collection. Unregister the result when the source is closed.
 func (t *Telemetry) Watch(s *source.Source) (metric.Registration, error) {
 	var instruments []metric.Observable
 	for _, g := range gauges {
@@ -42,11 +43,19 @@ func (t *Telemetry) Watch(s *source.Source) (metric.Registration, error) {
 		}
 		instruments = append(instruments, instrument)
 	}
+	missing, err := t.meter.Int64ObservableCounter("sturdy.fields.missing", metric.WithUnit("{field}"),
+		metric.WithDescription("Required fields that were missing or null, and that OptionalFields allows."))
+	if err != nil {
+		return nil, err
+	}
 	return t.meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+		for field, count := range s.MissingFields() {
+			o.ObserveInt64(missing, int64(count), metric.WithAttributes(t.source, attribute.String("sturdy.field", field)))
+		}
 		now := s.Snapshot()
 		for i, g := range gauges {
 			o.ObserveInt64(instruments[i].(metric.Int64Observable), int64(g.read(now)), metric.WithAttributes(t.source))
 		}
 		return nil
-	}, instruments...)
+	}, append(instruments, missing)...)
 }

@@ -224,14 +224,17 @@ func (c *checker) noteUndeclared(ctx context.Context) {
 	}
 	for typeName, set := range keys {
 		names := slices.Sorted(maps.Keys(set))
-		list := strings.Trim(fmt.Sprintf("%.60q", names[:min(len(names), shown)]), "[]")
-		switch {
-		case set[""]:
-			note(&c.report.Undeclared, typeName, "a value that matches no variant, and is kept in Unknown")
-		case len(names) > shown:
-			note(&c.report.Undeclared, typeName, "the fields %s and %d more, which are kept in Extra", list, len(names)-shown)
-		default:
-			note(&c.report.Undeclared, typeName, "the fields %s, which are kept in Extra", list)
+		list := "field " + strings.ReplaceAll(strings.Trim(fmt.Sprintf("%.60q", names[:min(len(names), shown)]), "[]"), `" "`, `", "`)
+		if len(names) > 1 {
+			list = strings.Replace(list, "field", "fields", 1)
+		}
+		if len(names) > shown {
+			list += fmt.Sprintf(" and %d more", len(names)-shown)
+		}
+		if set[""] {
+			note(&c.report.Undeclared, typeName, "a value that matches no variant, kept in Unknown")
+		} else {
+			note(&c.report.Undeclared, typeName, "the %s, kept in Extra", list)
 		}
 	}
 }

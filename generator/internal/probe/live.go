@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -138,7 +139,7 @@ func (p *Probe) callable(o LiveOptions) (ops []*model.Operation, err error) {
 		}
 	}
 	if writes > 0 {
-		note(&p.report.Unchecked, p.client.Package, "%d operations are not a GET or a HEAD; name one with --operation to call it", writes)
+		note(&p.report.Unchecked, p.client.Package, "operations that are not a GET or a HEAD: %d; name one with --operation to call it", writes)
 	}
 	return ops, err
 }
@@ -270,11 +271,12 @@ func (c *caller) merge(v *visit) {
 	for _, s := range v.successes {
 		c.values.learn(v.op, s)
 	}
+	describe := func(err error) string { return strings.TrimPrefix(err.Error(), c.client.Package+"."+v.op.Name+": ") }
 	fail := func(problem string) {
 		c.report.Mismatches = append(c.report.Mismatches, Mismatch{Subject: v.op.Name, Problem: problem, Operations: []string{v.op.Name}, FailsCall: true})
 	}
 	if v.pagingErr != nil {
-		fail("its paging rule fails, so correct it in sturdy.yaml: " + v.pagingErr.Error())
+		fail("its paging rule fails, so correct it in sturdy.yaml: " + describe(v.pagingErr))
 	} else if v.paging != "" {
 		note(&c.report.Paging, v.op.Name, "%s", v.paging)
 	}
@@ -288,8 +290,8 @@ func (c *caller) merge(v *visit) {
 	// The server lacks the operation, or it breaks. Any other error may just mean that the request needs more.
 	isAbsent := slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone}, status) && !declaresStatus(v.op, status)
 	if !v.guessed && (isAbsent || status >= http.StatusInternalServerError) || errors.Is(v.failure, source.ErrRejected) {
-		fail(v.failure.Error())
+		fail(describe(v.failure))
 	} else {
-		note(&c.report.Unchecked, v.op.Name, "%v", v.failure)
+		note(&c.report.Unchecked, v.op.Name, "%.250s", describe(v.failure))
 	}
 }
