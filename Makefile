@@ -14,7 +14,7 @@ RACE  = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 RACED = $(filter-out $(shell go list ./runtime/jobs/...),$(shell go list ./runtime/... ./examples/connector ./examples/demo ./golden))
 TAGS  = real,corpus,install,postgres,chaos,browser
 
-.PHONY: demo demo-jobs test golden lint test-install test-real test-splunk test-postgres test-browser test-corpus corpus oracles chaos soak fuzz bench bench-faults bench-jobs dist
+.PHONY: demo demo-jobs test golden lint test-install test-real test-splunk test-postgres test-browser test-corpus corpus oracles probe-examples chaos soak fuzz bench bench-faults bench-jobs dist
 
 demo:
 	@go run ./cmd/sturdy generate --config specs/abb-km/sturdy.yaml
@@ -67,6 +67,9 @@ corpus:
 
 oracles:
 	go run ./internal/oracle/run -from $(CORPUS) plant public/4
+
+probe-examples:
+	go run ./internal/specexamples/run -from $(CORPUS) plant public
 
 chaos:
 	go test -count=1 -v -tags chaos ./internal/chaos $(if $(SEED),-seed $(SEED))

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -309,15 +311,46 @@ func TestRelaxTakesWildcardsAndTypes(t *testing.T) {
 	}
 }
 
-// Whatever the responses are, one round keeps its promise, and the configuration gets none of their text.
-func FuzzProbeCorrectsInOneRoundAndWritesNoData(f *testing.F) {
+// correctsInOneRound checks that one round keeps its promise, and that sturdy.yaml gets no text
+// from the responses, which is marked with "zq".
+func correctsInOneRound(t *testing.T, a, b string) {
+	d := newProbeDir(t, "")
+	d.correct(d.recording("/tags/a 200 "+a, "/tags/b 200 "+b, "/tags 200 "+b, "/units 200 "+a, "/tags/c 404 "+b))
+	if config, _ := os.ReadFile(filepath.Join(d.dir, "sturdy.yaml")); t.Failed() || strings.Contains(string(config), "zq") {
+		t.Fatalf("for %s and %s, sturdy.yaml is:\n%s", a, b, config)
+	}
+}
+
+var probeRounds = flag.Int("probe-rounds", 40, "the number of random pairs of responses to probe")
+
+func TestProbeCorrectsRandomResponsesInOneRound(t *testing.T) {
+	keys := strings.Fields("id id count at day unit limits parent note byArea shape name scale items total code zq")
+	scalars := strings.Fields(`null true 0 7 1.5 1e30 "" "zq" "12" "2026-01-01" "2026-01-01T10:00:00" "2026-01-01T10:00:00Z" [] {}`)
+	r := rand.New(rand.NewPCG(16, 1))
+	var value func(depth int) string
+	value = func(depth int) string {
+		var parts []string
+		kind := r.IntN(2 + 3*depth)
+		for i := 0; depth < 4 && kind < 4 && i <= r.IntN(4); i++ {
+			if parts = append(parts, value(depth+1)); kind != 1 {
+				parts[i] = fmt.Sprintf("%q:%s", keys[r.IntN(len(keys))], parts[i])
+			}
+		}
+		switch {
+		case parts == nil:
+			return scalars[r.IntN(len(scalars))]
+		case kind == 1:
+			return "[" + strings.Join(parts, ",") + "]"
+		}
+		return "{" + strings.Join(parts, ",") + "}"
+	}
+	for range *probeRounds {
+		correctsInOneRound(t, value(0), value(0))
+	}
+}
+
+func FuzzProbe(f *testing.F) {
 	f.Add(`{"id":[],"count":"zq","byArea":{"zq":[1]},"parent":{"id":1,"limits":{"zq":null}}}`, `{"unit":{"zq":1},"id":"","id":2}`)
 	f.Add(`[{"zq":[[[1]]]},null]`, `{"items":[{"id":"zq","shape":{"name":[]}}],"total":1e99}`)
-	f.Fuzz(func(t *testing.T, a, b string) {
-		d := newProbeDir(t, "")
-		d.correct(d.recording("/tags/a 200 "+a, "/tags/b 200 "+b, "/tags 200 "+b, "/units 200 "+a, "/tags/c 404 "+b))
-		if config, _ := os.ReadFile(filepath.Join(d.dir, "sturdy.yaml")); strings.Contains(string(config), "zq") {
-			t.Errorf("sturdy.yaml holds data:\n%s", config)
-		}
-	})
+	f.Fuzz(correctsInOneRound)
 }

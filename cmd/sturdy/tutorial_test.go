@@ -12,7 +12,9 @@ var fenced = regexp.MustCompile("(?s)```(console|diff)\n(.*?)```")
 // The tutorial's diff blocks are applied to its spec, and its console blocks run.
 func TestTutorialShowsRealOutput(t *testing.T) {
 	page, spec := contentOf(t, "../../docs/tutorial.md"), contentOf(t, "../../specs/abb-km/openapi.yaml")
+	recording := contentOf(t, "../../specs/abb-km/plant.har")
 	t.Chdir(t.TempDir())
+	save(t, "plant.har", recording)
 	commands := 0
 	for _, block := range fenced.FindAllStringSubmatch(page, -1) {
 		if block[1] == "diff" {
