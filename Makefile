@@ -58,7 +58,8 @@ test-browser:
 
 test-corpus:
 	STURDY_CORPUS=$(CORPUS) go test -count=1 -v -tags corpus ./internal/realtest
-	go test -count=1 ./generator/internal/evolution -corpus $(CORPUS) -rounds 2
+	go test -count=1 -tags corpus ./generator/internal/evolution -corpus $(CORPUS) -rounds 2
+	go test -count=1 -tags corpus ./cmd/sturdy -run Workflow
 
 # Vetting the large archive would double the time that compiling it takes.
 corpus:

@@ -54,6 +54,10 @@ type Result struct {
 	Changes []changes.Change
 	// LockMissing means that the directory holds a client but no lock, so the changes are unknown.
 	LockMissing bool
+	// Warnings lists every warning on its own, including those that Generate returns as repeats.
+	Warnings []*Diagnostic
+	// newSince is the git ref of the baseline, if the client does not exist there.
+	newSince string
 }
 
 // LoadConfig reads the clients that a sturdy.yaml lists. It returns nil after an error.
@@ -67,8 +71,15 @@ func LoadConfig(name string) ([]Config, []*Diagnostic) {
 func Generate(cfg Config) (*Result, []*Diagnostic) {
 	var report diag.List
 	result := generate(cfg, &report)
-	return result, report.Grouped()
+	diagnostics := report.Grouped()
+	if result != nil {
+		result.Warnings = Ungrouped(diagnostics)
+	}
+	return result, diagnostics
 }
+
+// Ungrouped returns the diagnostics and all their repeats, each on its own, sorted by position.
+func Ungrouped(diagnostics []*Diagnostic) []*Diagnostic { return diag.Ungrouped(diagnostics) }
 
 func generate(cfg Config, report *diag.List) *Result {
 	lockPosition := diag.Position{File: filepath.Join(cfg.Out, naming.LockFile)}
@@ -97,16 +108,6 @@ func generate(cfg Config, report *diag.List) *Result {
 			`this is a copy of a generated file; delete it or, to keep it, remove its "Code generated" line`)
 	}
 	return r
-}
-
-// CompareWith replaces the result's changes with the changes since another lock file.
-func (r *Result) CompareWith(lockFile string) error {
-	lock, failure := readLock(lockFile)
-	if lock == nil {
-		return cmp.Or(failure, diag.Errorf(diag.Position{File: lockFile}, "there is no such lock"))
-	}
-	r.Changes = changes.Compare(lock, r.Lock)
-	return nil
 }
 
 // readLock returns nil, and no error, if there is no such file.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,8 @@ type generation struct {
 	write bool
 	// flags holds the client settings from the command line, which override the configuration file.
 	flags                                generator.Config
-	configFile, format, failOn, baseline string
+	configFile, format, failOn, warnings string
+	baseline, baselineRef                string
 	stdout, stderr                       io.Writer
 }
 
@@ -35,7 +37,7 @@ func checkCommand() *cobra.Command {
 	return (&generation{}).command(&cobra.Command{
 		Use:     "check [SPEC]",
 		Short:   "Fail, with a diff, if generate would change anything",
-		Example: "  sturdy check\n  sturdy check --baseline main.lock --fail-on breaking --format markdown",
+		Example: "  sturdy check\n  sturdy check --baseline-ref origin/main --fail-on breaking --format markdown",
 	})
 }
 
@@ -51,6 +53,15 @@ func (g *generation) command(cmd *cobra.Command) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&g.configFile, "config", "", "the configuration `file` (default "+generator.ConfigFile+", unless SPEC is given)")
 	flags.StringVar(&g.baseline, "baseline", "", "compare with this lock `file` instead of the one in the client's directory")
+	flags.Func("baseline-ref", "compare each client with its lock at this git `ref`, such as origin/main", func(ref string) error {
+		// An unset variable in a script must not turn the comparison off.
+		if g.baselineRef = ref; ref == "" {
+			return errors.New("it must name a branch, a tag or a commit")
+		}
+		return nil
+	})
+	cmd.MarkFlagsMutuallyExclusive("baseline", "baseline-ref")
+	choiceFlag(cmd, &g.warnings, "warnings", "whether to list one warning of each kind, or all of them", "grouped", "all")
 	choiceFlag(cmd, &g.format, "format", "the report's format", generator.Formats...)
 	choiceFlag(cmd, &g.failOn, "fail-on", "the changes that make the command fail without writing", "none", "breaking")
 	return cmd
@@ -64,7 +75,7 @@ func (g *generation) run() error {
 	var results []*generator.Result
 	for _, client := range clients {
 		result, diagnostics := generator.Generate(client)
-		printDiagnostics(g.stderr, diagnostics)
+		g.printDiagnostics(diagnostics)
 		results = append(results, result)
 	}
 	if slices.Contains(results, nil) {
@@ -72,13 +83,12 @@ func (g *generation) run() error {
 	}
 	refused := false
 	for _, result := range results {
-		if g.baseline != "" {
-			if err := result.CompareWith(g.baseline); err != nil {
-				fmt.Fprintln(g.stderr, err)
-				return errReported
-			}
-		} else if g.failOn == "breaking" && result.LockMissing {
-			return failed(g.stderr, errors.New("cannot find breaking changes without the lock; restore it, or omit --fail-on"))
+		err := g.compareWithBaseline(result)
+		if d, ok := errors.AsType[*generator.Diagnostic](err); ok {
+			fmt.Fprintln(g.stderr, d)
+			return errReported
+		} else if err != nil {
+			return failed(g.stderr, err)
 		}
 		refused = refused || g.failOn == "breaking" && result.BreakingChanges() > 0
 	}
@@ -98,13 +108,44 @@ func (g *generation) run() error {
 	}
 	switch {
 	case refused && g.write:
-		return failed(g.stderr, errors.New("a change breaks callers, so nothing was written; to accept it, generate without --fail-on"))
+		return failed(g.stderr, fmt.Errorf("%s, so nothing was written; to accept it, generate without --fail-on", whatBreaks(results)))
 	case refused:
-		return failed(g.stderr, errors.New("a change breaks callers"))
+		return failed(g.stderr, errors.New(whatBreaks(results)))
 	case stale && !g.write:
 		return failed(g.stderr, errors.New(`the generated files are not up to date; run "sturdy generate"`))
 	}
 	return nil
+}
+
+// compareWithBaseline replaces the result's changes if a flag names another lock to compare with.
+func (g *generation) compareWithBaseline(result *generator.Result) error {
+	switch {
+	case g.baseline != "":
+		return result.CompareWith(g.baseline)
+	case g.baselineRef != "":
+		return result.CompareWithRef(g.baselineRef)
+	case g.failOn == "breaking" && result.LockMissing:
+		return errors.New("cannot find breaking changes without the lock; restore it, or omit --fail-on")
+	}
+	return nil
+}
+
+func whatBreaks(results []*generator.Result) string {
+	var broken []string
+	if slices.ContainsFunc(results, (*generator.Result).BreaksCallers) {
+		broken = append(broken, "callers")
+	}
+	if slices.ContainsFunc(results, (*generator.Result).BreaksOlderServers) {
+		broken = append(broken, "calls to older servers")
+	}
+	return "a change breaks " + strings.Join(broken, " or ")
+}
+
+func (g *generation) printDiagnostics(diagnostics []*generator.Diagnostic) {
+	if g.warnings == "all" {
+		diagnostics = generator.Ungrouped(diagnostics)
+	}
+	printDiagnostics(g.stderr, diagnostics)
 }
 
 func (g *generation) clients() ([]generator.Config, error) {
@@ -115,7 +156,7 @@ func (g *generation) clients() ([]generator.Config, error) {
 		return []generator.Config{g.flags}, nil
 	}
 	clients, diagnostics := generator.LoadConfig(cmp.Or(g.configFile, generator.ConfigFile))
-	if printDiagnostics(g.stderr, diagnostics); clients == nil {
+	if g.printDiagnostics(diagnostics); clients == nil {
 		return nil, errReported
 	}
 	if len(clients) > 1 && g.flags.Spec+g.flags.Out+g.flags.Package+g.baseline != "" {

@@ -1,5 +1,13 @@
-// Package changes compares two locks. It lists what a regeneration adds, changes and removes, and
-// which of those changes break callers. It imports only naming.
+// Package changes compares two locks. It lists what a regeneration adds, changes and removes, which
+// operations each change touches, and what it breaks. It imports only naming.
+//
+// A change can break two things. It breaks callers if code that was written for the old client may
+// fail to compile or behave differently. It breaks older servers if a call from the new client may
+// fail or change its meaning on a server that still follows the old spec.
+//
+// The comparison has two steps. The first lists the differences between symbols of the same Go name.
+// The second follows the requests and responses of each operation through both clients at once, and
+// finds out what those differences break. It also compares types that have replaced each other.
 package changes
 
 import (
@@ -19,160 +27,153 @@ type Change struct {
 	Symbol string `json:"symbol"`
 	Place  string `json:"place"`
 	Detail string `json:"detail,omitempty"`
-	// Breaking means that code written for the old client may fail to compile. If Silent is also
-	// set, that code still compiles but behaves differently.
-	Breaking bool `json:"breaking"`
-	Silent   bool `json:"silent"`
+	// Breaking means that the change breaks callers, older servers or both. Silent marks a breaking
+	// change that the compiler does not find.
+	Breaking           bool `json:"breaking"`
+	Silent             bool `json:"silent"`
+	BreaksCallers      bool `json:"breaksCallers"`
+	BreaksOlderServers bool `json:"breaksOlderServers"`
+	// Relax is the line under relax in sturdy.yaml that lets the client read an older server's
+	// responses, if there is one.
+	Relax string `json:"relax,omitempty"`
+	// Operations holds the operations that the change touches. Changes share equal sets.
+	Operations *OperationSet `json:"-"`
 }
 
 const added, changed, removed = "added", "changed", "removed"
 
-type severity int
+// impact is the set of things that a change breaks.
+type impact uint8
 
 const (
-	compatible severity = iota
-	breaksBuild
-	breaksSilently
+	breaksBuild    impact = 1 << iota // callers may fail to compile
+	breaksSilently                    // callers compile, but may behave differently
+	breaksOlderServers
+
+	compatible impact = 0
 )
 
+// when returns i if the condition holds, and compatible otherwise.
+func (i impact) when(condition bool) impact {
+	if condition {
+		return i
+	}
+	return compatible
+}
+
+// pair is a symbol in the old client and its counterpart in the new one. For a symbol that is added
+// or removed, one side is nil.
+type pair struct{ old, now *symbol }
+
+// finding is a change to which the steps of the comparison are still adding what they find.
+type finding struct {
+	pair
+	findingKey
+	impact impact
+	// reasons say why the change breaks something.
+	reasons []string
+	relax   string
+	// replacement names the two types that were compared, if their names differ.
+	replacement string
+	// brokenUses holds the requests and responses in which the change breaks something.
+	brokenUses []*node
+}
+
+// findingKey identifies a change, so that it is listed once however many steps find it.
+type findingKey struct{ action, symbol, detail string }
+
+// breaks records what the change breaks. The reason may be empty if the change speaks for itself.
+func (f *finding) breaks(i impact, reason string) *finding {
+	if f.impact |= i; i != compatible && reason != "" && !slices.Contains(f.reasons, reason) {
+		f.reasons = append(f.reasons, reason)
+	}
+	return f
+}
+
 type comparison struct {
-	old, now map[string]naming.Entry // keyed by Entry.ID
-	// sent holds the types that callers of the old client could put into a request.
-	sent    map[string]bool
-	changes []Change
+	old, now *client
+	findings []*finding
+	byKey    map[findingKey]*finding
+	useQueue
 }
 
 // Compare returns the changes from one lock to another, the breaking ones first.
 func Compare(old, now *naming.Lock) []Change {
-	c := &comparison{old: index(old), now: index(now), sent: sentTypes(old)}
-	if old.Package != now.Package {
-		c.add(changed, naming.Entry{Kind: "package", Name: now.Package, Place: "package"}, breaksBuild, "was "+old.Package)
+	if haveSameEntries(old, now) {
+		return nil
 	}
-	for _, e := range old.Entries {
-		if _, kept := c.now[e.ID()]; !kept && (e.Kind == naming.Const || !ownerIsMissing(e, c.now)) {
-			c.add(removed, e, breaksBuild, "")
-		}
-	}
-	for _, e := range now.Entries {
-		if before, kept := c.old[e.ID()]; kept {
-			c.compare(before, e)
-		} else if !ownerIsMissing(e, c.old) && e.Kind != naming.Var && e.Type != "params" {
-			c.addNew(e)
-		}
+	c := &comparison{old: newClient(old), now: newClient(now), byKey: map[findingKey]*finding{}}
+	c.compareSymbols()
+	c.compareOperations()
+	c.compareUses()
+
+	var changes []Change
+	sets := newOperationSets(c.old, c.now)
+	for _, f := range c.findings {
+		changes = append(changes, f.change(sets))
 	}
 	rank := map[bool]int{true: 0, false: 1}
-	slices.SortStableFunc(c.changes, func(a, b Change) int {
+	slices.SortStableFunc(changes, func(a, b Change) int {
 		return cmp.Or(rank[a.Breaking]-rank[b.Breaking], strings.Compare(a.Symbol, b.Symbol))
 	})
-	return c.changes
+	return changes
 }
 
-func index(l *naming.Lock) map[string]naming.Entry {
-	byID := make(map[string]naming.Entry, len(l.Entries))
-	for _, e := range l.Entries {
-		byID[e.ID()] = e
+// haveSameEntries is a shortcut for the usual regeneration, which changes nothing.
+func haveSameEntries(old, now *naming.Lock) bool {
+	if old.Package != now.Package || len(old.Entries) != len(now.Entries) {
+		return false
 	}
-	return byID
-}
-
-// ownerOf returns the name of the type that a field or constant belongs to, or "".
-func ownerOf(e naming.Entry) string {
-	if e.Kind == naming.Const {
-		return e.Type
+	byID := make(map[string]*naming.Entry, len(old.Entries))
+	for i, e := range old.Entries {
+		byID[e.ID()] = &old.Entries[i]
 	}
-	if owner, _, isField := strings.Cut(e.Name, "."); isField {
-		return owner
+	return !slices.ContainsFunc(now.Entries, func(e naming.Entry) bool {
+		o := byID[e.ID()]
+		return o == nil || o.Place != e.Place || o.Kind != e.Kind || o.Type != e.Type || !slices.Equal(o.Facts, e.Facts)
+	})
+}
+
+// report returns the finding for a difference, and lists it as compatible if it is not yet listed.
+func (c *comparison) report(p pair, detail string) *finding {
+	key := findingKey{changed, cmp.Or(p.now, p.old).ID(), detail}
+	if p.old == nil {
+		key.action = added
+	} else if p.now == nil {
+		key.action = removed
 	}
-	return ""
-}
-
-// ownerIsMissing reports whether e belongs to a type that the other lock does not have. The report
-// then lists only the type, not each of its fields.
-func ownerIsMissing(e naming.Entry, other map[string]naming.Entry) bool {
-	_, there := other[ownerOf(e)]
-	return ownerOf(e) != "" && !there
-}
-
-func (c *comparison) add(action string, e naming.Entry, s severity, detail string) {
-	c.changes = append(c.changes, Change{action, e.Kind, e.ID(), e.Place, detail, s != compatible, s == breaksSilently})
-}
-
-func (c *comparison) addNew(e naming.Entry) {
-	switch {
-	case c.mustBeSent(e):
-		c.add(added, e, breaksSilently, e.Type+", which requests must now set")
-	case e.Kind == naming.Field:
-		c.add(added, e, compatible, e.Type)
-	case e.Kind == naming.Method:
-		c.add(added, e, compatible, e.Place)
-	default:
-		c.add(added, e, compatible, "")
+	if c.byKey[key] == nil {
+		c.byKey[key] = &finding{pair: p, findingKey: key}
+		c.findings = append(c.findings, c.byKey[key])
 	}
+	return c.byKey[key]
 }
 
-// mustBeSent reports whether a caller has to give the field a value.
-func (c *comparison) mustBeSent(e naming.Entry) bool {
-	return has(e, naming.FactRequired) && !has(e, naming.FactReadOnly) && !has(e, naming.FactConst) && c.sent[ownerOf(e)]
+// differs reports whether a fact has changed. It is false if the old lock is too old to have the fact.
+func (c *comparison) differs(p pair, fact string) bool {
+	return c.old.Records(fact) && p.differs(fact)
 }
 
-func has(e naming.Entry, fact string) bool {
-	_, ok := e.Fact(fact)
-	return ok
+func (p pair) differs(fact string) bool {
+	return p.old.value(fact) != p.now.value(fact) || p.old.has(fact) != p.now.has(fact)
 }
 
-func value(e naming.Entry, fact string) string {
-	text, _ := e.Fact(fact)
-	return text
-}
-
-func (c *comparison) compare(old, now naming.Entry) {
-	if old.Kind != now.Kind || old.Type != now.Type {
-		c.add(changed, now, breaksBuild, "from "+old.Type+" to "+now.Type)
-	}
-	if old.Kind != now.Kind {
-		return
-	}
-	switch now.Kind {
-	case naming.Method:
-		c.compareMethods(old, now)
-	case naming.Type:
-		c.compareRequiredKeys(old, now)
-	case naming.Field:
-		c.compareFields(old, now)
-	case naming.Const:
-		c.compareFact(old, now, naming.FactValue, breaksSilently)
-	case naming.Var:
-		// Callers select a server by its index, so only appending a URL is compatible.
-		appended := strings.HasPrefix(value(now, naming.FactURLs)+" ", value(old, naming.FactURLs)+" ")
-		c.compareFact(old, now, naming.FactURLs, breaksIf(!appended))
-	case naming.Func:
-		c.compareFact(old, now, naming.FactLimits, compatible)
-		c.compareFact(old, now, naming.FactClassify, breaksSilently)
-		if old.Place != now.Place {
-			c.add(changed, now, compatible, "from "+old.Place+" to "+now.Place)
+func (f *finding) change(sets *operationSets) Change {
+	// A change that only breaks a response does not touch an operation that only sends the type.
+	touched := f.brokenUses
+	if touched == nil || f.impact&breaksBuild != 0 {
+		for _, s := range []*symbol{f.old, f.now} {
+			if s != nil {
+				touched = append(touched, &s.node)
+			}
 		}
 	}
-}
-
-// sentTypes returns the types that are reachable from a params struct through writable fields.
-func sentTypes(l *naming.Lock) map[string]bool {
-	uses := map[string][]string{}
-	var queue []string
-	for _, e := range l.Entries {
-		if e.Type == "params" {
-			queue = append(queue, e.Name)
-		}
-		if owner := cmp.Or(ownerOf(e), e.Name); (e.Kind == naming.Field || e.Kind == naming.Type) && !has(e, naming.FactReadOnly) {
-			names := strings.FieldsFunc(e.Type, func(r rune) bool { return strings.ContainsRune("*[](), ", r) })
-			uses[owner] = append(uses[owner], names...)
-		}
+	s := cmp.Or(f.now, f.old)
+	details := slices.DeleteFunc(slices.Concat([]string{f.detail}, f.reasons, []string{f.replacement}), func(d string) bool { return d == "" })
+	return Change{
+		Action: f.action, Kind: s.Kind, Symbol: f.symbol, Place: s.Place, Detail: strings.Join(details, "; "),
+		Breaking: f.impact != compatible, Silent: f.impact != compatible && f.impact&breaksBuild == 0,
+		BreaksCallers: f.impact&(breaksBuild|breaksSilently) != 0, BreaksOlderServers: f.impact&breaksOlderServers != 0,
+		Relax: f.relax, Operations: sets.using(touched),
 	}
-	sent := map[string]bool{}
-	for i := 0; i < len(queue); i++ {
-		if name := queue[i]; !sent[name] {
-			sent[name] = true
-			queue = append(queue, uses[name]...)
-		}
-	}
-	return sent
 }

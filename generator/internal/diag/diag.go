@@ -24,6 +24,10 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
 }
 
+func (p Position) compare(q Position) int {
+	return cmp.Or(cmp.Compare(p.File, q.File), p.Line-q.Line, p.Column-q.Column)
+}
+
 // Severity says whether a diagnostic stops generation.
 type Severity string
 
@@ -38,8 +42,14 @@ type Diagnostic struct {
 	Position
 	Severity Severity
 	Message  string
-	// Repeats lists the other positions that have the same kind of warning.
-	Repeats []Position
+	// Repeats lists the other diagnostics of the same kind.
+	Repeats []Repeat
+}
+
+// Repeat is a diagnostic that is grouped under an earlier one of the same kind.
+type Repeat struct {
+	Position
+	Message string
 }
 
 // Errorf returns an error diagnostic.
@@ -51,7 +61,11 @@ func Errorf(at Position, format string, args ...any) *Diagnostic {
 func (d *Diagnostic) Error() string {
 	line := fmt.Sprintf("%s: %s: %s", d.Position, d.Severity, shortened(d.Message))
 	if n := len(d.Repeats); n > 0 {
-		line += fmt.Sprintf(" (and %d more like it, next at %s)", n, d.Repeats[0])
+		line += fmt.Sprintf(" (and %d more like it, next at %s", n, d.Repeats[0].Position)
+		if d.Severity == Warning {
+			line += "; --warnings all lists them"
+		}
+		line += ")"
 	}
 	return printable(line)
 }
@@ -121,21 +135,32 @@ func (l *List) add(e entry) {
 // Failed reports whether the list holds an error.
 func (l *List) Failed() bool { return l.failed }
 
-// Grouped returns the diagnostics sorted by position. Each kind appears once, with its other
-// positions in Repeats.
+// Grouped returns the diagnostics sorted by position. Each kind appears once, with the others of
+// that kind in Repeats.
 func (l *List) Grouped() []*Diagnostic {
-	slices.SortStableFunc(l.entries, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(a.at.File, b.at.File), a.at.Line-b.at.Line, a.at.Column-b.at.Column)
-	})
+	slices.SortStableFunc(l.entries, func(a, b entry) int { return a.at.compare(b.at) })
 	var out []*Diagnostic
 	first := map[string]*Diagnostic{}
 	for _, e := range l.entries {
 		if d := first[e.kind]; d != nil {
-			d.Repeats = append(d.Repeats, e.at)
+			d.Repeats = append(d.Repeats, Repeat{e.at, e.message})
 			continue
 		}
 		first[e.kind] = &Diagnostic{Position: e.at, Severity: e.severity, Message: e.message}
 		out = append(out, first[e.kind])
 	}
 	return out
+}
+
+// Ungrouped returns the diagnostics and all their repeats, each on its own, sorted by position.
+func Ungrouped(grouped []*Diagnostic) []*Diagnostic {
+	var all []*Diagnostic
+	for _, d := range grouped {
+		all = append(all, &Diagnostic{Position: d.Position, Severity: d.Severity, Message: d.Message})
+		for _, r := range d.Repeats {
+			all = append(all, &Diagnostic{Position: r.Position, Severity: d.Severity, Message: r.Message})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *Diagnostic) int { return a.compare(b.Position) })
+	return all
 }

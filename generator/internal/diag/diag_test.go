@@ -23,10 +23,29 @@ func TestWarningsOfOneKindAreGroupedAndErrorsAreNot(t *testing.T) {
 	}
 	want := []string{
 		`a.yaml:9:2: error: "x" is missing`,
-		`a.yaml:9:3: warning: type "int" is odd (and 1 more like it, next at a.yaml:10:1)`,
+		`a.yaml:9:3: warning: type "int" is odd (and 1 more like it, next at a.yaml:10:1; --warnings all lists them)`,
 		`b.yaml: error: "y" is missing`,
 	}
 	if !slices.Equal(got, want) || !l.Failed() {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestUngroupedWarningsKeepTheirOwnMessages(t *testing.T) {
+	var l List
+	l.Warnf(Position{"a.yaml", 3, 1}, "type %q is odd", "long")
+	l.Warnf(Position{"a.yaml", 2, 1}, "the path is odd")
+	l.Warnf(Position{"a.yaml", 1, 1}, "type %q is odd", "int")
+	var got []string
+	for _, d := range Ungrouped(l.Grouped()) {
+		got = append(got, d.Error())
+	}
+	want := []string{
+		`a.yaml:1:1: warning: type "int" is odd`,
+		`a.yaml:2:1: warning: the path is odd`,
+		`a.yaml:3:1: warning: type "long" is odd`,
+	}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

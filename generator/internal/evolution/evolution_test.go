@@ -115,6 +115,9 @@ func TestAdditionsAndReorderingsBreakNoCaller(t *testing.T) {
 			if first := result.Changes[0]; first.Breaking && !first.Silent {
 				t.Fatalf("round %d: the report says that the build breaks: %+v", round, first)
 			}
+			if i := slices.IndexFunc(result.Changes, func(c changes.Change) bool { return c.BreaksOlderServers }); i >= 0 {
+				t.Fatalf("round %d: the report says that older servers break: %+v", round, result.Changes[i])
+			}
 			old = now
 		}
 	})

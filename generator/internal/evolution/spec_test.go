@@ -28,6 +28,12 @@ type editableSpec struct {
 
 func readSpec(t *testing.T, name string, r *rand.Rand) *editableSpec {
 	t.Helper()
+	return readSpecWith(t, name, r, func(object) {})
+}
+
+// readSpecWith lets prepare change the spec before its editable objects are collected.
+func readSpecWith(t *testing.T, name string, r *rand.Rand, prepare func(root object)) *editableSpec {
+	t.Helper()
 	data, err := tree.ReadFile(name)
 	if err != nil {
 		t.Fatal(err)
@@ -38,6 +44,7 @@ func readSpec(t *testing.T, name string, r *rand.Rand) *editableSpec {
 	if err := decoder.Decode(&d.root); err != nil {
 		t.Fatal(err)
 	}
+	prepare(d.root)
 	d.swagger = d.root["swagger"] != nil
 	if len(objectAt(d.root, "paths")) == 0 {
 		d.addOperation("first")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sturdy/sturdy/generator/internal/model"
 	"github.com/sturdy/sturdy/generator/internal/spec"
+	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
 // maxFields, plus an allowance for the size of the spec, limits the number of fields in a client.
@@ -103,13 +104,21 @@ func (l *lowerer) propertyField(owner *spec.Place, name string, schemas []*schem
 	f := v.field(required)
 	f.Symbol = model.Symbol{Key: name, Words: name, Qualifier: "Field"}
 	f.WireName, f.ReadOnly, f.WriteOnly = name, v.readOnly && !v.writeOnly, v.writeOnly && !v.readOnly
-	f.XML = l.xmlName(v.merged, name)
+	f.XML, f.ServerDefault = l.xmlName(v.merged, name), l.serverDefault(v.merged, f)
 	for _, s := range schemas {
 		if !l.isNamed(s) { // in a named schema, x-go-name names the type
 			f.Requested = cmp.Or(l.rawKeyword(s, "x-go-name").String(), f.Requested)
 		}
 	}
 	return f
+}
+
+// serverDefault returns the default of an optional field as JSON, or "" if it has none.
+func (l *lowerer) serverDefault(m *merged, f *model.Field) string {
+	if n := l.lastKeyword(m, "default"); n != nil && !n.Is(tree.Null) && !f.Required {
+		return n.JSON()
+	}
+	return ""
 }
 
 // effectiveSchemas drops the declarations of a property that contradict the last one, because a

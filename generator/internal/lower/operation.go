@@ -2,6 +2,7 @@ package lower
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -61,9 +62,12 @@ func (l *lowerer) operation(op operation) []*model.Operation {
 	if len(op.declared.Tags) > 0 {
 		op.Tag = op.declared.Tags[0]
 	}
+	requirements := l.doc.Security
 	if op.declared.Security != nil {
-		op.Security = l.security(*op.declared.Security, op.at)
+		requirements = *op.declared.Security
+		op.Security = l.security(requirements, op.at)
 	}
+	op.Anonymous = slices.ContainsFunc(requirements, func(r openapi3.SecurityRequirement) bool { return len(r) == 0 })
 	l.operationServer(op)
 
 	op.Params = l.declareFor(op.Operation, model.Params, "Params")

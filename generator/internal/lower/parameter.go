@@ -138,7 +138,7 @@ func (l *lowerer) parameter(p *openapi3.Parameter, key string) *model.Field {
 	if items := at.Node.Get("items"); l.doc.Root.Get("swagger") != nil && items.Get("items") != nil {
 		input.Inner = cmp.Or(spec.DelimitedStyles[items.Get("collectionFormat").String()], "form")
 	}
-	f.Doc, f.Deprecated = cmp.Or(p.Description, f.Doc), p.Deprecated
+	f.Doc, f.Deprecated, f.ServerDefault = cmp.Or(p.Description, f.Doc), p.Deprecated, l.serverDefault(v.merged, f)
 	for _, s := range v.parts {
 		if n := l.rawKeyword(s, "default"); n.String() != "" {
 			if !f.Required {

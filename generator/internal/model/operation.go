@@ -17,8 +17,10 @@ type Operation struct {
 	// end of the base URL.
 	Root string
 	// Server, if set, is the URL of the operation's own server on another host.
-	Server      string
-	Security    Security
+	Server   string
+	Security Security
+	// Anonymous marks an operation whose security requirements also allow no credentials at all.
+	Anonymous   bool
 	HealthCheck bool
 	Idempotent  bool
 	Rules       []Rule

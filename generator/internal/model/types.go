@@ -174,6 +174,8 @@ type Field struct {
 	Const string
 	// Default is what a request sends for an unset discriminator, as JSON.
 	Default string
+	// ServerDefault is the value that the server assumes if an optional field is absent, as JSON.
+	ServerDefault string
 	// Quoted sends the numbers in the field as JSON strings.
 	Quoted bool
 	XML    XMLName

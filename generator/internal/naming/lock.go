@@ -17,8 +17,8 @@ import (
 // LockFile is the name of the lock in a client's directory.
 const LockFile = "sturdy.lock"
 
-// lockVersion is the version that is written. Version 2 only adds facts, so one parser reads both.
-const lockVersion = 2
+// lockVersion is the version that is written. Each version only adds facts, so one parser reads all.
+const lockVersion = 3
 
 // Kind is the kind of Go symbol that an entry describes.
 type Kind string
@@ -35,6 +35,8 @@ const (
 
 // Lock lists the exported symbols of a client.
 type Lock struct {
+	// Version is the format version, which decides the facts that the entries can have.
+	Version int
 	Package string
 	Entries []Entry
 }
@@ -77,8 +79,8 @@ func (l *Lock) Bytes() []byte {
 		lines[i] = strings.Join(columns, "\t") + "\n"
 	}
 	slices.Sort(lines)
-	const advice = "Commit this file: it keeps Go names as they are when the description changes."
-	head := fmt.Sprintf("# %s\n# %s\nversion %d\npackage %s\n", output.Marker, advice, lockVersion, l.Package)
+	const advice = "Commit this file: it keeps Go names as they are when the spec changes."
+	head := fmt.Sprintf("# %s\n# %s\nversion %d\npackage %s\n", output.Marker, advice, l.Version, l.Package)
 	return []byte(head + strings.Join(lines, "") + "end\n")
 }
 
@@ -88,7 +90,7 @@ func ParseLock(name string, data []byte) (*Lock, *diag.Diagnostic) {
 	l := &Lock{}
 	at := diag.Position{File: name, Column: 1}
 	seen := map[string]bool{}
-	versioned, ended := false, false
+	ended := false
 	for raw := range bytes.Lines(data) {
 		at.Line++
 		line := strings.TrimRight(string(raw), " \n")
@@ -97,12 +99,12 @@ func ParseLock(name string, data []byte) (*Lock, *diag.Diagnostic) {
 		case slices.Contains([]string{"<<<<<<<", "=======", ">>>>>>>", "|||||||"}, word):
 			return nil, diag.Errorf(at, "the lock has a merge conflict; take one side (git checkout --ours or --theirs) and generate again")
 		case line == "" || line[0] == '#':
-		case !versioned:
+		case l.Version == 0:
 			version, err := strconv.Atoi(rest)
 			if word != "version" || err != nil || version < 1 {
 				return nil, diag.Errorf(at, "the lock is damaged: it does not start with its version"+remedy)
 			}
-			if versioned = true; version > lockVersion {
+			if l.Version = version; version > lockVersion {
 				return nil, diag.Errorf(at, "the lock has version %d, and this sturdy reads up to %d; upgrade sturdy", version, lockVersion)
 			}
 		case word == "package" && l.Package == "":

@@ -17,14 +17,14 @@ end
 `
 
 func TestLockOfVersion1IsReadCompletely(t *testing.T) {
-	want := &Lock{Package: "km", Entries: []Entry{
+	want := &Lock{Version: 1, Package: "km", Entries: []Entry{
 		{"schemas/Tag.two\tlines\n", Field, "Tag.TwoLines", "*string", []string{}},
 		{"GET /tags", Method, "ListTags", "func(*ListTagsParams) []Tag", []string{"id=listTags", "health-check"}},
 	}}
 	if got, err := ParseLock(LockFile, []byte(version1)); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	if got := string(want.Bytes()); got != strings.Replace(version1, "version 1", "version 2", 1) {
+	if got := string(want.Bytes()); got != strings.Replace(version1, "description", "spec", 1) {
 		t.Errorf("wrote\n%s", got)
 	}
 }
@@ -43,7 +43,7 @@ func FuzzLock(f *testing.F) {
 	f.Add("package x", version1)
 	f.Fuzz(func(t *testing.T, place, fact string) {
 		_, _ = ParseLock(LockFile, []byte(fact)) // must not panic
-		want := &Lock{Package: "km", Entries: []Entry{{place, Const, "A", "B", []string{"value=" + fact}}}}
+		want := &Lock{Version: lockVersion, Package: "km", Entries: []Entry{{place, Const, "A", "B", []string{"value=" + fact}}}}
 		if got, err := ParseLock(LockFile, want.Bytes()); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, %v", got, err)
 		}

@@ -61,36 +61,6 @@ func fieldSeparator(d *model.Decl) string {
 	return "."
 }
 
-// The keys of the facts in an entry. A method also has the type of each error body as a fact, with
-// the status as its key.
-const (
-	FactID          = "id"
-	FactCall        = "call"
-	FactHealthCheck = "health-check"
-	FactIdempotent  = "idempotent"
-	FactPaging      = "paging"
-	FactErrorField  = "error-field"
-	FactClassify    = "classify"
-	FactServer      = "server"
-	FactSecurity    = "security"
-	FactRequired    = "required"
-	FactReadOnly    = "readonly"
-	FactConst       = "const"
-	FactWire        = "wire"
-	FactWhen        = "when"
-	FactFallback    = "fallback"
-	FactKeys        = "keys"
-	FactFirst       = "first"
-	FactRule        = "rule"
-	FactSignals     = "signals"
-	FactInferred    = "inferred"
-	FactSends       = "sends"
-	FactAccepts     = "accepts"
-	FactURLs        = "urls"
-	FactLimits      = "limits"
-	FactValue       = "value"
-)
-
 // defaultMedia is the media type that the lock leaves out.
 const defaultMedia = "application/json"
 
@@ -137,17 +107,17 @@ func (l *Lock) KeptPaging() map[string]model.PagingText {
 
 // LockOf returns the lock of a client whose symbols have been named.
 func LockOf(c *model.Client) *Lock {
-	l := &Lock{Package: c.Package}
+	l := &Lock{Version: lockVersion, Package: c.Package}
 	constructor := Entry{Place: "connection", Kind: Func, Name: "New", Type: "constructor"}
 	constructor.addValue(FactLimits, joinFunc(c.Limits, ",", func(limit model.Limit) string {
 		value, _ := json.Marshal(limit.Value) // numbers and booleans always encode
 		return limit.Key + ":" + string(value)
 	}))
 	constructor.addValue(FactClassify, joinFunc(c.Rules, "; ", model.Rule.String))
+	constructor.addFlag(c.ODataDates, FactODataDates)
 	l.Entries = append(l.Entries, constructor)
 	if c.Servers != nil {
-		urls := joinFunc(c.Servers, " ", func(s model.Server) string { return s.URL })
-		l.Entries = append(l.Entries, Entry{"servers", Var, "Servers", "[]source.Server", []string{FactURLs + "=" + urls}})
+		l.Entries = append(l.Entries, describeServers(c.Servers))
 	}
 	for s := range symbols(c) {
 		e := Entry{Place: s.place, Kind: s.kind, Name: s.Name}
@@ -161,6 +131,9 @@ func LockOf(c *model.Client) *Lock {
 		case Type:
 			e.Type = describeType(s.decl)
 			e.addValue(FactKeys, strings.Join(s.decl.RequiredKeys, "|"))
+			e.addValue(FactDiscriminator, s.decl.Discriminator)
+			e.addFlag(s.decl.Closed, FactClosed)
+			e.addFlag(s.decl.Deprecated, FactDeprecated)
 		case Field:
 			e.Name, e.Type = s.decl.Name+"."+s.Name, s.field.Type.String()
 			describeField(&e, s.field)
@@ -195,6 +168,20 @@ func typeOr(t *model.Type, none string) string {
 	return t.String()
 }
 
+func describeServers(servers []model.Server) Entry {
+	urls := joinFunc(servers, " ", func(s model.Server) string { return s.URL })
+	withDefaults := joinFunc(servers, " ", func(s model.Server) string {
+		var replacements []string
+		for _, v := range s.Variables {
+			replacements = append(replacements, "{"+v.Name+"}", v.Default)
+		}
+		return strings.NewReplacer(replacements...).Replace(s.URL)
+	})
+	e := Entry{"servers", Var, "Servers", "[]source.Server", []string{FactURLs + "=" + urls}}
+	e.addFlag(withDefaults != urls, FactDefaultURLs+"="+withDefaults)
+	return e
+}
+
 func describeMethod(e *Entry, s symbolInfo, c *model.Client) {
 	op := s.op
 	e.Type = "func(*" + op.Params.Name + ") "
@@ -219,6 +206,10 @@ func describeMethod(e *Entry, s symbolInfo, c *model.Client) {
 	e.addValue(FactClassify, joinFunc(op.Rules, "; ", model.Rule.String))
 	e.addFlag(op.HealthCheck, FactHealthCheck)
 	e.addFlag(op.Idempotent, FactIdempotent)
+	e.addFlag(op.Deprecated, FactDeprecated)
+	if successes := describeSuccesses(op); successes != DefaultSuccess {
+		e.addValue(FactSuccess, successes)
+	}
 	if p := op.Paging; p != nil {
 		e.addFlag(p.Counter() != nil && !p.FirstUnknown, FactFirst+"="+strconv.Itoa(p.First))
 		e.addValue(FactPaging, p.Style)
@@ -233,9 +224,27 @@ func describeMethod(e *Entry, s symbolInfo, c *model.Client) {
 	e.addValue(FactErrorField, strings.Join(errorField, "."))
 	alternatives := joinFunc(security, "|", func(ids []string) string { return strings.Join(ids, "+") })
 	e.addFlag(security != nil, FactSecurity+"="+alternatives)
+	e.addFlag(op.Anonymous && len(security) > 0, FactAnonymous)
 	for _, r := range op.Responses {
 		e.addValue(r.Status, typeOr(r.Body, ""))
 	}
+}
+
+// describeSuccesses returns the value of FactSuccess.
+func describeSuccesses(op *model.Operation) string {
+	var statuses []string
+	for _, r := range op.Responses {
+		switch {
+		case !r.Success:
+		case r.Nullable:
+			statuses = append(statuses, r.Status+":"+NullableBody)
+		case r.Media == "" && op.Result != nil:
+			statuses = append(statuses, r.Status+":"+EmptyBody)
+		default:
+			statuses = append(statuses, r.Status)
+		}
+	}
+	return cmp.Or(strings.Join(statuses, "|"), "2XX")
 }
 
 func describeType(d *model.Decl) string {
@@ -251,19 +260,44 @@ func describeType(d *model.Decl) string {
 
 func describeField(e *Entry, f *model.Field) {
 	e.addFlag(f.Required, FactRequired)
+	e.addFlag(f.NilIsNull, FactNullable)
 	e.addFlag(f.ReadOnly, FactReadOnly)
+	e.addFlag(f.WriteOnly, FactWriteOnly)
+	e.addFlag(f.Deprecated, FactDeprecated)
 	e.addValue(FactConst, f.Const)
+	e.addValue(FactFilledIn, f.Default)
+	e.addValue(FactDefault, f.ServerDefault)
 	e.addValue(FactWhen, strings.Join(f.When, "|"))
 	e.addFlag(f.Fallback, FactFallback)
 
 	// The field's encoding can change without any change to the caller's code.
-	var encoding Entry
-	encoding.addFlag(f.Quoted, "string")
+	var wire, xml Entry
+	wire.addFlag(f.Quoted, "string")
 	if in := f.Input; in != nil {
-		encoding.addValue("style", in.Name)
-		encoding.addFlag(in.Explode != nil, "explode="+strconv.FormatBool(in.Explode != nil && *in.Explode))
-		encoding.addFlag(in.JSON, "json")
-		encoding.addFlag(in.Encoded, "encoded")
+		wire.addStyle(in.Style)
+		wire.addFlag(in.WholeQuery, "whole")
+		e.addFlag(in.IdempotencyKey, FactIdempotencyKey)
+		for _, encoding := range in.Encodings {
+			var part Entry
+			part.addStyle(encoding.Style)
+			part.addValue("type", encoding.Media)
+			e.addValue(PartFact(encoding.Property), strings.Join(part.Facts, ","))
+		}
 	}
-	e.addValue(FactWire, strings.Join(encoding.Facts, ","))
+	e.addValue(FactWire, strings.Join(wire.Facts, ","))
+	xml.addValue("name", f.XML.Name)
+	xml.addValue("namespace", f.XML.Namespace)
+	xml.addFlag(f.XML.Attribute, "attribute")
+	xml.addValue("wrapper", f.XML.Wrapper)
+	xml.addValue("item", f.XML.Item)
+	e.addValue(FactXML, strings.Join(xml.Facts, ","))
+}
+
+func (e *Entry) addStyle(s model.Style) {
+	e.addValue("style", s.Name)
+	e.addFlag(s.Explode != nil, "explode="+strconv.FormatBool(s.Explode != nil && *s.Explode))
+	e.addFlag(s.JSON, "json")
+	e.addFlag(s.Encoded, "encoded")
+	e.addFlag(s.Reserved, "reserved")
+	e.addValue("inner", s.Inner)
 }

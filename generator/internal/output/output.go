@@ -109,7 +109,12 @@ func Read(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return Normalize(data)
+}
+
+// Normalize converts the content of a file as [Read] does.
+func Normalize(data []byte) ([]byte, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), err
 }
 
