@@ -220,6 +220,7 @@ func TestRequestThatAnOlderServerMisreadsBreaksOlderServers(t *testing.T) {
 		{"nil becomes null", sends(`{required: [a], properties: {a: {type: [array«→, "null"»], items: STRING}}}`), "T.A servers"},
 		{"required field becomes read-only", sends("{required: [a], properties: {a: {type: string«→, readOnly: true»}}}"), "T.A both"},
 		{"const", sends("{properties: {v: {const: «one→two»}}}"), "T.V servers"},
+		{"required field becomes writable", sends("{required: [a], properties: {a: {type: string«, readOnly: true→»}}}"), "T.A both"},
 		{"const in a closed object", sends("{additionalProperties: false, properties: {a: STRING«→, v: {const: two}»}}"), "T.V servers"},
 		{"new first discriminator value", sends("{oneOf: [@A, @B], discriminator: {propertyName: kind, mapping: {«→a: A, »b: B, c: A}}}" + variants), "T.A servers"},
 		{"media type", body("application/«json→x-www-form-urlencoded»: {schema: @T}"), "Client.Do servers"},

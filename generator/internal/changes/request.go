@@ -11,7 +11,7 @@ import (
 func (u *use) compareRequestField(p pair) {
 	if mustBeSet(p.now) && !mustBeSet(p.old) {
 		cause := naming.FactRequired
-		if p.old.has(naming.FactRequired) && p.old.has(naming.FactReadOnly) {
+		if p.old.has(naming.FactReadOnly) {
 			cause = naming.FactReadOnly
 		} else if p.old.has(naming.FactRequired) {
 			cause = naming.FactConst
@@ -28,6 +28,9 @@ func (u *use) compareRequestField(p pair) {
 			u.breaks(u.reportType(p), breaksOlderServers, stillRequired)
 		}
 	case p.old.has(naming.FactReadOnly):
+		if mustBeSet(p.now) {
+			u.breaks(u.reportFact(p, naming.FactReadOnly), breaksOlderServers, "an older server ignores or rejects it")
+		}
 	case p.now.has(naming.FactReadOnly):
 		f := u.breaks(u.reportFact(p, naming.FactReadOnly), breaksSilently, "requests leave it out")
 		u.breaks(f, breaksOlderServers.when(wasRequired), stillRequired)

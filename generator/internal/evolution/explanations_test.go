@@ -40,6 +40,10 @@ var commonExplanations = []explanation{
 		reason: "The client keeps an enum value that it does not know.",
 	},
 	{
+		checks: `new-request-path-parameter|request-parameter-(removed|became-required)`, text: "path`? request parameter",
+		reason: "The client sends a value for each placeholder in the path, whether and however the spec declares it.",
+	},
+	{
 		checks: `required-response-header-removed|response-header-became-optional`,
 		reason: "The client reads every response header as optional.",
 	},
@@ -74,6 +78,10 @@ var newClientExplanations = []explanation{
 	{
 		checks: `request-property-became-not-nullable`, listed: `^changed field .* to (\*|wire\.Nullable)`,
 		reason: "Null is sent only if the caller asks for it.",
+	},
+	{
+		checks: `request-property-type-changed`, listed: `float64]? to \S*int\d+]?$`,
+		reason: "A server that takes any number also takes an integer.",
 	},
 	{
 		checks: `request-optional-property-became-read-only`, listed: `no longer read-only`,
