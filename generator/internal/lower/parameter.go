@@ -141,7 +141,7 @@ func (l *lowerer) parameter(p *openapi3.Parameter, key string) *model.Field {
 	if f.Required {
 		input.Examples = l.examples(at, v.merged)
 	}
-	f.Doc, f.Deprecated = cmp.Or(p.Description, f.Doc), p.Deprecated
+	f.Doc, f.Deprecated, f.ServerDefault = cmp.Or(p.Description, f.Doc), p.Deprecated, l.serverDefault(v.merged, f)
 	for _, s := range v.parts {
 		if n := l.rawKeyword(s, "default"); n.String() != "" {
 			if !f.Required {
