@@ -189,12 +189,12 @@ func (p problem) reason(declared *model.Type) string {
 	case errors.Is(p.Err, dynamic.ErrUnrelated):
 		return "an object with none of the declared fields"
 	}
-	return fmt.Sprintf("a JSON %s that is no %s", value.Kind(), declared)
+	return fmt.Sprintf("a JSON %s that %s cannot hold", value.Kind(), declared)
 }
 
 func (m *mend) addReason(reason, operation string) {
 	const most = 3
-	if len(m.reasons) < most && !slices.ContainsFunc(m.reasons, func(r string) bool { return strings.HasPrefix(r, reason+" in ") }) {
-		m.reasons = append(m.reasons, reason+" in "+operation)
+	if len(m.reasons) < most && !slices.ContainsFunc(m.reasons, func(r string) bool { return strings.HasPrefix(r, reason+", in ") }) {
+		m.reasons = append(m.reasons, reason+", in "+operation)
 	}
 }
