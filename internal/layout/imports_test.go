@@ -34,7 +34,8 @@ var mayImport = map[string]string{
 
 	"runtime/internal/settingsfile":         "",
 	"runtime/internal/redact":               "",
-	"runtime/resilience":                    "runtime/resilience/* runtime/internal/settingsfile runtime/internal/redact runtime/internal/wait",
+	"runtime/internal/record":               "redact",
+	"runtime/resilience":                    "runtime/resilience/* runtime/internal/record runtime/internal/settingsfile runtime/internal/redact runtime/internal/wait",
 	"runtime/resilience/internal/admission": "clock",
 	"runtime/wire":                          "runtime/wire/*",
 	"runtime/wire/internal/codec":           "schema jsonscan timetext",

@@ -30,6 +30,11 @@ func withSession(s *authServer, limit int, get auth.PasswordFunc) (c *authtest.C
 
 // forEachScheme runs a test once for each scheme, with a client whose password is in the vault.
 func forEachScheme(t *testing.T, password string, test func(t *testing.T, s *authServer, v *authtest.Vault, c *authtest.Client)) {
+	forEachSchemeWith(t, func(*authtest.Server) {}, password, test)
+}
+
+// forEachSchemeWith also prepares the server before the client connects.
+func forEachSchemeWith(t *testing.T, prepare func(*authtest.Server), password string, test func(*testing.T, *authServer, *authtest.Vault, *authtest.Client)) {
 	type vault = *authtest.Vault
 	for name, scheme := range map[string]func(vault) auth.Scheme{
 		"basic":              func(v vault) auth.Scheme { return auth.BasicFunc(v.Password) },
@@ -49,7 +54,7 @@ func forEachScheme(t *testing.T, password string, test func(t *testing.T, s *aut
 	} {
 		authtest.Run(t, name, func(t *testing.T) {
 			s, v := newAuthServer(t), authtest.NewVault(password)
-			if scheme == nil {
+			if prepare(s.Server); scheme == nil {
 				test(t, s, v, withSession(s, 4, v.Password))
 			} else {
 				test(t, s, v, s.Connect(4, "", scheme(v)))

@@ -83,6 +83,9 @@ func (c *call) exchange(x *exchange) (next followUp) {
 	report.Final, report.Backoff = !c.retryDue && next == endAttempt, c.retryDelay
 	released = true
 	c.uncounted = c.t.admission.Release(c.ctx, &x.ticket, report)
+	if x.recording != nil {
+		x.recordOutcome(&o, next)
+	}
 	if o.streaming {
 		o.response.Body = newStream(x, o.response)
 	}

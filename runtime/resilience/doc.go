@@ -15,6 +15,7 @@
 //	admission    each request waits until the limits and the breaker allow it
 //	exchange.go  the request is sent and its response read, under the timeouts
 //	network.go   net/http, kept from resending on its own
+//	record.go    if recording is on, each request is then written to a HAR file
 //
 // The package imports only internal packages of this module.
 package resilience

@@ -21,6 +21,9 @@ const (
 	EventPause EventKind = "source paused"
 	// EventBreaker follows a change of the breaker's state.
 	EventBreaker EventKind = "circuit breaker changed"
+	// EventRecordingFailed follows a request that could not be written to Record.File, unless the
+	// one before it could not be written either.
+	EventRecordingFailed EventKind = "recording failed"
 )
 
 // An Event is something that a Transport did. It holds no URL and no header.
@@ -33,7 +36,7 @@ type Event struct {
 	// and its status, which is zero without a response.
 	Operation, Method   string
 	Attempt, StatusCode int
-	// Err is the request's error, or the reason that the breaker opened.
+	// Err is the request's error, or the reason that the breaker opened or recording failed.
 	Err error
 	// Duration is the length of the request, the back-off or the pause.
 	Duration time.Duration
@@ -68,7 +71,7 @@ func (e Event) level() slog.Level {
 	switch {
 	case e.Kind == EventRequest, e.Kind == EventLimit && e.Limit > e.PreviousLimit:
 		return slog.LevelDebug
-	case e.Breaker == BreakerOpen:
+	case e.Breaker == BreakerOpen, e.Kind == EventRecordingFailed:
 		return slog.LevelWarn
 	}
 	return slog.LevelInfo

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sturdy/sturdy/runtime/internal/record"
 	"github.com/sturdy/sturdy/runtime/internal/redact"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/clock"
@@ -29,6 +30,9 @@ type exchange struct {
 	signed        Signed
 	signerResends bool // the signer wants the request sent again
 	needsHTTP1    bool // the server refused HTTP/2, and the request is to be sent again
+
+	recording   *record.Exchange // nil if recording is off
+	respondedAt clock.Instant
 }
 
 // run sends the request and, unless the response is a stream, reads it.
@@ -37,6 +41,9 @@ func (x *exchange) run(ctx context.Context, body *requestBody, call *Call) (o ou
 	x.req = x.signed.Request.WithContext(x.t.network.sendContext(x))
 	if call.Jar != nil {
 		addCookies(x.req, call.Jar)
+	}
+	if x.t.recorder != nil {
+		x.recording = x.t.recorder.Begin(x.req, call.Operation)
 	}
 	response, err := x.send(body) //nolint:bodyclose // the exchange closes it when it ends
 	if err != nil {
@@ -64,6 +71,9 @@ func (x *exchange) send(body *requestBody) (*http.Response, error) {
 	if err := body.attach(x); err != nil {
 		return nil, unsentError{localError{err}}
 	}
+	if x.recording != nil {
+		x.recordUpload()
+	}
 	response, err := x.t.network.send(x)
 	switch {
 	case err != nil:
@@ -79,7 +89,7 @@ func (x *exchange) send(body *requestBody) (*http.Response, error) {
 // receive reads a whole body, or as much of a stream as is needed to classify the response.
 func (x *exchange) receive(o *outcome, call *Call) {
 	response, now := o.response, x.t.clock.Now()
-	o.quota = parseQuota(response.Header)
+	x.respondedAt, o.quota = now, parseQuota(response.Header)
 	// Classifying by the headers first starts a pause without waiting for a slow body.
 	x.classify(o, classByHeaders(response, o.quota), now)
 	if call.Classifier != nil {

@@ -93,6 +93,8 @@ type Settings struct {
 
 	// TLS says which server certificates are trusted.
 	TLS TLSSettings `json:"Tls,omitzero"`
+	// Record writes the traffic to a file.
+	Record RecordSettings `json:",omitzero"`
 }
 
 // Defaults returns the value of every setting that is left unset.
@@ -102,7 +104,7 @@ func Defaults() Settings {
 	return s
 }
 
-// Or returns s with each unset field taken from fallback. TLS counts as one
+// Or returns s with each unset field taken from fallback. TLS and Record each count as one
 // field, so a trust mode is never paired with another's file.
 func (s Settings) Or(fallback Settings) Settings { return settingsfile.Or(s, fallback) }
 
@@ -123,7 +125,7 @@ func (s Settings) Validate() error {
 	settingsfile.CheckRanges(s, func(key, problem string) { errs = append(errs, errors.New(key+": "+problem)) })
 	_, err := parseOrigins(s.AllowedOrigins)
 	_, proxyErr := s.Proxy.parse()
-	return errors.Join(append(errs, err, proxyErr, s.TLS.check(), s.checkPairs())...)
+	return errors.Join(append(errs, err, proxyErr, s.TLS.check(), s.Record.check(), s.checkPairs())...)
 }
 
 func (s Settings) checkPairs() error {

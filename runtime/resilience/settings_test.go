@@ -91,7 +91,7 @@ func TestReferenceListsEverySettingWithItsDefault(t *testing.T) {
 	if err := json.Unmarshal(must(json.Marshal(resilience.Defaults())), &defaults); err != nil {
 		t.Fatal(err)
 	}
-	expect.Equal(t, "settings with a default", len(defaults), reflect.TypeFor[resilience.Settings]().NumField()-2)
+	expect.Equal(t, "settings with a default", len(defaults), reflect.TypeFor[resilience.Settings]().NumField()-3)
 	delete(defaults, "Tls")
 	for key, value := range defaults {
 		if row := fmt.Sprintf("| `%s` | %s |", key, value); !strings.Contains(page, row) {

@@ -19,6 +19,8 @@ type Snapshot struct {
 	BreakerUntil time.Time
 	// PausedUntil is the end of a pause or of an exhausted quota, or zero.
 	PausedUntil time.Time
+	// Unrecorded counts the requests that could not be written to Record.File.
+	Unrecorded uint64
 	Counters
 }
 
@@ -55,8 +57,12 @@ type Counters struct {
 func (t *Transport) Snapshot() Snapshot {
 	s := t.admission.Stats()
 	s.Calls = t.calls.Load()
+	var unrecorded uint64
+	if t.recorder != nil {
+		unrecorded = t.recorder.Lost()
+	}
 	return Snapshot{
-		Cap: s.MaxConcurrent, Limit: s.Limit, InFlight: s.InFlight, Streams: s.Streams, Queued: s.Queued,
+		Cap: s.MaxConcurrent, Limit: s.Limit, InFlight: s.InFlight, Streams: s.Streams, Queued: s.Queued, Unrecorded: unrecorded,
 		Breaker: BreakerState(s.Breaker), BreakerUntil: s.BreakerUntil, PausedUntil: s.PausedUntil, Counters: Counters(s.Counters),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"github.com/sturdy/sturdy/runtime/internal/record"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/clock"
 )
@@ -22,6 +23,7 @@ type Transport struct {
 	failures    recentFailures
 	spoolLimits spoolLimits
 	calls       atomic.Uint64
+	recorder    *record.Recorder // nil if recording is off
 }
 
 // An Option adjusts a Transport in ways that a settings file cannot.
@@ -31,6 +33,7 @@ type options struct {
 	base              http.RoundTripper
 	clientCertificate func(*tls.CertificateRequestInfo) (*tls.Certificate, error)
 	observers         observers
+	hasLogger         bool
 }
 
 // WithBase replaces the RoundTripper that sends the requests. Combining it with a Tls or
@@ -42,12 +45,15 @@ func WithBase(base http.RoundTripper) Option {
 	return func(o *options) { o.base = base }
 }
 
-// WithLogger logs each [Event]. Without it a Transport is silent.
+// WithLogger logs each [Event]. Without it a Transport is silent, except that
+// [EventRecordingFailed] goes to [slog.Default].
 func WithLogger(logger *slog.Logger) Option {
 	if logger == nil {
 		return WithObserver(nil)
 	}
-	return WithObserver(func(e Event) { e.log(logger) })
+	return func(o *options) {
+		o.observers, o.hasLogger = append(o.observers, func(e Event) { e.log(logger) }), true
+	}
 }
 
 // WithObserver adds a function that receives each [Event]. It is called from
@@ -66,7 +72,7 @@ func WithClientCertificate(get func(*tls.CertificateRequestInfo) (*tls.Certifica
 }
 
 // New returns a Transport, or an error that names each invalid setting.
-// It reads Tls.File and the proxy variables, and sends nothing.
+// It reads Tls.File and the proxy variables, opens Record.File, and sends nothing.
 func New(settings Settings, opts ...Option) (*Transport, error) {
 	var o options
 	for _, opt := range opts {
@@ -80,6 +86,9 @@ func New(settings Settings, opts ...Option) (*Transport, error) {
 	if t.network, err = newNetwork(resolved, &t.policy, o); err != nil {
 		return nil, err
 	}
+	if t.recorder, err = openRecorder(resolved.Record, o); err != nil {
+		return nil, err
+	}
 	t.admission, t.watchdog = admission.New(t.admissionConfig(resolved)), newWatchdog(t.clock)
 	t.spoolLimits.memory.left.Store(spoolMemoryBytes)
 	t.spoolLimits.file.left.Store(spoolFileBytes)
@@ -87,10 +96,15 @@ func New(settings Settings, opts ...Option) (*Transport, error) {
 }
 
 // Close fails waiting and later calls with [ErrClosed], aborts the requests and
-// streams in flight, and closes the connections. It always returns nil.
+// streams in flight, and closes the connections. It returns an error only if
+// recording is on and a request could not be recorded.
 func (t *Transport) Close() error {
 	t.admission.Close()
+	var err error
+	if t.recorder != nil {
+		err = t.recorder.Close() // first, so that an aborted stream is not recorded as the server's failure
+	}
 	t.watchdog.close()
 	t.network.close()
-	return nil
+	return err
 }

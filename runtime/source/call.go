@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/sturdy/sturdy/runtime/internal/record"
 	"github.com/sturdy/sturdy/runtime/internal/signin"
 	"github.com/sturdy/sturdy/runtime/paging"
 	"github.com/sturdy/sturdy/runtime/resilience"
@@ -179,6 +180,9 @@ func (c *call) prepare(ctx context.Context, params any) (resilience.Call, error)
 		}
 		c.signer = c.newSigner(options)
 		c.jar = conn.auth.Jar(c.signer, c.callerCredentials(p.credentials))
+	}
+	if conn.source.config.Record.File != "" {
+		c.request = c.request.WithContext(record.WithCall(ctx, c.describeForRecording))
 	}
 	c.beginHooks(params, crossOrigin)
 	return options, nil

@@ -62,16 +62,18 @@ func ParseConfig(data []byte) (Config, error) {
 	return c, nil
 }
 
-// LoadConfig is [ParseConfig] for a file. A relative Tls.File is resolved from the
-// file's directory.
+// LoadConfig is [ParseConfig] for a file. A relative Tls.File or Record.File is resolved
+// from the file's directory.
 func LoadConfig(path string) (Config, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return Config{}, err
 	}
 	c, err := ParseConfig(data)
-	if err == nil && c.TLS.File != "" && !filepath.IsAbs(c.TLS.File) {
-		c.TLS.File, err = filepath.Abs(filepath.Join(filepath.Dir(path), c.TLS.File))
+	for _, file := range []*string{&c.TLS.File, &c.Record.File} {
+		if err == nil && *file != "" && !filepath.IsAbs(*file) {
+			*file, err = filepath.Abs(filepath.Join(filepath.Dir(path), *file))
+		}
 	}
 	if err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)

@@ -80,6 +80,7 @@ func (p *configParser) checkOtherKey(parent, key, path string, value json.RawMes
 	switch {
 	case meant != "":
 		p.Fail(path, "unknown key; did you mean %q?", meant)
+	case isOwnRecordKey(setting, value) && !strings.HasPrefix(strings.ToLower(path), strings.ToLower(blockKey)+"."):
 	case setting == proxyKey && parent == "":
 		// Connectors often have a top-level Proxy of their own, for their outputs or their own transport.
 	case setting != "", strings.HasPrefix(strings.ToLower(path), strings.ToLower(blockKey)+"."):

@@ -73,7 +73,7 @@ func (s *misplacedSearch) visit(parent, key, path string, value json.RawMessage,
 	case value[0] == 'n':
 	case setting == "BaseUrl":
 		s.isConnection = true
-	case setting == "" || setting == "Tls":
+	case setting == "" || setting == "Tls" || isOwnRecordKey(setting, value):
 		s.hasOwnKeys = true
 	case spelling.Normalize(setting) == name && !slices.Contains(commonNames, setting):
 		s.certain = append(s.certain, misplacedKey{path, setting})

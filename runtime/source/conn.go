@@ -89,6 +89,9 @@ func connect(api *API, cfg Config, o clientOptions) (*Conn, error) {
 	c.wire.MaxDepth, c.keepCookies = *limits.MaxJSONDepth, *limits.KeepCookies
 	c.paging = paging.Settings{Wire: c.wire, ReadAhead: *limits.ReadAheadPages, Recheck: *limits.RecheckPages, MaxEmptyPages: *limits.MaxEmptyPages}
 	if err := c.startAuth(); err != nil {
+		if !c.shared {
+			_ = c.source.Close() // it may hold a recording open, and has sent nothing
+		}
 		return nil, err
 	}
 	return c, nil

@@ -73,7 +73,8 @@ func (r Reader) Bool(mapping *tree.Node, key string) bool {
 }
 
 // limits reads the connection's default limits. It rejects the other settings, because a vendor's
-// spec must not be able to decide which certificates the client trusts or where it connects.
+// spec must not be able to decide which certificates the client trusts, where it connects, or which
+// file it writes.
 func (r Reader) limits(n *tree.Node) (limits []model.Limit) {
 	if n == nil {
 		return nil
@@ -84,7 +85,8 @@ func (r Reader) limits(n *tree.Node) (limits []model.Limit) {
 	}
 	for _, m := range n.Entries() {
 		key := strings.ToLower(m.Key)
-		if strings.HasPrefix(key, "tls") || strings.Contains(key, "origin") || strings.Contains(key, "url") || strings.Contains(key, "proxy") {
+		if strings.HasPrefix(key, "tls") || strings.HasPrefix(key, "record") ||
+			strings.Contains(key, "origin") || strings.Contains(key, "url") || strings.Contains(key, "proxy") {
 			r.Report.Errorf(m.Position(), "%s holds only limits; set %s in the connection's settings", connectionKey, m.Key)
 			return nil
 		}

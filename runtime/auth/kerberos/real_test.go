@@ -65,6 +65,14 @@ func TestWrongPasswordCostsOneFailedLoginAndItsCorrectionWorksAtOnce(t *testing.
 	})
 }
 
+func TestNeitherThePasswordNorATicketIsRecorded(t *testing.T) {
+	withKDC(t, func(_ *testing.T, k *kdc, s *authtest.Server) {
+		s.Record()
+		s.Connect(4, "", kerberos.Password(k.realm, "operator", rightPassword)).WantReads(3)
+		s.WantNoSecretRecorded(rightPassword)
+	})
+}
+
 func TestExpiredTicketIsRenewedOnceAndAChangedPasswordTriedOnce(t *testing.T) {
 	withKDC(t, func(_ *testing.T, k *kdc, s *authtest.Server) {
 		k.admin("modprinc", "-maxlife", "1m", "HTTP/plant.test")

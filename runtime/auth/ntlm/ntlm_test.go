@@ -184,3 +184,18 @@ func TestTransportThatChoosesConnectionsGetsOneCallAtATime(t *testing.T) {
 		}
 	})
 }
+
+func TestNoMessageOfTheHandshakeIsRecorded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newIIS(t)
+		s.Record()
+		c := s.Connect(1, "", operator)
+		if err := errors.Join(c.Write("a"), c.Read("a")); err != nil {
+			t.Fatal(err)
+		}
+		const everyMessageStart = "TlRMTVNT" // "NTLMSS" in base64
+		if calls := s.WantNoSecretRecorded(rightPassword, everyMessageStart); len(calls) != 2 {
+			t.Errorf("got %d calls, want 2", len(calls))
+		}
+	})
+}

@@ -1,4 +1,4 @@
-// Package redact removes credentials from text that goes into an error or a log.
+// Package redact removes credentials from text that goes into an error, a log or a recording.
 // It imports no other package of this module.
 package redact
 

@@ -32,24 +32,61 @@ func Secrets(text string, known, possible []string) string {
 
 // Secret hides one secret. With wholeWord it does so only where no letter is next to it.
 func Secret(text, secret string, wholeWord bool) string {
+	return newFinder(secret).replace(text, Hidden, func(neighbor rune) bool { return wholeWord && unicode.IsLetter(neighbor) })
+}
+
+// A finder finds one secret, however it is escaped.
+type finder struct {
+	secret string
+	// longestRun is the longest part that no escaping changes. Text without it needs no search.
+	longestRun string
+	spelled    *regexp.Regexp // compiled on first use
+}
+
+func newFinder(secret string) *finder {
 	runs := append(strings.FieldsFunc(secret, mayBeEscaped), "")
-	if secret == "" || !strings.Contains(text, slices.MaxFunc(runs, func(a, b string) int { return cmp.Compare(len(a), len(b)) })) {
+	return &finder{secret: secret, longestRun: slices.MaxFunc(runs, func(a, b string) int { return cmp.Compare(len(a), len(b)) })}
+}
+
+// replace skips each match that has a neighboring character for which continuesWord is true.
+func (f *finder) replace(text, replacement string, continuesWord func(rune) bool) string {
+	if f.secret == "" || !strings.Contains(text, f.longestRun) {
 		return text
 	}
-	var spelled, hidden strings.Builder
+	if f.spelled == nil {
+		f.spelled = regexp.MustCompile(patternOf(f.secret))
+	}
+	isLong := len(f.secret) > longestSpelled
+	if isLong {
+		text = strings.ReplaceAll(text, f.secret, replacement)
+	}
+	e := editor{text: text}
+	for _, at := range f.spelled.FindAllStringIndex(text, -1) {
+		before, _ := utf8.DecodeLastRuneInString(text[:at[0]])
+		after, _ := utf8.DecodeRuneInString(text[at[1]:])
+		// Escaping makes text longer, so a match of the same length only shares a long secret's ends.
+		isOther := isLong && at[1]-at[0] <= len(f.secret)
+		if !isOther && !continuesWord(before) && !continuesWord(after) {
+			e.replace(at[0], at[1], replacement)
+		}
+	}
+	return e.result()
+}
+
+// longestSpelled bounds the size of a pattern, since a server chooses the length of a cookie or a token.
+const longestSpelled = 256
+
+// patternOf matches a secret in any spelling. It matches a long secret by its two ends.
+func patternOf(secret string) string {
+	if len(secret) > longestSpelled {
+		const end = longestSpelled / 4
+		return patternOf(strings.ToValidUTF8(secret[:end], "")) + `[^\s"<>]*?` + patternOf(strings.ToValidUTF8(secret[len(secret)-end:], ""))
+	}
+	var spelled strings.Builder
 	for char := range strings.SplitSeq(secret, "") {
 		spelled.WriteString(spellings(char))
 	}
-	done := 0
-	for _, at := range regexp.MustCompile(spelled.String()).FindAllStringIndex(text, -1) {
-		before, _ := utf8.DecodeLastRuneInString(text[:at[0]])
-		after, _ := utf8.DecodeRuneInString(text[at[1]:])
-		if !wholeWord || !unicode.IsLetter(before) && !unicode.IsLetter(after) {
-			hidden.WriteString(text[done:at[0]] + Hidden)
-			done = at[1]
-		}
-	}
-	return hidden.String() + text[done:]
+	return spelled.String()
 }
 
 func mayBeEscaped(r rune) bool {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/internal/record"
 	"github.com/sturdy/sturdy/runtime/internal/redact"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
@@ -61,7 +62,7 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 func (s *Signer) fetcher(ctx context.Context, current *callScheme) func() (Token, error) {
 	client, scheme, creds := s.client, current.clientScheme, current.creds
 	getter := s.forCall(Call{Call: resilience.Call{Operation: fetchOperation}, Confirms: true, AcceptsHTML: true})
-	detached := context.WithValue(context.WithoutCancel(ctx), fetchKey{}, &fetchInfo{client, scheme.Stage, creds})
+	detached := context.WithValue(record.WithSignIn(context.WithoutCancel(ctx), client.Secrets(s)...), fetchKey{}, &fetchInfo{client, scheme.Stage, creds})
 	return func() (token Token, err error) {
 		ctx, cancel := context.WithTimeout(detached, fetchTimeout)
 		defer cancel()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/sturdy/sturdy/runtime/internal/record"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -66,7 +67,7 @@ func (s *Signer) probe(ctx context.Context) error {
 		return err
 	}
 	call := resilience.Call{Operation: picked.name, HealthCheck: s.call.HealthCheck, Stream: true, Classifier: picked.classifier}
-	req := picked.probeRequest.Clone(ctx)
+	req := picked.probeRequest.Clone(record.WithSignIn(ctx, s.client.Secrets(s)...))
 	var result resilience.Result
 	if picked.needsAuth {
 		result, err = s.forCall(Call{Call: call, Confirms: true, probeFor: probeFor}).Do(req)

@@ -81,7 +81,9 @@ func (s *Server) Connect(limit int, settings string, schemes ...auth.Scheme) *Cl
 	for _, scheme := range schemes {
 		opts = append(opts, source.WithAuth(scheme))
 	}
-	return Connect(s.T, Config(s.T, "http://plant.test", limit, settings), opts...)
+	cfg := Config(s.T, "http://plant.test", limit, settings)
+	cfg.Record.File = s.recording
+	return Connect(s.T, cfg, opts...)
 }
 
 // Read is GET /tags/{id}.

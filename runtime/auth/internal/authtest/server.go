@@ -36,9 +36,10 @@ type Handler func(r *Request, header http.Header) (int, string)
 
 // A Server receives the requests for every host, and records them.
 type Server struct {
-	T        *testing.T
-	handle   Handler
-	listener *pipe.Listener
+	T         *testing.T
+	handle    Handler
+	listener  *pipe.Listener
+	recording string // the file that its clients record in, if any
 
 	mu                    sync.Mutex
 	requests              []Request
