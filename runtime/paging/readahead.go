@@ -32,12 +32,14 @@ type fetcher struct {
 type prefetch struct {
 	cancel   context.CancelFunc
 	response chan *Response
+	needed   atomic.Bool
 }
 
 // get waits for the prefetch with the given key, or sends the request now if there is none.
 func (f *fetcher) get(key string, request Request) (response *Response, prefetched bool) {
 	started, prefetched := f.pending[key]
 	if prefetched {
+		started.needed.Store(true)
 		response = <-started.response
 		started.cancel()
 		delete(f.pending, key)
@@ -52,7 +54,7 @@ func (f *fetcher) get(key string, request Request) (response *Response, prefetch
 func (f *fetcher) start(key string, request Request) {
 	ctx, cancel := context.WithCancel(f.ctx)
 	started := &prefetch{cancel: cancel, response: make(chan *Response, 1)}
-	f.pending[key] = started
+	f.pending[key], request.Needed = started, &started.needed
 	f.ownCalls++
 	f.running.Add(1)
 	f.group.Go(func() {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"sync/atomic"
 
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -27,6 +28,8 @@ type Request struct {
 	Link string
 	// Alone leaves out all query parameters and body fields except the rule's Param.
 	Alone bool
+	// Needed is nil unless the page is read ahead. It becomes true if the walker goes on to use the page.
+	Needed *atomic.Bool
 }
 
 // A Response is the outcome of a [Request]. Only package source uses it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/sturdy/sturdy/runtime/paging"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -28,6 +29,12 @@ type HookedCall struct {
 	Request *http.Request
 	// CrossOrigin says that a link has led the request to an origin other than the source's.
 	CrossOrigin bool
+	// BasePath is the escaped path of the base URL, with no slash at its end.
+	BasePath string
+	// FollowsLink says that the URL came from the server, and not from the operation's path.
+	FollowsLink bool
+	// Page is set if the call fetches a page of an iteration.
+	Page *paging.Request
 }
 
 // Declared returns what the spec says of a status, or nil. Only package
@@ -41,7 +48,10 @@ func (h Hook) applyToClient(o *clientOptions) {
 // beginHooks shows the prepared request to the hooks.
 func (c *call) beginHooks(params any, crossOrigin bool) {
 	for _, h := range c.conn.hooks {
-		ctx, end := h.Begin(HookedCall{Client: c.conn.api.Name, Operation: c.op, Params: params, Request: c.request, CrossOrigin: crossOrigin})
+		ctx, end := h.Begin(HookedCall{
+			Client: c.conn.api.Name, Operation: c.op, Params: params, Request: c.request, CrossOrigin: crossOrigin,
+			BasePath: c.base.path, FollowsLink: c.link != "", Page: c.page,
+		})
 		if c.request = c.request.WithContext(ctx); end != nil {
 			c.onEnd = append(c.onEnd, end)
 		}

@@ -6,5 +6,7 @@
 // types, injects a scripted [Fault], and records the calls. The params reach the fake in memory and
 // are not parsed from the request, so it serves only in-process clients that use [Fake.Option].
 //
-// The package imports source, paging, resilience, wire and mediatype.
+// [Fake.Replay] responds from recorded traffic instead.
+//
+// The package imports source, paging, resilience, wire, and internal packages.
 package sourcetest

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sturdy/sturdy/runtime/internal/pipe"
@@ -35,6 +36,9 @@ type Fake struct {
 	stubs   map[*source.Operation]*stub
 	inject  func(Request) Fault
 	misuses []error
+
+	recording        *recording // nil unless Replay was called
+	missedPrefetches []missedPrefetch
 }
 
 // A call is one invocation of a client method. The requests of all its attempts share it.
@@ -43,6 +47,11 @@ type call struct {
 	op       *source.Operation
 	params   any
 	attempts int
+
+	// These are for a replay. needed is set only for a page that is read ahead.
+	basePath    string
+	followsLink bool
+	needed      *atomic.Bool
 }
 
 // New returns an in-memory fake. It ignores the client's BaseURL and works inside a
@@ -91,7 +100,11 @@ func (f *Fake) recordCall(c source.HookedCall) (context.Context, func(error)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	c.Request.Header.Set(callHeader, strconv.Itoa(len(f.calls)))
-	f.calls = append(f.calls, &call{client: c.Client, op: c.Operation, params: params.Interface()})
+	added := &call{client: c.Client, op: c.Operation, params: params.Interface(), basePath: c.BasePath, followsLink: c.FollowsLink}
+	if c.Page != nil {
+		added.needed = c.Page.Needed
+	}
+	f.calls = append(f.calls, added)
 	return c.Request.Context(), nil
 }
 
@@ -116,6 +129,7 @@ func (f *Fake) Close() error {
 	_ = f.server.Close() // it fails only if the listener is already closed
 	f.stop()
 	f.serving.Wait()
+	f.reportMissedPrefetches()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return errors.Join(f.misuses...)

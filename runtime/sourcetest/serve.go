@@ -23,8 +23,13 @@ func (f *Fake) serve(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	if err := x.run(); err != nil {
-		f.rejectMisuse(w, fmt.Errorf("%s.%s (%s %s): %w", x.client, x.stub.op.Name, req.Method, req.URL.EscapedPath(), err))
+		f.rejectMisuse(w, x.describe(err))
 	}
+}
+
+// describe adds to a misuse which request it is about.
+func (x *exchange) describe(misuse error) error {
+	return fmt.Errorf("%s.%s (%s %s): %w", x.call.client, x.Operation, x.HTTP.Method, x.HTTP.URL.EscapedPath(), misuse)
 }
 
 func (f *Fake) beginRequest() bool {
@@ -46,7 +51,8 @@ func (f *Fake) rejectMisuse(w http.ResponseWriter, misuse error) {
 type exchange struct {
 	Call[any]
 	w           http.ResponseWriter
-	client      string
+	fake        *Fake
+	call        *call
 	stub        stub
 	chooseFault func(Request) Fault
 }
@@ -57,7 +63,7 @@ func (f *Fake) receive(w http.ResponseWriter, req *http.Request) *exchange {
 	if c == nil {
 		if _, pattern := f.otherHandlers.Handler(req); pattern != "" {
 			f.otherHandlers.ServeHTTP(w, req)
-		} else {
+		} else if !f.replaySignIn(w, req) {
 			f.rejectMisuse(w, fmt.Errorf("%s %s belongs to no operation; give the client the fake's Option, or serve it with Handle",
 				req.Method, req.URL.EscapedPath()))
 		}
@@ -74,8 +80,11 @@ func (f *Fake) receive(w http.ResponseWriter, req *http.Request) *exchange {
 	defer f.mu.Unlock()
 	c.attempts++
 	s := f.stubOf(c.op)
-	x := &exchange{w: w, client: c.client, stub: *s, chooseFault: f.inject}
+	x := &exchange{w: w, fake: f, call: c, stub: *s, chooseFault: f.inject}
 	x.Call = Call[any]{c.params, Request{Operation: c.op.Name, Attempt: c.attempts, Time: time.Now(), HTTP: req, Body: body}}
+	if x.stub.respond == nil && f.recording != nil {
+		x.stub.respond = func(Call[any]) (response, error) { return x.replay() }
+	}
 	s.received = append(s.received, x.Call)
 	if len(s.script) > 0 {
 		x.chooseFault = func(Request) Fault { return x.stub.script[0] }
@@ -141,7 +150,7 @@ func (x *exchange) applyFault(fault Fault, respond func() (response, error)) err
 func (x *exchange) respond() (response, error) {
 	if x.stub.respond == nil {
 		return response{}, fmt.Errorf("no response is set; set one with sourcetest.On(fake, &%s.Op%s).Return or Answer",
-			x.client, x.Operation)
+			x.call.client, x.Operation)
 	}
 	return x.stub.respond(x.Call)
 }
