@@ -11,6 +11,10 @@ import (
 // RoundTrip makes one attempt for go-retryablehttp. It sends the request, follows its
 // redirects, and sends it again when the Signer asks for that.
 func (c *call) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.User != nil { // the library's http.Client has copied it into the header
+		req = req.Clone(c.ctx)
+		req.URL.User = nil
+	}
 	c.req, c.retryDue = req, false
 	if c.attempts > 0 && c.attempts >= c.client.RetryMax {
 		defer c.t.admission.BeginLastAttempt()()
@@ -83,6 +87,9 @@ func (c *call) exchange(x *exchange) (next followUp) {
 	report.Final, report.Backoff = !c.retryDue && next == endAttempt, c.retryDelay
 	released = true
 	c.uncounted = c.t.admission.Release(c.ctx, &x.ticket, report)
+	if x.recording != nil {
+		x.recordOutcome(&o, next)
+	}
 	if o.streaming {
 		o.response.Body = newStream(x, o.response)
 	}

@@ -111,7 +111,7 @@ func (c *call) fail(cause error) *Error {
 		if !isSuccess(e.StatusCode) || c.Class.Reason != nil {
 			e.Body = bytes.Clone(c.Body)
 		} else if undecodable {
-			e.Body = []byte(c.withoutSecrets(string(c.Body[:min(len(c.Body), excerptWindow)])))
+			e.Body = c.startOfData()
 		}
 		if cause != nil && isSuccess(e.StatusCode) {
 			details[0] = c.withoutSecrets(details[0]) // it may quote the response

@@ -38,16 +38,21 @@ func (c *call) excerpt(body []byte) string {
 // mismatches do, and removes secrets from the values that the error quotes.
 func (c *call) addBody(e *wire.DecodeError) {
 	if c.Response != nil {
-		e.Body = c.excerpt(c.Body)
+		e.Body = c.excerpt(c.startOfData())
 	}
 	for i := range e.Mismatches {
 		m := &e.Mismatches[i]
-		// The name of the value's field shows whether it is a secret.
-		if m.Excerpt = c.withoutSecrets(m.Excerpt); m.Excerpt != "" && redact.Named(m.Path+"=x") != m.Path+"=x" {
+		if m.Excerpt = c.withoutSecrets(redact.Data(m.Excerpt)); m.Excerpt != "" && redact.IsSecretName(m.Path) {
 			m.Excerpt = redact.Hidden
 		}
 		e.Excerpt = e.Mismatches[0].Excerpt
 	}
+}
+
+// startOfData returns the start of a success's body without secrets. Unlike the body of an error,
+// it is the source's data, which may hold other people's secrets too.
+func (c *call) startOfData() []byte {
+	return []byte(redact.Data(c.withoutOwnSecrets(string(c.Body[:min(len(c.Body), excerptWindow)]))))
 }
 
 // withoutSecrets also hides values with names such as "token", which may have come from the params.

@@ -55,7 +55,7 @@ func listReadings(t *testing.T, conn *source.Conn) ([]reading, error) {
 }
 
 func TestDecodingErrorListsEachKindOfMismatchOnce(t *testing.T) {
-	body := `[{"id":"a","value":1},{"value":"high"},7,{"value":"low"},{"id":null,"value":2,"password":"hunter22"}]`
+	body := `[{"id":"a","value":1,"privateKey":"hunter23"},{"value":"high"},7,{"value":"low"},{"id":null,"value":2,"password":"hunter22"}]`
 	_, err := listReadings(t, respondingWith(t, source.Config{}, nil, body))
 	decoding, _ := errors.AsType[*wire.DecodeError](err)
 	var got []string
@@ -69,7 +69,7 @@ $[4].password: want a number (found [hidden])
 $[2]: want an object (found 7)`)
 	expect.ErrorSays(t, err, `the body begins [{"id":"a"`, `add "reading.Value: raw" and "reading.ID: optional" and "reading.Password: raw" under relax`)
 	failure, _ := errors.AsType[*source.Error](err)
-	if kept := err.Error() + string(failure.Body); strings.Contains(kept, "hunter22") || !strings.Contains(string(failure.Body), `"low"`) {
+	if kept := err.Error() + string(failure.Body); strings.Contains(kept, "hunter2") || !strings.Contains(string(failure.Body), `"low"`) {
 		t.Errorf("the error keeps %s", kept)
 	}
 }

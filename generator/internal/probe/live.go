@@ -20,6 +20,7 @@ import (
 
 	"github.com/sturdy/sturdy/generator/internal/model"
 	"github.com/sturdy/sturdy/internal/spelling"
+	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -77,7 +78,7 @@ func (p *Probe) CallServer(ctx context.Context, o LiveOptions) error {
 		return err
 	}
 	cfg := p.config
-	cfg.ReadAheadPages = new(0)
+	cfg.ReadAheadPages, cfg.Record = new(0), resilience.RecordSettings{} // a running connector may own that file
 	options = append(options, source.Hook{Response: keepResponse}, source.WithLogger(slog.New(slog.DiscardHandler)))
 	conn, err := source.Connect(apiOf(p.client), cfg, options)
 	if err != nil {
