@@ -31,6 +31,8 @@ type Config = config.Client
 type (
 	// Diagnostic is an error or a warning, with its position in a file.
 	Diagnostic = diag.Diagnostic
+	// RefMapping makes the references to URLs under a prefix read a local directory instead.
+	RefMapping = config.RefMapping
 	// Client is the model of a generated package.
 	Client = model.Client
 	// Operation is the model of one method of a Client.
@@ -39,6 +41,9 @@ type (
 
 // ConfigFile is the file that is read when no spec is named.
 const ConfigFile = config.FileName
+
+// NewRefMapping checks and returns an entry of [Config].MapRefs.
+func NewRefMapping(prefix, dir string) (RefMapping, error) { return config.NewRefMapping(prefix, dir) }
 
 // ConfigSchema returns the JSON Schema of sturdy.yaml, for editors.
 func ConfigSchema() string { return config.Schema }

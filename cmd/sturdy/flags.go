@@ -16,6 +16,12 @@ func clientFlags(cmd *cobra.Command, c *generator.Config) {
 	flags.StringVar(&c.Package, "package", "", "the client's package `name` (default: the package of the files in --out, or its name)")
 	flags.BoolVar(&c.AllowOutsideRefs, "allow-outside-refs", false, "let a $ref read files outside the module")
 	flags.BoolVar(&c.AllowRemoteRefs, "allow-remote-refs", false, "let a $ref fetch http and https URLs")
+	flags.Func("map-refs", "read the remote files under URL from the directory DIR: `URL=DIR` (repeatable)", func(text string) error {
+		prefix, dir, _ := strings.Cut(text, "=")
+		mapping, err := generator.NewRefMapping(prefix, dir)
+		c.MapRefs = append(c.MapRefs, mapping)
+		return err
+	})
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 }
 

@@ -124,8 +124,7 @@ func (g *generation) clients() ([]generator.Config, error) {
 	for i := range clients {
 		c := &clients[i]
 		c.Spec, c.Out, c.Package = cmp.Or(g.flags.Spec, c.Spec), cmp.Or(g.flags.Out, c.Out), cmp.Or(g.flags.Package, c.Package)
-		c.AllowOutsideRefs = c.AllowOutsideRefs || g.flags.AllowOutsideRefs
-		c.AllowRemoteRefs = c.AllowRemoteRefs || g.flags.AllowRemoteRefs
+		*c = c.WithRefSettings(g.flags)
 	}
 	return clients, nil
 }

@@ -15,7 +15,10 @@ func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init SPEC",
 		Short: "Write sturdy.yaml and the go:generate file for a spec",
-		Args:  cobra.ExactArgs(1),
+		Long: "Init adds the client of SPEC to sturdy.yaml, which it creates if necessary, and writes a go:generate file.\n" +
+			"If the spec has broken references, init works around them with an overlay, or excludes the operations that need them.\n" +
+			"Run it again to do that for a new version of the spec.",
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			flags.Spec = args[0]
 			scaffold, diagnostics := generator.Init(flags)
@@ -26,7 +29,8 @@ func initCommand() *cobra.Command {
 				return failed(cmd.ErrOrStderr(), err)
 			}
 			w := cmd.OutOrStdout()
-			fmt.Fprintf(w, "Wrote %s and %s.\n", scaffold.Files[0].Name, scaffold.Files[1].Name)
+			printMends(w, scaffold.Mends)
+			printFiles(w, scaffold)
 			printGuesses(w, "Likely health checks", scaffold.HealthChecks)
 			printGuesses(w, "POSTs that seem to change nothing, and could be retried", scaffold.ReadOnlyPosts)
 			fmt.Fprintln(w, `Next, run "go generate ./...".`)
@@ -35,6 +39,29 @@ func initCommand() *cobra.Command {
 	}
 	clientFlags(cmd, &flags)
 	return cmd
+}
+
+func printMends(w io.Writer, mends []*generator.Diagnostic) {
+	const shown = 20
+	printDiagnostics(w, mends[:min(shown, len(mends))])
+	if len(mends) > shown {
+		fmt.Fprintf(w, "Mended %d more. The comments in the files below describe them all.\n", len(mends)-shown)
+	}
+}
+
+func printFiles(w io.Writer, scaffold *generator.Scaffold) {
+	if scaffold.ConfigExists {
+		fmt.Fprintf(w, "Updated %s.\n", generator.ConfigFile)
+	}
+	var names []string
+	for _, f := range scaffold.Files {
+		names = append(names, f.Name)
+	}
+	if last := len(names) - 1; last > 0 {
+		fmt.Fprintf(w, "Wrote %s and %s.\n", strings.Join(names[:last], ", "), names[last])
+	} else if last == 0 {
+		fmt.Fprintf(w, "Wrote %s.\n", names[0])
+	}
 }
 
 func printGuesses(w io.Writer, what string, selectors []string) {

@@ -30,9 +30,13 @@ type Client struct {
 	AllowOutsideRefs bool
 	// AllowRemoteRefs lets a $ref fetch http and https URLs.
 	AllowRemoteRefs bool
+	// MapRefs lists the URLs that are read from local directories.
+	MapRefs []RefMapping
 
 	// Overlays are OpenAPI Overlay files, applied in order.
-	Overlays         []string
+	Overlays []string
+	// UnsavedOverlays holds the content of those Overlays that are not on disk yet, by name.
+	UnsavedOverlays  map[string][]byte
 	Include, Exclude []*Selector
 	// Extensions are the x-sturdy extensions to set at the root of the spec.
 	Extensions []tree.Field
@@ -40,6 +44,14 @@ type Client struct {
 	Operations []OperationSettings
 	// Names, Types and Relax hold the entries of the settings with those names.
 	Names, Types, Relax []tree.Field
+}
+
+// WithRefSettings returns c with the settings of flags that say which files a $ref may read.
+func (c Client) WithRefSettings(flags Client) Client {
+	c.AllowOutsideRefs = c.AllowOutsideRefs || flags.AllowOutsideRefs
+	c.AllowRemoteRefs = c.AllowRemoteRefs || flags.AllowRemoteRefs
+	c.MapRefs = slices.Concat(c.MapRefs, flags.MapRefs)
+	return c
 }
 
 // OperationSettings holds the x-sturdy extensions to set on the operations that a selector matches.
@@ -51,7 +63,7 @@ type OperationSettings struct {
 // The known keys. Each key of an operation sets the extension "x-sturdy-" + key.
 var (
 	clientKeys = []string{
-		"spec", "out", "package", "allow-outside-refs", "allow-remote-refs", "overlays", "include", "exclude",
+		"spec", "out", "package", "allow-outside-refs", "allow-remote-refs", "map-refs", "overlays", "include", "exclude",
 		"connection", "classify", "error-field", "operations", "names", "types", "relax",
 	}
 	selectorKeys  = []string{ByTag, ByOperation, ByPath}
@@ -109,12 +121,19 @@ func (r reader) client(n *tree.Node) Client {
 	if c.Out == "" {
 		c.Out = r.dir
 	}
+	for _, field := range r.stringMap(n, "map-refs") {
+		mapping, err := NewRefMapping(field.Key, r.path(field.Value.String()))
+		if err != nil {
+			r.report.Errorf(field.Position(), "map-refs: %v", err)
+		}
+		c.MapRefs = append(c.MapRefs, mapping)
+	}
 	for _, overlay := range r.stringList(n, "overlays") {
 		c.Overlays = append(c.Overlays, r.path(overlay.Text))
 	}
 	for _, field := range r.mapping(n, "operations") {
 		r.checkKeys(field.Value, "an operation", operationKeys)
-		selector := newSelector(ByOperation, field.Key, field.Position())
+		selector := NewSelector(ByOperation, field.Key, field.Position())
 		c.Operations = append(c.Operations, OperationSettings{selector, extensions(field.Value, operationKeys...)})
 	}
 	slices.SortStableFunc(c.Operations, func(a, b OperationSettings) int { return a.specificity() - b.specificity() })
@@ -133,7 +152,7 @@ func (r reader) selectors(owner *tree.Node, key string) []*Selector {
 	var selectors []*Selector
 	for _, by := range selectorKeys {
 		for _, pattern := range r.stringList(n, by) {
-			selectors = append(selectors, newSelector(by, pattern.Text, pattern.Position()))
+			selectors = append(selectors, NewSelector(by, pattern.Text, pattern.Position()))
 		}
 	}
 	if selectors == nil && key == "include" && !r.report.Failed() {

@@ -84,6 +84,58 @@ func (f *File) setEntries(path []string, entries []Entry) error {
 	return f.appendTo(path, yaml.MappingNode, added)
 }
 
+// AppendItems appends the values of the entries, with their comments, to a list in a client's
+// settings, such as the one at "exclude", "paths". It creates the list if necessary.
+func (f *File) AppendItems(client int, keys []string, entries []Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	last := len(keys) - 1
+	expect := func(settings map[string]any) {
+		for _, key := range keys[:last] {
+			settings = childMapping(settings, key)
+		}
+		list, isList := settings[keys[last]].([]any)
+		if single := settings[keys[last]]; !isList && single != nil {
+			list = []any{single}
+		}
+		for _, entry := range entries {
+			list = append(list, entry.Value)
+		}
+		settings[keys[last]] = list
+	}
+	return f.editClient(client, keys[0], expect, func(path []string) error { return f.appendItems(append(path, keys...), entries) })
+}
+
+func (f *File) appendItems(path []string, entries []Entry) error {
+	at, err := f.find(path)
+	if err == nil && at.value != nil && at.value.Kind == yaml.ScalarNode && !isNull(at.value) {
+		err = f.apply(f.replaceValue(at, "["+f.quote(at.value.Value)+"]")) // a single value stands for a list of one
+	}
+	if err != nil {
+		return err
+	}
+	var items []item
+	for _, entry := range entries {
+		items = append(items, item{f.quote(entry.Value), entry.Comment})
+	}
+	return f.appendTo(path, yaml.SequenceNode, items)
+}
+
+// Enable sets a key of a client to true.
+func (f *File) Enable(client int, key string) error {
+	return f.editClient(client, key, func(settings map[string]any) { settings[key] = true }, func(path []string) error {
+		at, err := f.find(append(path, key))
+		switch {
+		case err != nil:
+			return err
+		case at.value != nil:
+			return f.apply(f.replaceValue(at, "true"))
+		}
+		return f.appendTo(path, yaml.MappingNode, []item{{text: f.quote(key) + ": true"}})
+	})
+}
+
 // editClient edits the settings of one client. change receives the path of the client in the file.
 func (f *File) editClient(client int, what string, expect func(settings map[string]any), change func(path []string) error) error {
 	root, err := parseTree(f.name, []byte(f.text))
@@ -154,11 +206,11 @@ func (f *File) quote(text string) string {
 	if !f.isJSON && plainScalar.MatchString(text) && !slices.Contains(keywords, strings.ToLower(text)) {
 		return text
 	}
-	return Quote(text)
+	return quoted(text)
 }
 
-// Quote returns text as a quoted string that is valid in both JSON and YAML.
-func Quote(text string) string {
+// quoted returns text as a quoted string that is valid in both JSON and YAML.
+func quoted(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		switch {

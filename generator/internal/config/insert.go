@@ -114,7 +114,14 @@ func blockLines(indent string, kind yaml.Kind, items []item) string {
 	}
 	var out strings.Builder
 	for _, each := range items {
-		out.WriteString("\n" + indent + dash + each.text + commentText(each.comment))
+		lines := strings.Split(each.text, "\n")
+		if len(lines) > 1 {
+			out.WriteString("\n") // a blank line sets off an item of several lines
+		}
+		out.WriteString("\n" + indent + dash + lines[0] + commentText(each.comment))
+		for _, line := range lines[1:] {
+			out.WriteString(strings.TrimRight("\n"+indent+"  "+line, " "))
+		}
 	}
 	return out.String()
 }

@@ -24,7 +24,8 @@ type Selector struct {
 	matcher  *regexp.Regexp
 }
 
-func newSelector(by, pattern string, at diag.Position) *Selector {
+// NewSelector returns a selector of the given kind, which was written at the given position.
+func NewSelector(by, pattern string, at diag.Position) *Selector {
 	expression := `(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + `$`
 	return &Selector{by, pattern, at, regexp.MustCompile(expression)}
 }

@@ -21,7 +21,8 @@ func applyFile(t *testing.T, spec, overlay string) (root *tree.Node, messages st
 		t.Fatal(err)
 	}
 	var report diag.List
-	root = Apply(tree.Parse("api.yaml", []byte(spec), &report), []string{"fix.yaml"}, &report)
+	edits, _ := Read([]string{"fix.yaml"}, nil, &report)
+	root = edits.Apply(tree.Parse("api.yaml", []byte(spec), &report), &report)
 	for _, d := range report.Grouped() {
 		messages += d.Error() + "\n"
 	}

@@ -5,19 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
+	"github.com/sturdy/sturdy/generator/internal/config"
 	"github.com/sturdy/sturdy/generator/internal/diag"
+	"github.com/sturdy/sturdy/generator/internal/overlay"
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
-
-// maxFetches stops an endless chain of remote files that a server generates.
-const maxFetches = 1000
 
 // files loads the files of one spec, and reads each file only once.
 type files struct {
@@ -28,19 +25,32 @@ type files struct {
 	loaded  map[string]*file // keyed by the file name in positions, and also by the real path
 	failed  map[string]error
 	found   map[lookup]found
+	// usedMappings holds the entries of map-refs in whose directory a file has been found.
+	usedMappings map[*config.RefMapping]bool
 
 	bytes, fetches, suggestions int
 	resolving                   int // the depth of nested calls to find
 }
 
 type file struct {
-	root   *tree.Node
+	root *tree.Node
+	// ref is how the main file can refer to this file. It is empty for the main file.
+	ref    string
 	remote *url.URL              // nil for a local file
 	ids    map[string]*tree.Node // schemas by $id and by "#" + $anchor, built on first use
 }
 
+// fileError is the failure to load the file that a reference names.
+type fileError struct{ error }
+
+func (e fileError) Unwrap() error { return e.error }
+
+// missingError means that there is no such file. After any other fileError the file may well exist,
+// so the reference is not known to be wrong.
+type missingError struct{ error }
+
 func newFiles(root *tree.Node, size int, opts Options, report *diag.List) *files {
-	f := &files{Options: opts, report: report, main: &file{root: root}, bytes: size}
+	f := &files{Options: opts, report: report, main: &file{root: root}, bytes: size, usedMappings: map[*config.RefMapping]bool{}}
 	f.loaded, f.failed, f.found = map[string]*file{root.Position().File: f.main}, map[string]error{}, map[lookup]found{}
 	if resolved, err := realPath(root.Position().File); err == nil {
 		f.loaded[resolved] = f.main
@@ -50,6 +60,21 @@ func newFiles(root *tree.Node, size int, opts Options, report *diag.List) *files
 		f.loaded[overlay] = f.main
 	}
 	return f
+}
+
+// edit applies overlay actions to a file other than the main one, before any reference is followed.
+// It returns false after recording an error.
+func (f *files) edit(edits *overlay.Edits) bool {
+	edited, err := f.open(f.main, edits.File.Text)
+	if err == nil && edited == f.main {
+		err = errors.New("it is the main file, so remove this key")
+	}
+	if err != nil {
+		f.report.Errorf(edits.File.Position(), "cannot edit %q: %v", edits.File.Text, err)
+		return false
+	}
+	edited.root = edits.Apply(edited.root, f.report)
+	return edited.root != nil
 }
 
 // open returns the file at location, which is relative to the file from.
@@ -64,7 +89,7 @@ func (f *files) open(from *file, location string) (*file, error) {
 	}
 	if err == nil && len(u.Scheme) != 1 { // one letter is a Windows drive
 		if from.remote != nil || u.Scheme != "" && u.Scheme != "file" {
-			return f.once(u.Redacted(), func(name string) (*file, error) { return f.fetch(name, u) })
+			return f.once(u.Redacted(), func(name string) (*file, error) { return f.openRemote(name, u) })
 		}
 		if location = cmp.Or(u.Path, location); u.Host != "" && u.Host != "localhost" {
 			location = "//" + u.Host + u.Path
@@ -72,7 +97,7 @@ func (f *files) open(from *file, location string) (*file, error) {
 	}
 	// Even checking that such a path exists makes Windows authenticate to the host that it names.
 	if strings.HasPrefix(location, "//") {
-		return nil, errors.New("it names a file on another machine; save the file next to the spec and refer to that")
+		return nil, missingError{errors.New("it names a file on another machine; save the file next to the spec and refer to that")}
 	}
 	if len(location) > maxNameBytes {
 		return nil, fmt.Errorf("the file's name is longer than %d bytes, which is the limit", maxNameBytes)
@@ -81,7 +106,7 @@ func (f *files) open(from *file, location string) (*file, error) {
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(filepath.Dir(from.root.Position().File), name)
 	}
-	return f.once(name, f.read)
+	return f.once(name, f.readLocal)
 }
 
 // once caches the result of load. It caches errors too, because many references may name one file.
@@ -92,7 +117,7 @@ func (f *files) once(name string, load func(name string) (*file, error)) (*file,
 	return f.loaded[name], f.failed[name]
 }
 
-func (f *files) read(name string) (*file, error) {
+func (f *files) readLocal(name string) (*file, error) {
 	resolved, err := realPath(name)
 	if known := f.loaded[resolved]; known != nil && err == nil {
 		return known, nil
@@ -102,17 +127,37 @@ func (f *files) read(name string) (*file, error) {
 	if !f.AllowOutsideRefs && !within(f.boundary(), name) {
 		return nil, fmt.Errorf("%s is outside the spec's module or directory; move it inside, or pass --allow-outside-refs", name)
 	}
+	loaded, err := f.read(name)
+	if err == nil {
+		loaded.ref = f.refFromMain(name)
+	}
+	return loaded, err
+}
+
+// refFromMain returns the reference with which the main file would name a local file.
+func (f *files) refFromMain(name string) string {
+	dir, _ := filepath.Abs(filepath.Dir(f.main.root.Position().File)) // both files have been read, so this succeeds
+	name, _ = filepath.Abs(name)
+	if relative, err := filepath.Rel(dir, name); err == nil {
+		return (&url.URL{Path: filepath.ToSlash(relative)}).String()
+	}
+	return filepath.ToSlash(name) // it is on another Windows drive
+}
+
+// read loads a file that the spec is allowed to read.
+func (f *files) read(name string) (*file, error) {
+	resolved, err := realPath(name)
 	if errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("there is no file %s%s", name, f.suggest(filepath.Base(name), func() []string {
+		return nil, missingError{fmt.Errorf("there is no file %s%s", name, f.suggest(filepath.Base(name), func() []string {
 			siblings, _ := fs.Glob(os.DirFS(filepath.Dir(name)), "*") // the pattern is valid
 			return siblings
-		}))
+		}))}
 	}
 	if err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(resolved); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a file", name)
+		return nil, missingError{fmt.Errorf("%s is not a file", name)}
 	}
 	data, err := tree.ReadFile(resolved)
 	if err != nil {
@@ -120,35 +165,6 @@ func (f *files) read(name string) (*file, error) {
 	}
 	loaded, err := f.parse(name, data)
 	f.loaded[resolved] = loaded
-	return loaded, err
-}
-
-func (f *files) fetch(name string, u *url.URL) (*file, error) {
-	switch f.fetches++; {
-	case u.Scheme != "http" && u.Scheme != "https":
-		return nil, fmt.Errorf("no schema has this $id, and %s: cannot be fetched", u.Scheme)
-	case !f.AllowRemoteRefs:
-		return nil, errors.New("it is remote; save the file next to the spec and refer to that, or pass --allow-remote-refs")
-	case f.fetches > maxFetches:
-		return nil, fmt.Errorf("the spec has more than %d remote files, which is the limit", maxFetches)
-	}
-	client := http.Client{Timeout: time.Minute}
-	resp, err := client.Get(u.String())
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the server responded with %s", resp.Status)
-	}
-	data, err := tree.ReadAll(resp.Body)
-	if err != nil {
-		return nil, err
-	}
-	loaded, err := f.parse(name, data)
-	if err == nil {
-		loaded.remote = resp.Request.URL
-	}
 	return loaded, err
 }
 

@@ -1,12 +1,14 @@
 package spec
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/sturdy/sturdy/generator/internal/config"
 	"github.com/sturdy/sturdy/generator/internal/tree"
 )
 
@@ -27,6 +29,9 @@ var (
 	schemaObject         = &object{noun: "a schema", section: RoleSchema}
 	xmlObject            = &object{noun: "xml"}
 	mapObject            = &object{noun: "a mapping"}
+	// These two are schemas that a discriminator refers to.
+	mappingValue   = &object{noun: "a schema"}
+	defaultMapping = &object{noun: "a schema"}
 )
 
 var methods = []string{"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}
@@ -42,21 +47,11 @@ func init() {
 	}))
 
 	documentObject.keys = map[string]rule{
-		"paths": mapOf(withoutExtensions(func(c *normalizer, key string, n *tree.Node, _ *Place) *yaml.Node {
-			// Several paths may refer to one path item, and each path needs its own places.
-			return c.normalize(pathObject, c.resolvedCopy(pathObject, n), Place{Role: RolePath, Name: key})
-		})),
-		"security": security, "servers": servers,
+		"paths": mapOf(withoutExtensions(pathItem)), "security": security, "servers": servers,
 		"components": v3Only(part(&object{noun: "components", keys: map[string]rule{"securitySchemes": schemes}})),
 
 		"securityDefinitions": v2Only(schemes), "consumes": v2Only(texts), "produces": v2Only(texts),
 		"host": v2Only(text), "basePath": v2Only(text), "schemes": v2Only(texts),
-	}
-	operation := func(c *normalizer, key string, n *tree.Node, at *Place) *yaml.Node {
-		if n = c.resolvedCopy(operationObject, n); !c.selection.keep(at.Name, key, n) {
-			return nil
-		}
-		return c.normalize(operationObject, n, Place{Parent: at, Role: RoleOperation, Name: key})
 	}
 	pathObject.keys = map[string]rule{"parameters": parameters, "servers": servers, "additionalOperations": mapOf(operation)}
 	for _, method := range methods {
@@ -108,6 +103,35 @@ func onlyIf(swagger bool, r rule) rule {
 		}
 		return r(c, key, n, at)
 	}
+}
+
+func pathItem(c *normalizer, key string, n *tree.Node, _ *Place) *yaml.Node {
+	known := len(c.faults)
+	// Several paths may refer to one path item, and each path needs its own places.
+	n = c.resolvedCopy(pathObject, n)
+	out := c.normalize(pathObject, n, Place{Role: RolePath, Name: key})
+	for i := known; i < len(c.faults); i++ {
+		if c.faults[i].as == pathObject {
+			c.faults[i].path = key
+			c.selection.seen = append(c.selection.seen, config.Operation{Path: key}) // so that the path can be excluded
+		}
+	}
+	return out
+}
+
+func operation(c *normalizer, key string, source *tree.Node, at *Place) *yaml.Node {
+	n := c.resolvedCopy(operationObject, source)
+	op, selected := c.selection.keep(at.Name, key, n)
+	if !selected {
+		return nil
+	}
+	c.operations = append(c.operations, selectedOperation{op, source, at.Node.Get("parameters")})
+	if n.Kind != tree.Map && n.Kind != tree.Null {
+		err := fmt.Errorf("an operation must be a mapping, not %s", n.Kind)
+		c.faults = append(c.faults, fault{node: source, as: operationObject, position: source.Position(), err: err})
+		return nil
+	}
+	return c.normalize(operationObject, n, Place{Parent: at, Role: RoleOperation, Name: key})
 }
 
 // ownedSchema reads the schema of a parameter, a header or a Swagger 2.0 response. openapi2conv

@@ -9,6 +9,7 @@
 package spec
 
 import (
+	"bytes"
 	"cmp"
 	"strconv"
 	"strings"
@@ -22,7 +23,7 @@ import (
 )
 
 // Options is the client's configuration. This package uses the overlays, the selectors, the
-// extensions, and the permissions for $ref.
+// extensions, and the settings for $ref.
 type Options = config.Client
 
 // Document is a spec in the form of OpenAPI 3, with every reference linked to its target.
@@ -61,21 +62,38 @@ func (d *Document) Size() int { return len(d.places) }
 
 // Load reads the spec in the named file. It returns nil after recording an error.
 func Load(name string, opts Options, report *diag.List) *Document {
-	data, err := tree.ReadFile(name)
-	if err != nil {
-		report.Errorf(diag.Position{File: name}, "cannot read the spec: %v", err)
+	data, ok := readMain(name, report)
+	if !ok {
 		return nil
 	}
 	return Parse(name, data, opts, report)
 }
 
-// Parse is like Load for a file that has already been read.
-func Parse(name string, data []byte, opts Options, report *diag.List) *Document {
-	root := tree.Parse(name, data, report)
-	if root != nil && len(opts.Overlays) > 0 {
-		root = overlay.Apply(root, opts.Overlays, report)
+func readMain(name string, report *diag.List) ([]byte, bool) {
+	data, err := tree.ReadFile(name)
+	switch start := bytes.TrimLeft(data, "\uFEFF \t\r\n"); {
+	case err != nil && (strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://")):
+		name, _, _ = strings.Cut(name, "//") // the rest may hold credentials
+		report.Errorf(diag.Position{File: name + "//…"}, "cannot read a spec from a URL; save it as a file in your module, and name that file")
+	case err != nil:
+		report.Errorf(diag.Position{File: name}, "cannot read the spec: %v", err)
+	case bytes.HasPrefix(start, []byte("<")) && !bytes.HasPrefix(start, []byte("<<")):
+		report.Errorf(diag.Position{File: name}, "not an OpenAPI spec: it is HTML or XML; "+
+			"if it is a page of documentation, save the JSON or YAML file that the page loads")
+	default:
+		return data, true
 	}
+	return nil, false
+}
+
+// newNormalizer parses the main file and applies the overlays. It returns nil after recording an error.
+func newNormalizer(name string, data []byte, opts Options, report *diag.List) *normalizer {
+	root := tree.Parse(name, data, report)
 	if root == nil {
+		return nil
+	}
+	mainEdits, otherEdits := overlay.Read(opts.Overlays, opts.UnsavedOverlays, report)
+	if root = mainEdits.Apply(root, report); root == nil {
 		return nil
 	}
 	v, ok := versionOf(root, report)
@@ -83,18 +101,36 @@ func Parse(name string, data []byte, opts Options, report *diag.List) *Document 
 		return nil
 	}
 	setRootExtensions(root, opts.Extensions)
-	c := &normalizer{
-		version: v, files: newFiles(root, len(data), opts, report), report: report, selection: &selection{Client: opts},
+	files := newFiles(root, len(data), opts, report)
+	for _, edits := range otherEdits {
+		if !files.edit(edits) {
+			return nil
+		}
+	}
+	return &normalizer{
+		version: v, files: files, report: report, selection: &selection{Client: opts},
 		done: map[nodeAs]normalizedNode{}, keys: map[*tree.Node]string{},
 	}
+}
+
+// Parse is like Load for a file that has already been read.
+func Parse(name string, data []byte, opts Options, report *diag.List) *Document {
+	c := newNormalizer(name, data, opts, report)
+	if c == nil {
+		return nil
+	}
+	root := c.files.main.root
 	normalized, named := c.document(root)
 	schemas := c.components()
+	if c.reportFaults(c.relevantFaults(), initAdvice); !report.Failed() {
+		c.checkChains()
+	}
 	c.selection.check(report)
 	if report.Failed() {
 		return nil
 	}
 	doc := &Document{Root: root, Options: opts, Named: named, places: c.places, files: c.files}
-	if err := doc.decode(v, normalized, schemas, report); err != nil {
+	if err := doc.decode(c.version, normalized, schemas, report); err != nil {
 		report.Errorf(root.Position(), "cannot read the spec: %v", err)
 		return nil
 	}

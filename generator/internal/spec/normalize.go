@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,9 @@ type normalizer struct {
 	done   map[nodeAs]normalizedNode
 	keys   map[*tree.Node]string // the component key of each schema that is referred to
 	queue  []component           // the schemas that are referred to, in the order in which they were found
+
+	faults     []fault
+	operations []selectedOperation
 
 	size     int // the number of values in the normalized tree, with shared nodes expanded
 	tooLarge bool
@@ -73,7 +77,7 @@ func (c *normalizer) normalize(as *object, n *tree.Node, at Place) *yaml.Node {
 		return nil
 	}
 	if ref := n.Get("$ref"); ref.Is(tree.Null) {
-		c.report.Errorf(ref.Position(), "$ref is empty; put its value in quotes, since # starts a comment in YAML")
+		c.addBrokenRef(as, ref, errors.New("$ref is empty; put its value in quotes, since # starts a comment in YAML"))
 	}
 	at.Node, at.source, at.ID = n, n, len(c.places)
 	place := &at

@@ -102,7 +102,7 @@ func (f *files) resolve(in *file, ref string) (target, error) {
 		if root = in.schemaWithID(location); root == nil {
 			var err error
 			if in, err = f.locate(in, location); err != nil {
-				return target{}, fmt.Errorf("$ref %q: %w", ref, err)
+				return target{}, fmt.Errorf("$ref %q: %w", ref, fileError{err})
 			}
 			root = in.root
 		}

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,9 +71,6 @@ func (c *normalizer) components() *yaml.Node {
 		shared := c.queue[i]
 		put(schemas, shared.key, c.normalize(schemaObject, shared.node, shared.place))
 	}
-	if !c.report.Failed() {
-		c.checkChains()
-	}
 	return schemas
 }
 
@@ -98,7 +96,7 @@ func (c *normalizer) reference(as *object, n *tree.Node, at Place) *yaml.Node {
 	}
 	t, ok := c.target(as, n.Get("$ref"))
 	if !ok {
-		return mapping()
+		return c.normalize(as, n.NewMap(), at) // a placeholder, in case no selected operation needs the schema
 	}
 	return refTo(c.addComponent(t.node, t.place(RoleSchema)))
 }
@@ -121,8 +119,8 @@ func (c *normalizer) follow(as *object, n *tree.Node) (target, bool) {
 			return t, false
 		}
 	}
-	c.report.Errorf(n.Position(), "$ref %q forms a cycle, or leads through more than %d others, and does not reach %s",
-		n.Get("$ref").Text, maxChain, as.noun)
+	c.addBrokenRef(as, n.Get("$ref"), fmt.Errorf("$ref %q forms a cycle, or leads through more than %d others, and does not reach %s",
+		n.Get("$ref").Text, maxChain, as.noun))
 	return t, false
 }
 
@@ -130,11 +128,11 @@ func (c *normalizer) follow(as *object, n *tree.Node) (target, bool) {
 func (c *normalizer) target(as *object, ref *tree.Node) (target, bool) {
 	t, err := c.files.find(ref)
 	if err != nil {
-		c.report.Errorf(ref.Position(), "%v", err)
+		c.addBrokenRef(as, ref, err)
 		return t, false
 	}
 	if t.node.Kind != tree.Map && (as != schemaObject || t.node.Kind != tree.Bool) && t.node.Kind != tree.Null {
-		c.report.Errorf(ref.Position(), "$ref %q points at %s, where %s is needed", ref.Text, t.node.Kind, as.noun)
+		c.addBrokenRef(as, ref, fmt.Errorf("$ref %q points at %s, where %s is needed", ref.Text, t.node.Kind, as.noun))
 		return t, false
 	}
 	switch section := t.section(); {

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -48,13 +49,13 @@ func repairPath(c *normalizer, n *tree.Node, _ *Place) *tree.Node {
 			c.report.Warnf(field.Position(), "method %q is read as %q", field.Key, lower)
 			out = out.Without(field.Key).With(lower, field.Value)
 		case pathObject.keys[field.Key] == nil && isOperation && !strings.HasPrefix(field.Key, "x-"):
-			c.report.Errorf(field.Position(), "%q looks like an operation but is not an OpenAPI method; "+
-				"correct it, or move it under additionalOperations", field.Key)
+			c.addBadMethod(field, fmt.Errorf("%q looks like an operation but is not an OpenAPI method; "+
+				"correct it, or move it under additionalOperations", field.Key))
 		}
 	}
 	for _, field := range n.Get("additionalOperations").Entries() {
 		if isMethod(field.Key) && out.Get(strings.ToLower(field.Key)) != nil {
-			c.report.Errorf(field.Position(), "the path has two %s operations; remove one", field.Key)
+			c.addBadMethod(field, fmt.Errorf("the path has two %s operations; remove one", field.Key))
 		}
 	}
 	return out
@@ -64,12 +65,8 @@ func repairPath(c *normalizer, n *tree.Node, _ *Place) *tree.Node {
 func repairOperation(c *normalizer, n *tree.Node, at *Place) *tree.Node {
 	n = nullIsEmpty(c, n, nil)
 	c.grow(c.inheritedValues(n, at.Parent.Node), n)
-	if n.Kind != tree.Map {
-		c.report.Errorf(n.Position(), "an operation must be a mapping, not %s", n.Kind)
-		return nil
-	}
-	if body := n.Get("requestBody"); body != nil && c.version == swagger2 {
-		c.report.Errorf(body.Position(), `Swagger 2.0 has no requestBody; use a parameter with "in: body"`)
+	if body := n.Get("requestBody"); body.Is(tree.Map) && c.version == swagger2 {
+		return withBodyParameter(c, n, body)
 	}
 	if c.version == swagger2 || n.Get("requestBody") != nil {
 		return n
@@ -83,6 +80,25 @@ func repairOperation(c *normalizer, n *tree.Node, at *Place) *tree.Node {
 		}
 	}
 	return n
+}
+
+// withBodyParameter turns the requestBody of a Swagger 2.0 operation into a parameter. If the
+// operation also has a body parameter, that one comes first, and so is the one that is used.
+func withBodyParameter(c *normalizer, operation, body *tree.Node) *tree.Node {
+	c.report.Warnf(body.Position(), `Swagger 2.0 has no requestBody; it is read as a parameter with "in: body"`)
+	body = c.resolvedCopy(bodyObject, body)
+	p := body.Without("content").With("in", body.NewString("body")).With("name", body.NewString("body"))
+	content, parameters := body.Get("content"), operation.Get("parameters").Elements()
+	hasBody := slices.ContainsFunc(parameters, func(other *tree.Node) bool {
+		in := cmp.Or(c.files.referent(other.Get("$ref")), other).Get("in").String()
+		return strings.EqualFold(in, "body") || strings.EqualFold(in, "formData")
+	})
+	if mediaTypes := content.Keys(); mediaTypes != nil && !hasBody {
+		media := mediaTypes[max(0, slices.Index(mediaTypes, "application/json"))]
+		p.Set("schema", cmp.Or(content.Get(media).Get("schema"), body.NewMap()))
+		operation = operation.With("consumes", body.NewList(body.NewString(media)))
+	}
+	return operation.With("parameters", body.NewList(append(slices.Clone(parameters), p)...))
 }
 
 func repairParameter(c *normalizer, n *tree.Node, at *Place) *tree.Node {

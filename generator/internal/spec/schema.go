@@ -2,6 +2,7 @@ package spec
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -191,6 +192,7 @@ func discriminator(c *normalizer, key string, n *tree.Node, _ *Place) *yaml.Node
 		target, err := c.mappedSchema(field.Value)
 		if err != nil {
 			c.report.Warnf(field.Value.Position(), "discriminator value %q is left unmapped: %v", field.Key, err)
+			c.addBrokenRef(mappingValue, field.Value, err)
 		}
 		put(targets, field.Key, target)
 	}
@@ -198,7 +200,7 @@ func discriminator(c *normalizer, key string, n *tree.Node, _ *Place) *yaml.Node
 	if ref := n.Get("defaultMapping"); ref.Scalar() {
 		target, err := c.mappedSchema(ref)
 		if err != nil {
-			c.report.Errorf(ref.Position(), "defaultMapping: %v", err)
+			c.addBrokenRef(defaultMapping, ref, fmt.Errorf("defaultMapping: %w", err))
 		}
 		put(out, DefaultMappingKey, target)
 	}

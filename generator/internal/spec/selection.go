@@ -17,16 +17,16 @@ type selection struct {
 	kept int
 }
 
-// keep reports whether an operation is generated. It also sets the configured extensions on the
-// operation's node, which must not be shared.
-func (s *selection) keep(path, method string, n *tree.Node) bool {
+// keep returns an operation's attributes, and whether it is generated. It also sets the configured
+// extensions on the operation's node, which must not be shared.
+func (s *selection) keep(path, method string, n *tree.Node) (config.Operation, bool) {
 	op := config.Operation{
 		ID: n.Get("operationId").String(), Method: strings.ToUpper(method), Path: path, Tags: n.Get("tags").Strings(),
 	}
 	s.seen = append(s.seen, op)
 	matches := func(selector *config.Selector) bool { return selector.Matches(op) }
 	if s.Include != nil && !slices.ContainsFunc(s.Include, matches) || slices.ContainsFunc(s.Exclude, matches) {
-		return false
+		return op, false
 	}
 	s.kept++
 	for _, settings := range s.Operations {
@@ -36,7 +36,16 @@ func (s *selection) keep(path, method string, n *tree.Node) bool {
 			}
 		}
 	}
-	return true
+	return op, true
+}
+
+// omitsPath reports whether a path has no selected operation, whatever operations it may hold.
+func (s *selection) omitsPath(path string) bool {
+	matches := func(selector *config.Selector) bool {
+		return selector.By == config.ByPath && selector.Matches(config.Operation{Path: path})
+	}
+	mayMatch := func(selector *config.Selector) bool { return selector.By != config.ByPath || matches(selector) }
+	return slices.ContainsFunc(s.Exclude, matches) || s.Include != nil && !slices.ContainsFunc(s.Include, mayMatch)
 }
 
 // setRootExtensions sets the configured extensions at the root. A mapping, such as the connection

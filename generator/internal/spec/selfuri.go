@@ -82,7 +82,7 @@ func (f *files) locate(from *file, location string) (*file, error) {
 			return other, nil
 		case uri.Scheme == "file":
 			return f.open(from, location)
-		case !f.AllowRemoteRefs:
+		case !f.AllowRemoteRefs && f.mappingFor(uri) == nil:
 			return nil, fmt.Errorf("looking for %s next to the file that declares $self: %w", uri.Redacted(), err)
 		}
 	}
@@ -99,7 +99,7 @@ func (f *files) openRelative(in *file, relative string, uri *url.URL) (*file, er
 	if err == nil {
 		return exact, nil
 	}
-	for _, extension := range []string{".yaml", ".yml", ".json"} {
+	for _, extension := range specExtensions {
 		other, err := f.open(in, location+extension)
 		if err == nil && (other.isAt(uri) || other.root.Get("$id").String() == uri.String()) {
 			return other, nil
