@@ -94,9 +94,10 @@ func (m *mending) record(file *config.File, client int) error {
 // notes describes each mend in the form of a diagnostic.
 func (m *mending) notes() (notes []*Diagnostic) {
 	for _, mend := range m.mends {
-		notes = append(notes, &Diagnostic{
-			Position: mend.Positions[0], Repeats: mend.Positions[1:], Severity: "mended", Message: mend.Problem + " " + mend.Remedy,
-		})
+		// Each place gets a line, since the user must be able to review them all.
+		for _, at := range mend.Positions {
+			notes = append(notes, &Diagnostic{Position: at, Severity: "mended", Message: mend.Problem + " " + mend.Remedy})
+		}
 	}
 	return notes
 }

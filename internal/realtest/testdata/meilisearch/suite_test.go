@@ -4,7 +4,11 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -93,5 +97,38 @@ func TestDocumentsThatStayComeOnceWhileOthersAreDeleted(t *testing.T) {
 	}
 	if slices.Sort(got); !slices.Equal(got, ids) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestEveryGetWorksOnTheProbedServer(t *testing.T) {
+	meili := must.Have(New(source.Config{BaseURL: os.Getenv("SUITE_PROBED_URL")}, WithBearerToken(os.Getenv("SUITE_KEY"))))
+	defer meili.Close()
+	inputs := map[string]any{"IndexUID": "pumps", "DocumentID": "1", "TaskUID": 2, "UIDOrKey": must.Collect(meili.KeysListAll(t.Context(), nil))[0].UID}
+	gets := regexp.MustCompile(`(?m)^// (\w+) calls GET `)
+	called := 0
+	for _, file := range must.Have(filepath.Glob("api*.go")) {
+		for _, get := range gets.FindAllSubmatch(must.Have(os.ReadFile(file)), -1) {
+			method := reflect.ValueOf(meili).MethodByName(string(get[1]))
+			params := reflect.New(method.Type().In(1).Elem())
+			for name, value := range inputs {
+				if field := params.Elem().FieldByName(name); field.IsValid() {
+					must.Have(0, must.Have(wire.ValueOf(value)).Decode(field.Addr().Interface()))
+				}
+			}
+			out := method.Call([]reflect.Value{reflect.ValueOf(t.Context()), params})
+			if err, _ := out[len(out)-1].Interface().(error); err != nil {
+				t.Error(err)
+			}
+			called++
+		}
+	}
+	if want := strings.Count(string(must.Have(os.ReadFile("spec.yaml"))), "\n    get:"); called != want {
+		t.Errorf("called %d operations, and the spec has %d GETs", called, want)
+	}
+	if tasks := must.Collect(meili.TasksListAll(t.Context(), &TasksListParams{Limit: new(2.0)})); len(tasks) != 3 {
+		t.Errorf("got %d tasks, want 3", len(tasks))
+	}
+	if tasks := must.Collect(meili.TasksListAll(t.Context(), &TasksListParams{Statuses: new("canceled")})); len(tasks) != 0 {
+		t.Errorf("got %d canceled tasks", len(tasks))
 	}
 }
