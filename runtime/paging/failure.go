@@ -114,6 +114,7 @@ func (p *page) hasMessage() bool {
 // which might describe a failure. Protobuf's JSON sends such a blank page for an empty list.
 func (p *page) isBlank() bool {
 	model := reflect.ValueOf(wire.FieldAt(p.Result, nil))
-	hasExtra := model.Kind() == reflect.Struct && model.FieldByName("Extra").IsValid() && model.FieldByName("Extra").Len() > 0
+	// A union has no undeclared fields, but may have a variant named Extra.
+	hasExtra := model.Kind() == reflect.Struct && model.FieldByName("Extra").Kind() == reflect.Map && model.FieldByName("Extra").Len() > 0
 	return !hasExtra && !p.hasMessage()
 }

@@ -40,6 +40,9 @@ func (c *call) withoutSecrets(text string) string { return redact.Named(c.withou
 // may repeat a rejected token or the whole URL.
 func (c *call) withoutOwnSecrets(text string) string {
 	secrets := c.conn.auth.Secrets(c.signer)
+	if c.request == nil { // a list can fail before its first request is built
+		return redact.Secrets(text, secrets, nil)
+	}
 	// Any header or query value of the connection may be a secret too.
 	possible := []string{c.request.Header.Get("Authorization"), c.request.Header.Get("Cookie")}
 	if c.conn.keepCookies && c.jar != (signin.Jar{}) {

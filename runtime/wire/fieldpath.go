@@ -41,7 +41,7 @@ func fieldOf(v reflect.Value, name string) reflect.Value {
 	switch t := schema.Of(v.Type()); {
 	case t.Kind == schema.Value:
 		return reflect.ValueOf(v.Interface().(Value).field(name))
-	case v.Kind() == reflect.Map:
+	case v.Kind() == reflect.Map && v.Type().Key() == reflect.TypeFor[string]():
 		return v.MapIndex(reflect.ValueOf(name))
 	case t.Kind == schema.Union:
 		for _, variant := range t.Model().Fields {
@@ -55,10 +55,22 @@ func fieldOf(v reflect.Value, name string) reflect.Value {
 			return v.Field(f.Index)
 		}
 		return fieldOf(v.Field(t.Model().Extra.Index), name)
-	case v.Kind() == reflect.Struct:
-		return v.FieldByName(name)
+	case t.Kind == schema.Custom:
+		return customField(v, name)
 	}
 	return reflect.Value{}
+}
+
+// customField returns a Go field of a params struct, or a JSON field of a type that the user has
+// chosen. Such a type may have unexported fields or any kind of key, so only its JSON is read.
+func customField(v reflect.Value, name string) reflect.Value {
+	if v.Kind() == reflect.Struct {
+		if field, ok := v.Type().FieldByName(name); ok && field.IsExported() && len(field.Index) == 1 {
+			return v.Field(field.Index[0])
+		}
+	}
+	encoded, _ := ValueOf(v.Interface()) // a value that cannot be encoded has no fields
+	return reflect.ValueOf(encoded.field(name))
 }
 
 // field returns one field of an object. It does not decode the others, so that an error in one of

@@ -1,8 +1,11 @@
 package wire_test
 
 import (
+	"fmt"
+	"net/netip"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/wire"
@@ -29,6 +32,23 @@ func FuzzFind(f *testing.F) {
 			t.Errorf("%s is no part of %s", found, document)
 		}
 	})
+}
+
+// ownType is a type that a user might name under types in sturdy.yaml.
+type ownType struct{ id int }
+
+func (o *ownType) MarshalJSON() ([]byte, error) { return fmt.Appendf(nil, `{"id":%d}`, o.id), nil }
+
+func TestFieldAtReadsAUsersOwnTypeAsJSON(t *testing.T) {
+	type key string
+	for _, v := range []any{&ownType{7}, map[key]int{"id": 7}} {
+		expect.Equal(t, "id", fmt.Sprint(wire.FieldAt(v, []string{"id"})), "7")
+	}
+	for _, v := range []any{time.Now(), netip.IPv6Loopback(), map[int]int{1: 2}} {
+		for _, name := range []string{"wall", "addr", "id"} {
+			expect.Equal(t, name, wire.FieldAt(v, []string{name}), nil)
+		}
+	}
 }
 
 func TestWithFieldCopiesEachPointerAndNullableOnItsPath(t *testing.T) {

@@ -67,6 +67,7 @@ func (o *operation) readRule(rule *tree.Node, report *diag.List) *model.Paging {
 			report.Errorf(n.Position(), "fallback must be false, or have a param and the style offset or page, as in {style: offset, param: skip}")
 		}
 	}
+	r.checkInputTypes(p)
 	if n := rule.Get("first"); n != nil {
 		var err error
 		if p.First, err = strconv.Atoi(n.String()); err != nil {
@@ -74,6 +75,37 @@ func (o *operation) readRule(rule *tree.Node, report *diag.List) *model.Paging {
 		}
 	}
 	return p
+}
+
+// checkInputTypes rejects an input whose Go type cannot hold the position that the rule puts there.
+// Otherwise, every list would fail at its second page.
+func (r ruleReader) checkInputTypes(p *model.Paging) {
+	check := func(name *tree.Node, in model.InputPath, isNumber bool) {
+		if in == nil {
+			return
+		}
+		t := in[len(in)-1].Type.Unwrapped()
+		if isNested(t) || t.Equal(model.Bool) || t.Equal(model.Reader) || isNumber && (t.Equal(model.Time) || t.Equal(model.Date)) {
+			r.Report.Errorf(name.Position(), "the input %s of %s has a type that cannot hold the position of a page; "+
+				"name another input, or change its type under types", name.JSON(), r.Key)
+		}
+	}
+	// A cursor may be a list or an object, unless the response has a primitive value for it.
+	cursor := r.Result.At(p.Next...)
+	if p.Last != nil {
+		cursor = p.Item.At(p.Last...)
+	}
+	cursor = cursor.Unwrapped()
+	isPrimitive := p.NextHeader != "" || cursor != nil && cursor.Kind == model.Builtin && cursor.Import == ""
+	if p.Style != model.CursorStyle || isPrimitive {
+		check(r.get("param"), p.Param, isCounterStyle(p.Style))
+	}
+	check(r.get("fallback").Get("param"), p.FallbackParam, true)
+}
+
+// isNested reports whether a type is always a JSON list or object.
+func isNested(t *model.Type) bool {
+	return t.Elem != nil && t != model.Bytes || t.Is(model.Object) || t.Is(model.Tuple) || t.Is(model.Defined)
 }
 
 // get returns the value of a key, or nil if the key is missing or false.

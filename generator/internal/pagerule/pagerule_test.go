@@ -256,6 +256,24 @@ func TestDeclaredRuleIsCompletedButNotOverridden(t *testing.T) {
 	}
 }
 
+func TestAnInputMustBeAbleToHoldThePosition(t *testing.T) {
+	const sketch = "query: {n: i, flag: b, ids: [i]}, out: {data: rows, next: s, after: [i]}, x-sturdy-paging: "
+	for rule, accepted := range map[string]bool{
+		"{style: offset, param: flag}": false, "{style: time, param: ids, last: timestamp}": false,
+		"{style: cursor, param: ids, next: next}": false, "{style: link, next: next, fallback: {style: page, param: ids}}": false,
+		"{style: cursor, param: ids, next: after}": true, "{style: cursor, param: n, next: next}": true,
+	} {
+		cfg := generator.Config{Spec: filepath.Join(t.TempDir(), "api.json"), Out: t.TempDir()}
+		if err := os.WriteFile(cfg.Spec, specOf(t, sketch+rule), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		result, diagnostics := generator.Generate(cfg)
+		if (result != nil) != accepted || !accepted && !strings.Contains(diagnostics[0].Message, "cannot hold the position") {
+			t.Errorf("%s: got %v, want accepted to be %v", rule, diagnostics, accepted)
+		}
+	}
+}
+
 func TestLockKeepsAnInferredRuleWhileItMatchesTheSpec(t *testing.T) {
 	dir := t.TempDir()
 	step := func(sketch, want string, breaks bool) {
