@@ -117,7 +117,7 @@ var (
 	marker     = regexp.MustCompile(`^// Code generated .* DO NOT EDIT\.$`)
 )
 
-func checkGo(t *testing.T, result *Result, imports types.Importer) *types.Package {
+func typeCheck(t *testing.T, result *Result, imports types.Importer) *types.Package {
 	set := token.NewFileSet()
 	var files []*ast.File
 	for _, f := range result.Files {
@@ -129,6 +129,12 @@ func checkGo(t *testing.T, result *Result, imports types.Importer) *types.Packag
 	if err != nil {
 		t.Fatal(err)
 	}
+	return pkg
+}
+
+// checkGo type-checks a client, and checks that it declares nothing but the symbols of its model.
+func checkGo(t *testing.T, result *Result, imports types.Importer) *types.Package {
+	pkg := typeCheck(t, result, imports)
 	want := []string{"Client", "New", "Servers", "api"}
 	for _, d := range result.Client.Types {
 		want = append(want, d.Name)

@@ -14,7 +14,7 @@ import (
 	"github.com/sturdy/sturdy/templates"
 )
 
-// maxMendRounds bounds the work on a spec in which each mend reveals another fault. Real specs need
+// maxMendRounds bounds the work on a spec in which each mend reveals another fault. Most specs need
 // two or three rounds.
 const maxMendRounds = 25
 

@@ -19,6 +19,7 @@ const runtime = "github.com/sturdy/sturdy/runtime/"
 // exports maps each package that a client may import to its compiled export data.
 var exports = sync.OnceValues(func() (map[string]string, error) {
 	out, err := exec.Command("go", "list", "-export", "-f", "{{.ImportPath}}={{.Export}}", "context", "io", "iter", "slices", "time",
+		"net", "net/netip", "math/big", "encoding/json", // for x-go-type
 		runtime+"auth", runtime+"paging", runtime+"resilience", runtime+"source", runtime+"wire").Output()
 	files := map[string]string{}
 	for line := range strings.Lines(string(out)) {

@@ -78,7 +78,7 @@ func toStandardSyntax(query string) string {
 		}
 		selectors := strings.Split(strings.Trim(body, "[]"), ",")
 		for i, s := range selectors {
-			if s = strings.TrimSpace(s); s != "*" && (body[0] != '[' || inResponses || !indexOrSlice.MatchString(s)) {
+			if s = strings.TrimSpace(s); s != "*" && (body[0] != '[' || inResponses && len(s) == len("200") || !indexOrSlice.MatchString(s)) {
 				selectors[i] = tree.Quote(s)
 			}
 		}

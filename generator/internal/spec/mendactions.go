@@ -68,6 +68,14 @@ type edit struct {
 	removeRef, removeObject bool
 }
 
+// removalDepth is the depth of the object that the edit removes, or 0 if it removes none.
+func (e edit) removalDepth() int {
+	if !e.removeObject {
+		return 0
+	}
+	return len(e.at.steps)
+}
+
 const anyJSON = "{application/json: {}}"
 
 // replacements returns the edits that put the emptiest valid object in the place of a fault.
@@ -121,38 +129,33 @@ const (
 
 // overlayMends returns one mend for all the edits that have the same problem and remedy.
 func (m *mender) overlayMends(edits []edit) []Mend {
+	// An object may hold other edits, so removals come last, and all but the deepest wait for a later call.
+	deepest := 0
+	for _, e := range edits {
+		deepest = max(deepest, e.removalDepth())
+	}
+	edits = slices.DeleteFunc(edits, func(e edit) bool { return e.removeObject && e.removalDepth() < deepest })
 	type groupKey struct{ problem, remedy string }
 	var groups [][]edit
-	indexes, kinds := map[groupKey]int{}, map[string]map[*object]bool{}
+	indexes, editedAs := map[groupKey]int{}, map[*tree.Node]*object{}
 	for _, e := range edits {
+		// One node can be read as two kinds of object, such as a header and its schema. One edit cures both.
+		if editedAs[e.node] = cmp.Or(editedAs[e.node], e.as); editedAs[e.node] != e.as {
+			continue
+		}
 		key := groupKey{e.err.Error(), e.remedy}
 		if _, ok := indexes[key]; !ok {
 			indexes[key], groups = len(groups), append(groups, nil)
 		}
 		groups[indexes[key]] = append(groups[indexes[key]], e)
 	}
-	for _, f := range m.faults {
-		if kinds[f.node.Text] == nil {
-			kinds[f.node.Text] = map[*object]bool{}
-		}
-		if f.as != mappingValue {
-			kinds[f.node.Text][f.as] = true
-		}
-	}
-	// The removal of an object comes last, and the deepest first, because other edits may be inside it.
-	depth := func(group []edit) int {
-		if group[0].removeObject {
-			return -len(group[0].at.steps)
-		}
-		return -2 * tree.MaxDepth
-	}
-	slices.SortStableFunc(groups, func(a, b []edit) int { return cmp.Or(depth(a)-depth(b), len(b)-len(a)) })
+	mixed := m.mixedRefs()
+	slices.SortStableFunc(groups, func(a, b []edit) int { return cmp.Or(a[0].removalDepth()-b[0].removalDepth(), len(b)-len(a)) })
 	var mends []Mend
 	searches, written := 0, map[overlay.Action]bool{}
 	for _, group := range groups {
 		first := group[0]
-		search := len(group) >= minUsesForSearch && searches < maxSearches && len(kinds[first.node.Text]) == 1 &&
-			first.node.Is(tree.String) && !first.removeObject && first.as != mapObject
+		search := len(group) >= minUsesForSearch && searches < maxSearches && !first.removeObject && !mixed[first.node.Text]
 		if search {
 			searches++
 		}
@@ -161,7 +164,7 @@ func (m *mender) overlayMends(edits []edit) []Mend {
 			if !positions[e.position] {
 				positions[e.position], mend.Positions = true, append(mend.Positions, e.position)
 			}
-			for _, action := range m.actions(e, search && e.at.key(0) == "$ref") {
+			for _, action := range m.actions(e, search && e.at.key(0) == "$ref", mixed[e.node.Text]) {
 				if action.File = e.at.file.ref; !written[action] {
 					written[action], mend.Actions = true, append(mend.Actions, action)
 				}
@@ -172,8 +175,21 @@ func (m *mender) overlayMends(edits []edit) []Mend {
 	return mends
 }
 
+// mixedRefs returns the texts of the broken references that may need different edits in different
+// places. An action cannot find those references by their text.
+func (m *mender) mixedRefs() map[string]bool {
+	kinds, mixed := map[string]*object{}, map[string]bool{}
+	for _, f := range m.faults {
+		if text := f.node.Text; f.isRef && f.as != mappingValue {
+			kinds[text] = cmp.Or(kinds[text], f.as)
+			mixed[text] = mixed[text] || kinds[text] != f.as || f.as == mapObject || f.node.Is(tree.Null)
+		}
+	}
+	return mixed
+}
+
 // actions returns the overlay actions for an edit. If search is set, they apply to the whole file.
-func (m *mender) actions(e edit, search bool) (actions []overlay.Action) {
+func (m *mender) actions(e edit, search, isMixed bool) (actions []overlay.Action) {
 	if !e.isRef {
 		if method := strings.ToUpper(e.at.key(0)); isExtensionMethod(e.at) {
 			actions = []overlay.Action{
@@ -184,10 +200,15 @@ func (m *mender) actions(e edit, search bool) (actions []overlay.Action) {
 		return append(actions, overlay.Action{Target: e.at.up(0), Remove: true})
 	}
 	key, object := overlay.Child(e.at.key(0)), e.at.up(1)
-	if e.node.Is(tree.String) && len(e.at.steps) > 1 {
+	// An item of a list is always removed by its content, because each removal changes the indexes.
+	_, inList := e.at.steps[max(0, len(e.at.steps)-2)].(int)
+	if len(e.at.steps) > 1 && (!isMixed && e.node.Is(tree.String) || e.removeObject && inList) {
 		// With these conditions, the action stops matching when the vendor corrects the spec. That is an
 		// error which tells the user to remove the action, so it cannot hide the correction.
 		condition := "@" + key + " == " + overlay.Literal(e.node.Text)
+		if e.node.Is(tree.Null) {
+			condition = "@" + key + " == null"
+		}
 		if component := m.missingComponent(e.node); component != "" {
 			condition += " && !" + component
 		}
