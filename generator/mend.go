@@ -92,11 +92,12 @@ func (m *mending) record(file *config.File, client int) error {
 }
 
 // notes describes each mend in the form of a diagnostic.
-func (m *mending) notes() (notes []*Diagnostic) {
+func (m *mending) notes() []*Diagnostic {
+	var notes diag.List
 	for _, mend := range m.mends {
-		notes = append(notes, &Diagnostic{
-			Position: mend.Positions[0], Repeats: mend.Positions[1:], Severity: "mended", Message: mend.Problem + " " + mend.Remedy,
-		})
+		for _, position := range mend.Positions {
+			notes.Add(&Diagnostic{Position: position, Severity: "mended", Message: mend.Problem + " " + mend.Remedy})
+		}
 	}
-	return notes
+	return notes.Grouped()
 }
