@@ -14,7 +14,7 @@ import (
 	"github.com/sturdy/sturdy/templates"
 )
 
-// maxMendRounds bounds the work on a spec in which each mend reveals another fault. Real specs need
+// maxMendRounds bounds the work on a spec in which each mend reveals another fault. Most specs need
 // two or three rounds.
 const maxMendRounds = 25
 
@@ -92,12 +92,12 @@ func (m *mending) record(file *config.File, client int) error {
 }
 
 // notes describes each mend in the form of a diagnostic.
-func (m *mending) notes() (notes []*Diagnostic) {
+func (m *mending) notes() []*Diagnostic {
+	var notes diag.List
 	for _, mend := range m.mends {
-		// Each place gets a line, since the user must be able to review them all.
-		for _, at := range mend.Positions {
-			notes = append(notes, &Diagnostic{Position: at, Severity: "mended", Message: mend.Problem + " " + mend.Remedy})
+		for _, position := range mend.Positions {
+			notes.Add(&Diagnostic{Position: position, Severity: "mended", Message: mend.Problem + " " + mend.Remedy})
 		}
 	}
-	return notes
+	return notes.Grouped()
 }

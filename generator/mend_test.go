@@ -91,7 +91,7 @@ func TestInitRepointsAReferenceWhoseTargetIsClear(t *testing.T) {
 	for broken, meant := range map[string]string{
 		"#/components/schemas/tag":           tag,
 		"#/components/schema/Tag":            tag,
-		"#/componets/schemas/Tag ":           tag,
+		"#/componets/schemas/Tag ":           tag, //nolint:gocritic // the space is one of the mistakes
 		"#/definitions/Tag":                  tag,
 		"#/components/parameters/Tag":        tag,
 		"#/components/schemas/v1/Tag":        tag,

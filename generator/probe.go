@@ -26,9 +26,9 @@ type ProbeOptions struct {
 	// Connection is the server to call. With HAR files, only its settings for decoding are used.
 	Connection source.Config
 	HAR        []string
-	// Params and Operations add to those under probe in sturdy.yaml.
-	Params     map[string]string
-	Operations []string
+	// Params, Operations and Skip add to those under probe in sturdy.yaml.
+	Params           map[string]string
+	Operations, Skip []string
 	// Getenv gives the credentials.
 	Getenv func(string) string
 }
@@ -65,6 +65,7 @@ func Probe(ctx context.Context, cfg Config, o ProbeOptions) (*ProbeReport, []*Di
 
 func liveOptions(cfg Config, o ProbeOptions) probe.LiveOptions {
 	live := probe.LiveOptions{Params: map[string]wire.Value{}, Operations: slices.Concat(cfg.ProbeOperations, o.Operations), Getenv: o.Getenv}
+	live.Skip = slices.Concat(cfg.ProbeSkip, o.Skip)
 	for _, param := range cfg.ProbeParams {
 		live.Params[param.Key], _ = wire.ParseValue(param.Value.JSON()) // a tree's JSON is valid
 	}

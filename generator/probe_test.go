@@ -136,7 +136,8 @@ func (d probeDir) correct(o generator.ProbeOptions) (*generator.ProbeReport, str
 	d.Helper()
 	report := d.probe(o)
 	expect.NoError(d, generator.WriteCorrections(filepath.Join(d.dir, "sturdy.yaml"), 0, report))
-	if again := d.probe(o); len(again.Corrections) > 0 || again.Fails(false) != report.Fails(true) {
+	lostAll := strings.Contains(fmt.Sprint(report.Mismatches), "loses its All method") // which only the first probe can tell
+	if again := d.probe(o); len(again.Corrections) > 0 || again.Fails(false) != report.Fails(true) && !lostAll {
 		d.Errorf("the first probe found %+v\nand the second %+v", report, again)
 	}
 	var lines []string
@@ -150,9 +151,11 @@ func TestProbeWritesTheSmallestCorrectionThatFits(t *testing.T) {
 	tag := func(fields string) string { return `/tags/a 200 {"id":"a",` + fields + `}` }
 	const unit = `{"name":"m","scale":1}`
 	for want, responses := range map[string][]string{
-		"":                                            {tag(`"count":"7","unit":null,"other":1`)},
-		"Tag.ID: optional, Unit.Scale: optional":      {`/tags/a 200 {"id":null,"unit":{"name":"m"}}`},
-		"Unit.Scale: optional":                        {tag(`"parent":{"id":"b","byArea":{"x":[{"name":"m","scale":""}]}}`)},
+		"":                                       {tag(`"count":"7","unit":null,"other":1`)},
+		"Tag.ID: optional, Unit.Scale: optional": {`/tags/a 200 {"id":null,"unit":{"name":"m"}}`},
+		"Unit.Scale: optional":                   {tag(`"parent":{"id":"b","byArea":{"x":[{"name":"m","scale":""}]}}`)},
+		"Tag.ByArea: named by_area, Tag.ID: named ID, Unit.Scale: named Scale float64": {`/tags/a 200 {"ID":"a","by_area":{"x":[{"name":"m","Scale":0.5}]}}`},
+		"Tag.ID: optional":                            {`/tags/a 200 {"ID":"a","note":"x"}`, tag(`"note":"x"`)},
 		"Tag.Count: float64":                          {tag(`"count":1.5`)},
 		"Tag.Count: wire.Decimal":                     {tag(`"count":123456789012345678901234567890`)},
 		"Tag.Count: string":                           {tag(`"count":true`), tag(`"count":5`)},
@@ -192,12 +195,51 @@ func TestProbeAddsToTheUsersOwnEntries(t *testing.T) {
 }
 
 func TestProbeDoesNotTurnAnErrorIntoData(t *testing.T) {
-	for _, body := range []string{`{"message":"licence expired"}`, `{"error":"licence expired"}`, `<html><body>Log in`, `{"id":"a",`} {
+	for _, body := range []string{`{"message":"licence expired"}`, `{"error":"licence expired"}`, `<html><body>Log in`, `{"id":"a",`, `"Service is starting"`} {
 		d := newProbeDir(t, "")
 		if report, got := d.correct(d.recording(`/tags/a 200 ` + body)); got != "" || !report.Fails(true) {
 			t.Errorf("%s: got %q, and %+v", body, got, report.Mismatches)
 		}
 	}
+	d := newProbeDir(t, "")
+	if report, got := d.correct(d.recording(`/units 200 [{"name":"m","scale":1},{"error":"denied"}]`)); got != "" || !report.Fails(true) {
+		t.Errorf("got %q, and %+v", got, report.Mismatches)
+	}
+}
+
+func TestCorrectedListStaysPagedOrTheProbeSaysSo(t *testing.T) {
+	for body, want := range map[string]bool{`[{"id":"a"}]`: true, `{"Items":[{"id":"a"}],"Total":1}`: true, `{"rows":[],"a":1,"b":2}`: false} {
+		d := newProbeDir(t, "")
+		report := d.probe(d.recording("/tags 200 " + body))
+		expect.NoError(t, generator.WriteCorrections(filepath.Join(d.dir, "sturdy.yaml"), 0, report))
+		result, _ := generator.Generate(d.config())
+		isPaged := slices.ContainsFunc(result.Client.Operations, func(op *generator.Operation) bool { return op.Paging != nil })
+		if isPaged != want || report.Fails(true) == want {
+			t.Errorf("%s: paged is %t after %+v", body, isPaged, report)
+		}
+	}
+}
+
+func TestLiveProbeLeavesAloneAGetThatSoundsLikeAnAction(t *testing.T) {
+	safe := []string{"/deleted-items", "/open-orders", "/runs", "/settings/stop-words", "/tokens"}
+	risky := strings.Fields(`/deleteAll /delete/1 /restartServer /factory-reset /Logout.aspx /CancelOrder /system/shutdown/now /valve/open
+		/sign-out /runners/registration-token /cgi?do=reboot`)
+	spec := `openapi: 3.0.3
+info: {title: Plant, version: "1"}
+paths:
+  /tags/1: {get: {operationId: deleteTag, responses: {204: {description: ok}}}}
+  /pump: {get: {summary: Starts the pump, responses: {204: {description: ok}}}}
+  /device: {get: {parameters: [{name: what, in: query, required: true, schema: {enum: [reboot]}}], responses: {204: {description: ok}}}}
+`
+	for _, path := range slices.Concat(safe, risky) {
+		spec += "  '" + path + "': {get: {responses: {204: {description: ok}}}}\n" //nolint:modernize // a few lines
+	}
+	d := newProbeDir(t, "")
+	d.write("api.yaml", spec)
+	o, requests := plantServer(t, false)
+	o.Getenv = func(name string) string { return map[string]string{"STURDY_HEADER": "X-Key: the-key-1234"}[name] }
+	d.probe(o)
+	expect.Equal(t, "requests", strings.Join(requests(), ""), "GET /plant"+strings.Join(safe, "GET /plant"))
 }
 
 func TestProbeReportsWhatIsUndeclaredAndWhatMatchesNoOperation(t *testing.T) {
@@ -255,7 +297,7 @@ func TestLiveProbeOnlyReadsAndFindsWhatAnEmptyListShows(t *testing.T) {
 	expect.Equal(t, "requests", strings.Join(requests(), ", "),
 		"GET /plant/feed, GET /plant/tags, GET /plant/tags/TT-0, GET /plant/tags/TT-1, GET /plant/tags/TT-2, GET /plant/units")
 	expect.Equal(t, "paging", fmt.Sprint(report.Paging), "[{ListTags confirmed over 3 pages}]")
-	expect.ErrorSays(t, fmt.Errorf("%v", report.Unchecked), "ListAreas there is no value for site", "Logout its path suggests", "not a GET or a HEAD")
+	expect.ErrorSays(t, fmt.Errorf("%v", report.Unchecked), "ListAreas there is no value for site", "Logout the word \"logout\" suggests", "not a GET or a HEAD")
 	config, _ := os.ReadFile(filepath.Join(d.dir, "sturdy.yaml"))
 	if !strings.HasPrefix(string(config), "# Our plant.\n") || strings.Contains(string(config), "Northfield") || strings.Contains(string(config), "TT") {
 		t.Errorf("sturdy.yaml has lost a comment, or holds data:\n%s", config)
@@ -263,12 +305,12 @@ func TestLiveProbeOnlyReadsAndFindsWhatAnEmptyListShows(t *testing.T) {
 }
 
 func TestLiveProbeSendsWhatTheUserNames(t *testing.T) {
-	d := newProbeDir(t, "probe:\n  params: {site: north/1, createTag.body: {id: new}}\n  operations: [createTag]\n")
+	d := newProbeDir(t, "probe:\n  params: {site: north/1, createTag.body: {id: new}}\n  operations: [createTag]\n  skip: [ListUnits]\n")
 	o, requests := plantServer(t, false)
 	o.Params = map[string]string{"GetTag.tagId": "TT-9"}
 	d.probe(o)
 	expect.Equal(t, "requests", strings.Join(requests(), ", "),
-		"GET /plant/feed, GET /plant/sites/north/1/areas, GET /plant/tags, GET /plant/tags/TT-9, GET /plant/units, POST /plant/tags")
+		"GET /plant/feed, GET /plant/sites/north/1/areas, GET /plant/tags, GET /plant/tags/TT-9, POST /plant/tags")
 
 	o.Params, o.Operations = map[string]string{"tagid": "x"}, []string{"CreateTags"}
 	_, _, err := generator.Probe(t.Context(), d.config(), o)
@@ -324,7 +366,7 @@ func correctsInOneRound(t *testing.T, a, b string) {
 var probeRounds = flag.Int("probe-rounds", 40, "the number of random pairs of responses to probe")
 
 func TestProbeCorrectsRandomResponsesInOneRound(t *testing.T) {
-	keys := strings.Fields("id id count at day unit limits parent note byArea shape name scale items total code zq")
+	keys := strings.Fields("id id count at day unit limits parent note byArea shape name scale items total code zq ID Name by_area")
 	scalars := strings.Fields(`null true 0 7 1.5 1e30 "" "zq" "12" "2026-01-01" "2026-01-01T10:00:00" "2026-01-01T10:00:00Z" [] {}`)
 	r := rand.New(rand.NewPCG(16, 1))
 	var value func(depth int) string

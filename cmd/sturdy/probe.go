@@ -44,6 +44,7 @@ STURDY_TOKEN_URL and STURDY_SCOPES.`,
 	flags.BoolVar(&p.write, "write", false, "add the corrections to the configuration file")
 	flags.StringArrayVar(&p.params, "param", nil, "a value for a parameter, as `NAME=VALUE` or OPERATION.NAME=VALUE")
 	flags.StringArrayVar(&p.options.Operations, "operation", nil, "also call the operation with this `name`, though it is not a GET or a HEAD")
+	flags.StringArrayVar(&p.options.Skip, "skip", nil, "do not call the operation with this `name`")
 	flags.StringVar(&p.configFile, "config", "", "the configuration `file` (default "+generator.ConfigFile+", unless SPEC is given)")
 	flags.StringVar(&p.client, "client", "", "which client of the configuration to probe, by its package `name` or its out")
 	choiceFlag(cmd, &p.format, "format", "the report's format", "text", "json")
@@ -100,8 +101,8 @@ func (p *probing) readFlags(args []string) error {
 	switch {
 	case p.connection == "" && p.options.HAR == nil:
 		return errors.New("name a server with --connection FILE, or a recording with --har FILE")
-	case p.options.HAR != nil && len(p.params)+len(p.options.Operations) > 0:
-		return errors.New("--param and --operation apply to a live server, and not to --har")
+	case p.options.HAR != nil && len(p.params)+len(p.options.Operations)+len(p.options.Skip) > 0:
+		return errors.New("--param, --operation and --skip apply to a live server, and not to --har")
 	case p.write && p.configFile == "":
 		return errors.New(`--write needs a configuration file; run "sturdy init SPEC" first, and then leave SPEC out`)
 	}

@@ -29,7 +29,7 @@ var mayImport = map[string]string{
 	"generator/internal/naming":    "diag tree model output",
 	"generator/internal/emit":      "model naming output",
 	"generator/internal/relax":     "diag tree model",
-	"generator/internal/probe":     "model relax emit runtime/*",
+	"generator/internal/probe":     "model naming relax emit runtime/*",
 	"generator/internal/changes":   "naming",
 	"generator/internal/output":    "",
 	"generator/internal/evolution": "",

@@ -38,7 +38,7 @@ func Migrate(ctx context.Context, location Store, scripts []string, statement st
 	if err != nil {
 		return err
 	}
-	defer s.Close()
+	defer func() { _ = s.Close() }()
 	_, err = s.DB.ExecContext(ctx, statement, args...)
 	return err
 }

@@ -185,3 +185,9 @@ func TestInclusiveCursorEndsAListOfOneItem(t *testing.T) {
 	rule.DefaultLimit = 1
 	paged(t, rule, script(one, one)).expectItems("loop", 1)
 }
+
+func TestCursorUnderAnotherNameIsNotTheEndOfTheList(t *testing.T) {
+	paged(t, byCursor, script(`{"items":[{"n":1}],"nextCursor":"a"}`)).expectItems("has no next, but has nextCursor", 1)
+	paged(t, byCursor, script(`{"items":[{"n":1}],"nextCursor":"a","more":false}`)).expectItems("", 1)
+	paged(t, byCursor, script(`{"items":[{"n":1}],"next":"a"}`, `{"items":[{"n":2}],"nextLink":"/b"}`)).expectItems("", 1, 2)
+}

@@ -7,6 +7,9 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"strings"
+
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // A linkPager follows the link or cursor that each page gives for the next. The state holds a link
@@ -200,12 +203,35 @@ func (l *linkPager) mayLackList(p *page, info pageInfo, isFirst bool) bool {
 	return !l.evidenceFor(info).saysMore() && (info.flagName != "" || l.expectEnd && noContent || emptyList)
 }
 
+// usualNextFields are the usual names for the next page's cursor or link.
+var usualNextFields = strings.Fields(`nextCursor next_cursor NextCursor nextPageToken next_page_token NextPageToken nextToken next_token
+	NextToken nextLink next_link NextLink nextUrl next_url continuationToken continuation_token ContinuationToken`)
+
+// unreadNextField guards against a spec that names the wrong field for the next page, which would make
+// every list end after one page. It returns the name of a field that seems to be the right one, or "".
+func (l *linkPager) unreadNextField(p *page, next pageAddress, e endEvidence) string {
+	if next.exists() || l.rule.Next == nil || l.delivered > 0 || l.resumed || p.len() == 0 || e.saysEnd() {
+		return ""
+	}
+	parent := slices.Clip(l.rule.Next[:len(l.rule.Next)-1])
+	for _, name := range usualNextFields {
+		if value := valueAt(p.Result, append(parent, name)); value.Kind() == wire.KindString && !isUnset(value) && name != l.rule.Next[len(parent)] {
+			return dotted(append(parent, name))
+		}
+	}
+	return ""
+}
+
 // advance moves the position to the next page, or ends the iteration.
 func (l *linkPager) advance(p *page, next pageAddress, info pageInfo, f fullness) error {
 	s, e, fromKey := &l.state, l.evidenceFor(info), l.addressKey()
 	// Many servers send a cursor even with the last page, and use a flag to say that it is the last.
 	flagSaysEnd := info.flagName != "" && !e.saysMore() && (f != fullPage || p.len() == 0)
 	if !next.exists() || next.link == "" && (flagSaysEnd || l.rule.Last != nil && e.provesEnd(f)) {
+		if name := l.unreadNextField(p, next, e); name != "" {
+			return fmt.Errorf("the response has no %s, but has %s, so more pages may follow; correct the paging rule, or run sturdy probe",
+				dotted(l.rule.Next), name)
+		}
 		return l.lastPage(p, e)
 	}
 	to, err := l.resolve(p, next)

@@ -44,9 +44,9 @@ type Client struct {
 	Operations []OperationSettings
 	// Names, Types and Relax hold the entries of the settings with those names.
 	Names, Types, Relax []tree.Field
-	// ProbeParams and ProbeOperations hold the params and operations under probe.
-	ProbeParams     []tree.Field
-	ProbeOperations []string
+	// These hold the params, operations and skip under probe.
+	ProbeParams                []tree.Field
+	ProbeOperations, ProbeSkip []string
 }
 
 // WithRefSettings returns c with the settings of flags that say which files a $ref may read.
@@ -121,10 +121,13 @@ func (r reader) client(n *tree.Node) Client {
 		Extensions: extensions(n, "connection", "classify", "error-field"),
 		Names:      r.stringMap(n, "names"), Types: r.stringMap(n, "types"), Relax: r.stringMap(n, "relax"),
 	}
-	r.checkKeys(n.Get("probe"), "probe", []string{"params", "operations"})
+	r.checkKeys(n.Get("probe"), "probe", []string{"params", "operations", "skip"})
 	c.ProbeParams = r.mapping(n.Get("probe"), "params")
 	for _, name := range r.stringList(n.Get("probe"), "operations") {
 		c.ProbeOperations = append(c.ProbeOperations, name.Text)
+	}
+	for _, name := range r.stringList(n.Get("probe"), "skip") {
+		c.ProbeSkip = append(c.ProbeSkip, name.Text)
 	}
 	if c.Out == "" {
 		c.Out = r.dir

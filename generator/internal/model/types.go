@@ -166,7 +166,9 @@ type Field struct {
 
 	// WireName is the name of a property, parameter or header, or the media type of a body.
 	WireName string
-	Required bool
+	// DeclaredName is the spec's name for a property to which relax has given another WireName.
+	DeclaredName string
+	Required     bool
 	// NilIsNull marks a required slice or map that may be null.
 	NilIsNull           bool
 	ReadOnly, WriteOnly bool

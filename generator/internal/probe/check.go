@@ -27,10 +27,11 @@ import (
 // itself, which returns the response that is being checked, so nothing is sent anywhere.
 type checker struct {
 	*Probe
-	conn    *source.Conn
-	options wire.Options // for the items of streams
-	types   responseTypes
-	current *response
+	conn       *source.Conn
+	options    wire.Options // for the items of streams
+	types      responseTypes
+	operations map[*model.Operation]*source.Operation // like types, they are built from the model
+	current    *response
 }
 
 // A problem is a reason for which the client cannot read a response.
@@ -89,8 +90,12 @@ func declaredFor(op *model.Operation, o *source.Operation, status int) *model.Re
 // does read to decoded, which may be nil.
 func (c *checker) check(ctx context.Context, r *response, decoded func(any)) (problems []problem) {
 	c.current = r
-	o := operationOf(r.op)
-	o.Path, o.Root, o.Server, o.HealthCheck = "/", "", "", false
+	o := c.operations[r.op]
+	if o == nil {
+		o = operationOf(r.op)
+		o.Path, o.Root, o.Server, o.HealthCheck = "/", "", "", false
+		c.operations[r.op] = o
+	}
 	declared := declaredFor(r.op, o, r.status)
 	var target *relax.Target
 	if declared != nil {
@@ -113,6 +118,8 @@ func (c *checker) check(ctx context.Context, r *response, decoded func(any)) (pr
 	}
 	failure, _ := errors.AsType[*source.Error](err)
 	switch {
+	case err == nil && target != nil && c.isInEnvelope(r, target.Type()):
+		problems = []problem{{response: r, target: target, value: string(r.body), Mismatch: wire.Mismatch{Path: "$", Err: dynamic.ErrUnrelated}}}
 	case err == nil || r.status/100 == 2:
 		finish(result, err)
 	case declared != nil && declared.Body != nil && len(failure.Body) > 0:
@@ -122,6 +129,20 @@ func (c *checker) check(ctx context.Context, r *response, decoded func(any)) (pr
 		}
 	}
 	return problems
+}
+
+// isInEnvelope recognises {"data": {...}} for an object without required fields. That decodes
+// without an error, but leaves every field unset.
+func (c *checker) isInEnvelope(r *response, t *model.Type) bool {
+	if !t.Is(model.Object) || slices.ContainsFunc(t.JSONFields(), func(f *model.Field) bool { return f.Required }) {
+		return false
+	}
+	body, _ := wire.ParseValue(string(r.body)) // anything else has no fields
+	fields, _ := body.AsObject()
+	return fields["d"].IsZero() && countDeclared(t, fields) == 0 && slices.ContainsFunc(elements([]wire.Value{body}), func(v wire.Value) bool {
+		inner, _ := v.AsObject()
+		return v.Kind() == wire.KindObject && 2*countDeclared(t, inner) > len(inner)
+	})
 }
 
 // newResult returns a pointer to what the client decodes a success into, or nil if there is no result.
@@ -190,7 +211,7 @@ func (c *checker) problemsIn(r *response, body *relax.Target, err error) (proble
 		if m.Field != "" {
 			p.target = c.targets.Find(m.Field)
 		}
-		if p.absent = errors.Is(m.Err, dynamic.ErrMissing) || p.value == "null"; p.value == "" && !p.absent {
+		if p.absent = errors.Is(m.Err, dynamic.ErrMissing) || p.value == "null"; p.value == "" && !p.absent || errors.Is(m.Err, dynamic.ErrUnicode) {
 			p.target = nil
 		}
 		problems = append(problems, p)
@@ -218,7 +239,7 @@ func (c *checker) noteUndeclared(ctx context.Context) {
 				keys[typeName][key] = true
 			})
 		})
-		if !declaresStatus(r.op, r.status) && (!r.provoked || r.status/100 == 2) {
+		if !declaresStatus(r.op, r.status) && (c.live == nil || r.status/100 == 2) {
 			note(&c.report.Undeclared, r.op.Name, "the status %d", r.status)
 		}
 	}

@@ -110,11 +110,11 @@ func (s *valueSource) inputsFor(op *model.Operation) (choices []inputs, lacking 
 				}
 			}
 		}
-		switch all := append(known, guessed...); {
+		switch {
 		case known != nil:
 			choices = known[:min(len(known), maxChoices)]
-		case all != nil:
-			choices = all[:min(len(all), maxChoices)]
+		case guessed != nil:
+			choices = guessed[:min(len(guessed), maxChoices)]
 		case f.Required && f.Const == "":
 			return nil, inputName(f)
 		}
@@ -136,7 +136,7 @@ func (s *valueSource) valuesFor(op *model.Operation, f *model.Field, earlier inp
 	fits := func(v wire.Value) bool { return setInput(reflect.New(requestType(f.Type, 1)).Elem(), v) == nil }
 	add := func(found ...wire.Value) {
 		for _, v := range found {
-			if fits(v) && !slices.ContainsFunc(values, func(w wire.Value) bool { return w.String() == v.String() }) {
+			if fits(v) && !mayChooseAction(f, v) && !slices.ContainsFunc(values, func(w wire.Value) bool { return w.String() == v.String() }) {
 				values = append(values, v)
 			}
 		}

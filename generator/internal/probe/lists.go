@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/sturdy/sturdy/generator/internal/model"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
@@ -115,55 +117,74 @@ func emptyingInputs(op *model.Operation) (all []inputValue) {
 	return all
 }
 
+// walkAllLists confirms the paging rules, and reports whether there were any.
+func (c *caller) walkAllLists(ctx context.Context) bool {
+	lists := slices.DeleteFunc(c.lists, func(v *visit) bool { return v.op.Paging == nil })
+	pages, errs := make([]int, len(lists)), make([]error, len(lists))
+	var group errgroup.Group
+	group.SetLimit(c.conn.Source().Snapshot().Cap)
+	for i, v := range lists {
+		v.responses = nil
+		group.Go(func() error {
+			pages[i], errs[i] = c.walkPages(context.WithValue(ctx, visitKey{}, v), v)
+			return nil
+		})
+	}
+	_ = group.Wait() // the errors are in errs
+	for i, v := range lists {
+		switch c.responses = append(c.responses, v.responses...); {
+		case errs[i] != nil:
+			c.fail(v.op, "its paging rule fails, so correct it in sturdy.yaml: "+c.describe(v.op, errs[i]))
+		case pages[i] > 1:
+			note(&c.report.Paging, v.op.Name, "confirmed over %d pages", pages[i])
+		default:
+			note(&c.report.Paging, v.op.Name, "not confirmed, since the rule found no second page")
+		}
+	}
+	return len(lists) > 0
+}
+
 // walkPages reads a few pages as the All method would. It asks for small pages so that there are
 // several, and if that fails, it tries again with the server's own page size.
-func (c *caller) walkPages(ctx context.Context, v *visit, in inputs) {
-	p := v.op.Paging
-	if p == nil {
-		return
-	}
-	var pages int
-	var err error
-	if len(p.Limit) == 1 {
+func (c *caller) walkPages(ctx context.Context, v *visit) (pages int, err error) {
+	if limit := v.op.Paging.Limit; len(limit) == 1 {
 		small, _ := wire.ValueOf(smallPage)
-		pages, err = c.countPages(ctx, v, in.with(p.Limit[0], small))
+		pages, items, err := c.countPages(ctx, v, v.fullest.with(limit[0], small))
+		for _, s := range v.successes {
+			if plain, _ := s.items(); err == nil && pages < maxPages && len(v.successes) == 1 && len(plain) > items {
+				return pages, fmt.Errorf("small pages ended after %d items, and one plain call returned %d", items, len(plain))
+			}
+		}
+		if err == nil {
+			return pages, nil
+		}
 	}
-	if len(p.Limit) != 1 || err != nil {
-		pages, err = c.countPages(ctx, v, in)
-	}
-	switch {
-	case err != nil:
-		v.pagingErr = err
-	case pages > 1:
-		v.paging = fmt.Sprintf("confirmed over %d pages", pages)
-	default:
-		v.paging = "not confirmed, since the list has no second page"
-	}
+	pages, _, err = c.countPages(ctx, v, v.fullest)
+	return pages, err
 }
 
 const smallPage, maxPages = 2, 3
 
-// countPages returns the number of pages with items that it has read.
-func (c *caller) countPages(ctx context.Context, v *visit, in inputs) (pages int, err error) {
+// countPages returns the number of pages with items that it has read, and the number of items.
+func (c *caller) countPages(ctx context.Context, v *visit, in inputs) (pages, items int, err error) {
 	params, err := in.params(v.op)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	v.provoked = true // the last request of a list may be refused
 	o := (*source.Op[any, wire.Value])(operationOf(v.op))
 	for i := range o.Responses {
 		o.Responses[i].Optional = true // the check of each response reports an empty body
 	}
 	for page, err := range source.Pages[wire.Value](ctx, c.conn, o, params, nil) {
 		if err != nil {
-			return pages, err
+			return pages, items, err
 		}
-		if len(page.Items) > 0 {
+		if items += len(page.Items); len(page.Items) > 0 {
 			pages++
 		}
 		if pages == maxPages {
 			break
 		}
 	}
-	return pages, nil
+	return pages, items, nil
 }

@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -31,6 +30,8 @@ type LiveOptions struct {
 	Params map[string]wire.Value
 	// Operations name those that may be called even though they are not a GET or a HEAD.
 	Operations []string
+	// Skip names operations not to call.
+	Skip []string
 	// Getenv gives the credentials.
 	Getenv func(string) string
 }
@@ -40,6 +41,7 @@ type caller struct {
 	*Probe
 	conn   *source.Conn
 	values *valueSource
+	lists  []*visit // of paged operations, whose pages are still to be read
 }
 
 // A visit is the calls to one operation. Visits run concurrently, and are merged in order.
@@ -49,11 +51,9 @@ type visit struct {
 	// responses are all that arrived, and successes those to calls with plain inputs.
 	responses []*response
 	successes []success
-	failure   error // of the last call that failed
-	provoked  bool  // whether the call in progress uses guessed values
-	guessed   bool  // whether the call that failed did
-	paging    string
-	pagingErr error
+	failure   error  // of the last call that failed
+	guessed   bool   // whether that call used guessed values
+	fullest   inputs // those that gave the longest response
 }
 
 // A success is a response together with the inputs that led to it.
@@ -63,9 +63,6 @@ type success struct {
 }
 
 type visitKey struct{}
-
-// changesState matches the last segment of a GET that is known to change something all the same.
-var changesState = regexp.MustCompile(`(?i)/(log-?(out|off)|sign-?(out|off)|shutdown|restart|reboot|reset|delete|remove|purge|start|stop)/?$`)
 
 // CallServer calls each GET and HEAD operation for which it can find the required inputs.
 func (p *Probe) CallServer(ctx context.Context, o LiveOptions) error {
@@ -79,25 +76,32 @@ func (p *Probe) CallServer(ctx context.Context, o LiveOptions) error {
 	}
 	cfg := p.config
 	cfg.ReadAheadPages, cfg.Record = new(0), resilience.RecordSettings{} // a running connector may own that file
+	// An operation that hangs must not hold the report up for the usual 10 minutes and three retries.
+	cfg.Settings = cfg.Or(resilience.Settings{AttemptTimeoutMs: new(30_000), MaxRetries: new(1)})
 	options = append(options, source.Hook{Response: keepResponse}, source.WithLogger(slog.New(slog.DiscardHandler)))
 	conn, err := source.Connect(apiOf(p.client), cfg, options)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	c := &caller{p, conn, &valueSource{given: o.Params}}
+	c := &caller{Probe: p, conn: conn, values: &valueSource{given: o.Params}}
+	p.live = c
 	// A path with more placeholders waits for the responses of shorter ones, which hold its IDs. An
 	// operation that still lacks a value is tried again after all the others.
 	for depth, progress := 0, true; len(pending) > 0 && (progress || depth <= maxPlaceholders(pending)); depth++ {
 		before := len(pending)
 		if pending, err = c.visitAll(ctx, pending, depth); err != nil {
+			conn.Close()
 			return err
 		}
 		progress = len(pending) < before
 	}
+	needing := map[string][]string{}
 	for _, op := range pending {
 		_, lacking := c.values.inputsFor(op)
-		note(&p.report.Unchecked, op.Name, "there is no value for %s; give one with --param '%s.%[1]s=VALUE', or in sturdy.yaml", lacking, op.Name)
+		needing[lacking] = append(needing[lacking], op.Name)
+	}
+	for name, ops := range needing {
+		note(&p.report.Unchecked, firstFew(ops), "there is no value for %s; give one with --param '%[1]s=VALUE', or in sturdy.yaml", name)
 	}
 	return nil
 }
@@ -118,18 +122,23 @@ func (p *Probe) callable(o LiveOptions) (ops []*model.Operation, err error) {
 		for _, f := range op.Params.Fields {
 			inputNames = append(inputNames, keysOf(op, f)...)
 		}
-		switch named := slices.ContainsFunc(namesOf(op), func(name string) bool { return slices.Contains(o.Operations, name) }); {
-		case named:
+		isIn := func(list []string) bool {
+			return slices.ContainsFunc(namesOf(op), func(name string) bool { return slices.Contains(list, name) })
+		}
+		switch word := suggestsChange(op); {
+		case isIn(o.Skip):
+			note(&p.report.Unchecked, op.Name, "it is skipped")
+		case isIn(o.Operations):
 			ops = append(ops, op)
 		case op.Method != http.MethodGet && op.Method != http.MethodHead:
 			writes++
-		case changesState.MatchString(op.Path):
-			note(&p.report.Unchecked, op.Name, "its path suggests that it changes something; name it with --operation to call it")
+		case word != "":
+			note(&p.report.Unchecked, op.Name, "the word %q suggests that it changes something; name it with --operation to call it", word)
 		default:
 			ops = append(ops, op)
 		}
 	}
-	for _, name := range o.Operations {
+	for _, name := range slices.Concat(o.Operations, o.Skip) {
 		if !slices.Contains(names, name) {
 			err = errors.Join(err, fmt.Errorf("there is no operation %q%s", name, spelling.Suggest(name, names)))
 		}
@@ -186,7 +195,8 @@ func cannotConnect(err error) bool {
 // onlyReads reports whether an operation may be called several times, and with guessed inputs.
 // A POST that is marked idempotent may still be a write, so only a paged one counts.
 func onlyReads(op *model.Operation) bool {
-	return op.Method == http.MethodGet || op.Method == http.MethodHead || op.Method == "QUERY" || op.Paging != nil
+	isRead := op.Method == http.MethodGet || op.Method == http.MethodHead || op.Method == "QUERY"
+	return isRead && suggestsChange(op) == "" || op.Paging != nil
 }
 
 func (c *caller) visit(ctx context.Context, v *visit, choices []inputs) {
@@ -200,7 +210,7 @@ func (c *caller) visit(ctx context.Context, v *visit, choices []inputs) {
 	if len(v.successes) > 0 && onlyReads(v.op) {
 		best := slices.MaxFunc(v.successes, func(a, b success) int { return cmp.Compare(len(a.body), len(b.body)) })
 		c.askForEmptyResult(ctx, v, best)
-		c.walkPages(ctx, v, best.inputs)
+		v.fullest = best.inputs
 	}
 }
 
@@ -212,7 +222,7 @@ func keepResponse(ctx context.Context, r *http.Response, body []byte) {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.responses = append(v.responses, &response{op: v.op, status: r.StatusCode, header: r.Header, body: bytes.Clone(body), provoked: v.provoked})
+	v.responses = append(v.responses, &response{op: v.op, status: r.StatusCode, header: r.Header, body: bytes.Clone(body)})
 }
 
 // call makes one call. It returns the response, if one arrived whole, and the call's error.
@@ -232,7 +242,6 @@ func (c *caller) call(ctx context.Context, v *visit, in inputs) (*response, erro
 			}
 		}
 	}
-	v.provoked = in.guessed
 	err = c.conn.Run(ctx, o, params, result)
 	if len(v.responses) == before {
 		return nil, err
@@ -272,14 +281,10 @@ func (c *caller) merge(v *visit) {
 	for _, s := range v.successes {
 		c.values.learn(v.op, s)
 	}
-	describe := func(err error) string { return strings.TrimPrefix(err.Error(), c.client.Package+"."+v.op.Name+": ") }
-	fail := func(problem string) {
-		c.report.Mismatches = append(c.report.Mismatches, Mismatch{Subject: v.op.Name, Problem: problem, Operations: []string{v.op.Name}, FailsCall: true})
-	}
-	if v.pagingErr != nil {
-		fail("its paging rule fails, so correct it in sturdy.yaml: " + describe(v.pagingErr))
-	} else if v.paging != "" {
-		note(&c.report.Paging, v.op.Name, "%s", v.paging)
+	if len(v.successes) > 0 && v.op.Paging != nil {
+		c.lists = append(c.lists, v)
+	} else if len(v.successes) > 0 && v.op.LooksPaged {
+		note(&c.report.Paging, v.op.Name, "it looks paged, but has no paging rule and so no All method")
 	}
 	if len(v.successes) > 0 || v.failure == nil {
 		return
@@ -288,11 +293,19 @@ func (c *caller) merge(v *visit) {
 	if failure, ok := errors.AsType[*source.Error](v.failure); ok {
 		status = failure.StatusCode
 	}
-	// The server lacks the operation, or it breaks. Any other error may just mean that the request needs more.
+	// The server lacks the operation, breaks, or cannot be used as configured. Any other error may only
+	// mean that the request needs more inputs, or the account more rights.
 	isAbsent := slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone}, status) && !declaresStatus(v.op, status)
-	if !v.guessed && (isAbsent || status >= http.StatusInternalServerError) || errors.Is(v.failure, source.ErrRejected) {
-		fail(describe(v.failure))
+	isBroken := status >= http.StatusInternalServerError || status == http.StatusUnauthorized || errors.Is(v.failure, source.ErrRedirect) ||
+		errors.Is(v.failure, source.ErrTimeout) || errors.Is(v.failure, source.ErrTooLarge) || cannotConnect(v.failure)
+	if !v.guessed && (isAbsent || isBroken) || errors.Is(v.failure, source.ErrRejected) {
+		c.fail(v.op, c.describe(v.op, v.failure)+"; if you do not use it, leave it out with --skip")
 	} else {
-		note(&c.report.Unchecked, v.op.Name, "%.250s", describe(v.failure))
+		note(&c.report.Unchecked, v.op.Name, "%s", c.describe(v.op, v.failure))
 	}
+}
+
+// describe returns the start of a call's error, without the operation's name.
+func (c *caller) describe(op *model.Operation, err error) string {
+	return fmt.Sprintf("%.400s", strings.TrimPrefix(err.Error(), c.client.Package+"."+op.Name+": "))
 }

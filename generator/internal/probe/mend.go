@@ -12,6 +12,7 @@ import (
 
 	"github.com/sturdy/sturdy/generator/internal/model"
 	"github.com/sturdy/sturdy/generator/internal/relax"
+	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 	"github.com/sturdy/sturdy/runtime/wire/dynamic"
 )
@@ -23,38 +24,68 @@ type mend struct {
 	values  []wire.Value
 	change  relax.Change
 	reasons []string
+	// keepsName is set once the server has been seen to spell the field in two ways.
+	keepsName bool
 }
 
-// checkAndMend checks all responses, corrects the model, and repeats that until nothing changes. One
+// A mender corrects the model for the problems that its checker finds.
+type mender struct {
+	*checker
+	mends map[*relax.Target]*mend
+	// found holds the mismatches of all rounds, by their subject and cause.
+	found map[string]*Mismatch
+	left  []problem // those of the last round
+}
+
+func (p *Probe) newMender() (*mender, error) {
+	c, err := p.newChecker()
+	return &mender{checker: c, mends: map[*relax.Target]*mend{}, found: map[string]*Mismatch{}}, err
+}
+
+// mendAll checks all responses, corrects the model, and repeats that until nothing changes. One
 // correction can uncover further mismatches inside a value, and a new type can refuse values that
 // the old one accepted. Each round adds those values to the evidence, so the types only get wider.
-func (p *Probe) checkAndMend(ctx context.Context) error {
+func (c *mender) mendAll(ctx context.Context) {
 	const maxRounds = 100
-	c, err := p.newChecker()
-	if err != nil {
-		return err
-	}
-	defer c.conn.Close()
-	mends, found := map[*relax.Target]*mend{}, map[string]*Mismatch{}
-	var order []string
-	var problems []problem
 	for round, changed := 0, true; changed && ctx.Err() == nil; round++ {
-		c.types, problems = responseTypes{}, nil
-		for _, r := range p.responses {
-			problems = append(problems, c.check(ctx, r, nil)...)
+		c.types, c.operations, c.left = responseTypes{}, map[*model.Operation]*source.Operation{}, nil
+		for _, r := range c.responses {
+			c.left = append(c.left, c.check(ctx, r, nil)...)
 		}
-		for _, problem := range problems {
+		c.left = c.withDeclaredNames(c.left)
+		for _, problem := range c.left {
 			// A value that only the probe's own choice of type refuses is no mismatch with the spec.
-			if m := mends[problem.target]; m == nil || m.change.Type == nil || problem.absent {
-				order = addMismatch(found, order, problem)
+			if m := c.mends[problem.target]; m == nil || m.change.Type == nil || problem.absent {
+				c.addMismatch(problem)
 			}
 		}
-		changed = round < maxRounds && c.mend(mends, problems)
+		changed = round < maxRounds && c.mend(c.left)
 	}
-	c.noteUndeclared(ctx)
-	p.finishReport(mends, problems, found, order)
-	return ctx.Err()
 }
+
+// withDeclaredNames handles the fields that the server spells in two ways. Such a field keeps its
+// declared name, so a response with the other spelling simply lacks it.
+func (c *mender) withDeclaredNames(problems []problem) (kept []problem) {
+	for _, p := range problems {
+		if m := c.mends[p.target]; p.isRespelled() && m != nil && m.keepsName {
+			delete(c.found, p.key())
+			m.reasons = slices.DeleteFunc(m.reasons, func(r string) bool { return strings.HasPrefix(r, respelledReason) })
+			if !p.target.IsRequired() {
+				continue
+			}
+			p.Err, p.value, p.absent = dynamic.ErrMissing, "", true
+		}
+		kept = append(kept, p)
+	}
+	return kept
+}
+
+const respelledReason = "spelled differently"
+
+// key is the same for problems that the report shows as one.
+func (p problem) key() string { return p.subject() + "\n" + p.Err.Error() }
+
+func (p problem) isRespelled() bool { return errors.Is(p.Err, dynamic.ErrRespelled) }
 
 func (p problem) subject() string {
 	if p.target != nil {
@@ -63,31 +94,35 @@ func (p problem) subject() string {
 	return p.op.Name
 }
 
-func addMismatch(found map[string]*Mismatch, order []string, p problem) []string {
-	key := p.subject() + "\n" + p.Err.Error()
-	m := found[key]
+func (c *mender) addMismatch(p problem) *Mismatch {
+	key := p.key()
+	m := c.found[key]
 	if m == nil {
 		m = &Mismatch{Subject: p.subject(), Problem: strings.ReplaceAll(p.Err.Error(), "\n", ": "), Corrected: p.target != nil}
 		if p.Count = 0; p.Path != "" {
-			m.Problem = p.Mismatch.String()
+			m.Problem = p.String()
 		}
-		found[key], order = m, append(order, key)
+		if errors.Is(p.Err, dynamic.ErrUnicode) {
+			m.Problem += "; the server must name its charset in Content-Type"
+		}
+		c.found[key] = m
 	}
 	if m.FailsCall = m.FailsCall || p.status/100 == 2; !slices.Contains(m.Operations, p.op.Name) {
 		m.Operations = append(m.Operations, p.op.Name)
 	}
-	return order
+	return m
 }
 
-func (p *Probe) finishReport(mends map[*relax.Target]*mend, left []problem, found map[string]*Mismatch, order []string) {
-	for _, problem := range left {
-		order = addMismatch(found, order, problem)
-		found[problem.subject()+"\n"+problem.Err.Error()].Corrected = false
+func (c *mender) finishReport(ctx context.Context) {
+	c.noteUndeclared(ctx)
+	for _, problem := range c.left {
+		c.addMismatch(problem).Corrected = false
 	}
-	for _, key := range order {
-		p.report.Mismatches = append(p.report.Mismatches, *found[key])
+	p := c.Probe
+	for _, key := range slices.Sorted(maps.Keys(c.found)) {
+		p.report.Mismatches = append(p.report.Mismatches, *c.found[key])
 	}
-	for target, m := range mends {
+	for target, m := range c.mends {
 		if m.change != (relax.Change{}) {
 			p.report.Corrections = append(p.report.Corrections, Correction{target.Key, target.Applied.String(), strings.Join(m.reasons, "; ")})
 		}
@@ -104,7 +139,8 @@ func (p *Probe) finishReport(mends map[*relax.Target]*mend, left []problem, foun
 }
 
 // mend applies the smallest change that each problem calls for, and reports whether any was new.
-func (c *checker) mend(mends map[*relax.Target]*mend, problems []problem) (changed bool) {
+func (c *mender) mend(problems []problem) (changed bool) {
+	mends := c.mends
 	const valuesPerRound = 50
 	var targets []*relax.Target
 	wanted, added := map[*relax.Target]relax.Change{}, map[*relax.Target]int{}
@@ -124,7 +160,10 @@ func (c *checker) mend(mends map[*relax.Target]*mend, problems []problem) (chang
 		if reason := p.reason(m.declared); m.change.Type == nil || p.absent {
 			m.addReason(reason, p.op.Name)
 		}
-		if c.optionalHelps(p) {
+		if p.isRespelled() {
+			name, _ := wire.ParseValue(p.value)
+			change.Name, _ = name.AsString()
+		} else if c.optionalHelps(p) {
 			change.Optional = true
 		} else if value, err := wire.ParseValue(p.value); err == nil && added[p.target] < valuesPerRound {
 			m.values = append(m.values, value)
@@ -141,8 +180,13 @@ func (c *checker) mend(mends map[*relax.Target]*mend, problems []problem) (chang
 	}
 	for _, target := range targets {
 		m, change := mends[target], wanted[target]
-		sum := relax.Change{Optional: m.change.Optional || change.Optional, Type: cmp.Or(change.Type, m.change.Type)}
-		if (sum.Optional != m.change.Optional || !sum.Type.Equal(m.change.Type)) && target.Apply(change) == nil {
+		if change.Name != "" && (target.Applied.Name != "" || !plainName.MatchString(change.Name)) {
+			if change.Name, m.keepsName, changed = "", true, true; m.change.Name != "" {
+				target.RestoreName()
+				m.change.Name = ""
+			}
+		}
+		if sum := m.change.Then(change); sum.String() != m.change.String() && target.Apply(change) == nil {
 			m.change, changed = sum, true
 		}
 	}
@@ -159,23 +203,38 @@ func (c *checker) optionalHelps(p problem) bool {
 	return p.absent || p.value == `""` && p.Field != "" && isScalar && !p.target.Applied.Optional
 }
 
+var plainName = regexp.MustCompile(`^[\pL\pN_.-]+$`)
+
 var errorKey = regexp.MustCompile(`(?i)^(errors?|error_?(code|message|msg|description)|message|msg|details?|fault|exception|reason)$`)
 
-// looksLikeAnError recognises a success such as {"message": "licence expired"} in place of the declared
-// object. To change the result's type would make the client take every such failure for data.
+// looksLikeAnError recognises a success with a message in place of declared data, such as "Service is
+// starting" or [{"error": "denied"}]. To change the type would make the client take such failures for data.
 func (p problem) looksLikeAnError() bool {
-	if p.Field != "" || p.status/100 != 2 {
+	value, _ := wire.ParseValue(p.value) // the zero Value is no message
+	switch {
+	case p.status/100 != 2:
+		return false
+	case p.Field == "" && value.Kind() == wire.KindString:
+		return strings.Contains(value.String(), " ")
+	case p.Field != "" && (!errors.Is(p.Err, dynamic.ErrUnrelated) || p.target.Type().Item() == nil):
 		return false
 	}
-	value, _ := wire.ParseValue(p.value) // the zero Value is no object
-	fields, _ := value.AsObject()
-	return len(fields) <= 3 && slices.ContainsFunc(slices.Collect(maps.Keys(fields)), errorKey.MatchString)
+	values := []wire.Value{value}
+	if value.Kind() == wire.KindArray && errors.Is(p.Err, dynamic.ErrUnrelated) {
+		values = elements(values)
+	}
+	return slices.ContainsFunc(values, func(v wire.Value) bool {
+		fields, _ := v.AsObject()
+		return len(fields) <= 3 && slices.ContainsFunc(slices.Collect(maps.Keys(fields)), errorKey.MatchString)
+	})
 }
 
 // reason describes a problem by the kinds of JSON involved, and never by its data.
 func (p problem) reason(declared *model.Type) string {
 	value, _ := wire.ParseValue(p.value)
 	switch {
+	case p.isRespelled():
+		return respelledReason
 	case errors.Is(p.Err, errNoResult):
 		return "null or empty"
 	case p.value == "":

@@ -56,12 +56,14 @@ type Mismatch struct {
 func (m Mismatch) IsInModel() bool { return !slices.Contains(m.Operations, m.Subject) }
 
 // Where names the first few operations that have the mismatch.
-func (m Mismatch) Where() string {
+func (m Mismatch) Where() string { return firstFew(m.Operations) }
+
+func firstFew(names []string) string {
 	const shown = 3
-	if more := len(m.Operations) - shown; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(m.Operations[:shown], ", "), more)
+	if more := len(names) - shown; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), more)
 	}
-	return strings.Join(m.Operations, ", ")
+	return strings.Join(names, ", ")
 }
 
 // A Note is a line about an operation or a type.
@@ -80,7 +82,7 @@ type Correction struct {
 // Fails reports whether a call of the client would fail, with or without the corrections. A probe
 // that could check no successful response fails too, since it shows nothing.
 func (r *Report) Fails(corrected bool) bool {
-	return r.Responses == 0 || slices.ContainsFunc(r.Mismatches, func(m Mismatch) bool { return m.FailsCall && !(corrected && m.Corrected) })
+	return r.Responses == 0 || slices.ContainsFunc(r.Mismatches, func(m Mismatch) bool { return m.FailsCall && (!corrected || !m.Corrected) })
 }
 
 // A Probe gathers the responses for one client.
@@ -90,6 +92,7 @@ type Probe struct {
 	config    source.Config
 	responses []*response
 	report    Report
+	live      *caller // nil for a recording
 }
 
 // A response is one response to an operation.
@@ -98,8 +101,6 @@ type response struct {
 	status int
 	header http.Header
 	body   []byte
-	// provoked says that the request was built from guesses, so that an error status proves nothing.
-	provoked bool
 }
 
 // New returns a probe for a client to which relax has been applied. The probe changes the model.
@@ -114,10 +115,35 @@ func note(notes *[]Note, subject, format string, args ...any) {
 	*notes = append(*notes, Note{subject, fmt.Sprintf(format, args...)})
 }
 
+// fail reports a mismatch that fails calls, and that no entry for relax corrects.
+func (p *Probe) fail(op *model.Operation, problem string) {
+	p.report.Mismatches = append(p.report.Mismatches, Mismatch{Subject: op.Name, Problem: problem, Operations: []string{op.Name}, FailsCall: true})
+}
+
+func (p *Probe) updatePaging() {
+	for _, op := range p.targets.UpdatePaging() {
+		p.fail(op, "with its correction it has no list to page through, and loses its All method; give the response a schema with an overlay")
+	}
+}
+
 // Finish checks the responses and returns the report.
 func (p *Probe) Finish(ctx context.Context) (*Report, error) {
-	if err := p.checkAndMend(ctx); err != nil {
+	if p.live != nil {
+		defer p.live.conn.Close()
+	}
+	m, err := p.newMender()
+	if err != nil {
 		return nil, err
+	}
+	defer m.conn.Close()
+	m.mendAll(ctx)
+	// Paging is confirmed with the corrected model, and the further pages may need corrections too.
+	if p.updatePaging(); p.live != nil && p.live.walkAllLists(ctx) {
+		m.mendAll(ctx)
+		p.updatePaging()
+	}
+	if m.finishReport(ctx); ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
 	r := &p.report
 	for _, notes := range []*[]Note{&r.Undeclared, &r.Paging, &r.Unchecked} {

@@ -18,23 +18,33 @@ import (
 	"github.com/sturdy/sturdy/internal/spelling"
 )
 
-// A Change is the value of one entry: "optional", "raw", a Go type, or "optional" and a type.
+// A Change is the value of one entry, such as "optional", "raw" or "optional named user_id []string".
 type Change struct {
 	Optional bool
+	Name     string      // the field's name on the wire, or "" to keep it
 	Type     *model.Type // nil to keep the type; model.Value for raw
+}
+
+// Then returns the sum of two changes.
+func (c Change) Then(next Change) Change {
+	return Change{c.Optional || next.Optional, cmp.Or(next.Name, c.Name), cmp.Or(next.Type, c.Type)}
 }
 
 // String returns the change as sturdy.yaml spells it.
 func (c Change) String() string {
-	switch {
-	case c.Type == model.Value:
-		return "raw"
-	case c.Type == nil:
-		return "optional"
-	case c.Optional:
-		return "optional " + c.Type.String()
+	var words []string
+	if c.Optional && c.Type != model.Value {
+		words = append(words, "optional")
 	}
-	return c.Type.String()
+	if c.Name != "" {
+		words = append(words, "named", c.Name)
+	}
+	if c.Type == model.Value {
+		words = append(words, "raw")
+	} else if c.Type != nil {
+		words = append(words, c.Type.String())
+	}
+	return strings.Join(words, " ")
 }
 
 // Apply changes the model as the entries say, and returns its targets.
@@ -68,7 +78,7 @@ func Apply(c *model.Client, entries []tree.Field, report *diag.List) *Targets {
 		}
 	}
 	if entries != nil {
-		targets.updatePaging()
+		targets.UpdatePaging()
 	}
 	return targets
 }
@@ -117,10 +127,13 @@ func (ts *Targets) receivedTypes() map[*model.Decl]bool {
 
 func (ts *Targets) parse(text string) (c Change, err error) {
 	text, c.Optional = strings.CutPrefix(strings.TrimSpace(text)+" ", "optional ")
+	if rest, ok := strings.CutPrefix(strings.TrimSpace(text), "named "); ok {
+		c.Name, text, _ = strings.Cut(strings.TrimSpace(rest), " ")
+	}
 	switch text = strings.TrimSpace(text); {
 	case text == "raw":
 		c.Type = model.Value
-	case text != "" || !c.Optional:
+	case text != "" || c == Change{}:
 		c.Type, err = ts.parseType(text, 0)
 	}
 	if c.Type != nil && c.Type.Kind == model.Pointer { // *string is how a Go programmer says "optional string"
@@ -172,16 +185,50 @@ func (ts *Targets) parseType(text string, depth int) (*model.Type, error) {
 	return nil, fmt.Errorf("there is no type %s%s", text, spelling.Suggest(text, append(names, "optional", "raw")))
 }
 
-// updatePaging gives each All method the type that the list's items now have. An operation whose
-// list has become something else is no longer paged.
-func (ts *Targets) updatePaging() {
+// UpdatePaging makes each paging rule follow the changes to its result. It returns the operations
+// that are no longer paged, because their list has become something else.
+func (ts *Targets) UpdatePaging() (lost []*model.Operation) {
 	for _, op := range ts.client.Operations {
-		if p := op.Paging; p != nil {
-			if p.Item = itemsAt(op.Result, p.Items); p.Item == nil {
-				op.Paging, op.LooksPaged = nil, true
+		p := op.Paging
+		if p == nil {
+			continue
+		}
+		for _, path := range []*[]string{&p.Items, &p.Next, &p.More, &p.Done, &p.Total, &p.PageCount} {
+			*path = respelled(op.Result, *path)
+		}
+		// A list that has moved into or out of an envelope can be followed, unless the cursor was beside it.
+		if itemsAt(op.Result, p.Items) == nil && p.Next == nil && p.Style != model.ODataStyle {
+			p.Items = onlyList(op.Result)
+		}
+		if p.Item = itemsAt(op.Result, p.Items); p.Item == nil {
+			op.Paging, op.LooksPaged, lost = nil, true, append(lost, op)
+		}
+		p.Last = respelled(p.Item, p.Last)
+	}
+	return lost
+}
+
+// respelled returns a path of JSON names with the names that its fields now have.
+func respelled(t *model.Type, path []string) []string {
+	path = slices.Clone(path)
+	for i, name := range path {
+		for _, f := range t.JSONFields() {
+			if f.DeclaredName == name {
+				path[i] = f.WireName
 			}
 		}
+		t = t.At(path[i])
 	}
+	return path
+}
+
+// onlyList returns the path of an object's list, if it has exactly one, and otherwise nil.
+func onlyList(t *model.Type) []string {
+	lists := slices.DeleteFunc(slices.Clone(t.JSONFields()), func(f *model.Field) bool { return f.Type.Item() == nil })
+	if len(lists) != 1 {
+		return nil
+	}
+	return []string{lists[0].WireName}
 }
 
 func itemsAt(t *model.Type, path []string) *model.Type {
@@ -190,6 +237,8 @@ func itemsAt(t *model.Type, path []string) *model.Type {
 		return t
 	case len(path) == 0:
 		return t.Item()
+	case t.Kind == model.Map && t.Elem == model.Value: // an unknown object, which need not hold the list
+		return nil
 	case t.Kind == model.Map:
 		return itemsAt(t.Elem, path[1:])
 	}

@@ -77,6 +77,15 @@ func (ts *Targets) all() map[string]*Target {
 	return ts.byKey
 }
 
+// RestoreName undoes the changes of a field's name.
+func (t *Target) RestoreName() {
+	_ = t.Apply(Change{Name: t.field.DeclaredName}) // the field had that name before
+	t.Applied.Name = ""
+}
+
+// IsRequired reports whether the target is a field that a response must have.
+func (t *Target) IsRequired() bool { return t.field != nil && t.field.Required }
+
 // IsExtra reports whether the target is an Extra or Rest field.
 func (t *Target) IsExtra() bool { return t.decl != nil && t.field == nil }
 
@@ -107,7 +116,12 @@ func (t *Target) slot() **model.Type {
 
 // Apply changes the target.
 func (t *Target) Apply(c Change) error {
+	isTaken := func(f *model.Field) bool { return f != t.field && f.WireName == c.Name }
 	switch {
+	case c.Name != "" && (t.field == nil || t.decl.Form != model.Object):
+		return fmt.Errorf("%s has no name in JSON to change", t.Key)
+	case c.Name != "" && slices.ContainsFunc(t.decl.Fields, isTaken):
+		return fmt.Errorf("%s cannot be named %q, which is the name of another field", t.Key, c.Name)
 	case t.IsExtra():
 		if err := t.applyToExtra(c); err != nil {
 			return err
@@ -119,16 +133,22 @@ func (t *Target) Apply(c Change) error {
 	default:
 		applyToField(t.field, c)
 		// Assume that the source differs from the spec in the same way in a patch.
-		if t.patch != nil && c.Type != nil {
-			i := slices.IndexFunc(t.patch.Fields, func(f *model.Field) bool { return f.Key == t.field.Key })
-			applyToField(t.patch.Fields[i], Change{Type: c.Type})
+		if t.patch != nil {
+			for _, f := range t.patch.Fields {
+				if f.Key == t.field.Key {
+					applyToField(f, Change{Name: c.Name, Type: c.Type})
+				}
+			}
 		}
 	}
-	t.Applied = Change{t.Applied.Optional || c.Optional, cmp.Or(c.Type, t.Applied.Type)}
+	t.Applied = t.Applied.Then(c)
 	return nil
 }
 
 func applyToField(f *model.Field, c Change) {
+	if c.Name != "" {
+		f.DeclaredName, f.WireName = cmp.Or(f.DeclaredName, f.WireName), c.Name
+	}
 	if c.Type != nil {
 		if f.Default == f.Const || c.Type != model.Value {
 			f.Default = ""

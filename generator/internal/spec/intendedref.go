@@ -301,7 +301,7 @@ func (t *targetFinder) index(in *file) map[string][]candidate {
 		// Any section can be at the top or under components, but only schemas are nested further down.
 		atTop := len(tokens) == 0 || len(tokens) <= 2 && tokens[len(tokens)-1] == "components"
 		for _, field := range n.Fields {
-			child, at, childKind := field.Value, append(tokens, field.Key), (*object)(nil)
+			child, at, childKind := field.Value, slices.Concat(tokens, []string{field.Key}), (*object)(nil)
 			switch isSection := kind == nil && (atTop || field.Key == "definitions" || field.Key == "$defs"); {
 			case child.Scalar() || kind == nil && (field.Key == "example" || field.Key == "examples"):
 				continue

@@ -103,7 +103,7 @@ func (x *Exchange) collectLocked(c *capture, read []byte, err error) {
 		fresh := read[known:]
 		c.bytes = append(c.bytes, fresh[:min(len(fresh), x.maxBodyBytes()-len(c.bytes))]...)
 	}
-	if c.passed += int64(len(read)); err == io.EOF { //nolint:errorlint // the error of a truncated body may wrap io.EOF
+	if c.passed += int64(len(read)); err == io.EOF { // the error of a truncated body may wrap io.EOF
 		c.length = c.passed
 	}
 }

@@ -12,7 +12,8 @@ var (
 	// secretEndings end the names of secrets. Only the end counts, since "passwordChangedAt" and
 	// "tokenType" are data.
 	secretEndings = strings.Fields(`password passwd pwd passphrase passcode passwordhash secret secretstring secretvalue
-		token tokenvalue jwt assertion samlresponse credential authorization cookie sessionid sessid csrf xsrf tempauth`)
+		token tokenvalue jwt assertion samlresponse credential authorization cookie sessionid sessid csrf xsrf tempauth
+		authorizationheader authheader passwort kennwort motdepasse passord losenord salasana`)
 	// secretKeyKinds come before "key" in the name of a secret. Most other keys identify something.
 	secretKeyKinds = strings.Fields(`api access secret private shared account master admin auth app application client
 		consumer license licence subscription session signing encryption functions`)

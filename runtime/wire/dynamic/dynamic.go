@@ -12,6 +12,7 @@ import (
 
 	"github.com/sturdy/sturdy/runtime/wire"
 	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
 )
@@ -100,6 +101,8 @@ func (f Field) describe() *schema.Type {
 var (
 	ErrMissing   = codec.ErrFieldMissing
 	ErrUnrelated = codec.ErrUnrelated
+	ErrRespelled = codec.ErrRespelled
+	ErrUnicode   = jsonscan.ErrUnicode
 	ErrNoZone    = timetext.ErrNoZone
 )
 

@@ -77,7 +77,7 @@ func (d *decoder) object(first byte, t *schema.Type, dst unsafe.Pointer) *pathEr
 		}
 	}
 	d.readLoosely = readLoosely
-	if err != nil || missing == 0 && m.RequiredKeys == nil {
+	if err != nil || missing == 0 && m.RequiredKeys == nil && !d.inspect {
 		return d.check(err)
 	}
 	return d.checkRequired(m, seen, dst, &object)

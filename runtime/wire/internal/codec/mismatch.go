@@ -136,6 +136,9 @@ func (d *decoder) skipElement(elem *schema.Type, start position, failure *pathEr
 
 // checkRequired records each required field and key that the object at src lacks.
 func (d *decoder) checkRequired(m *schema.Model, seen fieldSet, src unsafe.Pointer, object *objectState) *pathError {
+	if d.inspect && object.unknownCount > 0 && !d.isTrial() {
+		d.findRespelled(m, seen, src, object.start)
+	}
 	// An object with none of the declared fields, such as {"error": "licence expired"}, is something
 	// else altogether. To make its fields optional would turn it into a silent zero value.
 	unrelated := object.unknownCount > 0 && len(m.Fields) > 0 && slices.Max(seen) == 0

@@ -112,7 +112,10 @@ func describe(goType reflect.Type) *Type {
 }
 
 // NullableValueField and NullableNullField are the indexes of the fields of wire.Nullable.
-const NullableValueField, NullableNullField = 1, 2
+const (
+	NullableValueField = 1
+	NullableNullField  = 2
+)
 
 var wirePackage = strings.TrimSuffix(reflect.TypeFor[Kind]().PkgPath(), "/internal/schema")
 
