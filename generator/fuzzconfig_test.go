@@ -232,16 +232,17 @@ func (c *configurer) rule(op *model.Operation) object {
 func (c *configurer) action() object {
 	nodes, pointers := mappings(c.spec, "#")
 	query := func(pointer string) string {
-		text := "$"
+		var text strings.Builder
+		text.WriteString("$")
 		for _, token := range strings.Split(pointer, "/")[1:] {
 			// A number may be an index or a key.
 			if literal := overlay.Literal(strings.ReplaceAll(token, "~1", "/")); token != "" && strings.Trim(token, "0123456789") == "" {
-				text += "[" + literal + "," + token + "]"
+				text.WriteString("[" + literal + "," + token + "]")
 			} else {
-				text += "[" + literal + "]"
+				text.WriteString("[" + literal + "]")
 			}
 		}
-		return text
+		return text.String()
 	}
 	target := query(pick(c.Rand, pointers...)) + pick(c.Rand, "", "", "", "", ".*", "..*", "..[?@.type]",
 		"..[?@['$ref'] == '"+pick(c.Rand, "#", "a")+"' || @.required > 0 || @ == null]", "..[?length(@) < 2 || search(@.type, 'o')]",

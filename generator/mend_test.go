@@ -168,12 +168,13 @@ func TestInitMendsADiscriminator(t *testing.T) {
 
 func TestInitMendsManyReferencesAndEachUseOfAnAlias(t *testing.T) {
 	spec := func(section string, gone func(int) string) fileSet {
-		text := "openapi: 3.0.3\ncomponents:\n  schemas:\n"
+		var text strings.Builder
+		text.WriteString("openapi: 3.0.3\ncomponents:\n  schemas:\n")
 		for i := range 30 {
-			text += fmt.Sprintf("    S%d: {properties: {a: &a%[1]d {$ref: '#/%s/S%d'}, b: *a%[1]d, c: {items: *a%[1]d}, d: {allOf: [*a%[1]d]}, e: %[4]s}}\n",
+			fmt.Fprintf(&text, "    S%d: {properties: {a: &a%[1]d {$ref: '#/%s/S%d'}, b: *a%[1]d, c: {items: *a%[1]d}, d: {allOf: [*a%[1]d]}, e: %[4]s}}\n",
 				i, section, (i+1)%30, gone(i%3))
 		}
-		return fileSet{"api.yaml": text}
+		return fileSet{"api.yaml": text.String()}
 	}
 	expectSameClient(t, spec("definitions", func(i int) string { return fmt.Sprintf("{$ref: '#/definitions/Gone%d'}", i) }),
 		spec("components/schemas", func(int) string { return "{}" }), "and 9 more like it")

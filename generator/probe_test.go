@@ -338,11 +338,11 @@ func TestRelaxTakesWildcardsAndTypes(t *testing.T) {
 	if result == nil {
 		t.Fatal(diagnostics)
 	}
-	var code string
+	var code strings.Builder
 	for _, f := range result.Files {
-		code += string(f.Content)
+		code.WriteString(string(f.Content))
 	}
-	expect.ErrorSays(t, errors.New(code), "Scale *int64", "Name *string", "Count *string", "Note *Unit", "iter.Seq2[wire.Value, error]")
+	expect.ErrorSays(t, errors.New(code.String()), "Scale *int64", "Name *string", "Count *string", "Note *Unit", "iter.Seq2[wire.Value, error]")
 
 	for entry, want := range map[string]string{
 		"Tag.Count: flaot64": `did you mean "float64"`, "'Nothing.*': raw": "is not a field", "Tag.Extra: string": "must stay a map",

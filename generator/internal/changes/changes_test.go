@@ -330,11 +330,12 @@ paths:
   B: {properties: {a: @A«→, x: STRING, id: {type: string, readOnly: true}»}«→, required: [id]»}`), "")
 	var got []string
 	for _, g := range changes.ByOperations(all) {
-		line := g.Title() + ":"
+		var line strings.Builder
+		line.WriteString(g.Title() + ":")
 		for _, i := range g.Indexes {
-			line += " " + all[i].Symbol
+			line.WriteString(" " + all[i].Symbol)
 		}
-		got = append(got, line)
+		got = append(got, line.String())
 	}
 	want := []string{"ReadA, ReadB: B.ID", "Other: OtherParams.X", "ReadA, ReadB, WriteB: A.X B.X", "Other changes: Unused.X"}
 	if !slices.Equal(got, want) {
@@ -343,11 +344,12 @@ paths:
 }
 
 func TestTitleOfALargeGroupIsShortened(t *testing.T) {
-	sketch := "servers: [{url: /«v1→v2»}]\n" + schemas("T: {properties: {a: STRING«→, b: STRING»}}") + "\npaths:\n  /other: {get: {}}\n"
+	var sketch strings.Builder
+	sketch.WriteString("servers: [{url: /«v1→v2»}]\n" + schemas("T: {properties: {a: STRING«→, b: STRING»}}") + "\npaths:\n  /other: {get: {}}\n")
 	for i := range 100 {
-		sketch += fmt.Sprintf("  /%d: {get: {operationId: op%02d, responses: {200: {JSON(@T)}}}}\n", i, i)
+		fmt.Fprintf(&sketch, "  /%d: {get: {operationId: op%02d, responses: {200: {JSON(@T)}}}}\n", i, i)
 	}
-	groups := changes.ByOperations(compare(t, sketch, ""))
+	groups := changes.ByOperations(compare(t, sketch.String(), ""))
 	if len(groups) != 2 || groups[0].Title() != "All operations" || !strings.HasSuffix(groups[1].Title(), "Op08, Op09 and 90 more") {
 		t.Fatalf("got %+v", groups)
 	}

@@ -129,7 +129,7 @@ func (s *source) scalarEnd(n *yaml.Node) int {
 		return s.skip(anchorOrTag, s.start(n))
 	}
 	// Without quotes there are no escapes, so only the white space differs from the value.
-	for _, word := range strings.Fields(n.Value) {
+	for word := range strings.FieldsSeq(n.Value) {
 		if i := strings.Index(s.text[offset:], word); i >= 0 {
 			offset += i + len(word)
 		}

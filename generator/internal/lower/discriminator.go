@@ -123,7 +123,7 @@ func (l *lowerer) subtypeUnion(at *spec.Place, m *merged, base *schema) goType {
 // takes the name of s, and the struct for s itself gets the suffix Base, as in Pet and PetBase.
 func (l *lowerer) subtypeVariant(union *spec.Place, s *schema) variant {
 	v := variant{label: l.label(s), schema: s, typedSchema: typedSchema{merged: l.merge(s)}}
-	if !l.isPolymorphic(s) || len(v.merged.choices) > 0 {
+	if !l.isPolymorphic(s) || len(v.choices) > 0 {
 		v.goType = l.typeOf(union.Child(spec.RoleVariant, v.label), v.merged, []*schema{s}, "")
 		return v
 	}
@@ -201,8 +201,8 @@ func (l *lowerer) impliedValues(v variant, property string) []string {
 		values = append(values, n.String())
 	}
 	// The fallback needs no value, so a request must not make one up from its name.
-	unnamed := v.fallback && !v.merged.requires(property)
-	if unnamed || !l.isNamed(v.schema) || len(v.merged.choices) > 0 {
+	unnamed := v.fallback && !v.requires(property)
+	if unnamed || !l.isNamed(v.schema) || len(v.choices) > 0 {
 		return values
 	}
 	if values == nil || slices.Contains(values, v.label) {

@@ -190,7 +190,7 @@ func (l *lowerer) setVariants(d *model.Decl, variants []variant) {
 	for _, v := range variants {
 		t := v.typ
 		if t == model.Value {
-			if !slices.Contains(v.merged.types, "object") {
+			if !slices.Contains(v.types, "object") {
 				continue // Unknown already holds a value of any type
 			}
 			t = t.In(model.Map)

@@ -184,13 +184,14 @@ func TestTheCostOfAnActionDoesNotDependOnTheSizeOfTheSpec(t *testing.T) {
 		fmt.Fprintf(&spec, "  /p%d: {get: {summary: s, tags: [a, b]}}\n", i)
 	}
 	allocated := func(paths int) uint64 {
-		overlay := header + "actions:"
+		var overlay strings.Builder
+		overlay.WriteString(header + "actions:")
 		for i := range paths {
-			overlay += fmt.Sprintf("\n- {target: \"$.paths['/p%d'].get.tags[0]\", remove: true}\n- {target: $.paths, update: {/new%[1]d: {}}}", i)
+			fmt.Fprintf(&overlay, "\n- {target: \"$.paths['/p%d'].get.tags[0]\", remove: true}\n- {target: $.paths, update: {/new%[1]d: {}}}", i)
 		}
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		if root, messages := applyFile(t, "paths:\n"+spec.String(), overlay); root == nil {
+		if root, messages := applyFile(t, "paths:\n"+spec.String(), overlay.String()); root == nil {
 			t.Fatal(messages)
 		}
 		runtime.ReadMemStats(&after)

@@ -104,11 +104,12 @@ func (t *targetFinder) search(ref *tree.Node, as *object) string {
 	if len(found) == 0 || slices.ContainsFunc(found[1:], func(other target) bool { return other.node.JSON() != found[0].node.JSON() }) {
 		return ""
 	}
-	text := in.ref + "#"
+	var text strings.Builder
+	text.WriteString(in.ref + "#")
 	for _, token := range found[0].tokens {
-		text += "/" + strings.ReplaceAll(jsonpointer.Escape(token), "%", "%25")
+		text.WriteString("/" + strings.ReplaceAll(jsonpointer.Escape(token), "%", "%25"))
 	}
-	return text
+	return text.String()
 }
 
 // intendedFile returns the file that a reference means, or nil, and the pointer into that file.

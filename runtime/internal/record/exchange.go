@@ -103,7 +103,7 @@ func (x *Exchange) collectLocked(c *capture, read []byte, err error) {
 		fresh := read[known:]
 		c.bytes = append(c.bytes, fresh[:min(len(fresh), x.maxBodyBytes()-len(c.bytes))]...)
 	}
-	if c.passed += int64(len(read)); err == io.EOF { // the error of a truncated body may wrap io.EOF
+	if c.passed += int64(len(read)); err == io.EOF { //nolint:errorlint // the error of a truncated body may wrap io.EOF
 		c.length = c.passed
 	}
 }
@@ -161,7 +161,7 @@ func (s *streamReader) Read(p []byte) (int, error) {
 	if x.collectLocked(&x.responseBody, p[:n], err); x.finished {
 		return n, err
 	}
-	if err != nil && err != io.EOF && s.caller.Err() == nil { //nolint:errorlint // the error of a truncated body may wrap io.EOF
+	if err != nil && err != io.EOF && s.caller.Err() == nil { // the error of a truncated body may wrap io.EOF
 		x.notes.Failure = har.Broken
 	}
 	if x.responseBody.passed > int64(x.maxBodyBytes()) {

@@ -62,7 +62,7 @@ func newDecoder(data []byte, o Options) *decoder {
 func (d *decoder) release() {
 	d.Reset(nil)
 	d.blocks, d.mismatches, d.tolerance, d.tolerated = blocks{}, mismatches{}, nil, nil
-	d.unionState.reset()
+	d.reset()
 	for _, c := range d.toClear {
 		clear(c.unknownKeys)
 		c.unknownKeys, c.lastUnknownCount, c.spareItems, c.willClear = c.unknownKeys[:0], 0, sliceLayout{}, false
