@@ -24,7 +24,7 @@ func TestAResponseWithoutARequiredNameIsAnError(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	src.RespondJSON(200, `{"startTime":"now"}`)
 	_, err := client.PutJob(t.Context(), &api.PutJobParams{Body: jobWithID(t)})
-	want.Error(t, err, `$.id: a required field is missing; to accept it, add "Job.Extra: optional"`)
+	want.Error(t, err, `$.id: a required field is missing; the body begins {"startTime":"now"}; to accept it, add "Job.Extra: optional"`)
 	want.JSON(t, src.Body, `{"id":7}`)
 }
 
