@@ -12,7 +12,7 @@ import (
 )
 
 // credentialsFrom returns the options that authenticate, from the environment variables that
-// docs/reference/cli.md lists.
+// docs/reference/probe.md lists.
 func credentialsFrom(getenv func(string) string, c *model.Client) (options []source.Option, err error) {
 	add := func(scheme auth.Scheme) { options = append(options, source.WithAuth(scheme)) }
 	switch user, password, how := getenv("STURDY_USER"), getenv("STURDY_PASSWORD"), strings.ToLower(getenv("STURDY_AUTH")); {

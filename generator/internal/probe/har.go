@@ -98,8 +98,9 @@ func (p *Probe) ReadHAR(file string) error {
 	if err != nil {
 		return err
 	}
-	routes := map[string][]route{}
+	routes, byName := map[string][]route{}, map[string]*model.Operation{}
 	for _, op := range p.client.Operations {
+		byName[op.Name] = op
 		routes[op.Method] = append(routes[op.Method], newRoute(op))
 	}
 	candidates, scores := make([][]candidate, len(exchanges)), map[string]int{}
@@ -120,7 +121,7 @@ func (p *Probe) ReadHAR(file string) error {
 		if j < 0 {
 			j = slices.IndexFunc(candidates[i], func(c candidate) bool { return c.base == base || c.op.Server != "" || c.op.Root != "" })
 		}
-		switch op := p.named(x.Operation); {
+		switch op := byName[x.Operation]; {
 		case j >= 0:
 			p.addExchange(candidates[i][j].op, x)
 		case op != nil: // a next page's link, or the target of a redirect
@@ -135,11 +136,9 @@ func (p *Probe) ReadHAR(file string) error {
 	return nil
 }
 
-func (p *Probe) named(name string) *model.Operation {
-	if i := slices.IndexFunc(p.client.Operations, func(op *model.Operation) bool { return op.Name == name }); name != "" && i >= 0 {
-		return p.client.Operations[i]
-	}
-	return nil
+// baseKey is the form in which base URLs are compared.
+func baseKey(host string, segments []string) string {
+	return strings.ToLower(host + "/" + strings.Join(segments, "/"))
 }
 
 // candidatesFor returns the best match first. Of the methods that ask one operation for different
@@ -148,7 +147,7 @@ func (p *Probe) candidatesFor(x har.Exchange, routes []route) (found []candidate
 	path, query := splitPath(x.URL.EscapedPath()), x.URL.Query()
 	for i := range routes {
 		if base, ok := routes[i].match(path, query); ok {
-			found = append(found, candidate{&routes[i], strings.ToLower(x.URL.Host + "/" + strings.Join(base, "/"))})
+			found = append(found, candidate{&routes[i], baseKey(x.URL.Host, base)})
 		}
 	}
 	media := mediatype.Base(x.Header.Get("Content-Type"))
@@ -168,12 +167,12 @@ func (p *Probe) candidatesFor(x har.Exchange, routes []route) (found []candidate
 
 func (p *Probe) bestBase(scores map[string]int) (best string) {
 	if u, err := url.Parse(p.config.BaseURL); err == nil {
-		if base := strings.ToLower(u.Host + "/" + strings.Join(splitPath(u.EscapedPath()), "/")); scores[base] > 0 {
+		if base := baseKey(u.Host, splitPath(u.EscapedPath())); scores[base] > 0 {
 			return base
 		}
 	}
 	// Between equal scores, the spec's own base path wins, and then the shorter one.
-	root := strings.ToLower("/" + strings.Join(splitPath(p.client.Root), "/"))
+	root := baseKey("", splitPath(p.client.Root))
 	score := func(base string) int {
 		if _, path, _ := strings.Cut(base, "/"); "/"+path == root {
 			return 2*scores[base] + 1
