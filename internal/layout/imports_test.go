@@ -35,22 +35,21 @@ var mayImport = map[string]string{
 	"generator/internal/evolution": "",
 
 	"runtime/internal/settingsfile":         "",
-	"runtime/internal/redact":               "",
-	"runtime/internal/record":               "redact",
-	"runtime/resilience":                    "runtime/resilience/* runtime/internal/record runtime/internal/settingsfile runtime/internal/redact runtime/internal/wait",
+	"runtime/internal/record":               "",
+	"runtime/resilience":                    "runtime/resilience/* runtime/internal/record runtime/internal/settingsfile runtime/internal/wait",
 	"runtime/resilience/internal/admission": "clock",
 	"runtime/wire":                          "runtime/wire/*",
 	"runtime/wire/internal/codec":           "schema jsonscan timetext",
 	"runtime/wire/internal/httpenc":         "codec schema jsonscan timetext httpformat",
 	"runtime/wire/internal/httpdec":         "codec schema jsonscan timetext httpformat",
 	"runtime/paging":                        "wire",
-	"runtime/jobs":                          "source paging resilience runtime/jobs/internal/* runtime/internal/redact runtime/internal/settingsfile runtime/internal/wait",
+	"runtime/jobs":                          "source paging resilience runtime/jobs/internal/* runtime/internal/settingsfile runtime/internal/wait",
 	"runtime/jobs/internal/store":           "",
 	"runtime/jobs/splunk":                   "runtime/* generated/splunkhec",
 }
 
 // shared lists the packages that any other may import.
-const shared = "internal/spelling internal/mediatype internal/har"
+const shared = "internal/spelling internal/mediatype internal/har internal/redact"
 
 // onlyFor lists the libraries that only some packages may import.
 var onlyFor = map[string]string{

@@ -3,7 +3,7 @@ package jobs
 import (
 	"time"
 
-	"github.com/sturdy/sturdy/runtime/internal/redact"
+	"github.com/sturdy/sturdy/internal/redact"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 

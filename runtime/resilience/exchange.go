@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sturdy/sturdy/internal/redact"
 	"github.com/sturdy/sturdy/runtime/internal/record"
-	"github.com/sturdy/sturdy/runtime/internal/redact"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/clock"
 )

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sturdy/sturdy/runtime/internal/redact"
+	"github.com/sturdy/sturdy/internal/redact"
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/sturdy/sturdy/runtime/internal/redact"
+	"github.com/sturdy/sturdy/internal/redact"
 	"github.com/sturdy/sturdy/runtime/internal/signin"
 	"github.com/sturdy/sturdy/runtime/wire"
 )

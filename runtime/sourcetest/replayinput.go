@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/sturdy/sturdy/internal/mediatype"
-	"github.com/sturdy/sturdy/runtime/internal/redact"
+	"github.com/sturdy/sturdy/internal/redact"
 )
 
 // An input is a query parameter, or one value of a body. Comparing lists of inputs that are sorted by

@@ -14,7 +14,7 @@ import (
 
 	"github.com/sturdy/sturdy/internal/har"
 	"github.com/sturdy/sturdy/internal/mediatype"
-	"github.com/sturdy/sturdy/runtime/internal/redact"
+	"github.com/sturdy/sturdy/internal/redact"
 )
 
 // A recording holds the exchanges that a fake replays. The fake's mutex guards it.

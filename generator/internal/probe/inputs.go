@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/internal/redact"
 	"github.com/sturdy/sturdy/internal/spelling"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -186,15 +187,17 @@ func idsIn(item wire.Value, name string) []wire.Value {
 		if len(normal) > 1 && strings.HasSuffix(name, normal) && !secretName.MatchString(key) {
 			rank = 10 + len(normal)
 		}
-		if isID(fields[key]) && rank > bestRank {
+		if isID(key, fields[key]) && rank > bestRank {
 			best, bestRank = []wire.Value{fields[key]}, rank
 		}
 	}
 	return best
 }
 
-func isID(v wire.Value) bool {
-	return v.Kind() == wire.KindNumber || v.Kind() == wire.KindString && v.String() != `""`
+// isID reports whether a field's value may go into a URL. A secret may not, since the server would log it.
+func isID(key string, v wire.Value) bool {
+	text, _ := v.AsString()
+	return (v.Kind() == wire.KindNumber || v.Kind() == wire.KindString && text != "") && !redact.IsSecretParam(key, text)
 }
 
 var endName = regexp.MustCompile(`(?i)^to|end|until|before|max`)
@@ -238,8 +241,7 @@ func (s *valueSource) learn(op *model.Operation, from success) {
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
 			name := spelling.Normalize(key)
 			for _, name := range []string{name, strings.TrimSuffix(list, "s") + name, strings.TrimSuffix(list, "es") + name} {
-				// A secret must not end up in a URL, where the server would log it.
-				if isID(fields[key]) && len(s.fields[name]) < maxChoices && !secretName.MatchString(key) {
+				if isID(key, fields[key]) && len(s.fields[name]) < maxChoices && !secretName.MatchString(key) {
 					s.fields[name] = append(s.fields[name], fields[key])
 				}
 			}
@@ -247,4 +249,6 @@ func (s *valueSource) learn(op *model.Operation, from success) {
 	}
 }
 
+// secretName matches names that only hint at a secret, such as tokenId. An error message may show
+// their values, but the probe has no need to take the risk.
 var secretName = regexp.MustCompile(`(?i)passw|secret|token|^(api_?)?key$`)

@@ -94,7 +94,7 @@ func emptyingInputs(op *model.Operation) (all []inputValue) {
 	filters := 0
 	for _, f := range op.Params.Fields {
 		switch t := cmp.Or(f.Type.Item(), f.Type).Unwrapped(); {
-		case f.Input.In != model.InQuery:
+		case f.Input.In != model.InQuery, isCommand(f):
 		case f == position:
 			add(f, 1, 1_000_000)
 		case t == model.Time && startName.MatchString(f.WireName) && !f.Required:

@@ -70,5 +70,9 @@ func suggestsChange(op *model.Operation) string {
 
 // mayChooseAction reports whether a value that the user has not given could make a GET do something.
 func mayChooseAction(f *model.Field, v wire.Value) bool {
-	return slices.Contains(commandParams, strings.ToLower(f.WireName)) || slices.Contains(f.Input.Examples, v.String()) && actionIn(v.String(), false) != ""
+	return isCommand(f) || slices.Contains(f.Input.Examples, v.String()) && actionIn(v.String(), false) != ""
+}
+
+func isCommand(f *model.Field) bool {
+	return slices.Contains(commandParams, strings.ToLower(f.WireName))
 }

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/sturdy/sturdy/internal/mediatype"
-	"github.com/sturdy/sturdy/runtime/internal/redact"
+	"github.com/sturdy/sturdy/internal/redact"
 )
 
 // A program may log in by calling an operation itself. Nothing but the path then shows that a bare

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/internal/har"
-	"github.com/sturdy/sturdy/runtime/internal/redact"
+	"github.com/sturdy/sturdy/internal/redact"
 )
 
 // These types have the fields that HAR 1.2 requires. A size of -1 is one that is not known.

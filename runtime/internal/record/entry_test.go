@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sturdy/sturdy/internal/expect"
-	"github.com/sturdy/sturdy/runtime/internal/redact"
+	"github.com/sturdy/sturdy/internal/redact"
 )
 
 func TestEntryHasEveryFieldThatHAR12Requires(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sturdy/sturdy/runtime/internal/redact"
+	"github.com/sturdy/sturdy/internal/redact"
 )
 
 // Any header that is not known could be a credential, so only these keep their values.

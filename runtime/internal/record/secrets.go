@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sturdy/sturdy/runtime/internal/redact"
+	"github.com/sturdy/sturdy/internal/redact"
 )
 
 // shortestGuess is the least length of a value that is hidden everywhere though it may be no secret. A

@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/sturdy/sturdy/internal/redact"
 	"github.com/sturdy/sturdy/runtime/internal/record"
-	"github.com/sturdy/sturdy/runtime/internal/redact"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 

@@ -42,8 +42,8 @@ func IsSecretName(name string) bool {
 	return endsWithAny(plain, secretEndings)
 }
 
-// isSecretParam is IsSecretName for a parameter of a URL or a form.
-func isSecretParam(name, value string) bool {
+// IsSecretParam is IsSecretName for a parameter of a URL or a form.
+func IsSecretParam(name, value string) bool {
 	plain := plainName(name)
 	return IsSecretName(name) || endsWithAny(plain, secretParams) || slices.Contains(possiblySecretParams, plain) && len(value) >= longSecret
 }

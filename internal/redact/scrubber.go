@@ -130,7 +130,7 @@ func (s *Scrubber) Query(query string) string {
 
 // hideParam returns a placeholder for the value of a parameter, if the parameter is to be hidden.
 func (s *Scrubber) hideParam(name, value string) (placeholder string, ok bool) {
-	if isSecretParam(name, value) {
+	if IsSecretParam(name, value) {
 		s.Learn(value)
 	} else if !slices.Contains(s.HiddenParams, name) {
 		return "", false

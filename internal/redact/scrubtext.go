@@ -122,7 +122,7 @@ func (t *textScan) afterEscapedEquals(i int) int {
 // param hides the value of a URL's parameter if it is a secret.
 func (t *textScan) param(name string, start int, ampersand string) (next int) {
 	// Looking for the end of every value would take quadratic time, since the scan goes on inside it.
-	if !slices.Contains(t.HiddenParams, name) && !isSecretParam(name, t.text[start:]) {
+	if !slices.Contains(t.HiddenParams, name) && !IsSecretParam(name, t.text[start:]) {
 		return start
 	}
 	end := start
