@@ -51,7 +51,7 @@ test-splunk:
 	cd internal/hectest && go test -count=1 -v ./...
 
 test-postgres:
-	go test $(RACE) -count=1 -v -tags postgres ./runtime/jobs -run OnPostgres
+	go test $(RACE) -count=1 -v -tags postgres ./runtime/jobs ./runtime/jobs/internal/store -run OnPostgres
 
 test-browser:
 	go test -count=1 -v -tags browser ./runtime/jobs/console -run '^TestBrowser' -parallel 2

@@ -67,3 +67,14 @@ func (p *Postgres) Crash() {
 	expect.NoError(p.server.t, p.cmd.Cancel())
 	<-p.ended
 }
+
+// EnableTLS restarts the server with a certificate and its key, and returns the certificate's path.
+func (p *Postgres) EnableTLS(certificatePEM, keyPEM []byte) string {
+	p.server.t.Helper()
+	p.Crash()
+	p.server.WriteFile("data/postgresql.auto.conf", []byte("ssl = on\n"))
+	p.server.WriteFile("data/server.key", keyPEM)
+	path := p.server.WriteFile("data/server.crt", certificatePEM)
+	p.Start()
+	return path
+}

@@ -21,6 +21,14 @@ const postgresConnections = 8
 // OpenPostgres connects to the database at a URL. Errors show redactedURL in its place. The server
 // ends a transaction that has been idle for idleTimeout. Call [Store.Migrate] next.
 func OpenPostgres(ctx context.Context, url, redactedURL string, idleTimeout time.Duration) (*Store, error) {
+	config, err := parsePostgresURL(url, redactedURL)
+	if err != nil {
+		return nil, err
+	}
+	return openPostgres(ctx, config, idleTimeout)
+}
+
+func parsePostgresURL(url, redactedURL string) (*pgxpool.Config, error) {
 	_, rest, _ := strings.Cut(url, "://")
 	config, err := pgxpool.ParseConfig("postgres://" + rest)
 	if bad, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
@@ -30,11 +38,19 @@ func OpenPostgres(ctx context.Context, url, redactedURL string, idleTimeout time
 		return nil, err
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 10*time.Second)
-	db := stdlib.OpenDB(*config.ConnConfig, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+	if !hasSSLMode(url) {
+		verifyRemoteHosts(&config.ConnConfig.Config)
+	}
+	return config, nil
+}
+
+func openPostgres(ctx context.Context, config *pgxpool.Config, idleTimeout time.Duration) (*Store, error) {
+	connector := stdlib.GetConnector(*config.ConnConfig, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, fmt.Sprintf(`SET idle_in_transaction_session_timeout = %d;
 			SET default_transaction_isolation = 'read committed'`, idleTimeout.Milliseconds()))
 		return err
 	}))
+	db := sql.OpenDB(explainingConnector{connector})
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)
 
