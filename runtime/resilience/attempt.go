@@ -20,7 +20,7 @@ func (c *call) RoundTrip(req *http.Request) (*http.Response, error) {
 		defer c.t.admission.BeginLastAttempt()()
 	}
 	for first, next := true, endAttempt; first || next != endAttempt; first = false {
-		x := &exchange{t: c.t}
+		x := &exchange{t: c.t, monitor: c.monitor}
 		x.ticket = admission.Ticket{
 			Operation: c.Operation, HealthCheck: c.HealthCheck, Retry: first && c.attempts > 0, Priority: next == sendAgain,
 		}
@@ -79,7 +79,7 @@ func (c *call) exchange(x *exchange) (next followUp) {
 		}
 	}
 	if next == endAttempt && !o.stopped && (o.err != nil || o.class.Status >= http.StatusBadRequest) {
-		c.t.failures.add(Failure{time.Now(), c.Operation, o.status(), cmp.Or(o.err, o.reclassified())})
+		c.t.failures.add(c.failure(&o))
 	}
 	c.planRetry(&o)
 
@@ -98,6 +98,10 @@ func (c *call) exchange(x *exchange) (next followUp) {
 	c.t.observers.send(e)
 	c.setLast(o, next)
 	return next
+}
+
+func (c *call) failure(o *outcome) Failure {
+	return Failure{time.Now(), c.Operation, o.status(), cmp.Or(o.err, o.reclassified())}
 }
 
 // setLast keeps the outcome that the call returns if nothing further is sent. A request that

@@ -92,6 +92,7 @@ type call struct {
 	t       *Transport
 	policy  *policy
 	ctx     context.Context
+	monitor *Monitor
 	started clock.Instant
 
 	client     retryablehttp.Client
@@ -121,13 +122,14 @@ func (t *Transport) newCall(req *http.Request, options Call) *call {
 	}
 	return &call{
 		Call: options, t: t, policy: &t.policy, ctx: req.Context(), started: t.clock.Now(),
-		req: req, body: newRequestBody(req),
+		monitor: monitorOf(req.Context()), req: req, body: newRequestBody(req),
 	}
 }
 
 func (c *call) idempotent() bool { return c.Idempotent || Idempotent(c.req.Method) }
 
 func (c *call) finish() (Result, error) {
+	c.monitor.callEnded(c)
 	last := &c.last
 	c.body.finish(last.streaming)
 	result := Result{

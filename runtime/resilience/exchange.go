@@ -19,6 +19,7 @@ import (
 // An exchange is one request and its response.
 type exchange struct {
 	t         *Transport
+	monitor   *Monitor // nil if the context has none
 	ticket    admission.Ticket
 	deadlines deadlines
 	state     sendState

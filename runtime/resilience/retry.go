@@ -72,6 +72,7 @@ func (c *call) checkRetry(context.Context, *http.Response, error) (bool, error) 
 		return context.Cause(ctx)
 	}
 
+	c.monitor.retryPlanned(c)
 	e := c.event(EventRetry, &c.last)
 	e.Duration = c.retryDelay
 	c.t.observers.send(e)

@@ -98,6 +98,7 @@ func (x *exchange) begin(ctx context.Context) {
 		d.total = &timeouts[wholeHealthCheck]
 	}
 	d.totalAt, d.phaseAt = now+d.total.after, now+d.phase.after
+	x.monitor.exchangeBegan(x)
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -111,6 +112,7 @@ func (x *exchange) begin(ctx context.Context) {
 
 // end stops the timeouts, and cancels whatever is left of the exchange.
 func (x *exchange) end() {
+	x.monitor.exchangeEnded(x)
 	w := x.t.watchdog
 	w.mu.Lock()
 	delete(w.watched, &x.deadlines)
