@@ -11,6 +11,7 @@ import (
 
 	"github.com/sturdy/sturdy/runtime/internal/wait"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
+	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
 // An attempt is one execution of a task on this node. It owns the task for as long as the stored
@@ -47,7 +48,9 @@ func (a *attempt) run(ctx context.Context, w worker) error {
 	var watchers sync.WaitGroup
 	watchers.Go(func() { cancel(a.sendHeartbeats(running, w.base().node)) })
 	watchers.Go(func() { cancel(a.watchProgress(running, w.base().timeout)) })
-	err := w.run(running, a)
+	calls := new(resilience.Monitor)
+	watchers.Go(func() { a.reportDelays(running, w, calls) })
+	err := w.run(resilience.WithMonitor(running, calls), a)
 	// A cancelled attempt has failed even if its function returned nil, since the function may
 	// have done only a part of its work.
 	switch cause := context.Cause(running); {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/source"
@@ -44,9 +43,8 @@ func isPermanent(err error) bool {
 	}
 	if errors.Is(err, source.ErrRejected) {
 		// A call that was never sent, because another call had the credentials rejected, is retried.
-		calls := callErrors(err)
-		i := slices.IndexFunc(calls, func(e *source.Error) bool { return errors.Is(e, source.ErrRejected) })
-		return i < 0 || !calls[i].NotAttempted()
+		call := rejectedCall(err)
+		return call == nil || !call.NotAttempted()
 	}
 	e, ok := errors.AsType[*source.Error](err)
 	switch {

@@ -66,6 +66,11 @@ type Activity struct {
 	// LastError is kept after a later success.
 	LastError   string
 	LastErrorAt time.Time
+	// Delay is set while a running attempt is held up, on any node.
+	Delay *Delay
+	// RejectedUntil is set if the last attempt failed for rejected credentials. They are not sent
+	// again before this time, unless they change or the connector restarts.
+	RejectedUntil time.Time
 	// Recent holds the last 30 attempts, oldest first.
 	Recent []Attempt
 }
@@ -86,6 +91,8 @@ type OutputStatus struct {
 	Activity
 	// Pending is what waits to be sent, and Failed what was given up.
 	Pending, Failed Amount
+	// FailedSince is when the oldest of the failed batches was given up, or zero.
+	FailedSince time.Time
 }
 
 // An Amount is a number of batches and of the records in them.
@@ -135,6 +142,7 @@ func (f *flow) activity(t *store.Tx, state *store.Flow) Activity {
 	if retry := f.retrySettings(t).Current; *retry.Retry {
 		a.MaxAttempts += *retry.MaxRetries
 	}
+	var running []string
 	for _, task := range t.Tasks(f.id, store.Unfinished...) {
 		a.Attempt = max(a.Attempt, task.Failures+1)
 		switch {
@@ -145,9 +153,10 @@ func (f *flow) activity(t *store.Tx, state *store.Flow) Activity {
 		case task.LeaseExpiry < t.Now: // its node is lost
 			a.Waiting, a.WaitingSince = a.Waiting+1, earlier(a.WaitingSince, task.LeaseExpiry)
 		default:
-			a.Running++
+			a.Running, running = a.Running+1, append(running, task.Token)
 		}
 	}
+	a.Delay, a.RejectedUntil = f.delay(t, running), f.rejectedUntil(t, state)
 	switch {
 	case a.Parked > 0:
 		a.State = StateParked
@@ -190,6 +199,9 @@ func (s *sender) status(t *store.Tx) OutputStatus {
 	}
 	if failed.Batches > 0 {
 		status.State = StateFailed
+		for _, oldest := range t.FailedDeliveries(s.id, 0, 1) {
+			status.FailedSince = oldest.FailedAt.UTC()
+		}
 	}
 	return status
 }

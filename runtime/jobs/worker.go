@@ -116,7 +116,13 @@ func (a *attempt) release(t *store.Tx, failures int, due store.Time) {
 // parkOrGiveUp handles a failed attempt, by the retry settings that are in force now.
 func (a *attempt) parkOrGiveUp(ctx context.Context, t *store.Tx, w worker, failure error) {
 	f, attempts, cause := w.base(), a.task.Failures+1, errorText(failure)
-	backoff, retry := f.retrySettings(t).Current.Wait(attempts)
+	if call := rejectedCall(failure); call != nil {
+		f.recordRejection(t, call.RetryAt)
+		if !isPermanent(failure) {
+			attempts-- // the client held the call back, so this does not use up a retry
+		}
+	}
+	backoff, retry := f.retrySettings(t).Current.Wait(max(attempts, 1))
 	requested := a.requestedWait
 	if isPermanent(failure) {
 		// The RetryAt of rejected credentials is ignored. The client already refuses to send them
@@ -130,11 +136,13 @@ func (a *attempt) parkOrGiveUp(ctx context.Context, t *store.Tx, w worker, failu
 		wait := max(backoff, requested)
 		a.release(t, attempts, t.Now.Add(wait))
 		recordAttempt(t, a.task, Parked, 0, cause)
-		t.AfterCommit(func() { f.log.Warn("job failed and is parked", "attempt", attempts, "wait", wait, "error", cause) })
+		t.AfterCommit(func() {
+			f.log.Warn("job failed and is parked", "attempt", a.task.Failures+1, "wait", wait, "error", cause)
+		})
 		return
 	}
 	exhausted := w.giveUp(t, a, cause, t.Now.Add(requested))
-	exhausted.Attempts, exhausted.Err = attempts, failure
+	exhausted.Attempts, exhausted.Err = a.task.Failures+1, failure
 	recordAttempt(t, a.task, GaveUp, 0, cause)
 	t.AfterCommit(func() { f.reportExhausted(ctx, exhausted) })
 }

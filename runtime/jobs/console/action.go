@@ -1,8 +1,10 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -32,7 +34,13 @@ func (req *request) post() {
 	}
 	ctx, sent := req.r.Context(), req.r.PostForm
 	do, of, batch := sent.Get("do"), subject(sent.Get("of")), sent.Get("batch")
+	req.submission = req.submissions.find(sent)
+	req.submission.Lock()
+	defer req.submission.Unlock()
 	switch kind, name := of.split(); {
+	case req.submission.confirmation != nil:
+		req.location = req.submission.location
+		req.confirm(req.submission.confirmation)
 	case do == doSave || do == doReset:
 		req.changeSettings(do, of)
 	case do == doRun && kind == inputKind:
@@ -64,7 +72,8 @@ func (req *request) changeSettings(do string, of subject) {
 	}
 	settings, err := req.node.Settings(ctx)
 	if err != nil {
-		req.storeUnreadable(err)
+		req.logStoreOutage(err)
+		req.storeFailed("The job store cannot be read", "Nothing was changed.")
 		return
 	}
 	e := editorOf(req.node, settings, of)
@@ -87,33 +96,42 @@ func (req *request) changeSettings(do string, of subject) {
 	case errors.Is(rejected.err, jobs.ErrConflict):
 		req.show(http.StatusConflict, actionResult{of: of, rejected: rejected})
 	case errors.Is(rejected.err, errUnchanged):
-		seeOther(req.w, req.location.link("done", unchanged, "of", string(of)))
+		req.confirm(url.Values{"done": {unchanged}, "of": {string(of)}})
 	default:
 		req.finish(rejected.err, do, of, "change", strings.Join(change, "; "))
 	}
 }
 
+// storeFailed reports that an action failed in the store. After a save it shows the form again.
+func (req *request) storeFailed(title, outcome string) {
+	p, advice := req.newPage(title), "Look at the page again before you repeat it."
+	if req.r.PostForm.Get("do") == doSave {
+		p.UnsavedForm, advice = unsavedForm(req.r.PostForm), "The form holds what you typed, and it is safe to save it again."
+	}
+	p.ErrorMessage = outcome + " " + advice + " The connector's log has the reason."
+	render(req.w, http.StatusServiceUnavailable, "page", p)
+}
+
 // finish logs an action and responds to it. details holds alternating keys and values.
 func (req *request) finish(err error, do string, of subject, details ...string) {
 	log := req.log.With("operator", req.operator, "action", do, "of", string(of))
-	confirmation := []string{"done", do, "of", string(of)}
+	confirmation := url.Values{"done": {do}, "of": {string(of)}}
 	for i := 0; i+1 < len(details); i += 2 {
 		log = log.With(details[i], details[i+1])
 	}
 	if do == doResendAll {
-		confirmation = append(confirmation, details...)
+		confirmation.Set(details[0], details[1])
 	}
 	switch {
 	case err == nil:
 		log.Info("console: an operator made a change")
-		seeOther(req.w, req.location.link(confirmation...))
+		req.confirm(confirmation)
 	case !errors.Is(err, jobs.ErrNotFound):
-		log.Error("console: an operator's change failed", "error", err)
+		log.Error("console: an operator's change failed", "error", cmp.Or(req.sessionCheckErr, err))
 		// A commit can report a failure and yet have taken effect.
-		req.showError(http.StatusServiceUnavailable, "The job store failed",
-			"Your change may not have been made. Look at the page again before you repeat it. The connector's log has the reason.")
+		req.storeFailed("The job store failed", "Your change may not have been made.")
 	case do == doResend || do == doDiscard:
-		req.show(http.StatusNotFound, actionResult{of: of, notice: &notice{warning, batchGone}})
+		req.show(http.StatusNotFound, actionResult{of: of, notice: &notice{Severity: warning, Text: batchGone}})
 	default:
 		req.notFound()
 	}

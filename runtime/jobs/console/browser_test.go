@@ -64,7 +64,7 @@ func TestBrowserSendsAFailedBatchAgain(t *testing.T) {
 	f.failWith.Store(nil)
 	b := f.browseSignedIn("?page=outputs")
 	b.follow(fmt.Sprintf(`[data-key=%q] button`, batch))
-	contains(t, "the card", b.text("#output-archive"), "back in line", "Send all again (11 batches)")
+	contains(t, "the card", b.text("#output-archive"), "Send all again (11 batches)")
 	expect.Eventually(f, "the batch arrives", func() bool { return f.archived.String() != "" })
 	expect.Equal(t, "what arrived", f.archived.String(), batch+"\n")
 }
@@ -178,7 +178,7 @@ func TestBrowserSaysWhenItHasLostContactOrTheStore(t *testing.T) {
 	for i, c := range []struct {
 		status int64
 		want   string
-	}{{-1, "Lost contact"}, {http.StatusUnauthorized, "You are signed out"}, {http.StatusBadGateway, "Lost contact"}} {
+	}{{-1, "Lost contact"}, {http.StatusBadGateway, "Lost contact"}} {
 		status.Store(c.status)
 		if i > 0 {
 			b.eval(`document.dispatchEvent(new Event("visibilitychange"))`)

@@ -25,10 +25,15 @@ type card struct {
 	cardState
 	Facts []fact
 
-	LastError *failure
-	History   *history
-	Failures  []failure
-	Button    *button
+	// Version changes when a notice on the card may have become untrue.
+	Version string
+
+	Delay         *delay
+	RejectedUntil *displayTime
+	LastError     *failure
+	History       *history
+	Failures      []failure
+	Button        *button
 	// SettingsLink leads from the overview to the card that has the settings.
 	SettingsLink string
 	HasBatches   bool
@@ -67,6 +72,14 @@ type failure struct {
 	Text errorText
 	// Past is true if the subject has recovered since.
 	Past bool
+}
+
+// A delay says why a running attempt is held up, and what happens next.
+type delay struct {
+	Cause errorText
+	// Next is followed by At, if that is set.
+	Next string
+	At   *displayTime
 }
 
 // A button posts an action on a card's subject.

@@ -34,7 +34,8 @@ type console struct {
 	log          *slog.Logger
 	zone         *time.Location
 
-	origins http.CrossOriginProtection
+	origins     http.CrossOriginProtection
+	submissions recentSubmissions
 	// storeDown is set during an outage, so that it is logged once and not at every page refresh.
 	storeDown atomic.Bool
 }
@@ -86,7 +87,8 @@ func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			"If it did not, a proxy must pass on the Host header.", http.StatusForbidden)
 		return
 	}
-	r = r.WithContext(context.WithValue(r.Context(), logKey{}, c.log))
+	req := &request{console: c, w: w, location: locationOf(r.URL.Query())}
+	r = r.WithContext(context.WithValue(r.Context(), requestKey{}, req))
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
 	tracked := &trackingWriter{ResponseWriter: w}
 	operator, ok := c.authenticate(tracked, r)
@@ -97,9 +99,17 @@ func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
+	ctx, timeout := r.Context(), storeTimeout
+	if r.Method == http.MethodPost {
+		// A browser drops the first request of a double click, which must not interrupt its action.
+		ctx = context.WithoutCancel(ctx)
+	}
+	if req.sessionCheckErr != nil {
+		timeout = 0 // the session may have been signed out, so every use of the store must fail
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	req := &request{console: c, w: w, r: r.WithContext(ctx), operator: operator, location: locationOf(r.URL.Query())}
+	req.r, req.operator = r.WithContext(ctx), operator
 	switch r.Method {
 	case http.MethodGet, http.MethodHead:
 		req.get()
@@ -118,14 +128,26 @@ type request struct {
 	r        *http.Request
 	operator string
 	location pageLocation
+	// submission is set for a POST.
+	submission *submission
+	// sessionCheckErr is set if the store could not say whether the operator has signed out.
+	sessionCheckErr error
 }
 
-// logKey is the context key that passes the console's logger to the [Password] authenticator.
-type logKey struct{}
+// requestKey is the context key that gives the [Password] authenticator the console's logger and store.
+type requestKey struct{}
+
+// requestOf returns nil if an authenticator is called from outside a console.
+func requestOf(r *http.Request) *request {
+	req, _ := r.Context().Value(requestKey{}).(*request)
+	return req
+}
 
 func loggerOf(r *http.Request) *slog.Logger {
-	log, _ := r.Context().Value(logKey{}).(*slog.Logger)
-	return cmp.Or(log, slog.Default())
+	if req := requestOf(r); req != nil {
+		return req.log
+	}
+	return slog.Default()
 }
 
 // A trackingWriter records whether an Authenticator wrote a response. If the Authenticator refuses a

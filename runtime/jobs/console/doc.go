@@ -5,6 +5,6 @@
 // The handler ignores a request's path. It selects pages by the query string, and every link is only a
 // query string, so it works under any prefix and behind any proxy.
 //
-// It keeps no state that a page depends on, so any node of a cluster can serve any request. It imports
+// The state that a page depends on is in the store, so any node of a cluster can serve any request. It imports
 // jobs, resilience and their shared helpers, and no other part of the runtime imports it.
 package console

@@ -71,6 +71,8 @@ type fixture struct {
 	client  *abbkm.Client
 	// failWith, if set, is the text of the error with which the input "logs" and the outputs fail.
 	failWith atomic.Pointer[string]
+	// work, if set before the node runs, is what they do otherwise.
+	work     func(context.Context) error
 	archived syncBuffer
 	log      syncBuffer
 }
@@ -109,9 +111,12 @@ func openFixture(t *testing.T, store jobs.Store) *fixture {
 }
 
 func (f *fixture) connector() jobs.Connector {
-	fail := func() error {
+	fail := func(ctx context.Context) error {
 		if text := f.failWith.Load(); text != nil {
 			return errors.New(*text)
+		}
+		if f.work != nil {
+			return f.work(ctx)
 		}
 		return nil
 	}
@@ -122,9 +127,9 @@ func (f *fixture) connector() jobs.Connector {
 		}
 		return position, errors.Join(errs...)
 	})
-	logs := jobs.NumberInput("logs", "1000h", func(_ context.Context, last int64, _ jobs.Emit[int]) (int64, error) { return last + 4711, fail() })
-	archive := func(_ context.Context, b jobs.Batch) error {
-		err := fail()
+	logs := jobs.NumberInput("logs", "1000h", func(ctx context.Context, last int64, _ jobs.Emit[int]) (int64, error) { return last + 4711, fail(ctx) })
+	archive := func(ctx context.Context, b jobs.Batch) error {
+		err := fail(ctx)
 		if err == nil {
 			_, err = f.archived.Write([]byte(b.ID + "\n"))
 		}
@@ -133,7 +138,7 @@ func (f *fixture) connector() jobs.Connector {
 	return jobs.Connector{
 		Name:    "test",
 		Inputs:  []jobs.Input{samples, logs},
-		Outputs: []jobs.Output{{Name: "archive", Send: archive}, {Name: longName, Send: func(context.Context, jobs.Batch) error { return fail() }}},
+		Outputs: []jobs.Output{{Name: "archive", Send: archive}, {Name: longName, Send: func(ctx context.Context, _ jobs.Batch) error { return fail(ctx) }}},
 		Sources: map[string]*source.Source{"historian": f.client.Source()}, Logger: slog.New(slog.NewTextHandler(&f.log, nil)),
 	}
 }

@@ -10,6 +10,8 @@ import (
 // flowCard builds the parts that input and output cards share. It hides position in their errors.
 func flowCard(kind string, a jobs.Activity, times timeFormatter, position string) *card {
 	c := &card{Of: subjectOf(kind, a.Name), Name: a.Name, History: historyOf(a.Recent, times, position)}
+	c.Delay, c.RejectedUntil = delayOf(a.Delay, times, position), times.format(a.RejectedUntil)
+	c.Version = fmt.Sprint(a.State, " ", a.LastSuccess.UnixMilli(), " ", a.LastErrorAt.UnixMilli())
 	switch {
 	case isOverdue(a, times.now):
 		c.cardState = cardState{failed, "Overdue",
@@ -18,6 +20,10 @@ func flowCard(kind string, a jobs.Activity, times timeFormatter, position string
 		c.cardState = cardState{warning, "Parked", "An attempt failed. It waits, and will try again by itself.", "is parked"}
 	case a.State == jobs.StateFailed:
 		c.cardState = cardState{Severity: failed, State: "Gave up"}
+	case a.Delay != nil && a.Delay.Failing:
+		c.cardState = cardState{warning, "Failing", "A request failed. It is retried before the attempt counts as failed.", "is failing"}
+	case a.Delay != nil:
+		c.cardState = cardState{warning, "Slow", "The attempt is held up, but has not failed yet.", "is slow"}
 	case a.State != jobs.StateIdle && a.Attempt > 1:
 		c.cardState = cardState{warning, "Retrying", "An attempt failed, and it is trying again now.", "is retrying"}
 	case a.State == jobs.StateRunning:
@@ -31,6 +37,20 @@ func flowCard(kind string, a jobs.Activity, times timeFormatter, position string
 		c.LastError = &failure{times.format(a.LastErrorAt), withoutPosition(a.LastError, position), c.Severity < warning}
 	}
 	return c
+}
+
+func delayOf(d *jobs.Delay, times timeFormatter, position string) *delay {
+	if d == nil {
+		return nil
+	}
+	cause := withoutPosition(d.Cause, position)
+	switch {
+	case !d.RetryAt.IsZero():
+		return &delay{cause, "next try", times.format(d.RetryAt)}
+	case !d.TimeoutAt.IsZero():
+		return &delay{cause, "next try after it times out", times.format(d.TimeoutAt)}
+	}
+	return &delay{Cause: cause, Next: "trying again now"}
 }
 
 // isOverdue reports whether work has been due for over a minute with nothing running, which suggests
@@ -79,7 +99,10 @@ func inputCard(in jobs.InputStatus, times timeFormatter) *card {
 
 	c := flowCard(inputKind, in.Activity, times, position)
 	if c.Severity == failed && c.phrase == "" {
-		c.Meaning, c.phrase = "A run failed and has no retries left. The next run tries again.", "gave up"
+		c.Meaning, c.phrase = "A run failed and was given up. The next run tries again.", "gave up"
+		if in.Attempt > 0 {
+			c.Meaning = "An earlier run was given up. The attempt shown below belongs to another run, which is not over yet."
+		}
 	}
 	next := timeFact("Next run", times.format(in.NextRun), "None planned")
 	switch {
@@ -108,12 +131,15 @@ func outputCard(out jobs.OutputStatus, times timeFormatter) *card {
 		c.Meaning = "Batches that it could not send are kept. They wait for you to send them again."
 		c.phrase = "gave up " + batches(out.Failed.Batches)
 	}
+	c.Version += fmt.Sprint(" ", out.Failed.Batches)
 	c.HasBatches = out.Failed.Batches > 0
 	if out.Parked > 0 {
 		c.Button = &button{Do: doSend, Label: "Send now"}
 	}
 	lag := fact{Label: "Lag", Text: "None"}
-	if out.Pending.Batches > 0 {
+	if out.Failed.Batches > 0 {
+		lag.Text, lag.Note = approximate(max(out.Lag, times.now.Sub(out.FailedSince)).Round(time.Second)), "Or more, as batches were given up"
+	} else if out.Pending.Batches > 0 {
 		lag.Text = approximate(out.Lag.Round(time.Second))
 	}
 	c.Facts = []fact{

@@ -3,6 +3,7 @@ package console
 import (
 	"errors"
 	"net/url"
+	"strconv"
 
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
@@ -23,6 +24,8 @@ type form struct {
 	Controls        []control
 	Waits           *retryPreview
 	Rejected        bool
+	// StoreFailed is true if the form was rejected through no fault of its values.
+	StoreFailed bool
 	// Conflict is true if someone else saved first, and CanOverwrite if that blocked a save.
 	Conflict, CanOverwrite bool
 	// Overridden is true if any saved value overrides the configuration.
@@ -77,6 +80,24 @@ func (e settingsEditor[S]) form(rejected *rejectedForm) *form {
 	}
 	out.Waits = e.preview(shown)
 	return out
+}
+
+// unsavedForm rebuilds a form from what was sent, without the store.
+func unsavedForm(sent url.Values) *form {
+	of := subject(sent.Get("of"))
+	revision, _ := strconv.ParseInt(sent.Get("revision"), 10, 64) // changeSettings has checked it
+	out := &form{Of: of, Action: pageLocation{page: of.page()}.link(), Revision: revision, Rejected: true, StoreFailed: true}
+	if out.Controls = typedControls(of, retryFields, sent); of == httpKind {
+		out.Controls = typedControls(of, httpFields, sent)
+	}
+	return out
+}
+
+func typedControls[S any](of subject, fields []field[S], typed url.Values) (controls []control) {
+	for _, f := range fields {
+		controls = append(controls, control{fieldInfo: f.fieldInfo, ID: string(of) + "-" + f.Key, Value: typed.Get(f.Key)})
+	}
+	return controls
 }
 
 // problemWith returns what err, which may join several errors, says about one setting.

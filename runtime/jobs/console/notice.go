@@ -1,6 +1,8 @@
 package console
 
 import (
+	"crypto/rand"
+	"net/http"
 	"net/url"
 	"strconv"
 )
@@ -9,32 +11,65 @@ import (
 type notice struct {
 	Severity severity
 	Text     string
+	// Done is the action, if it succeeded.
+	Done string
 }
 
-// unchanged replaces the action's name in a redirect if there was nothing to do.
+// unchanged replaces the action's name in a confirmation if there was nothing to do.
 const unchanged = "unchanged"
 
-// confirmationIn returns the notice for the action that a redirect's query names. The texts are fixed
-// here, so that a crafted link cannot put its own text on the page.
-func confirmationIn(query url.Values) actionResult {
-	of := subject(query.Get("of"))
+const (
+	noticeCookiePrefix = "sturdy-notice-"
+	noticeSeconds      = 60
+)
+
+// confirm redirects to a page that shows a confirmation once. The confirmation travels in a cookie, so
+// a URL alone cannot show it. The URL names the cookie, so another tab's refresh does not use it up.
+func (req *request) confirm(confirmation url.Values) {
+	req.submission.location, req.submission.confirmation = req.location, confirmation
+	id := rand.Text()
+	http.SetCookie(req.w, &http.Cookie{
+		Name: noticeCookiePrefix + id, Value: confirmation.Encode(), MaxAge: noticeSeconds, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+	})
+	seeOther(req.w, req.location.link("notice", id))
+}
+
+// takeConfirmation returns the notice that [request.confirm] left for this request, if any. The texts
+// are in the past tense, because the job may have moved on before the page is shown.
+func (req *request) takeConfirmation() actionResult {
+	cookie, err := req.r.Cookie(noticeCookiePrefix + req.r.URL.Query().Get("notice"))
+	if err != nil {
+		return actionResult{}
+	}
+	http.SetCookie(req.w, &http.Cookie{Name: cookie.Name, MaxAge: -1})
+	confirmation, _ := url.ParseQuery(cookie.Value) // an invalid value names no action
+	of, done := subject(confirmation.Get("of")), confirmation.Get("done")
 	applies := "It applies on every node from the next failure. A job that is already parked keeps its time."
 	if of == httpKind {
 		applies = "It applies on every node within a few seconds."
 	}
-	resent, _ := strconv.ParseUint(query.Get("batches"), 10, 63) // an invalid number gives 0
+	resent, _ := strconv.ParseUint(confirmation.Get("batches"), 10, 63) // an invalid number gives 0
 	text, known := map[string]string{
 		doSave:      "Saved. " + applies,
 		doReset:     "Reset to the configuration file. " + applies,
 		unchanged:   "Nothing needed saving: these values were already in force.",
-		doRun:       "It was told to run now. The result will be among its recent runs.",
-		doSend:      "It was told to send now. The result will be among its recent runs.",
-		doResend:    "The batch is back in line to be sent.",
+		doRun:       "It was told to run now. Look for the result among its recent runs.",
+		doSend:      "It was told to send now. Look for the result among its recent runs.",
+		doResend:    "The batch was put back in line to be sent.",
 		doResendAll: "Put back in line to be sent: " + batches(int64(resent)) + ".",
 		doDiscard:   "The batch is discarded.",
-	}[query.Get("done")]
+	}[done]
 	if !known {
 		return actionResult{}
 	}
-	return actionResult{of: of, notice: &notice{healthy, text}}
+	return actionResult{of: of, notice: &notice{healthy, text, done}}
+}
+
+// on returns the notice as it applies to a card. An action cannot end the wait after rejected credentials.
+func (n *notice) on(c *card) *notice {
+	if n == nil || c.RejectedUntil == nil || n.Done != doRun && n.Done != doSend && n.Done != doResend && n.Done != doResendAll {
+		return n
+	}
+	return &notice{warning, "It is queued, but nothing is sent before " + c.RejectedUntil.Absolute +
+		" unless the credentials were changed or the connector was restarted. Waiting for that uses no retry.", n.Done}
 }

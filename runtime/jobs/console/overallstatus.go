@@ -11,8 +11,9 @@ type overallStatus struct {
 }
 
 type problemLink struct {
-	Of   subject
-	Text string
+	Of    subject
+	Text  string
+	Delay *delay
 }
 
 const maxProblemsNamed = 3
@@ -35,7 +36,7 @@ func overallStatusOf(cards []*card) overallStatus {
 		}
 		if found <= maxProblemsNamed {
 			kind, _ := c.Of.split()
-			s.Problems = append(s.Problems, problemLink{c.Of, kind + " " + c.Name + " " + c.phrase})
+			s.Problems = append(s.Problems, problemLink{c.Of, kind + " " + c.Name + " " + c.phrase, c.Delay})
 		} else {
 			s.Rest = fmt.Sprintf("and %d more", found-maxProblemsNamed)
 		}

@@ -1,8 +1,10 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -33,6 +35,7 @@ type page struct {
 
 	DiscardPrompt *discardPrompt
 	ErrorMessage  string
+	UnsavedForm   *form
 }
 
 // Sections returns the groups of cards on the overview, with the worst problems first.
@@ -64,7 +67,7 @@ func (req *request) get() {
 	case req.location.page == waitsFragment:
 		req.previewWaits()
 	default:
-		req.show(http.StatusOK, confirmationIn(query))
+		req.show(http.StatusOK, req.takeConfirmation())
 	}
 }
 
@@ -129,13 +132,14 @@ func (req *request) fill(p *page, result actionResult) error {
 	for _, c := range slices.Concat(p.Inputs, p.Outputs, []*card{p.HTTP}) {
 		var rejected *rejectedForm
 		if c.Of == result.of {
-			c.Notice, rejected = result.notice, result.rejected
+			c.Notice, rejected = result.notice.on(c), result.rejected
 		}
 		if c.Button != nil {
 			c.Button.Action = p.Self
 		}
 		if c.Of.page() == p.Page {
 			c.Form = editorOf(req.node, settings, c.Of).form(rejected)
+			c.Version += fmt.Sprint(" ", c.Form.Revision)
 		} else {
 			c.SettingsLink = c.Of.Link()
 		}
@@ -165,7 +169,7 @@ func (req *request) previewWaits() {
 func (req *request) logStoreOutage(err error) {
 	browserLeft := errors.Is(req.r.Context().Err(), context.Canceled)
 	if !browserLeft && !req.storeDown.Swap(err != nil) && err != nil {
-		req.log.Error("console: the store cannot be read", "error", err)
+		req.log.Error("console: the store cannot be read", "error", cmp.Or(req.sessionCheckErr, err))
 	}
 }
 

@@ -65,7 +65,7 @@ func TestTextStaysTextAndNoSecretIsShown(t *testing.T) {
 	f.runUntilFailing(hostile + ` Get "https://SECRET:SECRET@km.example/tags?key=SECRET": EOF; postgres://db.example/SECRET`)()
 	v := f.operator("<img src=y>")
 	queries, _ := f.routes()
-	for _, query := range append(queries, "?page=inputs&done=resend-all&of=input-logs&batches=<img&output="+url.QueryEscape(`"><img`)) {
+	for _, query := range append(queries, "?page=inputs&notice=<img&output="+url.QueryEscape(`"><img`)) {
 		v.get(query).lacks("<img", "SECRET", "db.example", string(f.store), password)
 	}
 	for _, query := range []string{"", "?page=inputs", "?page=outputs", queries[0]} {

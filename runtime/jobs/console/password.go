@@ -25,8 +25,8 @@ const (
 // error if the password has fewer than 12 characters; [crypto/rand.Text] makes a good one.
 //
 // The session is a signed cookie. It is valid for 12 hours, across restarts, on every node that has
-// the same password, and ends when the password changes. Wrong passwords slow down further sign-ins,
-// but never affect an operator who is already signed in.
+// the same password, and ends at sign-out or when the password changes. Wrong passwords slow down further
+// sign-ins, but never affect an operator who is already signed in.
 func Password(password string) (Authenticator, error) {
 	if utf8.RuneCountInString(strings.TrimSpace(password)) < minPasswordLength {
 		return nil, fmt.Errorf("console: the password must have at least %d characters", minPasswordLength)
@@ -44,6 +44,7 @@ type passwordAuth struct {
 	// Comparing digests takes the same time whatever the length of the typed password.
 	digest   [sha256.Size]byte
 	sessions sessions
+	ended    endedSessions
 	limiter  *loginLimiter
 }
 
@@ -56,21 +57,28 @@ func (p *passwordAuth) authenticate(w http.ResponseWriter, r *http.Request) (str
 		}
 		do = r.PostForm.Get("do")
 	}
-	operator, signedIn := p.sessions.operator(r)
-	switch {
-	case do == "sign-in":
+	switch do {
+	case "sign-in":
 		p.signIn(w, r)
-	case do == "sign-out":
-		p.sessions.end(w)
-		seeOther(w, pageLocation{page: overviewPage}.link())
-	case signedIn:
-		return operator, true
-	case r.Method == http.MethodPost:
-		challenge(w, http.StatusUnauthorized,
-			signInForm{Problem: "You are not signed in, so nothing was changed. Sign in and do it again."})
+	case "sign-out":
+		p.signOut(w, r)
 	default:
-		challenge(w, http.StatusUnauthorized, signInForm{})
+		return p.requireSession(w, r)
 	}
+	return "", false
+}
+
+func (p *passwordAuth) requireSession(w http.ResponseWriter, r *http.Request) (string, bool) {
+	for _, s := range p.sessions.of(r) {
+		if !p.hasEnded(r, s.id) {
+			return s.operator, true
+		}
+	}
+	var form signInForm
+	if r.Method == http.MethodPost {
+		form.Problem = "You are not signed in, so nothing was changed. Sign in and do it again."
+	}
+	challenge(w, http.StatusUnauthorized, form)
 	return "", false
 }
 

@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"crypto/rand"
 	"embed"
 	"html/template"
 	"io"
@@ -23,7 +24,7 @@ var (
 )
 
 var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.ParseFS(templateFiles, "templates/*.html"))
+	return template.Must(template.New("").Funcs(template.FuncMap{"nonce": rand.Text}).ParseFS(templateFiles, "templates/*.html"))
 })
 
 // render buffers the output, so that a failing template gives an error and not half a page.

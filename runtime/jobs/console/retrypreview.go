@@ -1,11 +1,18 @@
 package console
 
-import "github.com/sturdy/sturdy/runtime/jobs"
+import (
+	"cmp"
+	"math"
+
+	"github.com/sturdy/sturdy/runtime/jobs"
+)
 
 // A retryPreview lists the waits that retry settings give, or says why there are none.
 type retryPreview struct {
 	Steps   []string
 	Summary string
+	// Cap is the limit of the back-off.
+	Cap string
 }
 
 func previewRetries(s jobs.RetrySettings) *retryPreview {
@@ -14,7 +21,8 @@ func previewRetries(s jobs.RetrySettings) *retryPreview {
 	}
 	retries := *s.MaxRetries
 	last, _ := s.Wait(retries)
-	var w retryPreview
+	limit := max(*s.BackoffSeconds, *cmp.Or(s.MaxBackoffSeconds, s.BackoffSeconds))
+	w := retryPreview{Cap: millis(math.Round(limit * float64(second))).String()}
 	var total millis
 	// Waits never get shorter, so once a wait equals the last one, all the remaining waits do too.
 	for retry, times := 1, 1; retry <= retries; retry += times {

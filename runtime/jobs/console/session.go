@@ -3,6 +3,7 @@ package console
 import (
 	"crypto/hmac"
 	"crypto/pbkdf2"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"net/http"
@@ -41,21 +42,25 @@ func (s sessions) signature(text string) string {
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 
-// encode returns the value of a cookie, in the form "signature.expiry.name".
+// encode returns the value of a cookie, in the form "signature.expiry.name.id".
 func (s sessions) encode(operator string, expiry time.Time) string {
-	claim := strconv.FormatInt(expiry.Unix(), 10) + "." + base64.RawURLEncoding.EncodeToString([]byte(operator))
+	claim := strconv.FormatInt(expiry.Unix(), 10) + "." + base64.RawURLEncoding.EncodeToString([]byte(operator)) + "." + rand.Text()
 	return s.signature(claim) + "." + claim
 }
 
-func (s sessions) decode(value string, now time.Time) (operator string, ok bool) {
+// A session is one sign-in. Its id is not secret.
+type session struct{ id, operator string }
+
+func (s sessions) decode(value string, now time.Time) (session, bool) {
 	signature, claim, _ := strings.Cut(value, ".")
 	if !hmac.Equal([]byte(signature), []byte(s.signature(claim))) {
-		return "", false
+		return session{}, false
 	}
-	expiryText, nameText, _ := strings.Cut(claim, ".")
+	expiryText, rest, _ := strings.Cut(claim, ".")
+	nameText, id, _ := strings.Cut(rest, ".")
 	expiry, expiryErr := strconv.ParseInt(expiryText, 10, 64)
 	name, nameErr := base64.RawURLEncoding.DecodeString(nameText)
-	return string(name), expiryErr == nil && nameErr == nil && now.Unix() < expiry
+	return session{id, string(name)}, id != "" && expiryErr == nil && nameErr == nil && now.Unix() < expiry
 }
 
 // start sets the cookie without a Path, so it gets the directory of the console's URL by default.
@@ -75,13 +80,14 @@ func (s sessions) end(w http.ResponseWriter) {
 	}
 }
 
-func (s sessions) operator(r *http.Request) (string, bool) {
+// of returns the sessions of a request's valid cookies, whether or not they were signed out.
+func (s sessions) of(r *http.Request) (valid []session) {
 	for _, cookie := range r.CookiesNamed(s.cookie) {
-		if operator, ok := s.decode(cookie.Value, time.Now()); ok {
-			return operator, true
+		if found, ok := s.decode(cookie.Value, time.Now()); ok {
+			valid = append(valid, found)
 		}
 	}
-	return "", false
+	return valid
 }
 
 // hasSession reports whether the request has a [Password] cookie, and so can be signed out.

@@ -10,7 +10,7 @@ func FuzzOnlyASignedCookieIsAccepted(f *testing.F) {
 	f.Add("Ada. Lovelace", 50, byte('9'))
 	f.Fuzz(func(t *testing.T, name string, at int, with byte) {
 		value := s.encode(name, now.Add(time.Hour))
-		if got, ok := s.decode(value, now); !ok || got != name {
+		if got, ok := s.decode(value, now); !ok || got.operator != name {
 			t.Errorf("%q came back as %q, %t", name, got, ok)
 		}
 		changed := []byte(value)

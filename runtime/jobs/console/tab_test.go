@@ -14,10 +14,10 @@ import (
 
 // A tab operates a page as a person would, with real mouse and key events.
 type tab struct {
-	t       *testing.T
-	fixture *fixture
-	browser *chromium
-	session string
+	t                *testing.T
+	fixture          *fixture
+	browser          *chromium
+	context, session string
 }
 
 // browse returns a tab of laptop size that shows the sign-in form.
@@ -25,12 +25,19 @@ func (f *fixture) browse(query string) tab {
 	f.Helper()
 	browser, err := sharedChromium()
 	expect.NoError(f, err)
-	outside := tab{f.T, f, browser, ""}
+	outside := tab{t: f.T, fixture: f, browser: browser}
 	// A context of its own keeps a test's cookies from the others.
-	context := outside.call("Target.createBrowserContext", nil).BrowserContextID
-	f.Cleanup(func() { outside.call("Target.disposeBrowserContext", params{"browserContextId": context}) })
-	target := outside.call("Target.createTarget", params{"url": "about:blank", "browserContextId": context}).TargetID
-	b := tab{f.T, f, browser, outside.call("Target.attachToTarget", params{"targetId": target, "flatten": true}).SessionID}
+	outside.context = outside.call("Target.createBrowserContext", nil).BrowserContextID
+	f.Cleanup(func() { outside.call("Target.disposeBrowserContext", params{"browserContextId": outside.context}) })
+	return outside.newTab(query)
+}
+
+// newTab opens another tab that has the same cookies.
+func (b tab) newTab(query string) tab {
+	b.t.Helper()
+	b.session = ""
+	target := b.call("Target.createTarget", params{"url": "about:blank", "browserContextId": b.context}).TargetID
+	b.session = b.call("Target.attachToTarget", params{"targetId": target, "flatten": true}).SessionID
 	b.call("Emulation.setFocusEmulationEnabled", params{"enabled": true})
 	b.resize(1280, 800)
 	b.open(query)
@@ -119,11 +126,17 @@ func (b tab) open(query string) {
 
 func (b tab) click(selector string) {
 	b.t.Helper()
+	b.clickAs(selector, 1)
+}
+
+// clickAs makes the first click, or with a count of 2 the second click of a double click.
+func (b tab) clickAs(selector string, count int) {
+	b.t.Helper()
 	b.eval(element(selector) + `.scrollIntoView({block: "center"})`)
 	var box struct{ X, Y, Width, Height float64 }
 	expect.NoError(b.fixture, json.Unmarshal([]byte(b.eval("JSON.stringify("+element(selector)+".getBoundingClientRect())")), &box))
 	for _, event := range []string{"mousePressed", "mouseReleased"} {
-		b.call("Input.dispatchMouseEvent", params{"type": event, "x": box.X + box.Width/2, "y": box.Y + box.Height/2, "button": "left", "clickCount": 1})
+		b.call("Input.dispatchMouseEvent", params{"type": event, "x": box.X + box.Width/2, "y": box.Y + box.Height/2, "button": "left", "clickCount": count})
 	}
 }
 

@@ -1,5 +1,5 @@
-// This script refreshes the page, and previews the waits between retries. Everything else works
-// without it.
+// This script refreshes the page, previews the waits between retries, and keeps unsaved typing from
+// one page to the next. Everything else works without it.
 "use strict";
 
 const refreshIntervalMs = 3000;
@@ -18,9 +18,16 @@ async function fetchPage(url) {
 // Updating the page. The DOM is changed in place, node by node, because replacing a node would lose
 // its focus, selection and typed text.
 
+// A selection does not hold back what is marked data-live, which must never be out of date.
 function isSelected(node) {
   const selection = getSelection();
-  return !selection.isCollapsed && selection.containsNode(node, true);
+  return !selection.isCollapsed && selection.containsNode(node, true) && !node.parentElement.closest("[data-live]");
+}
+
+// A text's mark goes on the block around it, and the next update of that block removes it.
+function markOutdated(node) {
+  const block = node instanceof Element ? node : node.parentElement.closest("p, dd, li, summary, button, a, h2, h3");
+  block?.toggleAttribute("data-outdated", true);
 }
 
 // A node must not be moved while it has the focus or selection, nor removed while it is in use.
@@ -32,11 +39,14 @@ const keyOf = (node) => `${node.nodeName} ${node.id || node.dataset?.key || ""}`
 
 function update(node, fresh) {
   if (!(node instanceof Element)) {
-    if (node.nodeValue !== fresh.nodeValue && !isSelected(node)) node.nodeValue = fresh.nodeValue;
+    if (node.nodeValue === fresh.nodeValue) return;
+    if (isSelected(node)) markOutdated(node);
+    else node.nodeValue = fresh.nodeValue;
     return;
   }
   // A form that is in use also keeps its old revision, so that saving it can detect a conflict.
   if (node.matches("[data-keep], [data-settings]:focus-within")) return;
+  if (node.dataset.version !== fresh.dataset.version) node.querySelector("#notice")?.remove();
   for (const name of node.getAttributeNames()) {
     if (name !== "open" && !fresh.hasAttribute(name)) node.removeAttribute(name);
   }
@@ -57,7 +67,7 @@ function updateChildren(parent, fresh) {
   });
   for (const node of unmatched) {
     if (!isInUse(node)) node.remove();
-    else if (node instanceof Element && !node.matches("[data-keep]")) node.toggleAttribute("data-outdated", true);
+    else if (!node.matches?.("[data-keep]")) markOutdated(node);
   }
   let next = parent.firstChild;
   for (const node of wanted) {
@@ -95,20 +105,36 @@ function showDisconnected(why) {
   showAge();
 }
 
+function showSignedOut() {
+  clearTimeout(timer);
+  timer = null;
+  const link = Object.assign(document.createElement("a"), { href: main.dataset.self ?? "?", textContent: "Sign in" });
+  const message = document.createElement("p");
+  message.append("You are signed out. ", link);
+  main.replaceChildren(message);
+  document.body.replaceChildren(main);
+  contact.hidden = true;
+  document.title = "Signed out";
+  forgetDrafts();
+}
+
+// A page without data-self is never updated. It polls only to learn that the session has ended.
 async function refresh() {
   clearTimeout(timer);
   timer = null;
-  const { response, page } = await fetchPage(main.dataset.self).catch(() => ({}));
+  const { response, page } = await fetchPage(main.dataset.self ?? "?page=configuration").catch(() => ({}));
   timer = setTimeout(refresh, refreshIntervalMs);
   const fresh = page?.querySelector("main[data-self]");
-  if (fresh) {
+  if ([401, 403].includes(response?.status) || response?.type === "opaqueredirect") {
+    showSignedOut();
+  } else if (!main.dataset.self) {
+    return;
+  } else if (fresh) {
     keepFocusInPlace(() => updateChildren(main, fresh));
     document.title = page.title;
     readAt = Date.now();
     contact.hidden = true;
     document.getElementById("contact-why").textContent = "";
-  } else if ([401, 403].includes(response?.status) || response?.type === "opaqueredirect") {
-    showDisconnected("You are signed out. Reload the page to sign in.");
   } else {
     showDisconnected("Lost contact with the connector. Trying again.");
   }
@@ -128,17 +154,70 @@ function preview(form) {
   previewTimers.set(form, pending);
 }
 
-main.addEventListener("input", ({ target: { form } }) => {
+// Drafts. An action loads a new page, so what is typed and not yet saved is kept in the tab's storage.
+// A draft has the changed values, the revision that they were typed over, and the last action on them.
+
+const draftPrefix = `sturdy-draft ${location.pathname} `;
+const draftKey = (form) => draftPrefix + form.elements.of.value;
+const loadDraft = (form) => JSON.parse(sessionStorage.getItem(draftKey(form)));
+const saveDraft = (form, draft) => sessionStorage.setItem(draftKey(form), JSON.stringify(draft));
+const dropDraft = (form) => sessionStorage.removeItem(draftKey(form));
+
+function forgetDrafts() {
+  for (const key of Object.keys(sessionStorage)) {
+    if (key.startsWith(draftPrefix)) sessionStorage.removeItem(key);
+  }
+}
+
+function markUnsaved(form) {
   form.closest("[data-settings]").toggleAttribute("data-keep", true);
-  form.querySelector("[data-unsaved]").hidden = false;
+  for (const hint of form.querySelectorAll("[data-unsaved], [data-cancel]")) hint.hidden = false;
   if (form.dataset.preview) preview(form);
+}
+
+function restoreDraft(form) {
+  const draft = loadDraft(form);
+  if (!draft) return;
+  const { values, submitted } = draft;
+  const succeeded = submitted && form.closest(".card").querySelector("[data-done]");
+  if (succeeded) delete values[submitted];
+  if ((succeeded && ["save", "all"].includes(submitted)) || Object.keys(values).length === 0) {
+    dropDraft(form);
+    return;
+  }
+  // The server has chosen the revision of a form that it has just accepted or refused.
+  const revision = succeeded || form.closest("[data-keep]") ? form.elements.revision.value : draft.revision;
+  for (const input of form.closest("[data-settings]").querySelectorAll('[name="revision"]')) input.value = revision;
+  for (const [name, value] of Object.entries(values)) form.elements[name].value = value;
+  saveDraft(form, { revision, values });
+  markUnsaved(form);
+}
+
+main.addEventListener("input", ({ target: { form, name, value } }) => {
+  form.closest(".card").querySelector("#notice")?.remove();
+  markUnsaved(form);
+  saveDraft(form, { revision: form.elements.revision.value, values: { ...loadDraft(form)?.values, [name]: value } });
 });
 
-// A reload should neither repeat a confirmation nor post a refused form again.
-history.replaceState(null, "", main.dataset.self + location.hash);
+document.addEventListener("submit", ({ target: form, submitter }) => {
+  if (submitter?.value === "sign-out") forgetDrafts();
+  const draft = form.closest("[data-settings]") && loadDraft(form);
+  // A reset button's value is the key of a field, or "all".
+  if (draft) saveDraft(form, { ...draft, submitted: submitter?.value || "save" });
+});
+
+main.addEventListener("click", (event) => {
+  // The second click of a double click may land on the next page, where another button has moved in.
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+  if (event.target.matches("[data-cancel]")) dropDraft(event.target.closest("form"));
+});
+
+// A reload should not post a refused form again.
+history.replaceState(null, "", (main.dataset.self ?? location.search) + location.hash);
 timer = setTimeout(refresh, refreshIntervalMs);
 setInterval(showAge, 1000);
 // A browser slows the timers of a hidden tab, so refresh as soon as the tab is visible again.
 document.addEventListener("visibilitychange", () => {
   if (!document.hidden && timer) refresh();
 });
+for (const form of main.querySelectorAll("form.settings")) restoreDraft(form);

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 )
@@ -23,4 +24,12 @@ func (t *Tx) SaveSetting(name, value string, revision int64) (saved bool) {
 	t.queryRow([]any{&current}, `SELECT revision FROM sturdy_setting WHERE name = $1`, name)
 	return current == revision && t.exec(`INSERT INTO sturdy_setting (name, value, revision) VALUES ($1, $2, $3)
 		ON CONFLICT (name) DO UPDATE SET value = $2, revision = $3`, name, value, revision+1) > 0
+}
+
+// ReplaceSetting saves a value as JSON under a name, whatever the revision.
+func (t *Tx) ReplaceSetting(name string, value any) {
+	text, err := json.Marshal(value)
+	t.err = cmp.Or(t.err, err)
+	t.exec(`INSERT INTO sturdy_setting (name, value, revision) VALUES ($1, $2, 1)
+		ON CONFLICT (name) DO UPDATE SET value = $2`, name, string(text))
 }
