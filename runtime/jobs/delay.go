@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"strings"
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/internal/wait"
@@ -61,20 +59,11 @@ func (a *attempt) reportDelays(ctx context.Context, w worker, calls *resilience.
 }
 
 func delayOf(call resilience.Delay, maxSilence time.Duration) Delay {
-	var parts []string
-	if call.Operation != "" {
-		parts = append(parts, call.Operation)
-	}
-	if call.StatusCode != 0 {
-		parts = append(parts, strings.TrimSpace(fmt.Sprint(call.StatusCode, " ", http.StatusText(call.StatusCode))))
-	}
 	failing := !call.At.IsZero()
-	if call.Err != nil {
-		parts = append(parts, call.Err.Error())
-	} else if !failing {
-		parts = append(parts, fmt.Sprintf("no response for over %v", maxSilence))
+	if !failing {
+		call.Err = fmt.Errorf("no response for over %v", maxSilence)
 	}
-	return Delay{errorText(errors.New(strings.Join(parts, ": "))), failing, call.RetryAt, call.TimeoutAt}
+	return Delay{errorText(errors.New(call.Summary())), failing, call.RetryAt, call.TimeoutAt}
 }
 
 func (d Delay) resembles(other Delay) bool {

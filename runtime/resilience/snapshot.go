@@ -1,7 +1,10 @@
 package resilience
 
 import (
+	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -75,6 +78,21 @@ type Failure struct {
 	// StatusCode is zero without a response, and Err is nil if the status alone is the failure.
 	StatusCode int
 	Err        error
+}
+
+// Summary describes the failure in one line, as in "ListTags: 502 Bad Gateway".
+func (f Failure) Summary() string {
+	var parts []string
+	if f.Operation != "" {
+		parts = append(parts, f.Operation)
+	}
+	if f.StatusCode != 0 {
+		parts = append(parts, strings.TrimSpace(fmt.Sprint(f.StatusCode, " ", http.StatusText(f.StatusCode))))
+	}
+	if f.Err != nil {
+		parts = append(parts, f.Err.Error())
+	}
+	return strings.Join(parts, ": ")
 }
 
 const failuresKept = 10

@@ -142,9 +142,13 @@ func outputCard(out jobs.OutputStatus, times timeFormatter) *card {
 	} else if out.Pending.Batches > 0 {
 		lag.Text = approximate(out.Lag.Round(time.Second))
 	}
+	next := timeFact("Next retry", times.format(out.NextRun), "None due")
+	if c.Delay != nil {
+		next = timeFact(next.Label, c.Delay.At, "Under way")
+	}
 	c.Facts = []fact{
 		amountFact("Given up", out.Failed), amountFact("Waiting to be sent", out.Pending),
-		timeFact("Next retry", times.format(out.NextRun), "None due"), attemptFact(out.Activity),
+		next, attemptFact(out.Activity),
 		lag, timeFact("Last success", times.format(out.LastSuccess), "None yet"),
 	}
 	return c

@@ -2,8 +2,6 @@ package console
 
 import (
 	"fmt"
-	"net/http"
-	"strings"
 
 	"github.com/sturdy/sturdy/runtime/internal/redact"
 	"github.com/sturdy/sturdy/runtime/jobs"
@@ -37,21 +35,7 @@ func sourceCard(s jobs.SourceStatus, times timeFormatter) *card {
 		{Label: "Since the node started", Text: plural(s.Requests, "request", "requests"), Note: plural(s.Retries, "retry", "retries")},
 	}
 	for _, f := range s.RecentFailures {
-		c.Failures = append(c.Failures, failure{At: times.format(f.At), Text: errorText(redact.Text(failureText(f)))})
+		c.Failures = append(c.Failures, failure{At: times.format(f.At), Text: errorText(redact.Text(f.Summary()))})
 	}
 	return c
-}
-
-func failureText(f resilience.Failure) string {
-	var parts []string
-	if f.Operation != "" {
-		parts = append(parts, f.Operation)
-	}
-	if f.StatusCode != 0 {
-		parts = append(parts, strings.TrimSpace(fmt.Sprint(f.StatusCode, " ", http.StatusText(f.StatusCode))))
-	}
-	if f.Err != nil {
-		parts = append(parts, f.Err.Error())
-	}
-	return strings.Join(parts, ": ")
 }

@@ -75,6 +75,7 @@ func TestACallThatIsBeingRetriedIsNamedOnEveryNode(t *testing.T) {
 	f.run()
 	other.operator("Ada").waitForOverview("input logs is failing (ListTags: 502 Bad Gateway; next try at ").
 		says("logs Failing", "next try in ", " min ", "Attempt 1 of 11").lacks("All is well")
+	other.operator("Ada").waitForOverview("output archive is failing").says("archive Failing", "Next retry in ", longName)
 }
 
 func TestASilentSourceIsNamedUntilItResponds(t *testing.T) {
