@@ -45,6 +45,8 @@ var mayImport = map[string]string{
 	"runtime/paging":                        "wire",
 	"runtime/jobs":                          "source paging resilience runtime/jobs/internal/* runtime/internal/settingsfile runtime/internal/wait",
 	"runtime/jobs/internal/store":           "",
+	"runtime/jobs/internal/groups":          "store",
+	"runtime/jobs/internal/fingerprint":     "",
 	"runtime/jobs/splunk":                   "runtime/* generated/splunkhec",
 }
 

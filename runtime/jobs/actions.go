@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
-// ErrNotFound means that the connector has no input or output with the given name, or that the
-// given batch is not among those that were given up.
+// ErrNotFound means that the connector has no input, output or key with the given name, or that
+// the given batch is not among those that were given up.
 var ErrNotFound = errors.New("not found")
 
 // RunNow retries an input's parked jobs at once, even if the source asked for the wait. If none
@@ -18,13 +19,13 @@ var ErrNotFound = errors.New("not found")
 func (n *Node) RunNow(ctx context.Context, input string) error {
 	return withWorker(n, "input", input, func(in *collector) error {
 		return n.store.Update(ctx, func(t *store.Tx) error {
-			if in.makeDue(t, store.Parked) {
-				return nil
-			}
 			state := t.Flow(in.id)
-			state.NextRun = t.Now
-			t.SaveFlow(state)
-			return in.startRunIfDue(t)
+			if state.Hold = 0; !makeDue(t, in, t.Tasks(in.id, store.Parked)) {
+				state.NextRun = t.Now
+				t.DeleteFailedTasks(in.id, math.MaxInt64)
+			}
+			in.startDueWork(t)
+			return nil
 		})
 	})
 }
@@ -32,18 +33,22 @@ func (n *Node) RunNow(ctx context.Context, input string) error {
 // SendNow retries a parked output at once.
 func (n *Node) SendNow(ctx context.Context, output string) error {
 	return n.updateOutput(ctx, output, func(t *store.Tx, out *sender) error {
-		out.makeDue(t, store.Parked)
+		makeDue(t, out, t.Tasks(out.id, store.Parked))
 		return nil
 	})
 }
 
-// makeDue makes the flow's tasks in the given states due now, and reports whether there were any.
-func (f *flow) makeDue(t *store.Tx, states ...store.State) (found bool) {
-	for _, task := range t.Tasks(f.id, states...) {
-		task.State, task.Due, found = store.Waiting, t.Now, true
-		t.Requeue(task)
+// makeDue makes tasks due now, and reports whether there were any. Call the worker's dispatch next.
+func makeDue(t *store.Tx, w worker, tasks []store.Task) bool {
+	for _, task := range tasks {
+		if t.CancelJob(&task); w.needsSlot(task) {
+			task.State, task.Due = store.Queued, t.Now
+			t.SaveTask(task)
+		} else {
+			t.StartTask(task)
+		}
 	}
-	return found
+	return len(tasks) > 0
 }
 
 func (n *Node) updateOutput(ctx context.Context, name string, change func(*store.Tx, *sender) error) error {
@@ -99,7 +104,7 @@ func (n *Node) Resend(ctx context.Context, output, batch string) error {
 		if !t.Resend(out.id, batch) {
 			return batchNotFound(batch)
 		}
-		out.ensureTask(t)
+		out.dispatch(t)
 		return nil
 	})
 }
@@ -108,7 +113,7 @@ func (n *Node) Resend(ctx context.Context, output, batch string) error {
 func (n *Node) ResendAll(ctx context.Context, output string) (batches int64, err error) {
 	err = n.updateOutput(ctx, output, func(t *store.Tx, out *sender) error {
 		if batches = t.ResendAll(out.id); batches > 0 {
-			out.ensureTask(t)
+			out.dispatch(t)
 		}
 		return nil
 	})

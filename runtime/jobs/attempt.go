@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,10 +26,17 @@ type attempt struct {
 	// requestedWait is the time from the failure until its RetryAt. It is measured on this node's
 	// clock before the store's clock is read, so adding the two never gives too early a time.
 	requestedWait time.Duration
+	// lastLifetime is at least as long as the task's previous attempt lasted.
+	lastLifetime time.Duration
+	// reuseJob says that the River job may go on to another task.
+	reuseJob bool
 
-	// For an input: the checkpoints before and after, and the number of batches that were staged.
+	// For an input: the checkpoints before and after, the keys that are read or were listed, and the result.
 	checkpoint, nextCheckpoint string
-	batches                    int64
+	keys                       []string
+	result                     result
+	// sourceIsUp says that a read of several keys failed although the source works.
+	sourceIsUp bool
 	// For an output: the batch to send.
 	delivery store.Delivery
 }
@@ -40,28 +48,43 @@ var (
 	errTakenOver = errors.New("the task has been taken over")
 )
 
-// run runs the attempt. It cancels it if the node stops, if the attempt makes no progress for
-// TimeoutSeconds, or if its task is taken over.
+// run runs the attempt. It cancels it if the node stops, or if its task is taken over.
 func (a *attempt) run(ctx context.Context, w worker) error {
 	running, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, func() { cancel(errStopped) })()
 	var watchers sync.WaitGroup
 	watchers.Go(func() { cancel(a.sendHeartbeats(running, w.base().node)) })
-	watchers.Go(func() { cancel(a.watchProgress(running, w.base().timeout)) })
-	calls := new(resilience.Monitor)
-	watchers.Go(func() { a.reportDelays(running, w, calls) })
-	err := w.run(resilience.WithMonitor(running, calls), a)
+	err := a.inTurn(running, w, func() error {
+		calls := new(resilience.Monitor)
+		watchers.Go(func() { a.reportDelays(running, w, calls) })
+		return w.run(resilience.WithMonitor(running, calls), a)
+	})
 	// A cancelled attempt has failed even if its function returned nil, since the function may
 	// have done only a part of its work.
-	switch cause := context.Cause(running); {
-	case errors.Is(cause, errTimedOut) && err != nil && !errors.Is(err, cause):
-		err = fmt.Errorf("%w: %w", cause, err) // err may explain the timeout, and carry a RetryAt
-	case cause != nil:
-		err = cause
-	}
+	err = cmp.Or(context.Cause(running), err)
 	cancel(nil)
 	watchers.Wait()
 	return err
+}
+
+// withTimeout calls do, and fails it if the attempt makes no progress for TimeoutSeconds.
+func (a *attempt) withTimeout(ctx context.Context, f *flow, do func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() { cancel(a.watchProgress(ctx, f.timeout)) }()
+	err, cause := do(ctx), context.Cause(ctx)
+	if cause != nil && err != nil && !errors.Is(err, cause) {
+		return fmt.Errorf("%w: %w", cause, err) // err may explain the timeout, and carry a RetryAt
+	}
+	return cmp.Or(cause, err)
+}
+
+// changeTask changes the stored task, if the attempt still owns it.
+func (a *attempt) changeTask(t *store.Tx, change func(*store.Task)) {
+	if task, _ := t.Task(a.task.ID); task.Token == a.task.Token {
+		change(&task)
+		t.SaveTask(task)
+	}
 }
 
 func (a *attempt) sendHeartbeats(ctx context.Context, n *Node) error {
@@ -118,4 +141,18 @@ func callUserFunc(ctx context.Context, call func() error) error {
 	case <-time.After(abandonAfter):
 		return context.Cause(ctx)
 	}
+}
+
+// callUserFuncFor is [callUserFunc] for a function with a result.
+func callUserFuncFor[T any](ctx context.Context, call func() (T, error)) (result T, err error) {
+	// An abandoned function may still return later, so its goroutine must not write to the result.
+	results := make(chan T, 1)
+	if err = callUserFunc(ctx, func() error {
+		value, err := call()
+		results <- value
+		return err
+	}); err == nil {
+		result = <-results
+	}
+	return result, err
 }

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,9 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"github.com/sturdy/sturdy/runtime/jobs/internal/fingerprint"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
 const (
@@ -22,23 +26,36 @@ const (
 	maxRecordBytes = 64 << 20
 )
 
+// A result is what an input's attempt has collected.
+type result struct {
+	// batches is the number of full batches that were staged, and rest holds the records after them.
+	batches int64
+	rest    store.Part
+	// fingerprints are kept for the recheck. In the recheck, changed counts the records that are not late.
+	fingerprints []byte
+	changed      int64
+}
+
 // A batchWriter encodes the records that an attempt emits, and stages them in the store one batch
 // at a time. No output sees them until the attempt has succeeded.
 type batchWriter struct {
 	ctx     context.Context
 	input   *collector
 	attempt *attempt
+	// delivered is set in a recheck, which leaves out these records.
+	delivered *fingerprint.Set
 
 	mu       sync.Mutex
 	encoder  *json.Encoder
 	lines    bytes.Buffer
 	buffered int // records in lines
-	batches  int64
+	records  int64
+	result   result
 	err      error
 }
 
-func newBatchWriter(ctx context.Context, in *collector, a *attempt) *batchWriter {
-	w := &batchWriter{ctx: ctx, input: in, attempt: a}
+func newBatchWriter(ctx context.Context, in *collector, a *attempt, delivered *fingerprint.Set) *batchWriter {
+	w := &batchWriter{ctx: ctx, input: in, attempt: a, delivered: delivered}
 	w.encoder = json.NewEncoder(&w.lines)
 	w.encoder.SetEscapeHTML(false)
 	return w
@@ -68,16 +85,43 @@ func (w *batchWriter) append(record any) error {
 	if size := w.lines.Len() - before; size > maxRecordBytes {
 		return Permanent(fmt.Errorf("record %d has %d bytes, and the limit is %d MiB", number, size, maxRecordBytes>>20))
 	}
+	w.attempt.emitted.Add(1)
+	if w.wasDelivered(record, w.lines.Bytes()[before:]) {
+		w.lines.Truncate(before)
+		return nil
+	}
 	if w.lines.Len() > maxBatchBytes {
 		if err := w.flush(before); err != nil {
 			return err
 		}
 	}
-	w.attempt.emitted.Add(1)
-	if w.buffered++; w.buffered == *w.input.settings.BatchRecords {
+	w.records++
+	if w.buffered++; w.buffered == *w.input.settings.BatchRecords || w.lines.Len() > maxBatchBytes {
 		return w.flush(w.lines.Len())
 	}
 	return nil
+}
+
+// wasDelivered looks a record up in a recheck, and remembers it in the first read of a range.
+func (w *batchWriter) wasDelivered(record any, line []byte) bool {
+	if w.delivered == nil && w.input.recheckAfter() == 0 {
+		return false
+	}
+	var f fingerprint.Fingerprint
+	if w.input.identify != nil {
+		f = w.input.identify(record)
+	} else {
+		f = fingerprint.OfJSON(line)
+	}
+	switch {
+	case w.delivered == nil:
+		w.result.fingerprints = f.Append(w.result.fingerprints)
+	case w.delivered.Take(f):
+		return true
+	case w.input.identify != nil && w.delivered.HasID(f):
+		w.result.changed++
+	}
+	return false
 }
 
 // checkUTF8 rejects a record with invalid UTF-8. encoding/json silently writes such bytes as \ufffd,
@@ -96,24 +140,28 @@ func (w *batchWriter) flush(size int) error {
 	if size == 0 {
 		return nil
 	}
-	w.batches++
-	n, task := w.input.node, w.attempt.task
-	id := fmt.Sprintf("%s-%s-%s-%07d", w.input.name, task.Started.UTC().Format("20060102-150405"), task.Token, w.batches)
-	lines, records := w.lines.Next(size), w.buffered
-	w.buffered = 0
-	return n.retryStore(w.ctx, func(ctx context.Context) error { return n.store.StageBatch(ctx, id, task.Token, records, lines) })
+	n, batch := w.input.node, w.take(size)
+	w.result.batches++
+	return n.retryStore(w.ctx, func(ctx context.Context) error {
+		return n.store.StageBatch(ctx, batch.Batch, w.attempt.task.Token, batch.Records, batch.Lines)
+	})
 }
 
-// close stores the last batch, unless the attempt has failed. It returns the attempt's error.
+// take removes the first size bytes, which hold all the buffered records.
+func (w *batchWriter) take(size int) store.Part {
+	task := w.attempt.task
+	id := fmt.Sprintf("%s-%s-%s-%07d", w.input.name, task.Started.UTC().Format("20060102-150405"), task.Token, w.result.batches+1)
+	part := store.Part{Batch: id, Records: w.buffered, Lines: w.lines.Next(size)}
+	w.buffered = 0
+	return part
+}
+
+// close gives the attempt its result. It returns the attempt's error.
 func (w *batchWriter) close(failure error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.err != nil {
-		failure = w.err
-	} else if failure == nil {
-		failure = w.flush(w.lines.Len())
-	}
-	w.attempt.records, w.attempt.batches = w.attempt.emitted.Load(), w.batches
-	w.err = errors.New("emit was called after the function had returned")
+	failure, w.err = cmp.Or(w.err, failure), errors.New("emit was called after the function had returned")
+	w.result.rest = w.take(w.lines.Len())
+	w.attempt.records, w.attempt.result = w.records, w.result
 	return failure
 }

@@ -56,7 +56,8 @@ func TestClockThatWasNeverRightIsReported(t *testing.T) {
 	n := f.open(``, spanInput(succeed))
 	// This is what happens on a host that starts the connector before it has synchronised its clock.
 	n.exec(`UPDATE sturdy_store SET seen = seen + 86400000`)
-	n.exec(`UPDATE sturdy_flow SET next_run = next_run + 86400000, checkpoint = '` + rfc3339(time.Now().Unix()+86400) + `' WHERE kind = 'time'`)
+	n.exec(`UPDATE sturdy_flow SET next_run = next_run + 86400000 WHERE kind = 'time'`)
+	n.exec(`UPDATE sturdy_group SET start = start + 86400000, head = head + 86400000, checkpoint = checkpoint + 86400000`)
 
 	n.start()
 	expect.Eventually(f, "it is logged", func() bool { return f.logged("level=ERROR", "may be missing") })

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/fingerprint"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
@@ -12,71 +13,114 @@ import (
 // A collector is the worker of an input.
 type collector struct {
 	*flow
-	kind     string // of its checkpoint
-	collect  collectFunc
+	inputFuncs
 	settings InputSettings
 	schedule schedule
 	outputs  []*sender
+	control  controlReads
 }
 
 func (c *collector) begin(t *store.Tx, a *attempt) bool {
 	c.node.loadCallDefaults(t)
-	a.checkpoint = t.Flow(c.id).Checkpoint
+	if a.task.Kind == store.Whole {
+		a.checkpoint = t.Flow(c.id).Checkpoint
+	} else if c.kind == byKeyedTime {
+		a.keys = t.Keys(a.task.Group)
+	}
 	return true
 }
 
 func (c *collector) run(ctx context.Context, a *attempt) error {
 	ctx = resilience.WithCallDefaults(ctx, func() resilience.CallDefaults { return *c.node.callDefaults.Load() })
-	w := newBatchWriter(ctx, c, a)
-	// An abandoned function may still return later, so its goroutine must not write to the attempt.
-	next := make(chan string, 1)
-	err := w.close(callUserFunc(ctx, func() error {
-		checkpoint, err := c.collect(ctx, a, w)
-		next <- checkpoint
-		return err
-	}))
-	if err == nil {
-		a.nextCheckpoint = <-next
+	if a.task.Kind == store.ListKeys {
+		return a.withTimeout(ctx, c.flow, func(ctx context.Context) error { return c.list(ctx, a) })
+	}
+	var delivered *fingerprint.Set
+	if a.task.Kind == store.Recheck {
+		if err := c.node.retryStore(ctx, func(ctx context.Context) error {
+			list, err := c.node.store.Fingerprints(ctx, a.task)
+			delivered = fingerprint.NewSet(list)
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	err := a.withTimeout(ctx, c.flow, func(ctx context.Context) (err error) {
+		w := newBatchWriter(ctx, c, a, delivered)
+		a.nextCheckpoint, err = callUserFuncFor(ctx, func() (string, error) { return c.collect(ctx, a, w.add) })
+		return w.close(err)
+	})
+	if err == nil && len(a.keys) > 0 {
+		c.control.succeeded(a)
+	} else if len(a.keys) > 1 && ctx.Err() == nil && !refusesClient(err) {
+		a.sourceIsUp = c.sourceIsUp(ctx, a)
 	}
 	return err
 }
 
 // succeed moves the checkpoint and publishes the batches.
 func (c *collector) succeed(t *store.Tx, a *attempt) error {
-	if staged := t.CountBatches(a.task.Token); staged != a.batches {
-		return fmt.Errorf("the store has only %d of the %d batches that were written to it", staged, a.batches)
+	state := t.Flow(c.id)
+	if want := a.result.batches; want > 0 && t.CountBatches(a.task.Token) != want {
+		return fmt.Errorf("the store has only %d of the %d batches that were written to it", t.CountBatches(a.task.Token), want)
 	}
-	state, advanced := t.Flow(c.id), true
-	switch {
-	case c.kind == byTime:
-		advanced = c.finishRange(t, state, a.task)
-	case state.Checkpoint == a.checkpoint:
-		state.Checkpoint = a.nextCheckpoint
-		t.DeleteTask(a.task.ID)
-	default:
+	if a.task.Kind == store.Whole && state.Checkpoint != a.checkpoint {
 		return errors.New("the checkpoint was changed while the input ran")
 	}
-	if advanced && state.GaveUpAt != 0 && t.CountTasks(c.id, store.Failed) == 0 {
-		state.GaveUpAt = 0
-	}
-	t.SaveFlow(state)
-	for _, out := range c.outputs {
-		if t.Publish(out.id, c.name, a.task.Token) > 0 {
-			out.ensureTask(t)
+	t.DeleteTask(a.task.ID)
+	a.offerJob(t)
+	switch a.task.Kind {
+	case store.Whole:
+		if state.Checkpoint = a.nextCheckpoint; state.GaveUpAt != 0 && t.CountTasks(c.id, store.Failed) == 0 {
+			state.GaveUpAt = 0
 		}
+	case store.ListKeys:
+		state.GaveUpAt = 0
+		c.setKeys(t, a)
+		c.startReading(t)
+	default:
+		c.finishRange(t, a)
 	}
+	c.publish(t, a.task.Token, a.result, c.startTasks(t))
 	return nil
 }
 
-// giveUp leaves the checkpoint where it is, so the next run covers what this run missed.
-func (c *collector) giveUp(t *store.Tx, a *attempt, _ string, notBefore store.Time) Exhausted {
-	task, state := a.task, t.Flow(c.id)
-	task.State, task.Token = store.Failed, ""
-	t.SaveTask(task)
-	state.GaveUpAt, state.NextRun = t.Now, max(c.nextRun(state.NextRun, t.Now), notBefore)
-	t.SaveFlow(state)
-	if c.kind == byTime {
-		return Exhausted{Input: c.name, From: task.From.UTC(), To: task.To.UTC()}
+func (c *collector) park(t *store.Tx, a *attempt, failed failure) {
+	task := a.task
+	if readsRanges(c.kind) {
+		task.Range = c.failRange(t, a, failed, store.Failing)
 	}
-	return Exhausted{Input: c.name}
+	release(t, task, failed.failures, failed.retryAt)
+	c.refreshGroup(t, task)
+}
+
+// giveUp leaves the checkpoint where it is, so the next run covers what this run missed. After
+// crashes, that run is put off.
+func (c *collector) giveUp(t *store.Tx, a *attempt, failed failure) Exhausted {
+	task, state := a.task, t.Flow(c.id)
+	task.State, task.Token, task.Job, task.Due = store.Failed, "", 0, t.Now
+	if errors.Is(failed.err, errCrashes) {
+		task.Due = t.Now.Add(restAfterCrashes)
+	}
+	a.offerJob(t)
+	if task.Kind == store.Recheck {
+		c.giveUpRecheck(t, task, failed.err)
+	} else {
+		t.SaveTask(task)
+	}
+	if task.Kind == store.Whole {
+		state.NextRun = max(c.nextRun(state.NextRun, t.Now), failed.notBefore, task.Due)
+	} else {
+		c.failRange(t, a, failed, store.GaveUp)
+	}
+	if task.Kind <= store.ListKeys {
+		state.GaveUpAt = t.Now
+		return Exhausted{Input: c.name}
+	}
+	c.refreshGroup(t, task)
+	e := Exhausted{Input: c.name, From: task.From.UTC(), To: task.To.UTC(), Keys: len(a.keys)}
+	if e.Keys == 1 {
+		e.Key = a.keys[0]
+	}
+	return e
 }

@@ -34,6 +34,9 @@ type Config struct {
 	TakeoverSeconds *float64 `range:"1,3600"`
 	// HTTP applies to the calls of all inputs.
 	HTTP HTTPSettings `json:"Http"`
+	// InputDefaults applies to every input, where Inputs sets no value. An input ignores the
+	// settings that are for another kind of checkpoint.
+	InputDefaults InputSettings
 	// Inputs and Outputs are keyed by name.
 	Inputs  map[string]InputSettings
 	Outputs map[string]OutputSettings
@@ -114,7 +117,7 @@ func LoadConfig(path string) (Config, error) {
 }
 
 func (c Config) check() error {
-	errs := []error{checkSettings(jobsKey+".", c), checkSettings(jobsKey+".Http.", c.HTTP)}
+	errs := []error{checkSettings(jobsKey+".", c), checkSettings(jobsKey+".Http.", c.HTTP), checkSettings(jobsKey+".InputDefaults.", c.InputDefaults)}
 	for _, name := range slices.Sorted(maps.Keys(c.Inputs)) {
 		errs = append(errs, checkSettings(inputKey(name)+".", c.Inputs[name]))
 	}

@@ -37,15 +37,18 @@ type Connector struct {
 type Exhausted struct {
 	// Input is the input that failed, or the input that collected the batch.
 	Input string
-	// From and To are the range of a [TimeInput], which its next run tries again.
+	// From and To are the range of a [TimeInput] or a [KeyedTimeInput], which its next run tries again.
 	From, To time.Time
+	// Keys is the number of keys that failed together. If it is 1, Key is that key.
+	Keys int
+	Key  string
 	// Output and Batch are set if sending failed. The batch is kept for [Node.Resend].
 	Output, Batch string
 	Attempts      int
 	Err           error
 }
 
-// validName is strict because names end up in River's queue names, in batch IDs and in file names.
+// validName is strict because names end up in batch IDs and in file names.
 var validName = regexp.MustCompile(`^[a-z0-9]+([-_][a-z0-9]+)*$`)
 
 const maxNameLength = 50
@@ -53,16 +56,16 @@ const maxNameLength = 50
 // check reports every mistake in the declaration, in the configuration, and between the two.
 func (c Connector) check(cfg Config) error {
 	errs := []error{cfg.check(), checkName("Connector.Name", c.Name, nil)}
-	var inputs, outputs []string
+	inputs, outputs := map[string]bool{}, map[string]bool{}
 	for _, out := range c.Outputs {
 		errs = append(errs, checkName("output", out.Name, outputs), checkSettings("the code's output "+out.Name+": ", out.Settings))
-		if outputs = append(outputs, out.Name); out.Send == nil {
+		if outputs[out.Name] = true; out.Send == nil {
 			errs = append(errs, fmt.Errorf("output %s has no Send function", out.Name))
 		}
 	}
 	for _, in := range c.Inputs {
-		errs = append(errs, checkName("input", in.Name, inputs), in.check(cfg.Inputs[in.Name], outputs))
-		inputs = append(inputs, in.Name)
+		errs = append(errs, checkName("input", in.Name, inputs), in.check(cfg, outputs))
+		inputs[in.Name] = true
 	}
 	if len(c.Inputs)+len(c.Outputs) == 0 {
 		errs = append(errs, errors.New("the connector declares no inputs and no outputs"))
@@ -80,14 +83,14 @@ func (n *Node) addWorkers(cfg Config) {
 	for _, out := range n.connector.Outputs {
 		s := settingsfile.Or(settingsfile.Or(cfg.Outputs[out.Name], out.Settings), outputDefaults())
 		retry := cfg.Outputs[out.Name].or(out.Settings.or(outputDefaults().RetrySettings))
-		w := &sender{newFlow(n, "output", out.Name, retry, *s.TimeoutSeconds), out.Send}
+		w := &sender{newFlow(n, "output", out.Name, retry, *s.TimeoutSeconds), out.Send, *s.Concurrency}
 		n.outputs, n.workers[w.id] = append(n.outputs, w), w
 	}
 	for _, in := range n.connector.Inputs {
-		s := settingsfile.Or(settingsfile.Or(cfg.Inputs[in.Name], in.Settings), inputDefaults())
-		retry := cfg.Inputs[in.Name].or(in.Settings.or(inputDefaults().RetrySettings))
-		when, _ := parseSchedule(s.Schedule) // Connector.check has validated it
-		w := &collector{newFlow(n, "input", in.Name, retry, *s.TimeoutSeconds), in.kind, in.collect, s, when, nil}
+		s := settingsfile.Or(cfg.Inputs[in.Name], settingsfile.Or(cfg.InputDefaults, settingsfile.Or(in.Settings, inputDefaults())))
+		retry := cfg.Inputs[in.Name].or(cfg.InputDefaults.or(in.Settings.or(inputDefaults().RetrySettings)))
+		w := &collector{flow: newFlow(n, "input", in.Name, retry, *s.TimeoutSeconds), inputFuncs: in.inputFuncs, settings: s}
+		w.schedule, _ = parseSchedule(s.Schedule) // Connector.check has validated it
 		for _, out := range n.outputs {
 			if in.Outputs == nil || slices.Contains(in.Outputs, out.name) {
 				w.outputs = append(w.outputs, out)
@@ -97,57 +100,63 @@ func (n *Node) addWorkers(cfg Config) {
 	}
 }
 
-func checkName(what, name string, taken []string) error {
+func checkName(what, name string, taken map[string]bool) error {
 	if !validName.MatchString(name) || len(name) > maxNameLength {
 		return fmt.Errorf("%s %q: want a name of up to %d lower-case letters and digits, with single hyphens or underscores between them",
 			what, name, maxNameLength)
 	}
-	if slices.Contains(taken, name) {
+	if taken[name] {
 		return fmt.Errorf("%s %s is declared twice", what, name)
 	}
 	return nil
 }
 
 // checkDeclared reports the names in the configuration that the connector does not declare.
-func checkDeclared[S any](configured map[string]S, declared []string, key func(name string) string) error {
+func checkDeclared[S any](configured map[string]S, declared map[string]bool, key func(name string) string) error {
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(configured)) {
-		if !slices.Contains(declared, name) {
-			hint := cmp.Or(spelling.Suggest(name, declared), fmt.Sprintf("; it has %v", declared))
+		if !declared[name] {
+			names := slices.Sorted(maps.Keys(declared))
+			hint := cmp.Or(spelling.Suggest(name, names), fmt.Sprintf("; it has %.200s", fmt.Sprint(names)))
 			errs = append(errs, &SettingError{key(name), "the connector declares none of this name" + hint})
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (in Input) check(configured InputSettings, outputs []string) error {
+func (in Input) check(cfg Config, outputs map[string]bool) error {
 	if in.collect == nil {
-		return fmt.Errorf("input %s has no function; make it with NewInput, TimeInput, NumberInput or PositionInput", in.Name)
+		return fmt.Errorf("input %s has no function; make it with NewInput, TimeInput, KeyedTimeInput, NumberInput or PositionInput", in.Name)
 	}
 	errs := []error{checkSettings("the code's input "+in.Name+": ", in.Settings)}
 	if problem := checkRecordType(in.recordType); problem != "" {
 		errs = append(errs, fmt.Errorf("input %s: a record of the type %s %s", in.Name, in.recordType, problem))
 	}
+	if in.identified != nil && (in.identified != in.recordType || in.identify == nil || !readsRanges(in.kind)) {
+		errs = append(errs, fmt.Errorf("input %s: IdentifyBy needs an input with a time checkpoint, and a function of %s", in.Name, in.recordType))
+	}
 	if len(outputs) == 0 || in.Outputs != nil && len(in.Outputs) == 0 {
 		errs = append(errs, fmt.Errorf("input %s has no output, so its records would be lost", in.Name))
 	}
 	for _, name := range in.Outputs {
-		if !slices.Contains(outputs, name) {
-			errs = append(errs, fmt.Errorf("input %s: there is no output %q%s", in.Name, name, spelling.Suggest(name, outputs)))
+		if !outputs[name] {
+			errs = append(errs, fmt.Errorf("input %s: there is no output %q%s", in.Name, name, spelling.Suggest(name, slices.Sorted(maps.Keys(outputs)))))
 		}
 	}
-	prefix, s := inputKey(in.Name)+".", settingsfile.Or(configured, in.Settings)
-	if s.Schedule == "" {
+	prefix, s := inputKey(in.Name)+".", settingsfile.Or(cfg.Inputs[in.Name], in.Settings)
+	if s.Schedule == "" && cfg.InputDefaults.Schedule == "" {
 		errs = append(errs, &SettingError{prefix + "Schedule", "missing; set it here or in the code"})
 	}
 	onlyFor := func(kind, key string, isSet bool) {
-		if isSet && in.kind != kind {
+		if isSet && in.kind != kind && (kind != byTime || !readsRanges(in.kind)) {
 			errs = append(errs, &SettingError{prefix + key, "has no effect, since this input's checkpoint is not a " + kind})
 		}
 	}
 	onlyFor(byTime, "StartTime", s.StartTime != "")
 	onlyFor(byTime, "SettleSeconds", s.SettleSeconds != nil)
 	onlyFor(byTime, "SplitSeconds", s.SplitSeconds != nil)
+	onlyFor(byTime, "RecheckSeconds", s.RecheckSeconds != nil)
+	onlyFor(byKeyedTime, "GroupSize", s.GroupSize != nil)
 	onlyFor(byNumber, "StartNumber", s.StartNumber != nil)
 	return errors.Join(errs...)
 }

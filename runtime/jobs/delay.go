@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -22,10 +23,6 @@ type Delay struct {
 	// TimeoutAt is when the wait counts as a failure, or zero.
 	TimeoutAt time.Time
 }
-
-// delaysName is the key of a flow's delays among the saved settings, where every node can read them.
-// They are stored by the attempt's token, so a delay ends with its attempt.
-func (f *flow) delaysName() string { return "delays:" + f.id }
 
 // reportDelays keeps the attempt's stored delay current until ctx ends. It writes nothing for an
 // attempt that is not held up.
@@ -52,7 +49,7 @@ func (a *attempt) reportDelays(ctx context.Context, w worker, calls *resilience.
 			d = Delay{Cause: fmt.Sprintf("no progress for over %v", maxIdle), TimeoutAt: lastRecord.Add(f.timeout)}
 		}
 		// After an error the next round tries again, and the scheduler reports a failing store.
-		if !d.resembles(stored) && f.saveDelay(ctx, a.task.Token, d) == nil {
+		if !d.resembles(stored) && a.saveDelay(ctx, n, d) == nil {
 			stored = d
 		}
 	}
@@ -70,25 +67,14 @@ func (d Delay) resembles(other Delay) bool {
 	return d.Cause == other.Cause && d.RetryAt.Sub(other.RetryAt).Abs() < time.Second && d.TimeoutAt.Sub(other.TimeoutAt).Abs() < time.Second
 }
 
-// saveDelay stores an attempt's delay, or removes it if it is zero. It drops those of ended attempts.
-func (f *flow) saveDelay(ctx context.Context, token string, d Delay) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.node.heartbeatInterval())
+// saveDelay stores the attempt's delay in its task, where every node can read it.
+func (a *attempt) saveDelay(ctx context.Context, n *Node, d Delay) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), n.heartbeatInterval())
 	defer cancel()
-	return f.node.store.Update(ctx, func(t *store.Tx) error {
-		var old map[string]Delay
-		t.LoadSetting(f.delaysName(), &old)
-		delays := map[string]Delay{}
-		for _, task := range t.Tasks(f.id, store.Running) {
-			delay := old[task.Token]
-			if task.Token == token {
-				delay = Delay{d.Cause, d.Failing, byStoreClock(t, d.RetryAt), byStoreClock(t, d.TimeoutAt)}
-			}
-			if delay.Cause != "" {
-				delays[task.Token] = delay
-			}
-		}
-		t.ReplaceSetting(f.delaysName(), delays)
-		return nil
+	return n.store.Update(ctx, func(t *store.Tx) error {
+		text, err := json.Marshal(Delay{d.Cause, d.Failing, byStoreClock(t, d.RetryAt), byStoreClock(t, d.TimeoutAt)})
+		a.changeTask(t, func(task *store.Task) { task.Delay = string(text) })
+		return err
 	})
 }
 
@@ -100,16 +86,11 @@ func byStoreClock(t *store.Tx, at time.Time) time.Time {
 	return t.Now.Add(time.Until(at)).UTC()
 }
 
-// delay returns the delay of one of the running attempts, preferably a failing one, or nil.
-func (f *flow) delay(t *store.Tx, tokens []string) (worst *Delay) {
-	var delays map[string]Delay
-	if len(tokens) > 0 {
-		t.LoadSetting(f.delaysName(), &delays)
-	}
-	for _, token := range tokens {
-		if d, found := delays[token]; found && (worst == nil || d.Failing && !worst.Failing) {
-			worst = &d
-		}
+// worseDelay returns the delay of a running task if it has one and it says more than worst.
+func worseDelay(worst *Delay, task store.Task) *Delay {
+	var d Delay
+	if task.Delay != "" && json.Unmarshal([]byte(task.Delay), &d) == nil && d.Cause != "" && (worst == nil || d.Failing && !worst.Failing) {
+		return &d
 	}
 	return worst
 }

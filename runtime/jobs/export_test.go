@@ -24,7 +24,7 @@ func ShiftClock(n *Node, by time.Duration) {
 
 // ScheduleOnce runs one whole pass of the scheduler. Once it has returned, a test knows that the
 // scheduler has had its chance to start a run or to take over a task.
-func ScheduleOnce(ctx context.Context, n *Node) error { return n.scheduleOnce(ctx, true) }
+func ScheduleOnce(ctx context.Context, n *Node) error { return n.scheduleOnce(ctx, true, true) }
 
 // IsStopping reports whether the node has seen the end of Run's context.
 func IsStopping(n *Node) bool { return n.stopping.Load() }

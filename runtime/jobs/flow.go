@@ -13,7 +13,7 @@ import (
 type flow struct {
 	node *Node
 	name string
-	// id, such as "input_logs", is the flow's key in the store and the name of its River queue.
+	// id, such as "input_logs", is the flow's key in the store.
 	id      string
 	log     *slog.Logger
 	retry   RetrySettings // as configured; see retrySettings for those in force
@@ -36,8 +36,13 @@ type worker interface {
 	run(context.Context, *attempt) error
 	// succeed stores the result. If it returns an error, it has changed nothing and the attempt fails.
 	succeed(*store.Tx, *attempt) error
-	// giveUp is called after the last attempt. The flow should try nothing more before notBefore.
-	giveUp(t *store.Tx, a *attempt, cause string, notBefore store.Time) Exhausted
+	// park is called after an attempt that is to be retried, and giveUp after the last attempt.
+	park(*store.Tx, *attempt, failure)
+	giveUp(*store.Tx, *attempt, failure) Exhausted
+	// dispatch starts the tasks that can start now.
+	dispatch(*store.Tx)
+	// needsSlot reports whether a task that comes due must wait for dispatch to start it.
+	needsSlot(store.Task) bool
 }
 
 // withWorker looks up an input or an output by its role and name, and passes it to do.

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"context"
 	"time"
 
 	"github.com/sturdy/sturdy/internal/redact"
@@ -30,16 +31,49 @@ const (
 	Parked Outcome = "parked"
 	// GaveUp means that the attempt failed, and no retry follows.
 	GaveUp Outcome = "gave up"
+	// Narrowed means that a read of several keys failed although the source works, and that the keys
+	// are read again in smaller groups to find those at fault.
+	Narrowed Outcome = "narrowed"
 	// Lost means that the node stopped sending heartbeats, and the job was taken over.
 	Lost Outcome = "lost"
 )
 
 // recordAttempt adds the task's latest attempt, which ends now, to the history of its flow.
 func recordAttempt(t *store.Tx, task store.Task, outcome Outcome, records int64, cause string) {
-	t.AddAttempt(task.Flow, outcome == Succeeded, store.Attempt{
-		Started: task.Started, Ended: t.Now, Outcome: string(outcome), Number: task.Failures + 1,
+	state := t.Flow(task.Flow)
+	if state.LastEnded, state.RejectedUntil = t.Now, 0; outcome == Succeeded {
+		state.LastSuccess, state.Crashes = task.Started, 0
+	} else {
+		state.LastError, state.LastErrorAt = cause, t.Now
+	}
+	t.AddAttempt(store.Attempt{
+		Flow: task.Flow, Started: task.Started, Ended: t.Now, Outcome: string(outcome), Number: task.Failures + 1,
 		Records: records, Node: task.Node, Error: cause,
 	})
+}
+
+// InputAttempts returns an input's last 30 attempts, oldest first.
+func (n *Node) InputAttempts(ctx context.Context, input string) ([]Attempt, error) {
+	return n.attempts(ctx, "input", input)
+}
+
+// OutputAttempts returns an output's last 30 attempts, oldest first.
+func (n *Node) OutputAttempts(ctx context.Context, output string) ([]Attempt, error) {
+	return n.attempts(ctx, "output", output)
+}
+
+func (n *Node) attempts(ctx context.Context, role, name string) (recent []Attempt, err error) {
+	err = withWorker(n, role, name, func(w worker) error {
+		return n.store.View(ctx, func(t *store.Tx) { recent = w.base().history(t) })
+	})
+	return recent, err
+}
+
+func (f *flow) history(t *store.Tx) (recent []Attempt) {
+	for _, h := range t.History(f.id) {
+		recent = append(recent, Attempt{h.Started.UTC(), h.Ended.UTC(), Outcome(h.Outcome), h.Number, h.Records, h.Node, h.Error})
+	}
+	return recent
 }
 
 // errorText returns an error's message, shortened and without credentials, to store, log and show.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
@@ -40,10 +41,17 @@ type Node struct {
 	storeFailure                     atomic.Pointer[storeFailure]
 	hasRun, stopping, warnedOfRoutes atomic.Bool
 	cleanupRequests                  chan struct{}
+	// Each attempt holds one of the turns, or all of them if it runs alone.
+	turns  *semaphore.Weighted
+	opened time.Time
 }
 
-// stopGrace is how long running attempts get to finish when a node stops.
-const stopGrace = 5 * time.Second
+const (
+	// stopGrace is how long running attempts get to finish when a node stops.
+	stopGrace = 5 * time.Second
+	// maxInputWorkers is the most jobs of all inputs together that a node runs at once.
+	maxInputWorkers = 512
+)
 
 // Open checks the connector and its configuration, opens the store, and creates or
 // migrates its tables. Nothing is collected or sent before [Node.Run].
@@ -56,6 +64,7 @@ func Open(ctx context.Context, cfg Config, c Connector) (*Node, error) {
 		name: fmt.Sprintf("%.60s/%d", host, os.Getpid()), connector: c, log: cmp.Or(c.Logger, slog.Default()),
 		workers: map[string]worker{}, http: settingsfile.Or(cfg.HTTP, httpDefaults()), cleanupRequests: make(chan struct{}, 1),
 		takeoverTimeout: seconds(*cmp.Or(cfg.TakeoverSeconds, new(defaultTakeoverSeconds))),
+		turns:           semaphore.NewWeighted(allTurns), opened: time.Now(),
 	}
 	n.addWorkers(cfg)
 	n.routes = describeRoutes(n.inputs)
@@ -77,28 +86,30 @@ func (n *Node) pollInterval() time.Duration      { return min(n.takeoverTimeout/
 func (n *Node) heartbeatInterval() time.Duration { return n.takeoverTimeout / 4 }
 
 func (n *Node) riverConfig() *river.Config {
-	// Each flow has its own queue, so that a slow flow cannot occupy the workers of another.
-	queues := map[string]river.QueueConfig{}
-	// River is notified of new jobs, and polls only for snoozed ones. Each queue polls separately,
-	// so with many inputs they poll less often, to keep the load on the store low.
-	inputPoll := n.pollInterval() * time.Duration(min(1+len(n.inputs)/20, 10))
+	// The store limits how many tasks of a flow have a job, so a flow cannot occupy the workers of others.
+	inputWorkers, outputWorkers := 1, 1
 	for _, in := range n.inputs {
-		queues[in.id] = river.QueueConfig{MaxWorkers: *in.settings.Concurrency, FetchPollInterval: inputPoll}
+		inputWorkers += *in.settings.Concurrency
 	}
 	for _, out := range n.outputs {
-		queues[out.id] = river.QueueConfig{MaxWorkers: 1}
+		outputWorkers += out.concurrency
+	}
+	queues := map[string]river.QueueConfig{
+		store.InputQueue:  {MaxWorkers: min(inputWorkers, maxInputWorkers)},
+		store.OutputQueue: {MaxWorkers: min(outputWorkers, river.QueueNumWorkersMax)},
 	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &riverWorker{node: n})
 	return &river.Config{
 		ID: n.name + "/" + store.NewID(), Logger: slog.New(warningsOnly{n.log.Handler()}), Queues: queues, Workers: workers,
-		FetchCooldown: 5 * time.Millisecond, FetchPollInterval: n.pollInterval(), SoftStopTimeout: stopGrace,
+		FetchCooldown: 5 * time.Millisecond, FetchPollInterval: n.pollInterval() / 4, SoftStopTimeout: stopGrace,
 		// River's rescuer judges a job by its age, so it cannot tell a long job from a lost one.
 		// It ignores jobs that have no timeout. Node.takeOver replaces it, and uses heartbeats.
 		JobTimeout: -1,
 		// Tasks count their own retries. River retries a job only when the store cannot be reached.
 		MaxAttempts:                 math.MaxInt16,
 		CompletedJobRetentionPeriod: time.Minute,
+		CancelledJobRetentionPeriod: time.Minute,
 	}
 }
 

@@ -8,7 +8,8 @@ import (
 	"iter"
 )
 
-// An Output sends batches somewhere: one at a time, in the order they were published.
+// An Output sends batches somewhere: one at a time and in the order they were published, unless
+// its Concurrency is above 1.
 type Output struct {
 	// Name follows the same rule as [Input.Name].
 	Name string
@@ -19,7 +20,7 @@ type Output struct {
 	Settings OutputSettings
 }
 
-// A Batch is a part of the result of one run that succeeded. It is never empty.
+// A Batch holds records of one input, from jobs that succeeded. It is never empty.
 type Batch struct {
 	// ID is the same for every output and attempt, and no other batch has it, in any
 	// store. It is made of lower-case letters, digits, hyphens and underscores.

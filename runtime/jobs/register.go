@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/groups"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
@@ -20,12 +22,13 @@ func (n *Node) register(t *store.Tx) error {
 			jobsKey, owner, n.connector.Name)
 	}
 	t.SetConnector(n.connector.Name, n.routes)
+	t.LoadFlows()
 	var errs []error
 	for _, in := range n.inputs {
 		errs = append(errs, in.register(t))
 	}
 	for _, out := range n.outputs {
-		t.SaveFlow(t.Flow(out.id)) // creates the row if it is missing
+		t.Flow(out.id) // creates the row if it is missing
 	}
 	n.warnOfUndeclared(t, "batches", t.DeliveriesByOutput())
 	n.warnOfUndeclared(t, "jobs", t.OpenTasksByInput())
@@ -65,7 +68,7 @@ func (n *Node) checkRoutes(t *store.Tx) {
 }
 
 // register stores a new input, or applies a changed Schedule, StartTime or StartNumber.
-func (c *collector) register(t *store.Tx) (err error) {
+func (c *collector) register(t *store.Tx) error {
 	first, configured := c.firstCheckpoint(t.Now)
 	if start, err := time.Parse(time.RFC3339, first); err == nil && start.After(t.Now.UTC().Add(clockTolerance)) {
 		return &SettingError{inputKey(c.name) + ".StartTime", "it lies in the future, so nothing would be collected"}
@@ -74,22 +77,44 @@ func (c *collector) register(t *store.Tx) (err error) {
 	if state.Schedule != c.settings.Schedule {
 		state.Schedule, state.NextRun = c.settings.Schedule, store.TimeOf(c.schedule.first(t.Now.UTC()))
 	}
-	switch {
-	case state.Kind == "":
-		state.Kind, state.Origin, state.Start, state.Checkpoint = c.kind, first, first, first
-	case state.Kind != c.kind:
+	if state.Kind == "" {
+		if state.Kind, state.Origin, state.Start = c.kind, first, first; c.kind != byKeyedTime {
+			state.Checkpoint = first
+		}
+	} else if state.Kind != c.kind {
 		return fmt.Errorf("input %s: its checkpoint is of the kind %q in the store and %q in the code; "+
 			"give the input a new name to start afresh", c.name, state.Kind, c.kind)
+	}
+	if c.kind == byTime && state.Checkpoint != "" {
+		if err := c.createGroup(t, state); err != nil {
+			return err
+		}
+	}
+	switch {
 	case !configured || first == state.Start:
-	case c.kind == byTime:
-		err = c.applyStartTime(t, state, first)
+	case readsRanges(c.kind):
+		return c.applyStartTime(t, state, first)
 	case state.LastSuccess == 0:
 		state.Start, state.Checkpoint = first, first
 	default:
 		c.warnOfIgnoredStart(t, "StartNumber", state.Checkpoint)
 	}
-	t.SaveFlow(state)
-	return err
+	return nil
+}
+
+// createGroup moves a time checkpoint into a group: that of a new input, or one from version 1 of the
+// store together with its tasks.
+func (c *collector) createGroup(t *store.Tx, state *store.Flow) error {
+	start, startErr := c.parseCheckpoint(state.Start)
+	checkpoint, err := c.parseCheckpoint(state.Checkpoint)
+	if err := cmp.Or(err, startErr); err != nil {
+		return err
+	}
+	groups.Create(t, state, start, checkpoint, c.split())
+	if state.Checkpoint, state.GaveUpAt = "", 0; state.Target > 0 {
+		state.Wake = t.Now
+	}
+	return nil
 }
 
 // firstCheckpoint returns where a new input starts, and whether a setting says so.
@@ -99,7 +124,7 @@ func (c *collector) firstCheckpoint(now store.Time) (checkpoint string, configur
 		return strconv.FormatInt(*c.settings.StartNumber, 10), true
 	case c.kind == byNumber:
 		return "0", false
-	case c.kind != byTime:
+	case !readsRanges(c.kind):
 		return "", false
 	case err == nil:
 		return formatCheckpoint(store.TimeOf(start)), true
@@ -111,45 +136,36 @@ func (c *collector) firstCheckpoint(now store.Time) (checkpoint string, configur
 // collects the gap before the old start. Moving it forward again cancels that backfill, but never
 // skips records from the input's original start onwards.
 func (c *collector) applyStartTime(t *store.Tx, state *store.Flow, startTime string) error {
-	old := *state
 	wanted, _ := c.parseCheckpoint(startTime)
-	origin, _ := c.parseCheckpoint(old.Origin) // if the origin is damaged, nothing is skipped
-	start, startErr := c.parseCheckpoint(old.Start)
-	checkpoint, err := c.parseCheckpoint(old.Checkpoint)
-	switch {
-	case startErr != nil || err != nil:
-		return errors.Join(startErr, err)
-	case wanted > checkpoint && wanted <= origin:
-		c.cancelBackfill(t, state, wanted)
-		t.AfterCommit(func() {
-			c.log.Warn("StartTime is later than before; the difference is no longer collected", "from", old.Checkpoint, "to", startTime)
-		})
-	case wanted > checkpoint:
-		c.warnOfIgnoredStart(t, "StartTime", old.Checkpoint)
-	case wanted < start:
-		if start < checkpoint {
-			t.InsertTask(store.Task{ID: store.NewID(), Flow: c.id, State: store.Done, From: start, To: checkpoint})
-		}
-		state.Start, state.Checkpoint = startTime, startTime
-		t.AfterCommit(func() {
-			c.log.Info("StartTime is earlier than before; the next run collects the difference", "from", startTime, "to", old.Start)
-		})
+	origin, err := c.parseCheckpoint(state.Origin)
+	if err != nil {
+		return err
 	}
+	var earlier, later, ignored store.Time // the time from which each applies, in some group
+	for _, g := range t.Groups(c.id) {
+		switch checkpoint := g.Checkpoint(); {
+		case wanted > checkpoint && wanted <= origin:
+			later, g.Start, state.NextRun = checkpoint, wanted, t.Now
+			groups.SkipToStart(t, &g)
+		case wanted > checkpoint:
+			ignored = checkpoint
+		case wanted < g.Start:
+			earlier, g.Start, g.Gaps = g.Start, wanted, groups.With(g.Gaps, store.Range{From: wanted, To: g.Start})
+		}
+		groups.Save(t, &g, c.split())
+	}
+	if state.Start = startTime; ignored != 0 {
+		c.warnOfIgnoredStart(t, "StartTime", formatCheckpoint(ignored))
+	}
+	t.AfterCommit(func() {
+		if later != 0 {
+			c.log.Warn("StartTime is later than before; the difference is no longer collected", "from", formatCheckpoint(later), "to", startTime)
+		}
+		if earlier != 0 {
+			c.log.Info("StartTime is earlier than before; the next run collects the difference", "from", startTime, "to", formatCheckpoint(earlier))
+		}
+	})
 	return nil
-}
-
-// cancelBackfill ends the current run, and moves the checkpoint to the new start. If that time is
-// within a Done range, the checkpoint moves to the end of the range.
-func (c *collector) cancelBackfill(t *store.Tx, state *store.Flow, start store.Time) {
-	checkpoint := start
-	t.DeleteTasks(c.id, store.Waiting, store.Running, store.Parked, store.Failed)
-	for _, done := range t.Tasks(c.id, store.Done) {
-		if done.From <= start {
-			checkpoint = max(checkpoint, done.To)
-			t.DeleteTask(done.ID)
-		}
-	}
-	state.Start, state.Checkpoint, state.NextRun = formatCheckpoint(start), formatCheckpoint(checkpoint), t.Now
 }
 
 func (c *collector) warnOfIgnoredStart(t *store.Tx, key, checkpoint string) {

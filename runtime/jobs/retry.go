@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/source"
@@ -57,6 +59,28 @@ func isPermanent(err error) bool {
 	}
 	status := cmp.Or(e.CountsAs, e.StatusCode)
 	return e.StatusCode/100 == 4 && status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests
+}
+
+// rejectedCall returns the first call in err that failed for rejected credentials, or nil.
+func rejectedCall(err error) *source.Error {
+	calls := callErrors(err)
+	if i := slices.IndexFunc(calls, func(e *source.Error) bool { return errors.Is(e, source.ErrRejected) }); i >= 0 {
+		return calls[i]
+	}
+	return nil
+}
+
+// refusesClient reports whether the source has turned the client away, whatever it was asked for.
+func refusesClient(err error) bool {
+	return errors.Is(err, source.ErrRejected) || slices.ContainsFunc(callErrors(err), func(e *source.Error) bool {
+		return cmp.Or(e.CountsAs, e.StatusCode) == http.StatusTooManyRequests || !e.RetryAt.IsZero() && !errors.Is(e, source.ErrCircuitOpen)
+	})
+}
+
+// isUnavailable reports whether an error shows that asking for less would not have helped.
+func isUnavailable(err error) bool {
+	network, _ := errors.AsType[*net.OpError](err)
+	return refusesClient(err) || errors.Is(err, source.ErrCircuitOpen) || network != nil && network.Op == "dial"
 }
 
 // requestedWait returns the time until the latest RetryAt in err, or 0.

@@ -42,6 +42,7 @@ const httpSettingsName = "http"
 func (n *Node) Settings(ctx context.Context) (Settings, error) {
 	s := Settings{Inputs: map[string]Saved[RetrySettings]{}, Outputs: map[string]Saved[RetrySettings]{}}
 	err := n.store.View(ctx, func(t *store.Tx) {
+		t.LoadSettings()
 		s.HTTP, _ = n.httpSettings(t)
 		for _, in := range n.inputs {
 			s.Inputs[in.name] = in.retrySettings(t)

@@ -7,51 +7,77 @@ import (
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
-// A sender is the worker of an output. It has a single task for as long as batches are pending,
-// and each attempt sends the oldest batch. So a destination that is down gets one request at a
-// time, and only one batch uses up its retries.
+// A sender is the worker of an output. It has up to concurrency tasks while batches are pending. Each
+// takes the oldest batch that no other has, and keeps it until it is sent or given up. So a destination
+// that is down gets few requests, and only few batches use up their retries.
 type sender struct {
 	*flow
-	send func(context.Context, Batch) error
+	send        func(context.Context, Batch) error
+	concurrency int
 }
 
-// ensureTask must be called whenever a batch becomes pending.
-func (s *sender) ensureTask(t *store.Tx) {
-	if t.CountTasks(s.id, store.Unfinished...) == 0 {
-		t.AddTask(s.id, 0, 0)
+// dispatch must be called whenever a batch becomes pending.
+func (s *sender) dispatch(t *store.Tx) {
+	if tasks := t.CountTasks(s.id, store.Unfinished...); tasks < s.concurrency {
+		for range t.NextDeliveries(s.id, s.concurrency-tasks) {
+			t.StartTask(store.Task{Flow: s.id})
+		}
 	}
 }
 
+func (*sender) needsSlot(store.Task) bool { return false }
+
 func (s *sender) begin(t *store.Tx, a *attempt) (found bool) {
-	a.delivery, found = t.NextDelivery(s.id)
-	a.records = int64(a.delivery.Records)
+	if a.task.Batch != "" {
+		a.delivery, found = t.PendingDelivery(s.id, a.task.Batch)
+	}
+	// There are too many tasks if Concurrency has been lowered.
+	if !found && t.CountTasks(s.id, store.Unfinished...) <= s.concurrency {
+		for _, a.delivery = range t.NextDeliveries(s.id, 1) {
+			found = true
+		}
+	}
+	a.task.Batch, a.records = a.delivery.Batch, int64(a.delivery.Records)
 	return found
 }
 
 func (s *sender) run(ctx context.Context, a *attempt) error {
-	batch := Batch{ID: a.delivery.Batch, Input: a.delivery.Input}
-	err := s.node.retryStore(ctx, func(ctx context.Context) (err error) {
-		batch.Lines, err = s.node.store.BatchLines(ctx, batch.ID)
-		return err
+	return a.withTimeout(ctx, s.flow, func(ctx context.Context) error {
+		batch := Batch{ID: a.delivery.Batch, Input: a.delivery.Input}
+		err := s.node.retryStore(ctx, func(ctx context.Context) (err error) {
+			batch.Lines, err = s.node.store.BatchLines(ctx, batch.ID)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if batch.Len() != a.delivery.Records {
+			return Permanent(errors.New("the batch is missing from the store, or damaged"))
+		}
+		return callUserFunc(ctx, func() error { return s.send(ctx, batch) })
 	})
-	if err != nil {
-		return err
-	}
-	if batch.Len() != a.delivery.Records {
-		return Permanent(errors.New("the batch is missing from the store, or damaged"))
-	}
-	return callUserFunc(ctx, func() error { return s.send(ctx, batch) })
 }
 
 func (s *sender) succeed(t *store.Tx, a *attempt) error {
 	t.DeleteDelivery(s.id, a.delivery.Batch)
-	a.release(t, 0, 0)
+	if s.moveOn(t, a.task, 0); s.concurrency > 1 {
+		s.dispatch(t) // Concurrency may have been raised
+	}
 	return nil
 }
 
+func (*sender) park(t *store.Tx, a *attempt, failed failure) {
+	release(t, a.task, failed.failures, failed.retryAt)
+}
+
 // giveUp marks the batch as failed, so that the task moves on to the next batch.
-func (s *sender) giveUp(t *store.Tx, a *attempt, cause string, notBefore store.Time) Exhausted {
-	t.FailDelivery(s.id, a.delivery.Batch, a.task.Failures+1, cause)
-	a.release(t, 0, notBefore)
+func (s *sender) giveUp(t *store.Tx, a *attempt, failed failure) Exhausted {
+	t.FailDelivery(s.id, a.delivery.Batch, a.task.Failures+1, failed.cause)
+	s.moveOn(t, a.task, failed.notBefore)
 	return Exhausted{Input: a.delivery.Input, Output: s.name, Batch: a.delivery.Batch}
+}
+
+func (*sender) moveOn(t *store.Tx, task store.Task, notBefore store.Time) {
+	task.Batch = ""
+	release(t, task, 0, notBefore)
 }

@@ -47,17 +47,23 @@ type InputSettings struct {
 	TimeoutSeconds *float64 `range:"0.001,604800"`
 	// BatchRecords is the maximum number of records in a batch. The default is 1,000.
 	BatchRecords *int `range:"1,1000000"`
-	// Concurrency limits how many of this input's tasks run at once on one node. The default is 4.
+	// Concurrency limits how many of this input's jobs run at once in the whole cluster. The default is 4.
 	Concurrency *int `range:"1,100"`
 
-	// StartTime is the first checkpoint of a [TimeInput], such as "2026-01-31T00:00:00Z".
+	// StartTime is the first checkpoint of a [TimeInput] or a key, such as "2026-01-31T00:00:00Z".
 	// By default it is when the store first saw the input, less SettleSeconds. Moving it back
 	// later on makes the next run collect the gap.
 	StartTime string
 	// SettleSeconds ends each time range this long before now, for late records. The default is 60.
 	SettleSeconds *float64 `range:"0,31536000"`
-	// SplitSeconds splits a time range into tasks of at most this length. By default it is not split.
+	// RecheckSeconds is how long after a time range was read it is read once more, for records that
+	// came late or have changed. The default is 3,600, and 0 turns that off.
+	RecheckSeconds *float64 `range:"0,31536000"`
+	// SplitSeconds is the longest time range that one job reads, and 0 means no limit. By default
+	// a job reads an hour, and up to a day once such reads have proved small and quick.
 	SplitSeconds *int `range:"0,315360000"`
+	// GroupSize is the most keys that one job of a [KeyedTimeInput] reads. The default is 100.
+	GroupSize *int `range:"1,1000000"`
 	// StartNumber is the first checkpoint of a [NumberInput]. The default is 0.
 	StartNumber *int64
 }
@@ -67,6 +73,9 @@ type OutputSettings struct {
 	RetrySettings
 	// TimeoutSeconds fails the sending of a batch that takes longer. The default is 1,800.
 	TimeoutSeconds *float64 `range:"0.001,604800"`
+	// Concurrency is how many batches the output takes at once in the whole cluster. The default
+	// is 1, which keeps them in order.
+	Concurrency *int `range:"1,100"`
 }
 
 const defaultTakeoverSeconds = 20.0
@@ -79,14 +88,14 @@ func inputDefaults() InputSettings {
 	return InputSettings{
 		RetrySettings:  RetrySettings{Retry: new(true), MaxRetries: new(10), BackoffSeconds: new(30.0), MaxBackoffSeconds: new(900.0)},
 		TimeoutSeconds: new(1800.0), BatchRecords: new(1000), Concurrency: new(4),
-		SettleSeconds: new(60.0), SplitSeconds: new(0),
+		SettleSeconds: new(60.0), RecheckSeconds: new(3600.0), GroupSize: new(100),
 	}
 }
 
 func outputDefaults() OutputSettings {
 	return OutputSettings{
 		RetrySettings:  RetrySettings{Retry: new(true), MaxRetries: new(120), BackoffSeconds: new(30.0)},
-		TimeoutSeconds: new(1800.0),
+		TimeoutSeconds: new(1800.0), Concurrency: new(1),
 	}
 }
 

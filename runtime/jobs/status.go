@@ -56,13 +56,13 @@ type Activity struct {
 	// the highest, and with none it is 0. MaxAttempts is the limit by the current settings.
 	Attempt, MaxAttempts int
 	// NextRun is the earliest retry if a job is parked. Otherwise it is an input's next scheduled
-	// run, or zero. An input with a checkpoint starts that run only once the previous run has ended.
+	// run, or zero. An input with a number or a position starts it only once the previous run has ended.
 	NextRun time.Time
 	// Lag is the age of a time checkpoint, or for other inputs the age of the last successful run,
 	// if there was one. For an output it is how long its oldest pending batch has waited.
 	Lag time.Duration
-	// LastSuccess is when the last attempt that succeeded began.
-	LastSuccess time.Time
+	// LastSuccess is when the last attempt that succeeded began, and LastEnded when any last ended.
+	LastSuccess, LastEnded time.Time
 	// LastError is kept after a later success.
 	LastError   string
 	LastErrorAt time.Time
@@ -71,7 +71,7 @@ type Activity struct {
 	// RejectedUntil is set if the last attempt failed for rejected credentials. They are not sent
 	// again before this time, unless they change or the connector restarts.
 	RejectedUntil time.Time
-	// Recent holds the last 30 attempts, oldest first.
+	// Recent holds the last 30 attempts, oldest first. [Node.Summary] leaves it empty.
 	Recent []Attempt
 }
 
@@ -82,8 +82,14 @@ type InputStatus struct {
 	// CheckpointKind is "time", "number", "position" or "none".
 	CheckpointKind string
 	// Checkpoint is a time in RFC 3339, a number, a paging position, or empty. A
-	// position may hold a cursor or a link that the source made.
+	// position may hold a cursor or a link that the source made. With keys it is the
+	// earliest of their checkpoints.
 	Checkpoint string
+	// Keys counts the keys in each state. It is nil unless the input is a [KeyedTimeInput].
+	Keys map[KeyState]int
+	// Late and Changed count the records that were delivered only when their range was read again.
+	// Without [IdentifyBy], a changed record counts as late.
+	Late, Changed int64
 }
 
 // OutputStatus is the state of one output.
@@ -107,7 +113,12 @@ type SourceStatus struct {
 
 // Status returns the present state of the connector. If the store cannot be read, it returns an
 // error, and a Status that still has the sources.
-func (n *Node) Status(ctx context.Context) (Status, error) {
+func (n *Node) Status(ctx context.Context) (Status, error) { return n.status(ctx, true) }
+
+// Summary is [Node.Status] without the recent attempts, which is quicker with thousands of inputs.
+func (n *Node) Summary(ctx context.Context) (Status, error) { return n.status(ctx, false) }
+
+func (n *Node) status(ctx context.Context, withHistory bool) (Status, error) {
 	s := Status{Node: n.name}
 	if failure := n.storeFailure.Load(); failure != nil && time.Now().Before(failure.expires) {
 		s.StoreError = failure.text
@@ -118,11 +129,14 @@ func (n *Node) Status(ctx context.Context) (Status, error) {
 	}
 	err := n.store.View(ctx, func(t *store.Tx) {
 		s.Now = t.Now.UTC()
+		t.LoadFlows()
+		t.LoadSettings()
+		tasks, totals := t.UnfinishedTasks(), t.GroupTotals()
 		for _, in := range n.inputs {
-			s.Inputs = append(s.Inputs, in.status(t))
+			s.Inputs = append(s.Inputs, in.status(t, in.activity(t, tasks[in.id], withHistory), totals[in.id]))
 		}
 		for _, out := range n.outputs {
-			s.Outputs = append(s.Outputs, out.status(t))
+			s.Outputs = append(s.Outputs, out.status(t, out.activity(t, tasks[out.id], withHistory)))
 		}
 	})
 	if err != nil {
@@ -131,32 +145,34 @@ func (n *Node) Status(ctx context.Context) (Status, error) {
 	return s, err
 }
 
-func (f *flow) activity(t *store.Tx, state *store.Flow) Activity {
+func (f *flow) activity(t *store.Tx, tasks []store.Task, withHistory bool) Activity {
+	state := t.Flow(f.id)
 	a := Activity{
-		Name: f.name, State: StateIdle, MaxAttempts: 1,
-		LastSuccess: state.LastSuccess.UTCOrZero(), LastError: state.LastError, LastErrorAt: state.LastErrorAt.UTCOrZero(),
+		Name: f.name, State: StateIdle, MaxAttempts: 1, LastSuccess: state.LastSuccess.UTCOrZero(), LastEnded: state.LastEnded.UTCOrZero(),
+		LastError: state.LastError, LastErrorAt: state.LastErrorAt.UTCOrZero(),
 	}
-	for _, h := range t.History(f.id) {
-		a.Recent = append(a.Recent, Attempt{h.Started.UTC(), h.Ended.UTC(), Outcome(h.Outcome), h.Number, h.Records, h.Node, h.Error})
+	if withHistory {
+		a.Recent = f.history(t)
 	}
 	if retry := f.retrySettings(t).Current; *retry.Retry {
 		a.MaxAttempts += *retry.MaxRetries
 	}
-	var running []string
-	for _, task := range t.Tasks(f.id, store.Unfinished...) {
+	if state.RejectedUntil > t.Now {
+		a.RejectedUntil = state.RejectedUntil.UTC()
+	}
+	for _, task := range tasks {
 		a.Attempt = max(a.Attempt, task.Failures+1)
 		switch {
-		case task.State == store.Parked:
-			a.Parked, a.NextRun = a.Parked+1, earlier(a.NextRun, task.Due)
-		case task.State == store.Waiting:
+		case task.State == store.Parked, task.State == store.Queued && state.Hold > t.Now:
+			a.Parked, a.NextRun = a.Parked+1, earlier(a.NextRun, max(task.Due, state.Hold))
+		case task.State != store.Running:
 			a.Waiting, a.WaitingSince = a.Waiting+1, earlier(a.WaitingSince, task.Due)
 		case task.LeaseExpiry < t.Now: // its node is lost
 			a.Waiting, a.WaitingSince = a.Waiting+1, earlier(a.WaitingSince, task.LeaseExpiry)
 		default:
-			a.Running, running = a.Running+1, append(running, task.Token)
+			a.Running, a.Delay = a.Running+1, worseDelay(a.Delay, task)
 		}
 	}
-	a.Delay, a.RejectedUntil = f.delay(t, running), f.rejectedUntil(t, state)
 	switch {
 	case a.Parked > 0:
 		a.State = StateParked
@@ -176,24 +192,39 @@ func earlier(a time.Time, b store.Time) time.Time {
 	return a
 }
 
-func (c *collector) status(t *store.Tx) InputStatus {
+func (c *collector) status(t *store.Tx, a Activity, totals []store.GroupTotal) InputStatus {
 	state := t.Flow(c.id)
-	s := InputStatus{Activity: c.activity(t, state), Schedule: c.settings.Schedule, CheckpointKind: c.kind, Checkpoint: state.Checkpoint}
-	s.NextRun = cmp.Or(s.NextRun, state.NextRun.UTCOrZero())
-	if state.GaveUpAt != 0 {
+	s := InputStatus{
+		Activity: a, Schedule: c.settings.Schedule, CheckpointKind: c.kind, Checkpoint: state.Checkpoint, Late: state.Late, Changed: state.Changed,
+	}
+	s.NextRun = cmp.Or(s.NextRun, max(state.NextRun, state.Hold).UTCOrZero())
+	if c.kind == byKeyedTime {
+		s.CheckpointKind, s.Checkpoint, s.Keys = byTime, state.Start, map[KeyState]int{}
+	}
+	gaveUp := state.GaveUpAt != 0
+	var checkpoint time.Time
+	for _, total := range totals {
+		if s.Keys != nil {
+			s.Keys[keyState(total.Removed, total.Health, total.HasGaps)] += total.Keys
+		}
+		if !total.Removed {
+			checkpoint, gaveUp = earlier(checkpoint, total.Checkpoint), gaveUp || total.Health == store.GaveUp
+		}
+	}
+	if gaveUp {
 		s.State = StateFailed
 	}
-	if checkpoint, err := c.parseCheckpoint(s.Checkpoint); c.kind == byTime && err == nil {
-		s.Lag = max(t.Now.Sub(checkpoint), 0)
+	if !checkpoint.IsZero() {
+		s.Checkpoint, s.Lag = formatCheckpoint(store.TimeOf(checkpoint)), max(t.Now.UTC().Sub(checkpoint), 0)
 	} else if state.LastSuccess != 0 {
 		s.Lag = t.Now.Sub(state.LastSuccess)
 	}
 	return s
 }
 
-func (s *sender) status(t *store.Tx) OutputStatus {
+func (s *sender) status(t *store.Tx, a Activity) OutputStatus {
 	pending, failed, oldest := t.Backlog(s.id)
-	status := OutputStatus{Activity: s.activity(t, t.Flow(s.id)), Pending: Amount(pending), Failed: Amount(failed)}
+	status := OutputStatus{Activity: a, Pending: Amount(pending), Failed: Amount(failed)}
 	if pending.Batches > 0 {
 		status.Lag = t.Now.Sub(oldest)
 	}

@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -27,7 +26,7 @@ func (n *Node) reportStoreFailure(err error) {
 func (n *Node) retryStore(ctx context.Context, operation func(context.Context) error) error {
 	for delay := n.pollInterval(); ; delay = min(2*delay, n.heartbeatInterval()) {
 		err := operation(context.WithoutCancel(ctx))
-		if err == nil || errors.Is(err, errTakenOver) || store.IsFatal(err) {
+		if err == nil || store.IsFatal(err) {
 			return err
 		}
 		n.reportStoreFailure(err)

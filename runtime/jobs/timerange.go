@@ -1,15 +1,13 @@
 package jobs
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/groups"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
-
-// A run of a time input covers the range from the checkpoint to a target. The range is split into
-// tasks a few at a time, so that catching up after a long outage does not fill the store with
-// them. A task that succeeds before an earlier one does is kept as Done until that gap is closed.
 
 // formatCheckpoint gives each time a single form, so that checkpoints can be compared as text.
 func formatCheckpoint(t store.Time) string { return t.UTC().Format(time.RFC3339Nano) }
@@ -27,53 +25,73 @@ func (c *collector) rangeEnd(now store.Time) store.Time {
 	return store.TimeOf(now.UTC().Add(-seconds(*c.settings.SettleSeconds)).Truncate(time.Second))
 }
 
-func (c *collector) startRange(t *store.Tx, state *store.Flow) error {
-	from, err := c.parseCheckpoint(state.Checkpoint)
-	if err == nil {
-		state.Checkpoint, state.Planned, state.Target = formatCheckpoint(from), from, c.rangeEnd(t.Now)
-		c.addRangeTasks(t, state)
+func (c *collector) split() groups.Split {
+	if c.settings.SplitSeconds == nil {
+		return groups.DefaultSplit
 	}
-	return err
+	length := time.Duration(*c.settings.SplitSeconds) * time.Second
+	return groups.Split{First: length, Max: length}
 }
 
-// addRangeTasks adds tasks for the next parts of the run's range, and skips the parts that are
-// done. A task that was given up keeps its slot, so a source that is down soon ends the run.
-func (c *collector) addRangeTasks(t *store.Tx, state *store.Flow) {
-	done := t.Tasks(c.id, store.Done)
-	for free := c.freeTaskSlots(t); free > 0 && state.Planned < state.Target; {
-		if len(done) > 0 && done[0].From <= state.Planned {
-			state.Planned, done = max(state.Planned, done[0].To), done[1:]
-			continue
-		}
-		end := state.Target
-		if split := *c.settings.SplitSeconds; split > 0 {
-			end = min(end, state.Planned.Add(time.Duration(split)*time.Second))
-		}
-		if len(done) > 0 {
-			end = min(end, done[0].From)
-		}
-		t.AddTask(c.id, state.Planned, end)
-		state.Planned, free = end, free-1
+// startReading lets every group read up to the present.
+func (c *collector) startReading(t *store.Tx) {
+	state := t.Flow(c.id)
+	if state.Target = c.rangeEnd(t.Now); c.kind == byKeyedTime {
+		rememberRun(state, t.Now)
+		c.groups(t).Resize()
 	}
+	t.WakeGroups(c.id)
 }
 
-// finishRange merges the range of a successful task with the Done ranges that touch it. If the
-// merged range starts at the checkpoint, the checkpoint advances to its end.
-func (c *collector) finishRange(t *store.Tx, state *store.Flow, task store.Task) (advanced bool) {
-	for _, done := range t.Tasks(c.id, store.Done) {
-		if done.To == task.From || done.From == task.To {
-			task.From, task.To = min(task.From, done.From), max(task.To, done.To)
-			t.DeleteTask(done.ID)
-		}
-	}
-	if advanced = state.Checkpoint == formatCheckpoint(task.From); advanced {
-		// The merged range may include work of an earlier run, and so reach past what is planned.
-		state.Checkpoint, state.Planned = formatCheckpoint(task.To), max(state.Planned, task.To)
-		t.DeleteTask(task.ID)
+// finishRange records that an attempt has read its range.
+func (c *collector) finishRange(t *store.Tx, a *attempt) {
+	g, _ := t.Group(a.task.Group)
+	checkpoint := g.Checkpoint()
+	if a.task.Kind == store.Recheck {
+		c.finishRecheck(t, a)
 	} else {
-		task.State, task.Token = store.Done, ""
-		t.SaveTask(task)
+		g.Gaps = groups.Without(g.Gaps, a.task.Range)
+		c.split().Succeeded(&g.Span, a.task.Range, a.records, t.Now.Sub(a.task.Started))
+		if c.recheckAfter() > 0 {
+			t.AddRecheck(a.task, t.Now.Add(c.recheckAfter()), a.result.fingerprints)
+		}
 	}
-	c.addRangeTasks(t, state)
-	return advanced
+	if groups.IsNew(a.task) {
+		g.HeadFailures = 0
+	}
+	groups.UpdateHealth(t, &g, g.Checkpoint() > checkpoint)
+	groups.Save(t, &g, c.split())
+}
+
+// failRange records a failure in the task's group, and returns the range that a retry is to read.
+// Call refreshGroup once the task is saved.
+func (c *collector) failRange(t *store.Tx, a *attempt, failed failure, health store.Health) store.Range {
+	// A wait that the source asks for applies to the whole input, unless it may concern only one key.
+	if state := t.Flow(c.id); errors.Is(failed.err, errCrashes) || refusesClient(failed.err) && len(a.keys) != 1 {
+		state.Hold = max(state.Hold, failed.notBefore)
+	}
+	retry := a.task.Range
+	if a.task.Kind == store.ListKeys {
+		if a.task.Failures == 0 {
+			c.startReading(t) // for the keys that are already known
+		}
+		return retry
+	}
+	g, _ := t.Group(a.task.Group)
+	g.Health, g.Error, g.ErrorAt = max(g.Health, health), failed.cause, t.Now
+	if groups.IsNew(a.task) && a.task.To == g.Head {
+		g.HeadFailures++
+	}
+	if a.task.Kind != store.Recheck && !isUnavailable(failed.err) {
+		retry = c.split().Failed(&g.Span, retry, health == store.GaveUp)
+	}
+	t.SaveGroup(&g)
+	return retry
+}
+
+// refreshGroup is called after a task has changed, since its group may then need another.
+func (c *collector) refreshGroup(t *store.Tx, task store.Task) {
+	if g, found := t.Group(task.Group); found {
+		groups.Save(t, &g, c.split())
+	}
 }

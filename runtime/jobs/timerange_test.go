@@ -89,37 +89,37 @@ func TestWithoutAStartTimeNothingIsSkippedSinceTheFirstStart(t *testing.T) {
 
 func TestOnlyTheFailedTaskIsRetriedAndTheCheckpointWaitsForIt(t *testing.T) {
 	f := newFixture(t)
-	start := time.Now().Unix() - 60 - 9500
+	start := time.Now().Unix() - 60 - 9*60 - 1
 	var asked syncList[int64]
 	var fixed atomic.Bool
-	n := f.start(inputSettings(`"StartTime": %q, "SplitSeconds": 1000, "MaxRetries": 1`, rfc3339(start)), spanInput(func(_ context.Context, s span) error {
-		if asked.add(s.From - start); s.From == start+3000 && !fixed.Load() {
+	n := f.start(inputSettings(`"StartTime": %q, "SplitSeconds": 60, "MaxRetries": 1`, rfc3339(start)), spanInput(func(_ context.Context, s span) error {
+		if asked.add(s.From - start); s.From == start+180 && !fixed.Load() {
 			return errDown
 		}
 		return nil
 	}))
-	expect.Equal(t, "checkpoint while parked", n.waitFor(jobs.StateParked, 10).Checkpoint, rfc3339(start+3000))
+	expect.Equal(t, "checkpoint while parked", n.waitFor(jobs.StateParked, 10).Checkpoint, rfc3339(start+180))
 	n.runNow()
-	expect.Equal(t, "checkpoint when given up", n.waitFor(jobs.StateFailed, 11).Checkpoint, rfc3339(start+3000))
+	expect.Equal(t, "checkpoint when given up", n.waitFor(jobs.StateFailed, 11).Checkpoint, rfc3339(start+180))
 	expect.Eventually(f, "the callback is called", func() bool { return f.exhausted.len() > 0 })
 	expect.Equal(t, "reported",
-		span{f.exhausted.all()[0].From.Unix(), f.exhausted.all()[0].To.Unix()}, span{start + 3000, start + 4000})
-	expect.Equal(t, "rows for the failed task and all that follow it", n.count("sturdy_task WHERE flow = 'input_in'"), 2)
+		span{f.exhausted.all()[0].From.Unix(), f.exhausted.all()[0].To.Unix()}, span{start + 180, start + 240})
+	expect.Equal(t, "tasks", n.count("sturdy_task WHERE flow = 'input_in'"), 1)
 
 	fixed.Store(true)
 	n.runNow()
 	n.waitFor(jobs.StateIdle, 12)
 	n.wantContiguous(start)
-	again := slices.DeleteFunc(asked.all()[10:], func(from int64) bool { return from >= 9500 })
-	expect.Equal(t, "asked again", fmt.Sprint(again), "[3000 3000]")
+	again := slices.DeleteFunc(asked.all()[10:], func(from int64) bool { return from > 540 })
+	expect.Equal(t, "asked again", fmt.Sprint(again), "[180 180]")
 }
 
 func TestSourceThatIsDownEndsARunAfterAFewTasks(t *testing.T) {
 	f := newFixture(t)
 	in := spanInput(func(context.Context, span) error { return errDown })
 	n := f.start(inputSettings(`"StartTime": "2001-01-01T00:00:00Z", "SplitSeconds": 1, "Concurrency": 2, "Retry": false`), in)
-	s := n.waitFor(jobs.StateFailed, 8)
-	expect.Equal(t, "tasks", n.count("sturdy_task"), 8)
+	s := n.waitFor(jobs.StateFailed, 4)
+	expect.Equal(t, "tasks, two at each end", n.count("sturdy_task"), 4)
 	expect.Equal(t, "unfinished", s.Running+s.Waiting+s.Parked, 0)
 	expect.Equal(t, "checkpoint", s.Checkpoint, "2001-01-01T00:00:00Z")
 }

@@ -14,8 +14,9 @@ import (
 const (
 	// maxSnooze keeps a wait that a source asked for within what River can store.
 	maxSnooze = 24 * time.Hour
-	// callbackTimeout limits a call of Connector.OnExhausted.
-	callbackTimeout = 10 * time.Second
+	// maxJobReuse is how long a River job goes on to further tasks. After that the next task goes
+	// through the queue, where other inputs and other nodes get their turn.
+	maxJobReuse = time.Second
 )
 
 // riverWorker runs the River jobs of a node.
@@ -30,136 +31,103 @@ func (r *riverWorker) NextRetry(*river.Job[store.JobArgs]) time.Time {
 	return time.Now().Add(r.node.heartbeatInterval())
 }
 
-// Work makes attempts for as long as the job's task is due. It reads the task again before each
-// attempt, because a commit can report a failure and yet have taken effect.
+// Work makes attempts for as long as the job has a task that is due. It reads the task again before
+// each attempt, because a commit can report a failure and yet have taken effect.
 func (r *riverWorker) Work(ctx context.Context, job *river.Job[store.JobArgs]) error {
-	n, w := r.node, r.node.workers[job.Queue]
+	n, w, started := r.node, r.node.workers[job.Args.Flow], time.Now()
+	if w == nil {
+		return nil // a node that declares the flow will find its task stranded
+	}
+	var last *attempt
+	var lastErr error
 	for {
 		var a *attempt
 		var snooze error
 		err := n.updateWithRetry(ctx, func(t *store.Tx) error {
-			a, snooze = n.claim(t, w, job)
+			if last != nil {
+				last.finish(ctx, t, w, lastErr)
+			}
+			a, snooze = n.claim(t, w, job.ID)
 			return nil
 		})
 		if err != nil || a == nil {
 			return cmp.Or(err, snooze)
 		}
-		failure := a.run(ctx, w)
-		a.requestedWait = requestedWait(failure)
-		if err = failure; !errors.Is(failure, errTakenOver) {
-			err = n.updateWithRetry(ctx, func(t *store.Tx) error { return a.finish(ctx, t, w, failure) })
-		}
-		if errors.Is(err, errTakenOver) {
-			w.base().log.Warn("an attempt no longer holds its task, and its result is dropped")
-			n.requestCleanup()
-		} else if err != nil {
-			return err
-		}
+		last, lastErr = a, a.run(ctx, w)
+		a.requestedWait, a.reuseJob = requestedWait(lastErr), time.Since(started) < maxJobReuse
 	}
 }
 
 // claim starts an attempt at the job's task. If it returns no attempt, then snooze tells River when
 // to run the job again, or is nil because the job is over.
-func (n *Node) claim(t *store.Tx, w worker, job *river.Job[store.JobArgs]) (a *attempt, snooze error) {
-	task := t.UnfinishedTask(job.Args.Task)
-	if task.Job != job.ID {
+func (n *Node) claim(t *store.Tx, w worker, job int64) (a *attempt, snooze error) {
+	task, found := t.TaskOfJob(job)
+	if task.State == store.Parked && task.Due <= t.Now && w.needsSlot(task) {
+		task.State, task.Job = store.Queued, 0
+		t.SaveTask(task)
+		t.OfferJob(task.Flow, job)
+		w.dispatch(t)
+		task, found = t.TaskOfJob(job)
+	}
+	if !found || task.Flow != w.base().id {
 		return nil, nil
 	}
 	if task.Due > t.Now || n.stopping.Load() {
 		return nil, river.JobSnooze(min(max(task.Due.Sub(t.Now), 0), maxSnooze))
 	}
-	task.State, task.Token, task.Node = store.Running, store.NewID(), n.name
-	task.Started, task.LeaseExpiry = t.Now, t.Now.Add(n.takeoverTimeout)
-	if a = (&attempt{task: task}); !w.begin(t, a) {
+	a = &attempt{task: task, lastLifetime: task.LeaseExpiry.Sub(task.Started)}
+	a.task.State, a.task.Token, a.task.Node, a.task.Delay, a.task.Alone = store.Running, store.NewID(), n.name, "", false
+	a.task.Started, a.task.LeaseExpiry = t.Now, t.Now.Add(n.takeoverTimeout)
+	if !w.begin(t, a) {
 		t.DeleteTask(task.ID)
 		t.AfterCommit(n.requestCleanup)
 		return nil, nil
 	}
-	t.SaveTask(task)
+	t.SaveTask(a.task)
 	return a, nil
 }
 
-// finish stores the outcome of the attempt, or returns errTakenOver if it no longer owns its task.
-func (a *attempt) finish(ctx context.Context, t *store.Tx, w worker, failure error) error {
-	f, stored := w.base(), t.UnfinishedTask(a.task.ID)
+// finish stores the outcome of the attempt, if it still owns its task.
+func (a *attempt) finish(ctx context.Context, t *store.Tx, w worker, err error) {
+	f := w.base()
+	stored, _ := t.Task(a.task.ID)
 	if stored.Token != a.task.Token {
-		return errTakenOver
+		t.AfterCommit(func() { f.log.Warn("an attempt no longer holds its task, and its result is dropped") })
+		t.AfterCommit(f.node.requestCleanup)
+		return
 	}
-	a.task.LeaseExpiry = stored.LeaseExpiry // as the heartbeats have renewed it
-	if failure == nil {
-		failure = w.succeed(t, a)
+	if a.task = stored; err == nil {
+		err = w.succeed(t, a)
 	}
-	switch {
-	case failure == nil:
+	switch in, _ := w.(*collector); {
+	case err == nil:
 		recordAttempt(t, a.task, Succeeded, a.records, "")
 		t.AfterCommit(func() { f.log.Debug("job succeeded", "records", a.records, "took", t.Now.Sub(a.task.Started)) })
-		return nil
-	case errors.Is(failure, errStopped):
-		a.release(t, a.task.Failures, 0)
+		return
+	case errors.Is(err, errStopped), errors.Is(err, errTakenOver):
+		stored.State, stored.Token, stored.Due = store.Waiting, "", t.Now
+		t.SaveTask(stored)
+	case a.sourceIsUp:
+		in.narrow(t, a, err)
 	default:
-		a.parkOrGiveUp(ctx, t, w, failure)
+		a.parkOrGiveUp(ctx, t, w, err)
 	}
+	w.dispatch(t)
 	t.AfterCommit(f.node.requestCleanup)
-	return nil
 }
 
 // release gives up the ownership of the task. The same River job claims it again when it is due.
-func (a *attempt) release(t *store.Tx, failures int, due store.Time) {
-	task := a.task
-	task.State, task.Token, task.Failures, task.Due = store.Waiting, "", failures, max(due, t.Now)
+func release(t *store.Tx, task store.Task, failures int, due store.Time) {
+	task.State, task.Token, task.Failures, task.Losses, task.Crashes, task.Due = store.Waiting, "", failures, 0, 0, max(due, t.Now)
 	if due > t.Now {
 		task.State = store.Parked
 	}
 	t.SaveTask(task)
 }
 
-// parkOrGiveUp handles a failed attempt, by the retry settings that are in force now.
-func (a *attempt) parkOrGiveUp(ctx context.Context, t *store.Tx, w worker, failure error) {
-	f, attempts, cause := w.base(), a.task.Failures+1, errorText(failure)
-	if call := rejectedCall(failure); call != nil {
-		f.recordRejection(t, call.RetryAt)
-		if !isPermanent(failure) {
-			attempts-- // the client held the call back, so this does not use up a retry
-		}
-	}
-	backoff, retry := f.retrySettings(t).Current.Wait(max(attempts, 1))
-	requested := a.requestedWait
-	if isPermanent(failure) {
-		// The RetryAt of rejected credentials is ignored. The client already refuses to send them
-		// again, and a corrected password should not have to wait.
-		retry, requested = false, 0
-	}
-	if requested > 0 {
-		requested += time.Millisecond // the store's clock is rounded down
-	}
-	if retry {
-		wait := max(backoff, requested)
-		a.release(t, attempts, t.Now.Add(wait))
-		recordAttempt(t, a.task, Parked, 0, cause)
-		t.AfterCommit(func() {
-			f.log.Warn("job failed and is parked", "attempt", a.task.Failures+1, "wait", wait, "error", cause)
-		})
-		return
-	}
-	exhausted := w.giveUp(t, a, cause, t.Now.Add(requested))
-	exhausted.Attempts, exhausted.Err = a.task.Failures+1, failure
-	recordAttempt(t, a.task, GaveUp, 0, cause)
-	t.AfterCommit(func() { f.reportExhausted(ctx, exhausted) })
-}
-
-func (f *flow) reportExhausted(ctx context.Context, e Exhausted) {
-	log := f.log
-	if e.Batch != "" {
-		log = log.With("batch", e.Batch)
-	} else if !e.To.IsZero() {
-		log = log.With("from", e.From, "to", e.To)
-	}
-	log.Error("job failed and is given up", "attempts", e.Attempts, "error", errorText(e.Err))
-	if notify := f.node.connector.OnExhausted; notify != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callbackTimeout)
-		defer cancel()
-		if err := callUserFunc(ctx, func() error { notify(ctx, e); return nil }); err != nil {
-			log.Error("OnExhausted failed", "error", errorText(err))
-		}
+// offerJob lets the River job go on to the flow's next task. The attempt's own task must be over.
+func (a *attempt) offerJob(t *store.Tx) {
+	if a.reuseJob {
+		t.OfferJob(a.task.Flow, a.task.Job)
 	}
 }

@@ -27,6 +27,7 @@ var outcomes = map[jobs.Outcome]struct{ style, words string }{
 	jobs.Succeeded: {"succeeded", "Succeeded"},
 	jobs.Parked:    {"parked", "Failed, and was parked"},
 	jobs.GaveUp:    {"gave-up", "Failed, and gave up"},
+	jobs.Narrowed:  {"parked", "Failed, and its keys were divided"},
 	jobs.Lost:      {"lost", "Its node was lost"},
 }
 

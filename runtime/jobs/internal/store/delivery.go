@@ -23,9 +23,15 @@ func (t *Tx) Publish(output, inputName, token string) (batches int64) {
 		SELECT id, $1, $2, records, $3 FROM sturdy_batch WHERE token = $4`, output, inputName, t.Now, token)
 }
 
-// NextDelivery returns an output's oldest pending delivery.
-func (t *Tx) NextDelivery(output string) (d Delivery, found bool) {
-	found = t.queryRow(d.fields(), selectDeliveries+`failed = 0 ORDER BY published, batch LIMIT 1`, output)
+// NextDeliveries returns up to limit of an output's oldest pending deliveries that no task is sending.
+func (t *Tx) NextDeliveries(output string, limit int) []Delivery {
+	return queryAll(t, (*Delivery).fields, selectDeliveries+`failed = 0
+		AND batch NOT IN (SELECT batch FROM sturdy_task WHERE flow = $1) ORDER BY published, batch LIMIT $2`, output, limit)
+}
+
+// PendingDelivery returns the delivery of a batch, unless it is over or the output gave it up.
+func (t *Tx) PendingDelivery(output, batch string) (d Delivery, found bool) {
+	found = t.queryRow(d.fields(), selectDeliveries+`failed = 0 AND batch = $2`, output, batch)
 	return d, found
 }
 

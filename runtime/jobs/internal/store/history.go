@@ -2,35 +2,36 @@ package store
 
 // An Attempt is an entry in the history of a flow. It has the fields of jobs.Attempt.
 type Attempt struct {
+	Flow                 string
 	Started, Ended       Time
 	Number               int
 	Records              int64
 	Outcome, Node, Error string
 }
 
+// AttemptsKept is the length of a flow's history.
+const AttemptsKept = 30
+
 const (
-	attemptColumns = `started, ended, attempt, records, outcome, node, error`
-	attemptsKept   = 30
+	attemptColumns = `flow, started, ended, attempt, records, outcome, node, error`
+	selectAttempts = `SELECT ` + attemptColumns + ` FROM sturdy_history `
 )
 
 func (a *Attempt) fields() []any {
-	return []any{&a.Started, &a.Ended, &a.Number, &a.Records, &a.Outcome, &a.Node, &a.Error}
+	return []any{&a.Flow, &a.Started, &a.Ended, &a.Number, &a.Records, &a.Outcome, &a.Node, &a.Error}
 }
 
-// History returns the last 30 attempts of a flow, oldest first.
+// History returns the last attempts of a flow, oldest first.
 func (t *Tx) History(flow string) []Attempt {
-	return queryAll(t, (*Attempt).fields, `SELECT `+attemptColumns+` FROM sturdy_history WHERE flow = $1 ORDER BY number`, flow)
+	return queryAll(t, (*Attempt).fields, selectAttempts+`WHERE flow = $1 ORDER BY number`, flow)
 }
 
-// AddAttempt appends to the history of a flow, and sets the flow's last success or last error.
-func (t *Tx) AddAttempt(flow string, succeeded bool, a Attempt) {
-	set, args := `last_error = $2, last_error_at = $3`, []any{flow, a.Error, a.Ended}
-	if succeeded {
-		set, args = `succeeded = $2`, []any{flow, a.Started}
+// AddAttempt appends to the history of a flow.
+func (t *Tx) AddAttempt(a Attempt) {
+	f := t.Flow(a.Flow)
+	f.Attempts++
+	t.exec(`INSERT INTO sturdy_history (`+attemptColumns+`, number) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`, append(a.fields(), f.Attempts)...)
+	if f.Attempts > AttemptsKept {
+		t.exec(`DELETE FROM sturdy_history WHERE flow = $1 AND number <= $2`, a.Flow, f.Attempts-AttemptsKept)
 	}
-	var number int64
-	t.queryRow([]any{&number}, `UPDATE sturdy_flow SET attempts = attempts + 1, `+set+` WHERE flow = $1 RETURNING attempts`, args...)
-	t.exec(`INSERT INTO sturdy_history (`+attemptColumns+`, flow, number) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		append(a.fields(), flow, number)...)
-	t.exec(`DELETE FROM sturdy_history WHERE flow = $1 AND number <= $2`, flow, number-attemptsKept)
 }

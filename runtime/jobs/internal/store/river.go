@@ -3,63 +3,111 @@ package store
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 )
 
-// JobArgs is the payload of a River job, which only points at a task.
+// The River queues. Outputs have their own, so that inputs can never occupy all their workers.
+const (
+	InputQueue  = "inputs"
+	OutputQueue = "outputs"
+)
+
+func queueOf(flow string) string {
+	if strings.HasPrefix(flow, "output_") {
+		return OutputQueue
+	}
+	return InputQueue
+}
+
+// JobArgs is the payload of a River job. The job runs the tasks of this flow that have its ID, one
+// after another.
 type JobArgs struct {
-	Task string `json:"task"`
+	Flow string `json:"flow"`
 }
 
 // Kind implements [river.JobArgs].
 func (JobArgs) Kind() string { return "sturdy_task" }
 
-// insertJob adds a job to the queue that has the name of the task's flow.
+// OfferJob says that a running River job of a flow has no task. The next task that is started for
+// the flow in this transaction gets that job, which saves a trip through the queue.
+func (t *Tx) OfferJob(flow string, job int64) { t.offeredFlow, t.offeredJob = flow, job }
+
+// StartTask saves a task as due, with a River job to run it.
+func (t *Tx) StartTask(task Task) {
+	task.State, task.Due = Waiting, t.Now
+	if task.Flow == t.offeredFlow {
+		task.Job, t.offeredFlow = t.offeredJob, ""
+	} else {
+		task.Job = t.insertJob(task)
+	}
+	t.SaveTask(task)
+}
+
 func (t *Tx) insertJob(task Task) (id int64) {
 	if t.err != nil {
 		return 0
 	}
-	inserted, err := t.store.River.InsertTx(t.ctx, t.sql, JobArgs{task.ID}, &river.InsertOpts{Queue: task.Flow})
+	opts := &river.InsertOpts{Queue: queueOf(task.Flow), Priority: river.PriorityDefault}
+	if task.Kind > ReadNew {
+		opts.Priority++
+	}
+	inserted, err := t.store.River.InsertTx(t.ctx, t.sql, JobArgs{task.Flow}, opts)
 	if t.err = err; err != nil {
 		return 0
 	}
 	return inserted.Job.ID
 }
 
-// Requeue takes a task from any attempt that is running it, and saves it with a new River job.
-// The old job cannot be reused, because River would still let the previous node complete it. It is
-// deleted in SQL, because River's API does not delete a running job.
+// CancelJob takes a task from its River job, and from any attempt that is running it. It does not
+// save the task.
+func (t *Tx) CancelJob(task *Task) {
+	if t.err == nil && task.Job != 0 {
+		if _, err := t.store.River.JobCancelTx(t.ctx, t.sql, task.Job); !errors.Is(err, rivertype.ErrNotFound) {
+			t.err = err
+		}
+	}
+	task.Job, task.Token, task.Alone = 0, "", false
+}
+
+// Requeue saves a task with a new River job. The old job cannot be used again, because River would
+// still let the previous node complete it.
 func (t *Tx) Requeue(task Task) {
-	t.exec(`DELETE FROM river_job WHERE id = $1`, task.Job)
-	task.Job, task.Token, task.LeaseExpiry = t.insertJob(task), "", 0
+	t.CancelJob(&task)
+	task.Job = t.insertJob(task)
 	t.SaveTask(task)
 }
 
-// LostTasks returns the unfinished tasks whose lease has expired and that no River job is going
-// to run. A job that River has fetched gets the grace period to claim its task.
-func (t *Tx) LostTasks(grace time.Duration) []Task {
-	tasks := queryAll(t, (*Task).fields, selectTasks+isUnfinished+` AND lease < $1 AND NOT EXISTS
-		(SELECT 1 FROM river_job j WHERE j.id = sturdy_task.job AND j.state IN ('available', 'scheduled', 'retryable'))`, t.Now)
-	return slices.DeleteFunc(tasks, func(task Task) bool { return t.err != nil || t.jobIsAlive(task.Job, grace) })
+// ExpiredTasks returns the running tasks whose lease has expired.
+func (t *Tx) ExpiredTasks() []Task {
+	return queryAll(t, (*Task).fields, tasks.selectWhere+`state = 'running' AND lease < $1`, t.Now)
 }
 
-func (t *Tx) jobIsAlive(id int64, grace time.Duration) bool {
-	job, err := t.store.River.JobGetTx(t.ctx, t.sql, id)
-	switch {
-	case errors.Is(err, rivertype.ErrNotFound):
-		return false
-	case err != nil:
-		t.err = err
-		return false
-	case job.State == rivertype.JobStateRunning:
-		return job.AttemptedAt != nil && t.Now.Sub(TimeOf(*job.AttemptedAt)) < grace
+// StrandedTasks returns the tasks that have been due for the grace period, and that no River job is
+// about to run.
+func (t *Tx) StrandedTasks(grace time.Duration) (stranded []Task) {
+	const perQuery = 1000
+	overdue := queryAll(t, (*Task).fields, tasks.selectWhere+`state IN ('waiting', 'parked') AND due < $1`, t.Now.Add(-grace))
+	for chunk := range slices.Chunk(overdue, perQuery) {
+		ids := make([]int64, len(chunk))
+		for i, task := range chunk {
+			ids[i] = task.Job
+		}
+		listed, err := t.store.River.JobListTx(t.ctx, t.sql, river.NewJobListParams().IDs(ids...).First(perQuery).
+			Queues(InputQueue, OutputQueue).States(rivertype.JobStateAvailable, rivertype.JobStateRunning))
+		if t.err = err; err != nil {
+			return nil
+		}
+		// A job that is still scheduled does not count. It needs River's leader, and there may be none:
+		// after the clock is set back, the term of a dead leader ends in the future.
+		alive := map[int64]bool{}
+		for _, job := range listed.Jobs {
+			alive[job.ID] = job.State == rivertype.JobStateAvailable || job.AttemptedAt != nil && t.Now.Sub(TimeOf(*job.AttemptedAt)) < grace
+		}
+		stranded = append(stranded, slices.DeleteFunc(chunk, func(task Task) bool { return alive[task.Job] })...)
 	}
-	// River does not take the store's lock, so the job may have been queued again just now.
-	return job.FinalizedAt == nil
+	return stranded
 }
-
-// DeleteRiverLeader makes River elect a new leader.
-func (t *Tx) DeleteRiverLeader() { t.exec(`DELETE FROM river_leader`) }

@@ -6,15 +6,35 @@ import (
 	"fmt"
 )
 
+type setting struct {
+	name, value string
+	revision    int64
+}
+
+func (s *setting) fields() []any { return []any{&s.name, &s.value, &s.revision} }
+
+const selectSettings = `SELECT name, value, revision FROM sturdy_setting`
+
+// LoadSettings reads all saved settings in one query, for [Tx.LoadSetting] in the same view.
+func (t *Tx) LoadSettings() {
+	t.settings = map[string]setting{}
+	for s := range query(t, (*setting).fields, selectSettings) {
+		t.settings[s.name] = s
+	}
+}
+
 // LoadSetting decodes the JSON that is saved under a name. The revision is 0 if nothing is saved.
 func (t *Tx) LoadSetting(name string, into any) (revision int64, ok bool) {
-	var value string
-	if t.queryRow([]any{&value, &revision}, `SELECT value, revision FROM sturdy_setting WHERE name = $1`, name) {
-		if err := json.Unmarshal([]byte(value), into); err != nil {
+	s, found := t.settings[name]
+	if t.settings == nil {
+		found = t.queryRow(s.fields(), selectSettings+` WHERE name = $1`, name)
+	}
+	if found {
+		if err := json.Unmarshal([]byte(s.value), into); err != nil {
 			t.err = fmt.Errorf("the saved settings of %s are damaged: %w", name, err)
 		}
 	}
-	return revision, t.err == nil
+	return s.revision, t.err == nil
 }
 
 // SaveSetting saves JSON under a name, and counts up the revision. It changes nothing and returns

@@ -1,5 +1,5 @@
 // Package store keeps the state of package jobs in SQLite or PostgreSQL. It has all the SQL, in
-// one file for each table, and river.go has the queries on River's tables. The schema is in the
+// one file for each table, and river.go has the calls of River's API. The schema is in the
 // directory migrations. Package jobs decides what to do, and this package only reads and writes.
 //
 // It imports River and the two database drivers, and no other package of this module.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"strconv"
-	"strings"
+	"iter"
+	"slices"
 	"time"
 )
 
@@ -22,6 +22,10 @@ type Tx struct {
 	lastUpdate  Time
 	err         error
 	afterCommit []func()
+	flows       map[string]*loadedFlow
+	settings    map[string]setting
+	offeredFlow string
+	offeredJob  int64
 }
 
 // Update runs change in a transaction that holds the store's single lock, so change can read a
@@ -48,6 +52,7 @@ func (s *Store) update(ctx context.Context, change func(*Tx) error) (*Tx, error)
 		if t.Now.Sub(t.lastUpdate) > time.Second {
 			t.RecordTime()
 		}
+		defer t.saveFlows()
 		return change(t)
 	})
 }
@@ -72,7 +77,7 @@ func (s *Store) transact(ctx context.Context, options *sql.TxOptions, lock strin
 		return nil, err
 	}
 	defer begun.Rollback() //nolint:errcheck // it fails only after a commit, or after an error that is returned
-	t := &Tx{store: s, ctx: ctx, sql: begun}
+	t := &Tx{store: s, ctx: ctx, sql: begun, flows: map[string]*loadedFlow{}}
 	var version int
 	// The clock is read outside the subquery, and so after the wait for the lock.
 	t.queryRow([]any{&version, &t.lastUpdate, &t.Now},
@@ -124,34 +129,32 @@ func (t *Tx) queryRow(into []any, query string, args ...any) (found bool) {
 	return found
 }
 
-// queryAll returns the rows of a query. fields returns the pointers into which a row is scanned.
-func queryAll[T any](t *Tx, fields func(*T) []any, query string, args ...any) (all []T) {
-	var rows *sql.Rows
-	if t.err == nil {
-		rows, t.err = t.sql.QueryContext(t.ctx, query, args...)
+// query yields the rows of a query. fields returns the pointers into which a row is scanned. The loop
+// must not use the transaction.
+func query[T any](t *Tx, fields func(*T) []any, statement string, args ...any) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		var rows *sql.Rows
+		if t.err == nil {
+			rows, t.err = t.sql.QueryContext(t.ctx, statement, args...)
+		}
+		if t.err != nil {
+			return
+		}
+		defer rows.Close()
+		var row, zero T
+		for into := fields(&row); rows.Next(); row = zero {
+			if t.err = rows.Scan(into...); t.err != nil || !yield(row) {
+				return
+			}
+		}
+		t.err = rows.Err()
 	}
-	if t.err != nil {
-		return nil
-	}
-	defer rows.Close()
-	for t.err == nil && rows.Next() {
-		var row T
-		t.err = rows.Scan(fields(&row)...)
-		all = append(all, row)
-	}
-	t.err = cmp.Or(t.err, rows.Err())
-	return all
 }
 
-// oneColumn is the fields function of [queryAll] for a query with a single column.
+// queryAll is [query] for a slice of the rows.
+func queryAll[T any](t *Tx, fields func(*T) []any, statement string, args ...any) []T {
+	return slices.Collect(query(t, fields, statement, args...))
+}
+
+// oneColumn is the fields function of [query] for a query with a single column.
 func oneColumn[T any](value *T) []any { return []any{value} }
-
-// inList appends values to args, and returns a condition such as "IN ($2, $3)" that refers to them.
-func inList[T any](values []T, args ...any) (string, []any) {
-	var placeholders []string
-	for _, value := range values {
-		args = append(args, value)
-		placeholders = append(placeholders, "$"+strconv.Itoa(len(args)))
-	}
-	return "IN (" + strings.Join(placeholders, ", ") + ")", args
-}

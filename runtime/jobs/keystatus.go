@@ -1,0 +1,120 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
+)
+
+// A KeyState sums up one key of a [KeyedTimeInput].
+type KeyState string
+
+// The states of a key.
+const (
+	// KeyFailed means that a read was given up, and that no later run has made up for it yet.
+	KeyFailed KeyState = "failed"
+	// KeyParked means that a read has failed, and is being retried.
+	KeyParked KeyState = "parked"
+	// KeyCollecting means that a range is being read, or waits for its turn.
+	KeyCollecting KeyState = "collecting"
+	// KeyIdle means that all is collected up to the key's last run.
+	KeyIdle KeyState = "idle"
+	// KeyRemoved means that the input no longer lists the key. It keeps its checkpoint.
+	KeyRemoved KeyState = "removed"
+)
+
+var keyStatesWorstFirst = []KeyState{KeyFailed, KeyParked, KeyCollecting, KeyIdle, KeyRemoved}
+
+func keyState(removed bool, health store.Health, hasGaps bool) KeyState {
+	switch {
+	case removed:
+		return KeyRemoved
+	case health == store.GaveUp:
+		return KeyFailed
+	case health == store.Failing:
+		return KeyParked
+	case hasGaps:
+		return KeyCollecting
+	}
+	return KeyIdle
+}
+
+// A KeyQuery selects a page of keys.
+type KeyQuery struct {
+	// Search is text that a key must contain, in any letter case. State is empty for all states.
+	Search        string
+	State         KeyState
+	Offset, Limit int
+}
+
+// KeyStatus is the state of one key.
+type KeyStatus struct {
+	Key   string
+	State KeyState
+	// Checkpoint is the time before which all is collected. Start is where the key began, so an earlier
+	// Checkpoint means that [Node.BackfillKeys] is under way.
+	Checkpoint, Start time.Time
+	// Error is the last error of a key that is failed or parked. NextRetry is set while a read is parked.
+	Error              string
+	ErrorAt, NextRetry time.Time
+}
+
+// Keys returns a page of an input's keys and the number of all that match. They are ordered by state,
+// with the worst first, and then by key.
+func (n *Node) Keys(ctx context.Context, input string, q KeyQuery) (page []KeyStatus, matches int, err error) {
+	type match struct {
+		key   string
+		rank  int
+		group *store.Group
+	}
+	order := func(a, b match) int { return cmp.Or(a.rank-b.rank, strings.Compare(a.key, b.key)) }
+	offset, search := max(q.Offset, 0), strings.ToLower(q.Search)
+	wanted := max(offset, offset+q.Limit)
+	err = n.withKeyedInput(input, func(in *collector) error {
+		return n.store.View(ctx, func(t *store.Tx) {
+			// Only the keys up to the end of the page are kept. Once there are enough, last is the last of them.
+			var first []match
+			var last *match
+			trim := func() {
+				if slices.SortFunc(first, order); len(first) > wanted {
+					first, last = first[:wanted], new(first[wanted])
+				}
+			}
+			for g, keys := range t.GroupsWithKeys(in.id) {
+				state := keyState(g.Removed, g.Health, len(g.Gaps) > 0)
+				m := match{rank: slices.Index(keyStatesWorstFirst, state), group: &g}
+				for _, m.key = range keys {
+					if (q.State == "" || q.State == state) && (search == "" || strings.Contains(strings.ToLower(m.key), search)) {
+						if matches++; last == nil || order(m, *last) < 0 {
+							first = append(first, m)
+						}
+					}
+				}
+				if len(first)/4 > wanted {
+					trim()
+				}
+			}
+			trim()
+			for _, m := range first[min(offset, len(first)):] {
+				page = append(page, keyStatus(t, m.key, keyStatesWorstFirst[m.rank], m.group))
+			}
+		})
+	})
+	return page, matches, err
+}
+
+func keyStatus(t *store.Tx, key string, state KeyState, g *store.Group) KeyStatus {
+	s := KeyStatus{Key: key, State: state, Checkpoint: g.Checkpoint().UTC(), Start: g.Start.UTC(), Error: g.Error, ErrorAt: g.ErrorAt.UTCOrZero()}
+	if g.Health != store.Healthy {
+		for _, task := range t.GroupTasks(g.ID) {
+			if task.State == store.Parked {
+				s.NextRetry = earlier(s.NextRetry, task.Due)
+			}
+		}
+	}
+	return s
+}
