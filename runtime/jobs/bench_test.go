@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -27,7 +28,7 @@ func messageLog(i int) messagelogs.MessageLog {
 }
 
 // BenchmarkMove takes message logs from an input, through the store, to an output that
-// counts them. On Linux it reports the peak memory of the process so far.
+// counts them.
 func BenchmarkMove(b *testing.B) {
 	for _, c := range []struct {
 		name           string
@@ -40,17 +41,27 @@ func BenchmarkMove(b *testing.B) {
 		{"1,000,000 records on River alone", 1_000_000, 1, moveOnRiver},
 	} {
 		b.Run(c.name, func(b *testing.B) {
+			defer measurePeakMemory(b)()
 			for b.Loop() {
 				c.move(b, c.records, c.tasks)
 			}
 			b.ReportMetric(float64(c.records*b.N)/b.Elapsed().Seconds(), "records/s")
-			status, _ := os.ReadFile("/proc/self/status")
-			_, rest, _ := strings.Cut(string(status), "VmHWM:")
-			var peak float64
-			if _, err := fmt.Sscan(rest, &peak); err == nil {
-				b.ReportMetric(peak*1024/1e6, "peak-MB")
-			}
 		})
+	}
+}
+
+// measurePeakMemory resets the peak memory of the process, and returns a function that reports it. It
+// works only on Linux.
+func measurePeakMemory(b *testing.B) (report func()) {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0o600) // if it fails, the figure is only too high
+	return func() {
+		status, _ := os.ReadFile("/proc/self/status")
+		_, rest, _ := strings.Cut(string(status), "VmHWM:")
+		var peak float64
+		if _, err := fmt.Sscan(rest, &peak); err == nil {
+			b.ReportMetric(peak*1024/1e6, "peak-MB")
+		}
 	}
 }
 
@@ -68,11 +79,11 @@ func countdown(b *testing.B, records int) (_ context.Context, count func(int)) {
 
 func move(b *testing.B, records, tasks int) {
 	const taskSeconds = 3600
-	start := time.Now().Unix() - int64(tasks)*taskSeconds
-	in := jobs.TimeInput("logs", onlyOnce, func(_ context.Context, from, _ time.Time, emit jobs.Emit[messagelogs.MessageLog]) error {
-		first := int(from.Unix()-start) / taskSeconds * (records / tasks)
-		for i := range records / tasks {
-			if err := emit(messageLog(first + i)); err != nil {
+	start := time.Now().Unix() - 60 - int64(tasks)*taskSeconds
+	in := jobs.TimeInput("logs", onlyOnce, func(_ context.Context, from, to time.Time, emit jobs.Emit[messagelogs.MessageLog]) error {
+		index := func(t time.Time) int { return min(int(t.Unix()-start)*records/(tasks*taskSeconds), records) }
+		for i := index(from); i < index(to); i++ {
+			if err := emit(messageLog(i)); err != nil {
 				return err
 			}
 		}

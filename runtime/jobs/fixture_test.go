@@ -26,6 +26,9 @@ const postgresVariable = "STURDY_TEST_POSTGRES"
 
 // TestMain runs more tests at once than there are processors, as they mostly wait.
 func TestMain(m *testing.M) {
+	if crash := os.Getenv(crashVariable); crash != "" {
+		panic(runCrashingConnector(crash))
+	}
 	_ = flag.Set("test.parallel", "8") // the flag exists, and the command line still wins
 	m.Run()
 }

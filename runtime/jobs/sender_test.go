@@ -199,3 +199,23 @@ func TestBatchesOfAnOutputThatIsNoLongerDeclaredAreKept(t *testing.T) {
 	n.waitForOutput(jobs.StateIdle, 4)
 	expect.Equal(t, "order", down.order(), "1123")
 }
+
+func TestOutputTakesAsManyBatchesAtOnceAsItDeclares(t *testing.T) {
+	f := newFixture(t)
+	slow := make(gate)
+	parallel := newFlakyOutput(func(b jobs.Batch) error {
+		if <-slow; b.Lines[0] == '1' {
+			return errDown
+		}
+		return nil
+	})
+	out := parallel.output()
+	out.Settings.Concurrency = new(2)
+	n := f.start(``, countingInput(), out)
+	f.start(``, countingInput(), out)
+	expect.Eventually(f, "two batches are being sent", func() bool { return parallel.seen.len() == 2 })
+	expect.Equal(t, "jobs", n.count("sturdy_task"), 2)
+	slow.open()
+	s := n.waitForOutput(jobs.StateParked, 3)
+	expect.Equal(t, "each was tried once, and the failed one is left", fmt.Sprint(parallel.seen.len(), s.Pending.Batches), "3 1")
+}

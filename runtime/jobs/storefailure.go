@@ -37,5 +37,5 @@ func (n *Node) retryStore(ctx context.Context, operation func(context.Context) e
 }
 
 func (n *Node) updateWithRetry(ctx context.Context, change func(*store.Tx) error) error {
-	return n.retryStore(ctx, func(ctx context.Context) error { return n.store.Update(ctx, change) })
+	return n.retryStore(ctx, func(context.Context) error { return n.store.UpdateTogether(change) })
 }

@@ -199,3 +199,56 @@ func TestAGapThatCannotBeFilledDoesNotStopNewRecords(t *testing.T) {
 	expect.Eventually(f, "the new range is sent", func() bool { return f.sent.len() == 2 })
 	expect.Equal(t, "its start", f.sentSpans()[1].From, reached)
 }
+
+func TestLongCatchUpIsSplitByDefaultAndSmallerAfterAFailure(t *testing.T) {
+	f := newFixture(t)
+	start := time.Now().Unix() - 2*86400
+	n := f.start(inputSettings(`"StartTime": %q, "BackoffSeconds": 0.001`, rfc3339(start)), spanInput(func(_ context.Context, s span) error {
+		if s.To-s.From > 1000 {
+			return errDown
+		}
+		return nil
+	}))
+	n.waitFor(jobs.StateIdle, 30)
+	n.wantContiguous(start)
+	expect.Equal(t, "given up", f.exhausted.len(), 0)
+}
+
+func TestNewRecordsComeBeforeABackfill(t *testing.T) {
+	for name, old := range map[string]func(context.Context) error{
+		"slow":    func(ctx context.Context) error { <-ctx.Done(); return nil },
+		"failing": func(context.Context) error { return errDown },
+		"refused": func(context.Context) error { return jobs.Permanent(errDown) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			now := time.Now().Unix()
+			ended, end := context.WithCancel(t.Context())
+			f.start(inputSettings(`"Schedule": "200ms", "SettleSeconds": 0, "StartTime": %q`, rfc3339(now-365*86400)),
+				spanInput(func(_ context.Context, s span) error {
+					if s.From < now-7200 {
+						return old(ended)
+					}
+					return nil
+				}))
+			defer end()
+			expect.Eventually(f, "the records of later runs arrive", func() bool {
+				return slices.ContainsFunc(f.sentSpans(), func(s span) bool { return s.From >= now+2 })
+			})
+		})
+	}
+}
+
+func TestRangeThatAlwaysFailsHoldsUpNoLaterRange(t *testing.T) {
+	f := newFixture(t)
+	now := time.Now().Unix()
+	n := f.start(inputSettings(`"Schedule": "200ms", "SettleSeconds": 0, "StartTime": %q`, rfc3339(now-30)), spanInput(func(_ context.Context, s span) error {
+		if s.From == now-30 {
+			return errDown
+		}
+		return nil
+	}))
+	expect.Eventually(f, "later ranges arrive", func() bool { return len(f.sentSpans()) >= 2 })
+	s := n.in()
+	expect.Equal(t, "status", fmt.Sprint(s.State, " ", s.Checkpoint), "parked "+rfc3339(now-30))
+}

@@ -49,7 +49,7 @@ func OpenSQLite(path string) (*Store, error) {
 		return nil, err
 	}
 	file := fileConnector{connector, path, opened}
-	db := sql.OpenDB(file)
+	db := sql.OpenDB(cachingConnector{file})
 	// SQLite has one writer. Waiting for the connection is quicker than polling for its lock.
 	db.SetMaxOpenConns(1)
 	return &Store{

@@ -40,6 +40,7 @@ type Store struct {
 	// updating lets only one update of this process wait for the lock at a time, so that the
 	// other connections stay free for heartbeats.
 	updating chan struct{}
+	pending  pendingChanges
 }
 
 // timeout limits a transaction or a statement, including its wait for a lock.
