@@ -35,9 +35,10 @@ var mayImport = map[string]string{
 	"generator/internal/evolution": "",
 
 	"runtime/internal/settingsfile":         "",
+	"runtime/internal/cluster":              "",
 	"runtime/internal/record":               "",
-	"runtime/resilience":                    "runtime/resilience/* runtime/internal/record runtime/internal/settingsfile runtime/internal/wait",
-	"runtime/resilience/internal/admission": "clock",
+	"runtime/resilience":                    "runtime/resilience/* runtime/internal/cluster runtime/internal/record runtime/internal/settingsfile runtime/internal/wait",
+	"runtime/resilience/internal/admission": "clock runtime/internal/cluster",
 	"runtime/wire":                          "runtime/wire/*",
 	"runtime/wire/internal/codec":           "schema jsonscan timetext",
 	"runtime/wire/internal/httpenc":         "codec schema jsonscan timetext httpformat",
@@ -45,6 +46,7 @@ var mayImport = map[string]string{
 	"runtime/paging":                        "wire",
 	"runtime/jobs":                          "source paging resilience runtime/jobs/internal/* runtime/internal/settingsfile runtime/internal/wait",
 	"runtime/jobs/internal/store":           "",
+	"runtime/jobs/internal/sharing":         "store runtime/internal/cluster",
 	"runtime/jobs/splunk":                   "runtime/* generated/splunkhec",
 }
 

@@ -25,6 +25,7 @@ type Connector struct {
 	Inputs  []Input
 	Outputs []Output
 	// Sources lists the sources whose limits and breakers [Node.Status] reports, under any names.
+	// All their calls count against the cluster's limits, even those made outside a job.
 	Sources map[string]*source.Source
 	// Logger is [slog.Default] if nil.
 	Logger *slog.Logger

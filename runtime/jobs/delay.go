@@ -60,7 +60,7 @@ func (a *attempt) reportDelays(ctx context.Context, w worker, calls *resilience.
 
 func delayOf(call resilience.Delay, maxSilence time.Duration) Delay {
 	failing := !call.At.IsZero()
-	if !failing {
+	if !failing && call.Err == nil {
 		call.Err = fmt.Errorf("no response for over %v", maxSilence)
 	}
 	return Delay{errorText(errors.New(call.Summary())), failing, call.RetryAt, call.TimeoutAt}

@@ -127,6 +127,8 @@ func (n *Node) Run(ctx context.Context) error {
 	defer stop(nil)
 	defer context.AfterFunc(ctx, func() { stop(nil) })()
 	context.AfterFunc(running, func() { n.stopping.Store(true) })
+	running, leave := n.shareLimits(running)
+	defer leave()
 	if err := n.store.River.Start(running); err != nil {
 		stop(fmt.Errorf("starting the job queue: %w", err))
 	} else {

@@ -28,7 +28,8 @@ var (
 	// ErrRedirect means that a redirect was not followed. The message says why.
 	ErrRedirect = errors.New("redirect not followed")
 	// ErrQueueStalled means that open streams held the slots for QueueStallTimeoutMs,
-	// or held them all while none ended or was read.
+	// or held them all while none ended or was read. In a cluster, it also means that
+	// the node got no slot for QueueStallTimeoutMs.
 	ErrQueueStalled = admission.ErrQueueStalled
 )
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/sturdy/sturdy/internal/redact"
+	"github.com/sturdy/sturdy/runtime/internal/cluster"
 	"github.com/sturdy/sturdy/runtime/internal/record"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/clock"
@@ -170,7 +171,7 @@ func (x *exchange) causeOf(err error) error {
 		return stopError{admission.ContextError(x.caller)}
 	case errors.Is(cause, ErrClosed):
 		return stopError{cause}
-	case errors.Is(cause, ErrTimeout), errors.Is(cause, errConnectionLost), errors.Is(cause, errStreamClosed):
+	case errors.Is(cause, ErrTimeout), errors.Is(cause, errConnectionLost), errors.Is(cause, errStreamClosed), errors.Is(cause, cluster.ErrLeaseExpired):
 		return cause
 	}
 	return err

@@ -3,6 +3,7 @@ package resilience
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 )
@@ -14,11 +15,14 @@ type Monitor struct {
 	requests  uint64
 	exchanges map[*exchange]bool
 	retrying  map[*call]Delay
+	waiting   map[*call]time.Time // the calls of a cluster that are queued, and since when
 }
 
-// A Delay describes a call that is being retried, or whose source is silent.
+// A Delay describes a call that is being retried, whose source is silent, or that waits for its
+// share of a cluster's limits.
 type Delay struct {
-	// Failure is the call's last failed request. If none has failed, only Operation is set.
+	// Failure is the call's last failed request. If none has failed, only Operation is set,
+	// and Err for a call that waits for its share.
 	Failure
 	// RetryAt is when the retry is due, or zero if it has been sent.
 	RetryAt time.Time
@@ -47,7 +51,7 @@ func (m *Monitor) Requests() uint64 {
 }
 
 // Delay describes the call that failed last, or else a request whose source has been silent for
-// minSilence. It returns false if there is neither.
+// minSilence, or else a call that has waited as long for its share. It returns false if there is none.
 func (m *Monitor) Delay(minSilence time.Duration) (d Delay, found bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -67,7 +71,18 @@ func (m *Monitor) Delay(minSilence time.Duration) (d Delay, found bool) {
 			d.Operation, d.TimeoutAt, found = x.ticket.Operation, at, true
 		}
 	}
-	return d, found
+	if found {
+		return d, true
+	}
+	for c, since := range m.waiting {
+		if time.Since(since) < minSilence {
+			continue
+		}
+		if reason := c.t.admission.SharedWait(); reason != "" {
+			return Delay{Failure: Failure{Operation: c.Operation, Err: errors.New(reason)}}, true
+		}
+	}
+	return d, false
 }
 
 func (m *Monitor) update(change func()) {
@@ -77,7 +92,7 @@ func (m *Monitor) update(change func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.exchanges == nil {
-		m.exchanges, m.retrying = map[*exchange]bool{}, map[*call]Delay{}
+		m.exchanges, m.retrying, m.waiting = map[*exchange]bool{}, map[*call]Delay{}, map[*call]time.Time{}
 	}
 	change()
 }
@@ -86,6 +101,8 @@ func (m *Monitor) exchangeBegan(x *exchange) {
 	m.update(func() { m.exchanges[x] = true; m.requests++ })
 }
 func (m *Monitor) exchangeEnded(x *exchange) { m.update(func() { delete(m.exchanges, x) }) }
+func (m *Monitor) waitBegan(c *call)         { m.update(func() { m.waiting[c] = time.Now() }) }
+func (m *Monitor) waitEnded(c *call)         { m.update(func() { delete(m.waiting, c) }) }
 func (m *Monitor) callEnded(c *call)         { m.update(func() { delete(m.retrying, c) }) }
 
 func (m *Monitor) retryPlanned(c *call) {

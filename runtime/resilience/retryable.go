@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/internal/cluster"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
 )
 
@@ -98,6 +99,8 @@ func (o *outcome) setError(err error) {
 	switch {
 	case o.stopped || hasType[localError](err):
 		o.kind = admission.Ignored
+	case errors.Is(err, cluster.ErrLeaseExpired):
+		o.kind, o.transient = admission.Ignored, true
 	case errors.Is(err, ErrTooLarge):
 		o.kind, o.effectUnknown = admission.Ignored, false
 	case isUntrustedCertificate(err):

@@ -21,7 +21,7 @@ type Settings struct {
 	AdaptiveStartLimit *int `json:",omitzero" default:"32" range:"1,100000"`
 	// AdaptiveMinLimit is how far the adaptive limit can fall.
 	AdaptiveMinLimit *int `json:",omitzero" default:"1" range:"1,100000"`
-	// QueueStallTimeoutMs is how long a call waits behind open streams while no slot is released.
+	// QueueStallTimeoutMs is how long a call waits behind open streams or other nodes while no slot is released.
 	QueueStallTimeoutMs *int `json:",omitzero" default:"600000" range:"1,2000000000"`
 	// RequestsPerSecond limits the rate of all requests, with no burst. Zero means no limit.
 	RequestsPerSecond *float64 `json:",omitzero" default:"0" range:"0,1000000000"`

@@ -41,13 +41,13 @@ type Signed struct {
 func (c *call) acquireAndSign(x *exchange) *admission.Refusal {
 	x.signed.Request = c.req
 	if x.signer = c.Signer; x.signer == nil {
-		return c.t.admission.Acquire(c.ctx, &x.ticket)
+		return c.acquire(x)
 	}
 	for {
 		if err := c.prepareSigner(); err != nil {
 			return &admission.Refusal{Err: err}
 		}
-		if refusal := c.t.admission.Acquire(c.ctx, &x.ticket); refusal != nil || c.sign(x) {
+		if refusal := c.acquire(x); refusal != nil || c.sign(x) {
 			return refusal
 		}
 		x.ticket.Priority = true

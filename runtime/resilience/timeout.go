@@ -99,6 +99,9 @@ func (x *exchange) begin(ctx context.Context) {
 	}
 	d.totalAt, d.phaseAt = now+d.total.after, now+d.phase.after
 	x.monitor.exchangeBegan(x)
+	if slot := x.ticket.Slot; slot != nil {
+		slot.Watch(d.cancel)
+	}
 
 	w.mu.Lock()
 	defer w.mu.Unlock()

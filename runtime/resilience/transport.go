@@ -1,11 +1,13 @@
 package resilience
 
 import (
+	"cmp"
 	"crypto/tls"
 	"log/slog"
 	"net/http"
 	"sync/atomic"
 
+	"github.com/sturdy/sturdy/runtime/internal/cluster"
 	"github.com/sturdy/sturdy/runtime/internal/record"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/clock"
@@ -17,6 +19,7 @@ type Transport struct {
 	clock       clock.Clock
 	policy      policy
 	admission   *admission.Controller
+	binding     *cluster.Binding
 	watchdog    *watchdog
 	network     *network
 	observers   observers
@@ -33,6 +36,7 @@ type options struct {
 	base              http.RoundTripper
 	clientCertificate func(*tls.CertificateRequestInfo) (*tls.Certificate, error)
 	observers         observers
+	binding           *cluster.Binding
 	hasLogger         bool
 }
 
@@ -90,6 +94,7 @@ func New(settings Settings, opts ...Option) (*Transport, error) {
 		return nil, err
 	}
 	t.admission, t.watchdog = admission.New(t.admissionConfig(resolved)), newWatchdog(t.clock)
+	t.binding = cmp.Or(o.binding, new(cluster.Binding))
 	t.spoolLimits.memory.left.Store(spoolMemoryBytes)
 	t.spoolLimits.file.left.Store(spoolFileBytes)
 	return t, nil

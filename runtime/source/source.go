@@ -3,12 +3,15 @@ package source
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/sturdy/sturdy/runtime/auth"
+	"github.com/sturdy/sturdy/runtime/internal/cluster"
 	"github.com/sturdy/sturdy/runtime/internal/signin"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
@@ -20,6 +23,7 @@ type Source struct {
 	options []resilience.Option
 	hooks   []Hook
 	missing missingFields
+	binding cluster.Binding
 
 	auth        *signin.Source
 	certificate []auth.Scheme
@@ -39,9 +43,6 @@ func Open(cfg Config, opts ...Option) (*Source, error) {
 	if o.shared != nil || o.header != nil || o.schemes != nil {
 		return nil, errors.New("source.Open takes no credentials, headers or source; give them to each client's New")
 	}
-	if _, err := cfg.parseBaseURL(); err != nil {
-		return nil, err
-	}
 	s, err := open(cfg, resilience.Settings{}, o)
 	if err == nil {
 		s.hooks = o.hooks
@@ -60,15 +61,26 @@ func collectOptions(opts []Option) clientOptions {
 }
 
 func open(cfg Config, defaults resilience.Settings, o clientOptions) (*Source, error) {
-	transport, err := resilience.New(cfg.Or(defaults), o.transport...)
+	base, err := cfg.parseBaseURL()
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{config: cfg, options: o.transport, certificate: o.certificate, specDefaults: defaults, transport: transport}
+	s := &Source{config: cfg, options: o.transport, certificate: o.certificate, specDefaults: defaults}
+	s.binding.BaseURL = &url.URL{Scheme: base.Scheme, Host: base.Host}
+	if s.transport, err = s.newTransport(defaults); err != nil {
+		return nil, err
+	}
 	s.missing.logger = o.logger
 	s.auth = s.newAuthSource()
 	return s, nil
 }
+
+func (s *Source) newTransport(specDefaults resilience.Settings) (*resilience.Transport, error) {
+	return resilience.New(s.config.Or(specDefaults), append(slices.Clip(s.options), resilience.WithClusterBinding(&s.binding))...)
+}
+
+// JoinCluster makes the source's calls count against the limits of a cluster. Only package jobs calls it.
+func (s *Source) JoinCluster(n cluster.Node) { s.binding.Bind(n) }
 
 // checkLimits checks that sharing the source gives a client every limit that its own
 // settings or its spec ask for.
@@ -87,7 +99,7 @@ func (s *Source) checkLimits(own, defaults resilience.Settings) error {
 	if reflect.DeepEqual(specDefaults, s.specDefaults) {
 		return nil
 	}
-	transport, err := resilience.New(s.config.Or(specDefaults), s.options...)
+	transport, err := s.newTransport(specDefaults)
 	if err != nil {
 		return err
 	}

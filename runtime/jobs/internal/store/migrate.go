@@ -12,7 +12,7 @@ import (
 
 // formatVersion is the version of the tables whose names start with sturdy_. The script
 // migrations/N.sql migrates from version N-1 to N, and never changes once it is released.
-const formatVersion = 1
+const formatVersion = 2
 
 //go:embed migrations/*.sql
 var migrationFiles embed.FS

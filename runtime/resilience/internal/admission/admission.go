@@ -6,10 +6,11 @@
 //   - pacer.go and quota.go: the request rate, pauses, and the source's published quota
 //   - breaker.go: the circuit breaker
 //   - streams.go: open streams, which keep their slots
+//   - cluster.go: the share of the limits that a node of a cluster has
 //
 // A request is admitted only at an instant when all of these allow it, so none of them can
 // have changed during a wait for another. The package knows nothing of HTTP, and imports
-// only package clock of this module.
+// only packages clock and cluster of this module.
 package admission
 
 import (
@@ -20,6 +21,7 @@ import (
 
 	"github.com/sony/gobreaker/v2"
 
+	"github.com/sturdy/sturdy/runtime/internal/cluster"
 	"github.com/sturdy/sturdy/runtime/resilience/internal/clock"
 )
 
@@ -47,6 +49,8 @@ type Ticket struct {
 	Priority bool
 	// SentAt is set when the request is admitted.
 	SentAt clock.Instant
+	// Slot is set when a data request is admitted in a cluster.
+	Slot cluster.Slot
 
 	seq             uint64 // counts the data requests in the order sent
 	limitGeneration uint64

@@ -23,6 +23,7 @@ type Controller struct {
 	limiter limiter
 	breaker *breaker
 	pacer   pacer
+	shared  shared
 
 	seq              uint64    // of the last data request sent
 	active           int       // data requests in flight, not counting streams
@@ -62,10 +63,14 @@ func New(cfg Config) *Controller {
 // dispatchAndUnlock ends every change of state, since any change may let a waiter go.
 func (c *Controller) dispatchAndUnlock(ctx context.Context) {
 	c.dispatch()
+	if c.blockedByStreams() {
+		c.startReadingAhead()
+	}
 	c.unlock(ctx)
 }
 
 func (c *Controller) unlock(ctx context.Context) {
+	c.leaveNodeQueue()
 	notifications := c.notifications
 	c.notifications = nil
 	c.mu.Unlock()
@@ -85,7 +90,7 @@ func (c *Controller) Acquire(ctx context.Context, t *Ticket) *Refusal {
 	}
 	c.mu.Lock()
 	now := c.clock.Now()
-	if !t.HealthCheck && !c.closed && c.queue.Len()+c.checkQueue.Len() == 0 && c.maySend(now) {
+	if !t.HealthCheck && !c.closed && c.queue.Len()+c.checkQueue.Len() == 0 && c.reserve(t, now) {
 		c.admit(t, now)
 		c.unlock(ctx)
 		return nil
@@ -154,6 +159,11 @@ func (c *Controller) Release(ctx context.Context, t *Ticket, r Report) CallResul
 		c.lastRelease = now
 	}
 	c.adaptToLoad(t, &r, now)
+	if !r.Streaming {
+		t.releaseSlot()
+	} else if t.Slot != nil {
+		t.Slot.KeepForStream()
+	}
 	c.shareBackoff(&r, now)
 	result := c.breaker.countAttempt(t.permit, t.seq, c.breakerResult(t, &r, now))
 	if !r.Final {
@@ -179,6 +189,9 @@ func (c *Controller) BeginLastAttempt() (end func()) {
 
 func (c *Controller) adaptToLoad(t *Ticket, r *Report, now clock.Instant) {
 	c.pacer.quota.update(r.Quota, t.seq, c.seq, c.cfg.MaxPause, now)
+	if r.Quota.Present {
+		c.sharePause(c.pacer.quota.exhaustedUntil(), 0, now)
+	}
 	previous := c.limiter.limit
 	switch r.Outcome {
 	case Served:
@@ -238,6 +251,7 @@ func (c *Controller) Pause(ctx context.Context, wait time.Duration, now clock.In
 	c.mu.Lock()
 	defer c.dispatchAndUnlock(ctx)
 	c.pause(wait, now)
+	c.sharePause(now+min(wait, c.cfg.MaxPause), now+wait, now)
 }
 
 func (c *Controller) pause(wait time.Duration, now clock.Instant) {

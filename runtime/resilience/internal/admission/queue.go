@@ -50,7 +50,10 @@ func (c *Controller) waitAndUnlock(ctx context.Context, t *Ticket, now clock.Ins
 		return w.refusal
 	default:
 		queue.Remove(element)
-		return &Refusal{Err: ContextError(ctx)}
+		if t.HealthCheck {
+			return &Refusal{Err: ContextError(ctx)}
+		}
+		return &Refusal{Err: c.explainSharedWait(ContextError(ctx))}
 	}
 }
 
@@ -150,12 +153,11 @@ func (c *Controller) dispatch() {
 	if c.queue.Len() == 0 {
 		return
 	}
-	if c.blockedByStreams() {
-		c.startReadingAhead()
-	}
 	switch {
 	case c.breaker.isOpen():
 		c.alarm.FireBy(c.breaker.openUntil, now)
+	case c.shared.waiting && c.maySend(now):
+		c.awaitSharedSlot(now)
 	case c.hasFreeSlot():
 		c.alarm.FireBy(c.pacer.readyAt(c.active), now)
 	case len(c.streams) > 0 && c.active+len(c.streams) >= c.cfg.MaxConcurrent:
@@ -163,13 +165,12 @@ func (c *Controller) dispatch() {
 	}
 }
 
-// nextQueue returns the queue whose first waiter may go now, or nil. Under a rate limit
+// nextQueue returns the queue whose first waiter is to be admitted now, or nil. Under a rate limit
 // health checks and data requests alternate, so that neither starves the other.
 func (c *Controller) nextQueue(now clock.Instant) *list.List {
-	data := c.queue.Len() > 0 && c.maySend(now)
 	check := c.checkQueue.Len() > 0 && !c.checkInFlight && c.pacer.nextRateSlot <= now
 	switch {
-	case data && (!check || c.lastSentWasCheck):
+	case c.queue.Len() > 0 && (!check || c.lastSentWasCheck) && c.reserve(c.queue.Front().Value.(*waiter).ticket, now):
 		return &c.queue
 	case check:
 		return &c.checkQueue

@@ -55,6 +55,7 @@ func (c *Controller) CloseStream(t *Ticket) {
 	}
 	c.streams = slices.DeleteFunc(c.streams, func(open *Ticket) bool { return open == t })
 	c.lastRelease = c.clock.Now()
+	t.releaseSlot()
 }
 
 // ContinueReadAhead reports whether a request still waits for a stream to end. After it
@@ -67,7 +68,11 @@ func (c *Controller) ContinueReadAhead(t *Ticket) bool {
 }
 
 func (c *Controller) blockedByStreams() bool {
-	return c.queue.Len() > 0 && len(c.streams) >= c.cfg.MaxConcurrent
+	if len(c.streams) == 0 {
+		return false
+	}
+	shared := c.streams[len(c.streams)-1].Slot
+	return c.queue.Len() > 0 && len(c.streams) >= c.cfg.MaxConcurrent || shared != nil && shared.Awaited()
 }
 
 func (c *Controller) startReadingAhead() {
@@ -102,7 +107,7 @@ func (c *Controller) refuseStalledWaiters(now clock.Instant) {
 
 // deadlockAt returns when a wait that began at since counts as a deadlock, if nothing changes.
 func (c *Controller) deadlockAt(since clock.Instant) (at clock.Instant) {
-	if !c.blockedByStreams() {
+	if len(c.streams) < c.cfg.MaxConcurrent {
 		return clock.Never
 	}
 	scale := max(1, float64(c.cfg.StallTimeout)/float64(usualStallTimeout))
