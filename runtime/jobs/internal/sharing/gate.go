@@ -126,7 +126,14 @@ func (g *gate) extendPause(p cluster.Pause) bool {
 		return false
 	}
 	g.pause = cluster.Pause{Until: p.Until, Requested: later(g.pause.Requested, p.Requested)}
+	g.wakeQueue()
 	return true
+}
+
+func (g *gate) wakeQueue() {
+	for _, w := range g.queue {
+		go w.client.Wake()
+	}
 }
 
 func (g *gate) recordUse(c *cluster.Client, now time.Time) {

@@ -88,9 +88,7 @@ func (n *Node) Stop() {
 	n.stopped = true
 	for _, g := range n.gates {
 		g.requestSync()
-		for _, w := range g.queue {
-			go w.client.Wake()
-		}
+		g.wakeQueue()
 	}
 	n.mu.Unlock()
 	defer n.cancel()
