@@ -71,7 +71,6 @@ func (t *limitsScenario) run() {
 		fmt.Printf("limits: store=%s cap=%d rate=%v steady_requests_per_second=%.1f\n",
 			t.store.name, s.maxConcurrent, s.rate, float64(len(s.since(steady)))/time.Since(steady).Seconds())
 	}
-	t.pause()
 	for range 3 {
 		time.Sleep(time.Duration(t.random.Int64N(int64(500 * time.Millisecond))))
 		t.cluster.replace(t.nodes()[t.random.IntN(limitsNodes)], func() {})
@@ -79,6 +78,7 @@ func (t *limitsScenario) run() {
 	}
 	t.freeze()
 	t.storeOutage()
+	t.pause()
 	t.cluster.stop()
 
 	for _, s := range t.sources {

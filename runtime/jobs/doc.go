@@ -11,6 +11,6 @@
 // node writes a new token into the task, and can store a result only while the task still has that
 // token. So an attempt whose task another node has taken over can change nothing.
 //
-// The package imports River, its own internal/store, and source, paging and resilience with their
-// shared helpers. Within the runtime, only its own subpackages import it.
+// The package imports River, its own internal packages, and source, paging and resilience with
+// their shared helpers. Within the runtime, only its own subpackages import it.
 package jobs

@@ -26,7 +26,8 @@ var (
 	ErrConnection = resilience.ErrConnection
 	// ErrRedirect means that a redirect was not followed.
 	ErrRedirect = resilience.ErrRedirect
-	// ErrQueueStalled means that streams which were left open hold every slot.
+	// ErrQueueStalled means that streams which were left open hold every slot, or that other
+	// nodes of a cluster do.
 	ErrQueueStalled = resilience.ErrQueueStalled
 	// ErrTimeout means that one of the connection's timeouts ran out.
 	ErrTimeout = resilience.ErrTimeout
