@@ -148,9 +148,11 @@ func TestNodeThatIsCutOffAbortsItsRequestsBeforeOthersGetItsSlots(t *testing.T) 
 	run(t, 1, func(f *fixture) {
 		f.latency = 25 * time.Second
 		m := f.join(capOfOne + `, "MaxRetries": 0`)
-		time.AfterFunc(time.Second, func() {
+		other := f.join(capOfOne)
+		f.callers.Go(func() {
+			time.Sleep(time.Second)
 			m.cutOff.Store(true)
-			f.join(capOfOne).load(1)
+			other.load(1)
 		})
 		_, err := m.do(f.ctx, resilience.Call{})
 		expect.Equal(f, fmt.Sprint(err), errors.Is(err, cluster.ErrLeaseExpired), true)
@@ -175,6 +177,35 @@ func TestRequestAdmittedBeforeAFreezeIsNotSentAfterIt(t *testing.T) {
 		slot.Watch(func(err error) { cause = err })
 		expect.Equal(f, "cause", cause, cluster.ErrLeaseExpired)
 		slot.Release()
+	})
+}
+
+// A lateStore fails the first deletion of a row, and hands it to the test to carry out.
+type lateStore struct {
+	*member
+	deletion chan func()
+}
+
+func (s *lateStore) SwapShares(ctx context.Context, address, old, shares string) (bool, error) {
+	if deletion := s.deletion; shares == "" && deletion != nil {
+		s.deletion = nil
+		deletion <- func() { _, _ = s.member.SwapShares(ctx, address, old, shares) }
+		return false, errStore
+	}
+	return s.member.SwapShares(ctx, address, old, shares)
+}
+
+func TestFailedWriteThatLandsLateCannotFreeASlotInUse(t *testing.T) {
+	run(t, 1, func(f *fixture) {
+		m, deletion := f.join(capOfOne), make(chan func())
+		m.Node = NewNode(&lateStore{m, deletion}, time.Hour) // no renewal changes the row
+		defer m.Stop()
+		m.get()
+		land := <-deletion // the idle node gives its claim up
+		m.load(1)
+		time.Sleep(time.Second)
+		land()
+		expect.Equal(f, "the row has the claim", strings.Contains(f.row(), `"Slots":1`), true)
 	})
 }
 
