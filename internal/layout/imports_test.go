@@ -35,9 +35,10 @@ var mayImport = map[string]string{
 	"generator/internal/evolution": "",
 
 	"runtime/internal/settingsfile":         "",
+	"runtime/internal/cluster":              "",
 	"runtime/internal/record":               "",
-	"runtime/resilience":                    "runtime/resilience/* runtime/internal/record runtime/internal/settingsfile runtime/internal/wait",
-	"runtime/resilience/internal/admission": "clock",
+	"runtime/resilience":                    "runtime/resilience/* runtime/internal/cluster runtime/internal/record runtime/internal/settingsfile runtime/internal/wait",
+	"runtime/resilience/internal/admission": "clock runtime/internal/cluster",
 	"runtime/wire":                          "runtime/wire/*",
 	"runtime/wire/internal/codec":           "schema jsonscan timetext",
 	"runtime/wire/internal/httpenc":         "codec schema jsonscan timetext httpformat",
@@ -47,6 +48,7 @@ var mayImport = map[string]string{
 	"runtime/jobs/internal/store":           "",
 	"runtime/jobs/internal/groups":          "store",
 	"runtime/jobs/internal/fingerprint":     "",
+	"runtime/jobs/internal/sharing":         "store runtime/internal/cluster",
 	"runtime/jobs/splunk":                   "runtime/* generated/splunkhec",
 }
 
