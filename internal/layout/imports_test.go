@@ -45,6 +45,7 @@ var mayImport = map[string]string{
 	"runtime/paging":                        "wire",
 	"runtime/jobs":                          "source paging resilience runtime/jobs/internal/* runtime/internal/settingsfile runtime/internal/wait",
 	"runtime/jobs/internal/store":           "",
+	"runtime/jobs/internal/space":           "store",
 	"runtime/jobs/splunk":                   "runtime/* generated/splunkhec",
 }
 

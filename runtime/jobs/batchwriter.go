@@ -101,7 +101,7 @@ func (w *batchWriter) flush(size int) error {
 	id := fmt.Sprintf("%s-%s-%s-%07d", w.input.name, task.Started.UTC().Format("20060102-150405"), task.Token, w.batches)
 	lines, records := w.lines.Next(size), w.buffered
 	w.buffered = 0
-	return n.retryStore(w.ctx, func(ctx context.Context) error { return n.store.StageBatch(ctx, id, task.Token, records, lines) })
+	return n.retryStore(w.ctx, func(ctx context.Context) error { return n.space.StageBatch(ctx, id, task.Token, records, lines) })
 }
 
 // close stores the last batch, unless the attempt has failed. It returns the attempt's error.

@@ -7,15 +7,18 @@ import (
 	"github.com/sturdy/sturdy/runtime/internal/wait"
 )
 
-// runCleanup deletes the batches that are no longer needed, until ctx ends.
+// runCleanup deletes the batches that are no longer needed and gives their space back, until ctx ends.
 func (n *Node) runCleanup(ctx context.Context) {
 	for ctx.Err() == nil {
 		more, err := n.store.DeleteUnusedBatches(ctx)
 		if more {
 			continue
 		}
+		if err == nil {
+			err = n.space.Shrink(ctx)
+		}
 		if err != nil && ctx.Err() == nil {
-			n.log.Error("the store failed to delete old batches; trying again later", "error", err)
+			n.log.Error("the store failed to free the space of old batches; trying again later", "error", err)
 		}
 		select {
 		case <-n.cleanupRequests:

@@ -32,6 +32,8 @@ type Config struct {
 	Store Store
 	// TakeoverSeconds is how long a node may be silent before its work goes to another.
 	TakeoverSeconds *float64 `range:"1,3600"`
+	// MaxStoreMB pauses the inputs while the store holds this many megabytes. There is no limit if it is nil.
+	MaxStoreMB *int `range:"2,1000000000"`
 	// HTTP applies to the calls of all inputs.
 	HTTP HTTPSettings `json:"Http"`
 	// Inputs and Outputs are keyed by name.

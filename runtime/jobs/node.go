@@ -15,6 +15,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/space"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
@@ -26,6 +27,7 @@ type Node struct {
 	connector Connector
 	log       *slog.Logger
 	store     *store.Store
+	space     *space.Guard
 	inputs    []*collector
 	outputs   []*sender
 	workers   map[string]worker // by flow ID
@@ -64,8 +66,9 @@ func Open(ctx context.Context, cfg Config, c Connector) (*Node, error) {
 	if n.store, err = location.open(ctx, n.takeoverTimeout, store.Migrations()); err != nil {
 		return nil, fmt.Errorf("%s.Store: %s: %w", jobsKey, location, err)
 	}
+	n.space = n.newSpaceGuard(cfg)
 	if n.store.River, err = river.NewClient(n.store.Driver, n.riverConfig()); err == nil {
-		err = n.store.Update(ctx, n.register)
+		err = n.store.WithRoom(ctx, func() error { return n.store.Update(ctx, n.register) })
 	}
 	if err != nil {
 		return nil, errors.Join(err, n.Close())
@@ -127,6 +130,7 @@ func (n *Node) Run(ctx context.Context) error {
 	defer stop(nil)
 	defer context.AfterFunc(ctx, func() { stop(nil) })()
 	context.AfterFunc(running, func() { n.stopping.Store(true) })
+	defer n.watchSpace(ctx)()
 	if err := n.store.River.Start(running); err != nil {
 		stop(fmt.Errorf("starting the job queue: %w", err))
 	} else {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/space"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
@@ -21,9 +22,11 @@ type Status struct {
 	// StoreError is set while this node's work is blocked by a failing store. For example, a
 	// store on a full disk can still be read, but not written.
 	StoreError string
-	Inputs     []InputStatus
-	Outputs    []OutputStatus
-	Sources    []SourceStatus
+	// InputsPaused says why no input of the cluster may run: the store has no room. It is empty if they may.
+	InputsPaused string
+	Inputs       []InputStatus
+	Outputs      []OutputStatus
+	Sources      []SourceStatus
 }
 
 // A State sums up an input or an output. If several states apply, the first listed below wins.
@@ -93,6 +96,8 @@ type OutputStatus struct {
 	Pending, Failed Amount
 	// FailedSince is when the oldest of the failed batches was given up, or zero.
 	FailedSince time.Time
+	// BacklogGrowingSince is set while Pending keeps growing although sends succeed.
+	BacklogGrowingSince time.Time
 }
 
 // An Amount is a number of batches and of the records in them.
@@ -118,6 +123,7 @@ func (n *Node) Status(ctx context.Context) (Status, error) {
 	}
 	err := n.store.View(ctx, func(t *store.Tx) {
 		s.Now = t.Now.UTC()
+		s.InputsPaused = space.PauseReason(t)
 		for _, in := range n.inputs {
 			s.Inputs = append(s.Inputs, in.status(t))
 		}
@@ -196,6 +202,7 @@ func (s *sender) status(t *store.Tx) OutputStatus {
 	status := OutputStatus{Activity: s.activity(t, t.Flow(s.id)), Pending: Amount(pending), Failed: Amount(failed)}
 	if pending.Batches > 0 {
 		status.Lag = t.Now.Sub(oldest)
+		status.BacklogGrowingSince = space.GrowingSince(t, s.id)
 	}
 	if failed.Batches > 0 {
 		status.State = StateFailed

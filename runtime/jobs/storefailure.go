@@ -27,7 +27,7 @@ func (n *Node) reportStoreFailure(err error) {
 func (n *Node) retryStore(ctx context.Context, operation func(context.Context) error) error {
 	for delay := n.pollInterval(); ; delay = min(2*delay, n.heartbeatInterval()) {
 		err := operation(context.WithoutCancel(ctx))
-		if err == nil || errors.Is(err, errTakenOver) || store.IsFatal(err) {
+		if err == nil || errors.Is(err, errTakenOver) || errors.Is(err, errStoreFull) || store.IsFatal(err) {
 			return err
 		}
 		n.reportStoreFailure(err)

@@ -35,7 +35,7 @@ func (s Store) open(ctx context.Context, takeoverTimeout time.Duration, migratio
 	if err != nil {
 		return nil, err
 	}
-	if err := opened.Migrate(ctx, migrations); err != nil {
+	if err := opened.WithRoom(ctx, func() error { return opened.Migrate(ctx, migrations) }); err != nil {
 		return nil, errors.Join(err, opened.Close())
 	}
 	return opened, nil

@@ -68,6 +68,9 @@ func (n *Node) claim(t *store.Tx, w worker, job *river.Job[store.JobArgs]) (a *a
 	if task.Due > t.Now || n.stopping.Load() {
 		return nil, river.JobSnooze(min(max(task.Due.Sub(t.Now), 0), maxSnooze))
 	}
+	if waitsForSpace(t, w, task) {
+		return nil, river.JobSnooze(4 * n.pollInterval())
+	}
 	task.State, task.Token, task.Node = store.Running, store.NewID(), n.name
 	task.Started, task.LeaseExpiry = t.Now, t.Now.Add(n.takeoverTimeout)
 	if a = (&attempt{task: task}); !w.begin(t, a) {
@@ -96,6 +99,8 @@ func (a *attempt) finish(ctx context.Context, t *store.Tx, w worker, failure err
 		return nil
 	case errors.Is(failure, errStopped):
 		a.release(t, a.task.Failures, 0)
+	case errors.Is(failure, errStoreFull):
+		a.stopForSpace(ctx, t, w, failure)
 	default:
 		a.parkOrGiveUp(ctx, t, w, failure)
 	}

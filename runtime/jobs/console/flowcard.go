@@ -131,6 +131,7 @@ func outputCard(out jobs.OutputStatus, times timeFormatter) *card {
 		c.Meaning = "Batches that it could not send are kept. They wait for you to send them again."
 		c.phrase = "gave up " + batches(out.Failed.Batches)
 	}
+	c.markGrowingBacklog(out)
 	c.Version += fmt.Sprint(" ", out.Failed.Batches)
 	c.HasBatches = out.Failed.Batches > 0
 	if out.Parked > 0 {

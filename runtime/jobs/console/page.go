@@ -107,7 +107,7 @@ func (req *request) fill(p *page, result actionResult) error {
 		return err
 	}
 	for _, in := range status.Inputs {
-		p.Inputs = append(p.Inputs, inputCard(in, storeTimes))
+		p.Inputs = append(p.Inputs, inputCard(in, storeTimes).markPaused(in, status.InputsPaused))
 	}
 	for _, out := range status.Outputs {
 		c := outputCard(out, storeTimes)
@@ -120,6 +120,8 @@ func (req *request) fill(p *page, result actionResult) error {
 	p.HTTP = &card{Of: httpKind}
 	if p.Overall = overallStatusOf(slices.Concat(p.Inputs, p.Outputs, p.Sources)); status.StoreError != "" {
 		p.Overall = storeFailingStatus
+	} else if status.InputsPaused != "" {
+		p.Overall = inputsPausedStatus(status.InputsPaused)
 	}
 
 	var settings jobs.Settings

@@ -45,12 +45,15 @@ func parsePostgresURL(url, redactedURL string) (*pgxpool.Config, error) {
 }
 
 func openPostgres(ctx context.Context, config *pgxpool.Config, idleTimeout time.Duration) (*Store, error) {
+	disk := new(postgresDisk)
+	disk.watchErrors(&config.ConnConfig.Config)
 	connector := stdlib.GetConnector(*config.ConnConfig, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, fmt.Sprintf(`SET idle_in_transaction_session_timeout = %d;
 			SET default_transaction_isolation = 'read committed'`, idleTimeout.Milliseconds()))
 		return err
 	}))
 	db := sql.OpenDB(explainingConnector{connector})
+	disk.db = db
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)
 
@@ -60,7 +63,7 @@ func openPostgres(ctx context.Context, config *pgxpool.Config, idleTimeout time.
 		return nil, errors.Join(err, db.Close())
 	}
 	return &Store{
-		DB: db, Driver: riverdatabasesql.NewWithPgxListener(db, listener),
+		DB: db, Driver: riverdatabasesql.NewWithPgxListener(db, listener), Disk: disk,
 		Clock:       `CAST(floor(extract(epoch FROM clock_timestamp()) * 1000) AS BIGINT)`,
 		forUpdate:   `FOR UPDATE`,
 		snapshot:    sql.LevelRepeatableRead,

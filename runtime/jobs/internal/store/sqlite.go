@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
@@ -15,6 +16,9 @@ import (
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"modernc.org/sqlite"
 )
+
+// busyTimeoutMs is how long a statement waits for another process's lock.
+const busyTimeoutMs = 20_000
 
 var errFileGone = errors.New("the store's file has been deleted or replaced; put it back, and start the connector again")
 
@@ -42,7 +46,7 @@ func OpenSQLite(path string) (*Store, error) {
 		"_txlock": {"immediate"},
 		// With less than FULL, a power cut could undo the commit of a result that an output has
 		// already sent. Its records would then be collected again under other batch IDs.
-		"_pragma": {"busy_timeout(20000)", "journal_mode(WAL)", "synchronous(FULL)", "journal_size_limit(67108864)"},
+		"_pragma": {fmt.Sprintf("busy_timeout(%d)", busyTimeoutMs), "journal_mode(WAL)", "synchronous(FULL)", "journal_size_limit(67108864)"},
 	}.Encode()}
 	connector, err := sqlite.NewConnector(uri.String())
 	if err != nil {
@@ -53,7 +57,7 @@ func OpenSQLite(path string) (*Store, error) {
 	// SQLite has one writer. Waiting for the connection is quicker than polling for its lock.
 	db.SetMaxOpenConns(1)
 	return &Store{
-		DB: db, Driver: riversqlite.New(db), Close: db.Close,
+		DB: db, Driver: riversqlite.New(db), Close: db.Close, Disk: newSQLiteDisk(db, path),
 		Clock:       `CAST(round(unixepoch('subsec') * 1000) AS INTEGER)`,
 		exclusively: retryMigration, fileGone: file.gone, updating: make(chan struct{}, 1),
 	}, nil
@@ -83,7 +87,7 @@ func (f fileConnector) gone() bool {
 // migration. If two processes take the same step, one fails, and finds the step done on its retry.
 func retryMigration(ctx context.Context, migrate func() error) error {
 	for tries := 1; ; tries++ {
-		if err := migrate(); err == nil || tries == 20 || ctx.Err() != nil {
+		if err := migrate(); err == nil || tries == 20 || IsDiskFull(err) || ctx.Err() != nil {
 			return err
 		}
 		time.Sleep(25 * time.Millisecond)

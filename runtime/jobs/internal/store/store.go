@@ -26,6 +26,8 @@ type Store struct {
 	River  *river.Client[*sql.Tx]
 	// Clock is the SQL expression for the current [Time]. Tests replace it.
 	Clock string
+	// Disk is the space that the store occupies.
+	Disk Disk
 	// Close closes the database.
 	Close func() error
 
