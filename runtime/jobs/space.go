@@ -16,7 +16,7 @@ import (
 var errStoreFull = space.ErrFull
 
 func (n *Node) newSpaceGuard(cfg Config) *space.Guard {
-	return space.NewGuard(n.store, n.log, *cmp.Or(cfg.MaxStoreMB, new(0)), n.sampleInterval())
+	return space.NewGuard(n.store, n.log, *cmp.Or(cfg.MaxStoreMB, new(0)), n.pollInterval(), n.sampleInterval())
 }
 
 func (n *Node) sampleInterval() time.Duration { return 3 * n.takeoverTimeout }

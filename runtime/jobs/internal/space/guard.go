@@ -29,18 +29,20 @@ type Guard struct {
 	log   *slog.Logger
 	// limit is MaxStoreMB in bytes, or 0.
 	limit int64
-	// probeInterval is the time between two tries to write the reserve to a disk that cannot be seen.
-	probeInterval time.Duration
+	// checkInterval is the time between two calls of Check, and probeInterval the time between two
+	// tries to write the reserve to a disk that cannot be seen.
+	checkInterval, probeInterval time.Duration
 
 	// budget is how many bytes may be staged before the room is measured again.
-	budget      atomic.Int64
-	nextProbe   time.Time
-	lastReserve error
+	budget atomic.Int64
+	// lastFull is when the disk was last found full, and lastFailure when the reserve last could
+	// not be written for another reason.
+	lastFull, lastFailure time.Time
 }
 
 // NewGuard returns a guard. A maxStoreMB of 0 means no limit.
-func NewGuard(s *store.Store, log *slog.Logger, maxStoreMB int, probeInterval time.Duration) *Guard {
-	return &Guard{store: s, log: log, limit: int64(maxStoreMB) * store.MB, probeInterval: probeInterval}
+func NewGuard(s *store.Store, log *slog.Logger, maxStoreMB int, checkInterval, probeInterval time.Duration) *Guard {
+	return &Guard{store: s, log: log, limit: int64(maxStoreMB) * store.MB, checkInterval: checkInterval, probeInterval: probeInterval}
 }
 
 // A room is how much more the inputs may write, by the tighter of the disk and MaxStoreMB.
@@ -76,6 +78,7 @@ func (g *Guard) measure(ctx context.Context) (room, error) {
 // Check pauses the inputs if there is no room, and resumes them if there is enough again.
 func (g *Guard) Check(ctx context.Context) error {
 	if g.store.Disk.IsFull() {
+		g.lastFull = time.Now()
 		return errors.Join(g.store.Disk.MakeRoom(ctx), g.pause(ctx, diskIsFull))
 	}
 	r, err := g.measure(ctx)
@@ -86,7 +89,7 @@ func (g *Guard) Check(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case !reserved && store.IsDiskFull(g.writeReserve(ctx, r)):
+	case !reserved && !g.tryReserve(ctx, r):
 		return g.pause(ctx, diskIsFull)
 	case !reserved:
 		if r, err = g.measure(ctx); err != nil {
@@ -99,21 +102,27 @@ func (g *Guard) Check(ctx context.Context) error {
 	return g.resumeIfEnough(ctx, r)
 }
 
-// writeReserve returns the outcome of the latest try. A disk that cannot be seen is tried only
-// now and then, because a try that fails fills it for a moment.
-func (g *Guard) writeReserve(ctx context.Context, r room) error {
-	if time.Now().Before(g.nextProbe) {
-		return g.lastReserve
+// tryReserve writes the reserve, and returns false if there is no room for it. A disk that cannot
+// be seen is tried only now and then, because a try that fails fills it for a moment.
+func (g *Guard) tryReserve(ctx context.Context, r room) (hasRoom bool) {
+	if !r.diskSeen && time.Since(g.lastFull) < g.probeInterval {
+		return false
+	}
+	if time.Since(g.lastFailure) < g.probeInterval {
+		return true
 	}
 	err := g.store.Disk.WriteReserve(ctx)
-	otherFailure := err != nil && !store.IsDiskFull(err)
-	if otherFailure && g.lastReserve == nil && ctx.Err() == nil {
-		g.log.Warn("the store's reserve cannot be written, so outputs may not drain if the disk fills", "error", err)
+	if store.IsDiskFull(err) {
+		g.lastFull = time.Now()
+		return false
 	}
-	if g.lastReserve = err; otherFailure || err != nil && !r.diskSeen {
-		g.nextProbe = time.Now().Add(g.probeInterval)
+	if err != nil && ctx.Err() == nil {
+		if g.lastFailure.IsZero() {
+			g.log.Warn("the store's reserve cannot be written, so outputs may not drain if the disk fills", "error", err)
+		}
+		g.lastFailure = time.Now()
 	}
-	return err
+	return true
 }
 
 // Shrink gives back the space of deleted batches, and tries harder while the inputs are paused.

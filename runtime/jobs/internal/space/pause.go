@@ -75,12 +75,15 @@ func (g *Guard) resumeIfEnough(ctx context.Context, r room) error {
 	var seen pause
 	var enough bool
 	err := g.store.View(ctx, func(t *store.Tx) {
-		if seen = pauseOf(t); seen.Reason == "" {
+		// The room may have been measured before the latest stop, or before its node has made room.
+		seen = pauseOf(t)
+		sinceStop := t.Now.Sub(seen.StoppedAt).Abs()
+		if seen.Reason == "" || sinceStop < 3*g.checkInterval {
 			return
 		}
 		// Of a disk that cannot be seen, only the spare bytes beside the reserve are known to be
 		// free. Someone may have enlarged it, though, so the wait for more has an end.
-		if !r.diskSeen && seen.Reason == diskIsFull && t.Now.Sub(seen.StoppedAt).Abs() < 10*g.probeInterval {
+		if !r.diskSeen && seen.Reason == diskIsFull && sinceStop < 10*g.probeInterval {
 			r.bytes = min(r.bytes, store.SpareBytes)
 		}
 		enough = r.bytes >= seen.Needed || t.OtherBytes("") <= seen.Needed/10

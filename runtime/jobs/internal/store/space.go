@@ -14,9 +14,11 @@ import (
 const (
 	// MB is the unit of the sizes that users see.
 	MB = 1_000_000
-	// ReserveBytes is the size of the reserve. It covers a SQLite write-ahead log, which reaches
-	// about 5 MB between checkpoints, and the growth of the file when that log is copied into it.
-	ReserveBytes = 16 * MB
+	// ReserveBytes is the size of the reserve. It covers a SQLite write-ahead log, and the growth of
+	// the file when that log is copied into it.
+	ReserveBytes = reserveParts * partBytes
+	// The reserve is given up in parts, since whatever filled the disk may take what is set free.
+	reserveParts, partBytes = 8, 2 * MB
 	// SpareBytes must be free beside the reserve before the reserve is written.
 	SpareBytes = 8 * MB
 )
@@ -33,9 +35,10 @@ type Disk interface {
 	IsFull() bool
 	// HasReserve reports whether the whole reserve exists.
 	HasReserve(context.Context) (bool, error)
-	// WriteReserve fails with an error for which [IsDiskFull] is true, unless SpareBytes stay free.
+	// WriteReserve completes the reserve. Unless SpareBytes stay free, it changes nothing, and returns
+	// an error for which [IsDiskFull] is true.
 	WriteReserve(context.Context) error
-	// MakeRoom deletes the reserve, if there is one.
+	// MakeRoom gives up as little of the reserve as it takes for small writes to succeed.
 	MakeRoom(context.Context) error
 	// Shrink gives back the space of deleted batches if that is worth the work, or is urgent.
 	Shrink(ctx context.Context, urgent bool) error
@@ -52,10 +55,10 @@ func IsDiskFull(err error) bool {
 	return ok && e.Code == postgresDiskFull || errors.Is(err, errNoRoomForReserve)
 }
 
-// WithRoom calls write. If the disk is full, it deletes the reserve and calls write again.
+// WithRoom calls write. If the disk is full, it makes room and calls write again.
 func (s *Store) WithRoom(ctx context.Context, write func() error) error {
 	err := write()
-	if IsDiskFull(err) {
+	for tries := 0; tries < reserveParts && IsDiskFull(err); tries++ {
 		_ = s.Disk.MakeRoom(ctx) // if this fails, so does the write
 		err = write()
 	}

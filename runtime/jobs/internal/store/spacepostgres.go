@@ -12,8 +12,8 @@ import (
 
 const postgresDiskFull = "53100"
 
-// A postgresDisk is the [Disk] of a PostgreSQL schema. Its reserve is a table, because dropping a
-// table frees its space at once, and adds no row anywhere.
+// A postgresDisk is the [Disk] of a PostgreSQL schema. Its reserve is made of tables, because dropping
+// a table frees its space at once, and adds no row anywhere.
 type postgresDisk struct {
 	db   *sql.DB
 	full atomic.Bool
@@ -43,11 +43,15 @@ func (d *postgresDisk) Free(context.Context) (free, size int64, err error) { ret
 
 func (d *postgresDisk) IsFull() bool { return d.full.Load() }
 
-// The size is checked because a crash of the server empties an unlogged table.
-const hasReserve = `SELECT coalesce(pg_relation_size(to_regclass('sturdy_reserve')), 0) > 0`
+// reserveTables lists the parts of the reserve, and whether each is held. The size is checked because
+// a crash of the server empties an unlogged table.
+var reserveTables = fmt.Sprintf(`(SELECT name, coalesce(pg_relation_size(to_regclass(name)), 0) > 0 AS held
+	FROM (SELECT 'sturdy_reserve_' || generate_series(1, %d) AS name) AS names) AS parts`, reserveParts)
+
+const lockReserve = `PERFORM pg_advisory_xact_lock(hashtext('sturdy_reserve'), hashtext(current_schema()))`
 
 func (d *postgresDisk) HasReserve(ctx context.Context) (has bool, err error) {
-	err = d.db.QueryRowContext(ctx, hasReserve).Scan(&has)
+	err = d.db.QueryRowContext(ctx, `SELECT bool_and(held) FROM `+reserveTables).Scan(&has)
 	return has, err
 }
 
@@ -56,18 +60,27 @@ func (d *postgresDisk) HasReserve(ctx context.Context) (has bool, err error) {
 func (d *postgresDisk) WriteReserve(ctx context.Context) error {
 	// With this fill factor, a page of 8,192 bytes takes 22 rows.
 	const filler, bytesPerRow = `WITH (fillfactor = 10, autovacuum_enabled = false) AS SELECT generate_series`, 8192 / 22
-	_, err := d.db.ExecContext(ctx, fmt.Sprintf(`DO $$ BEGIN
-		PERFORM pg_advisory_xact_lock(hashtext('sturdy_reserve'), hashtext(current_schema()));
-		DROP TABLE IF EXISTS sturdy_reserve;
-		CREATE UNLOGGED TABLE sturdy_reserve %[1]s(1, %[2]d);
-		CREATE UNLOGGED TABLE sturdy_spare %[1]s(1, %[3]d);
+	_, err := d.db.ExecContext(ctx, fmt.Sprintf(`DO $$ DECLARE part text; BEGIN
+		%[1]s;
+		FOREACH part IN ARRAY ARRAY(SELECT name FROM %[2]s WHERE NOT held) LOOP
+			EXECUTE 'DROP TABLE IF EXISTS ' || part;
+			EXECUTE 'CREATE UNLOGGED TABLE ' || part || ' %[3]s(1, %[4]d)';
+		END LOOP;
+		CREATE UNLOGGED TABLE sturdy_spare %[3]s(1, %[5]d);
 		DROP TABLE sturdy_spare;
-	END $$`, filler, ReserveBytes/bytesPerRow, SpareBytes/bytesPerRow))
+	END $$`, lockReserve, reserveTables, filler, partBytes/bytesPerRow, SpareBytes/bytesPerRow))
+	if IsDiskFull(err) {
+		d.full.Store(false) // the rollback has freed what this took, and no other write needs room
+	}
 	return err
 }
 
 func (d *postgresDisk) MakeRoom(ctx context.Context) error {
-	_, err := d.db.ExecContext(ctx, `DROP TABLE IF EXISTS sturdy_reserve`)
+	_, err := d.db.ExecContext(ctx, `DO $$ DECLARE part text; BEGIN
+		`+lockReserve+`;
+		SELECT name INTO part FROM `+reserveTables+` WHERE held LIMIT 1;
+		IF FOUND THEN EXECUTE 'DROP TABLE ' || part; END IF;
+	END $$`)
 	if err == nil {
 		d.full.Store(false)
 	}
