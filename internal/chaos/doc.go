@@ -2,6 +2,8 @@
 // and on PostgreSQL, while it kills and freezes them and fails their source, their output
 // and their store. It then compares what was delivered with what the source holds.
 //
-// The test has the build tag chaos, and works on Unix. It reads the store only to time its faults and
-// to see when the work is done. The final comparison does not depend on the store.
+// A second test fills a small disk under each store. It needs Linux, and the right to mount a tmpfs.
+//
+// The tests have the build tag chaos, and work on Unix. The first reads the store only to time its
+// faults and to see when the work is done. The final comparison does not depend on the store.
 package chaos
