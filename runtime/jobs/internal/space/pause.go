@@ -28,7 +28,7 @@ func pauseOf(t *store.Tx) (p pause) {
 }
 
 func (g *Guard) loadPause(ctx context.Context) (p pause, err error) {
-	err = g.store.View(ctx, func(t *store.Tx) { p = pauseOf(t) })
+	err = g.store.ReadSetting(ctx, pauseName, &p)
 	return p, err
 }
 

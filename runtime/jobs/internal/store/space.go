@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -66,6 +67,17 @@ func (s *Store) WithRoom(ctx context.Context, write func() error) error {
 		return fmt.Errorf("the store's disk is full; free %d MB on it, without deleting any of the store's files: %w", ReserveBytes/MB, err)
 	}
 	return err
+}
+
+// ReadSetting is [Tx.LoadSetting] without the cost of a transaction.
+func (s *Store) ReadSetting(ctx context.Context, name string, into any) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	var value []byte
+	if err := s.DB.QueryRowContext(ctx, `SELECT coalesce(max(value), 'null') FROM sturdy_setting WHERE name = $1`, name).Scan(&value); err != nil {
+		return err
+	}
+	return json.Unmarshal(value, into)
 }
 
 // batchBytes adds to a batch's records about what its row and its index entries take.
