@@ -136,7 +136,7 @@ func TestAttemptThatCanNeverFitFailsWithAdvice(t *testing.T) {
 func TestAttemptsThatFitOnlySinglyTakeTurns(t *testing.T) {
 	f := newFixture(t)
 	// The first two attempts both stage 2 MB before either goes on to 4 MB, and end together.
-	var halfway, ended atomic.Int64
+	var halfway, ended, running, overlaps atomic.Int64
 	meet := func(arrived *atomic.Int64) {
 		arrived.Add(1)
 		for arrived.Load() < 2 && t.Context().Err() == nil {
@@ -145,6 +145,10 @@ func TestAttemptsThatFitOnlySinglyTakeTurns(t *testing.T) {
 	}
 	n := f.start(`"MaxStoreMB": 5, `+inputSettings(`"Retry": false, "BatchRecords": 5`),
 		jobs.NewInput("in", onlyOnce, func(_ context.Context, emit jobs.Emit[string]) error {
+			if running.Add(1) > 1 {
+				overlaps.Add(1)
+			}
+			defer running.Add(-1)
 			defer meet(&ended)
 			err := emitBulky(emit, 20)
 			meet(&halfway)
@@ -153,7 +157,7 @@ func TestAttemptsThatFitOnlySinglyTakeTurns(t *testing.T) {
 	n.waitFor(jobs.StateRunning, 0)
 	n.runNow()
 	f.waitForRecords(80)
-	expect.Equal(t, "paused", f.logged("inputs are paused"), true)
+	expect.Equal(t, "attempts that began beside another", overlaps.Load(), 1)
 	expect.Equal(t, "outcomes", fmt.Sprint(outcomes(n.in().Activity)), "[succeeded succeeded]")
 }
 
