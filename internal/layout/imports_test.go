@@ -49,6 +49,8 @@ var mayImport = map[string]string{
 	"runtime/jobs/internal/groups":          "store",
 	"runtime/jobs/internal/fingerprint":     "",
 	"runtime/jobs/internal/sharing":         "store runtime/internal/cluster",
+	"runtime/jobs/internal/space":           "store",
+	"runtime/jobs/internal/schedule":        "",
 	"runtime/jobs/splunk":                   "runtime/* generated/splunkhec",
 }
 

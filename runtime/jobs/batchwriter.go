@@ -36,6 +36,9 @@ type result struct {
 	changed      int64
 }
 
+// size returns the number of bytes that are stored when the attempt succeeds.
+func (r result) size() int { return len(r.rest.Lines) + len(r.fingerprints) }
+
 // A batchWriter encodes the records that an attempt emits, and stages them in the store one batch
 // at a time. No output sees them until the attempt has succeeded.
 type batchWriter struct {
@@ -143,7 +146,7 @@ func (w *batchWriter) flush(size int) error {
 	n, batch := w.input.node, w.take(size)
 	w.result.batches++
 	return n.retryStore(w.ctx, func(ctx context.Context) error {
-		return n.store.StageBatch(ctx, batch.Batch, w.attempt.task.Token, batch.Records, batch.Lines)
+		return n.space.StageBatch(ctx, batch.Batch, w.attempt.task.Token, batch.Records, batch.Lines)
 	})
 }
 
@@ -163,5 +166,9 @@ func (w *batchWriter) close(failure error) error {
 	failure, w.err = cmp.Or(w.err, failure), errors.New("emit was called after the function had returned")
 	w.result.rest = w.take(w.lines.Len())
 	w.attempt.records, w.attempt.result = w.records, w.result
-	return failure
+	if failure != nil {
+		return failure
+	}
+	n := w.input.node
+	return n.retryStore(w.ctx, func(ctx context.Context) error { return n.space.Admit(ctx, w.result.size()) })
 }

@@ -27,7 +27,7 @@ func (n *Node) recoverFromClockSetBack(t *store.Tx) error {
 	t.AfterCommit(func() { n.log.Error(cause + "; what was waiting for a later time starts now") })
 	for _, in := range n.inputs {
 		state := t.Flow(in.id)
-		state.NextRun, state.Hold = store.TimeOf(in.schedule.first(t.Now.UTC())), 0
+		state.NextRun, state.Hold = store.TimeOf(in.schedule.First(t.Now.UTC())), 0
 		if t.DeleteFailedTasks(in.id, math.MaxInt64); readsRanges(in.kind) {
 			in.rewindCheckpoints(t, state, cause)
 		}

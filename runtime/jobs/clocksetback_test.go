@@ -21,6 +21,7 @@ func (f *fixture) startAhead(settings string, in jobs.Input) *node {
 }
 
 func TestCheckpointGoesBackWithAClockThatWasAhead(t *testing.T) {
+	t.Parallel()
 	for _, split := range []int{0, 6 * 3600} {
 		t.Run(fmt.Sprint("split=", split), func(t *testing.T) {
 			f := newFixture(t)

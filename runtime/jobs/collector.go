@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/sturdy/sturdy/runtime/jobs/internal/fingerprint"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/schedule"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/space"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
@@ -15,7 +17,7 @@ type collector struct {
 	*flow
 	inputFuncs
 	settings InputSettings
-	schedule schedule
+	schedule schedule.Schedule
 	outputs  []*sender
 	control  controlReads
 }
@@ -52,7 +54,7 @@ func (c *collector) run(ctx context.Context, a *attempt) error {
 	})
 	if err == nil && len(a.keys) > 0 {
 		c.control.succeeded(a)
-	} else if len(a.keys) > 1 && ctx.Err() == nil && !refusesClient(err) {
+	} else if len(a.keys) > 1 && ctx.Err() == nil && !refusesClient(err) && !errors.Is(err, space.ErrFull) {
 		a.sourceIsUp = c.sourceIsUp(ctx, a)
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sturdy/sturdy/internal/spelling"
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/schedule"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
@@ -91,7 +92,7 @@ func (n *Node) addWorkers(cfg Config) {
 		s := settingsfile.Or(cfg.Inputs[in.Name], settingsfile.Or(cfg.InputDefaults, settingsfile.Or(in.Settings, inputDefaults())))
 		retry := cfg.Inputs[in.Name].or(cfg.InputDefaults.or(in.Settings.or(inputDefaults().RetrySettings)))
 		w := &collector{flow: newFlow(n, "input", in.Name, retry, *s.TimeoutSeconds), inputFuncs: in.inputFuncs, settings: s}
-		w.schedule, _ = parseSchedule(s.Schedule) // Connector.check has validated it
+		w.schedule, _ = schedule.Parse(s.Schedule) // Connector.check has validated it
 		for _, out := range n.outputs {
 			if in.Outputs == nil || slices.Contains(in.Outputs, out.name) {
 				w.outputs = append(w.outputs, out)

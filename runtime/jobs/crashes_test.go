@@ -59,6 +59,7 @@ func runCrashingConnector(culpritAndStore string) error {
 }
 
 func TestJobThatKillsItsProcessIsGivenUpAndNoOtherIs(t *testing.T) {
+	t.Parallel()
 	for culprit, want := range map[string]string{
 		"input": "[failed idle] map[idle:3] 0 given up, 0 pending",
 		"batch": "[idle idle] map[idle:3] 1 given up, 0 pending",

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"github.com/sturdy/sturdy/runtime/jobs/internal/groups"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/space"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
@@ -32,13 +33,17 @@ func (c *collector) startTasks(t *store.Tx) (busy bool) {
 	if state.Wake = 0; state.Hold > t.Now {
 		state.Wake = state.Hold
 	}
-	moreUrgent := state.Wake == 0 && !t.HasSuspect(c.id)
-	for moreOther := moreUrgent; urgent+other < slots && (moreUrgent || moreOther); {
+	moreOther, startOther := state.Wake == 0 && !t.HasSuspect(c.id), c.startOther
+	moreUrgent := moreOther && space.PauseReason(t) == ""
+	if !moreUrgent {
+		startOther = c.startRecheck // it frees the room that its fingerprints take
+	}
+	for urgent+other < slots && (moreUrgent || moreOther) {
 		if moreUrgent && (urgent == 0 || other > 0 || !moreOther) {
 			if moreUrgent = c.startQueued(t, true) || c.startRead(t, store.ReadNew); moreUrgent {
 				urgent++
 			}
-		} else if moreOther = other < max(slots-1, 1) && c.startOther(t); moreOther {
+		} else if moreOther = other < max(slots-1, 1) && startOther(t); moreOther {
 			other++
 		}
 	}

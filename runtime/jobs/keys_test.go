@@ -139,6 +139,7 @@ func TestKeysAreReadInGroupsAndShareBatches(t *testing.T) {
 }
 
 func TestFailingGroupIsNarrowedToTheKeysAtFaultAndMergedAgain(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		err  error
 		want jobs.KeyState
@@ -198,6 +199,7 @@ func TestKeyThatHangsHoldsUpNoOther(t *testing.T) {
 }
 
 func TestSourceThatIsDownSetsOffNoSearch(t *testing.T) {
+	t.Parallel()
 	for name, err := range map[string]error{"plain": errDown, "502": &source.Error{StatusCode: 502, Attempts: 4}, "404": &source.Error{StatusCode: 404}} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)

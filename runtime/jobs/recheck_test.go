@@ -47,6 +47,7 @@ func (n *node) waitForRechecks(attempts int) string {
 }
 
 func TestRecheckDeliversOnlyWhatIsNewOrChanged(t *testing.T) {
+	t.Parallel()
 	identify := func(in jobs.Input) jobs.Input {
 		return jobs.IdentifyBy(in, func(word string) (id, version string) { return word[:1], word[1:2] })
 	}
@@ -79,6 +80,7 @@ func TestRecheckDeliversOnlyWhatIsNewOrChanged(t *testing.T) {
 }
 
 func TestRecheckIsDueAfterAnHourAndSurvivesARestartUnlessTurnedOff(t *testing.T) {
+	t.Parallel()
 	for settings, want := range map[string]string{``: "a b", `"RecheckSeconds": 0`: "a"} {
 		t.Run(settings, func(t *testing.T) {
 			f := newFixture(t)
@@ -96,6 +98,7 @@ func TestRecheckIsDueAfterAnHourAndSurvivesARestartUnlessTurnedOff(t *testing.T)
 }
 
 func TestRecheckThatIsGivenUpComesAgainUnlessTheSourceRefusesIt(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		err  error
 		want string

@@ -75,7 +75,7 @@ func (c *collector) register(t *store.Tx) error {
 	}
 	state := t.Flow(c.id)
 	if state.Schedule != c.settings.Schedule {
-		state.Schedule, state.NextRun = c.settings.Schedule, store.TimeOf(c.schedule.first(t.Now.UTC()))
+		state.Schedule, state.NextRun = c.settings.Schedule, store.TimeOf(c.schedule.First(t.Now.UTC()))
 	}
 	if state.Kind == "" {
 		if state.Kind, state.Origin, state.Start = c.kind, first, first; c.kind != byKeyedTime {

@@ -15,8 +15,8 @@ import (
 func (n *Node) runScheduler(ctx context.Context) error {
 	interval := n.pollInterval()
 	for _, in := range n.inputs {
-		if in.schedule.every > 0 {
-			interval = min(interval, in.schedule.every/4)
+		if in.schedule.Interval() > 0 {
+			interval = min(interval, in.schedule.Interval()/4)
 		}
 	}
 	var lastFailure, lastSearch time.Time
@@ -103,5 +103,5 @@ func (c *collector) startRun(t *store.Tx) {
 }
 
 func (c *collector) nextRun(due, now store.Time) store.Time {
-	return store.TimeOf(c.schedule.next(due.UTC(), now.UTC()))
+	return store.TimeOf(c.schedule.Next(due.UTC(), now.UTC()))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/schedule"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -123,7 +124,7 @@ func (s RetrySettings) validate(report func(key, problem string)) {
 
 func (s InputSettings) validate(report func(key, problem string)) {
 	s.RetrySettings.validate(report)
-	if _, err := parseSchedule(s.Schedule); s.Schedule != "" && err != nil {
+	if _, err := schedule.Parse(s.Schedule); s.Schedule != "" && err != nil {
 		report("Schedule", err.Error())
 	}
 	if _, err := time.Parse(time.RFC3339, s.StartTime); s.StartTime != "" && err != nil {

@@ -2,10 +2,12 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/internal/wait"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/space"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
@@ -26,7 +28,7 @@ func (n *Node) reportStoreFailure(err error) {
 func (n *Node) retryStore(ctx context.Context, operation func(context.Context) error) error {
 	for delay := n.pollInterval(); ; delay = min(2*delay, n.heartbeatInterval()) {
 		err := operation(context.WithoutCancel(ctx))
-		if err == nil || store.IsFatal(err) {
+		if err == nil || errors.Is(err, space.ErrFull) || store.IsFatal(err) {
 			return err
 		}
 		n.reportStoreFailure(err)

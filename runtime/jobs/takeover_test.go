@@ -30,6 +30,7 @@ func outcomes(a jobs.Activity) (all []jobs.Outcome) {
 }
 
 func TestAttemptThatWasTakenOverChangesNothingAndUsedNoRetry(t *testing.T) {
+	t.Parallel()
 	for name, late := range map[string]error{"it succeeds": nil, "it fails": errDown} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
@@ -130,6 +131,7 @@ func TestResultIsNotPublishedIfTheStoreHasLostAPartOfIt(t *testing.T) {
 }
 
 func TestParkedJobOfALostNodeKeepsItsTimeAndCount(t *testing.T) {
+	t.Parallel()
 	for name, damage := range map[string]string{
 		"the node stopped":             `SELECT 1`,
 		"it died before telling River": `UPDATE river_job SET state = 'running'`,

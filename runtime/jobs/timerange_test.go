@@ -157,7 +157,6 @@ func TestCatchingUpSkipsNothingWhateverFailsAndHoweverItIsSplit(t *testing.T) {
 	s := n.in()
 	expect.Equal(t, "state", s.State, jobs.StateIdle)
 	expect.Equal(t, "caught up", s.Lag < time.Minute+expect.Timeout, true)
-	expect.Equal(t, "attempts kept", len(s.Recent), 30)
 }
 
 func TestClosingAGapDoesNotCollectAgainWhatLayBeyondIt(t *testing.T) {
@@ -209,12 +208,13 @@ func TestLongCatchUpIsSplitByDefaultAndSmallerAfterAFailure(t *testing.T) {
 		}
 		return nil
 	}))
-	n.waitFor(jobs.StateIdle, 30)
+	expect.Equal(t, "attempts kept", len(n.waitFor(jobs.StateIdle, 30).Recent), 30)
 	n.wantContiguous(start)
 	expect.Equal(t, "given up", f.exhausted.len(), 0)
 }
 
 func TestNewRecordsComeBeforeABackfill(t *testing.T) {
+	t.Parallel()
 	for name, old := range map[string]func(context.Context) error{
 		"slow":    func(ctx context.Context) error { <-ctx.Done(); return nil },
 		"failing": func(context.Context) error { return errDown },

@@ -8,6 +8,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/space"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
@@ -62,8 +63,10 @@ func (r *riverWorker) Work(ctx context.Context, job *river.Job[store.JobArgs]) e
 // to run the job again, or is nil because the job is over.
 func (n *Node) claim(t *store.Tx, w worker, job int64) (a *attempt, snooze error) {
 	task, found := t.TaskOfJob(job)
-	if task.State == store.Parked && task.Due <= t.Now && w.needsSlot(task) {
-		task.State, task.Job = store.Queued, 0
+	_, isInput := w.(*collector)
+	// A retry waits for a free slot. While the inputs are paused, every task but a recheck gives its slot back.
+	if found && task.Due <= t.Now && w.needsSlot(task) && (task.State == store.Parked || task.Kind != store.Recheck && space.PauseReason(t) != "") {
+		task.State, task.Token, task.Job = store.Queued, "", 0
 		t.SaveTask(task)
 		t.OfferJob(task.Flow, job)
 		w.dispatch(t)
@@ -74,6 +77,9 @@ func (n *Node) claim(t *store.Tx, w worker, job int64) (a *attempt, snooze error
 	}
 	if task.Due > t.Now || n.stopping.Load() {
 		return nil, river.JobSnooze(min(max(task.Due.Sub(t.Now), 0), maxSnooze))
+	}
+	if isInput && !space.MayStart(t, task) {
+		return nil, river.JobSnooze(4 * n.pollInterval())
 	}
 	a = &attempt{task: task, lastLifetime: task.LeaseExpiry.Sub(task.Started)}
 	a.task.State, a.task.Token, a.task.Node, a.task.Delay, a.task.Alone = store.Running, store.NewID(), n.name, "", false
@@ -97,6 +103,9 @@ func (a *attempt) finish(ctx context.Context, t *store.Tx, w worker, err error) 
 		return
 	}
 	if a.task = stored; err == nil {
+		err = f.node.space.CheckFull(a.result.size())
+	}
+	if err == nil {
 		err = w.succeed(t, a)
 	}
 	switch in, _ := w.(*collector); {
@@ -107,6 +116,8 @@ func (a *attempt) finish(ctx context.Context, t *store.Tx, w worker, err error) 
 	case errors.Is(err, errStopped), errors.Is(err, errTakenOver):
 		stored.State, stored.Token, stored.Due = store.Waiting, "", t.Now
 		t.SaveTask(stored)
+	case errors.Is(err, space.ErrFull):
+		a.stopForSpace(ctx, t, w, err)
 	case a.sourceIsUp:
 		in.narrow(t, a, err)
 	default:

@@ -59,6 +59,7 @@ func Next(g *store.Group, tasks []store.Task, target store.Time, split Split) (s
 				return last, store.ReadNew
 			case g.HeadFailures >= maxFailing && atHead >= 0, len(tasks) >= maxTasks:
 				return store.Range{}, 0
+			case len(failing) >= 4*maxFailing && after > 0: // halving a failed range leaves more ends
 			case before <= after && before < maxFailing:
 				return first, store.Backfill
 			case after < maxFailing:

@@ -16,6 +16,8 @@ var DefaultSplit = Split{First: time.Hour, Max: 24 * time.Hour}
 const (
 	// minLength is the length below which a failure no longer shortens a range.
 	minLength = time.Minute
+	// The length is halved after this many failures in a row.
+	failuresToShrink = 3
 	// The length doubles after this many successes, each quick and with few records.
 	successesToGrow = 8
 	quick           = 30 * time.Second
@@ -40,8 +42,10 @@ func (s Split) half(r store.Range) time.Duration {
 // Succeeded learns from a range that was read.
 func (s Split) Succeeded(span *store.Span, r store.Range, records int64, took time.Duration) {
 	length := s.length(*span)
-	span.Proven, span.LastFailed = max(span.Proven, r.Duration()), false
-	if r.Duration() < length || length >= s.Max || records > fewRecords || took > quick {
+	if span.Proven = max(span.Proven, r.Duration()); r.Duration() < length {
+		return
+	}
+	if span.Failures = 0; length >= s.Max || records > fewRecords || took > quick {
 		return
 	}
 	if span.Proven > length {
@@ -53,16 +57,18 @@ func (s Split) Succeeded(span *store.Span, r store.Range, records int64, took ti
 }
 
 // Failed learns from a range that may have failed for its length, and returns the part of it to retry.
-// That is its newer half. A single failure at a length that has worked before does not shorten other
-// ranges, unless it is final. Otherwise an occasional failure would cut a month into minutes.
+// That is its newer half. At a length that has worked before, other ranges are shortened only if the
+// failure is final or keeps coming. Otherwise an occasional failure would cut a month into minutes.
 func (s Split) Failed(span *store.Span, r store.Range, final bool) store.Range {
 	half, untried := s.half(r), r.Duration() > span.Proven
 	if s.Max == 0 || half >= r.Duration() {
 		return r
 	}
-	shorten := untried || final || span.LastFailed
-	if span.LastFailed = !shorten; shorten && half < s.length(*span) {
-		if span.Length, span.Streak = half, 0; untried {
+	if r.Duration() == s.length(*span) {
+		span.Failures++
+	}
+	if (untried || final || span.Failures >= failuresToShrink) && half < s.length(*span) {
+		if span.Length, span.Streak, span.Failures = half, 0, 0; untried {
 			span.Streak = -successesToRetry
 		}
 	}

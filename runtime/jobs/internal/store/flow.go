@@ -72,6 +72,9 @@ func (t *Tx) saveFlows() {
 	}
 }
 
+// WakeInputs sets the Wake of every input to now. The transaction must not have changed a [Flow].
+func (t *Tx) WakeInputs() { t.exec(`UPDATE sturdy_flow SET wake = $1 WHERE kind <> ''`, t.Now) }
+
 // DueInputs returns the IDs of the inputs that are to be woken, or whose next run is due. An input of
 // one of the serial kinds is not due for a run while it has an unfinished task.
 func (t *Tx) DueInputs(serialKinds ...string) []string {

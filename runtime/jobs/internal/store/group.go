@@ -38,9 +38,8 @@ type Group struct {
 type Span struct {
 	// Length is the length of the next range, or 0 for the default. Proven is the longest that has succeeded.
 	Length, Proven time.Duration
-	// Streak counts successes until Length grows.
-	Streak     int
-	LastFailed bool
+	// Streak counts successes until Length grows, and Failures counts failures until it shrinks.
+	Streak, Failures int
 }
 
 // Health says whether a group has failures to make up for. It is stored as a number.
@@ -87,12 +86,12 @@ func (r *Ranges) Scan(value any) error {
 	return nil
 }
 
-var groups = newTable("sturdy_group", `id, flow, size, removed, start, head, gaps, checkpoint, span, proven, streak, last_failed,
+var groups = newTable("sturdy_group", `id, flow, size, removed, start, head, gaps, checkpoint, span, proven, streak, span_failures,
 	head_failures, health, error, error_at, next, recheck_due`)
 
 func (g *Group) fields() []any {
 	return []any{&g.ID, &g.Flow, &g.Size, &g.Removed, &g.Start, &g.Head, &g.Gaps, new(g.Checkpoint()), &g.Length, &g.Proven, &g.Streak,
-		&g.LastFailed, &g.HeadFailures, &g.Health, &g.Error, &g.ErrorAt, &g.Next, &g.RecheckDue}
+		&g.Failures, &g.HeadFailures, &g.Health, &g.Error, &g.ErrorAt, &g.Next, &g.RecheckDue}
 }
 
 func (t *Tx) group(condition string, args ...any) (g Group, found bool) {
@@ -138,12 +137,8 @@ func (t *Tx) SaveGroup(g *Group) { t.exec(groups.update, g.fields()...) }
 func (t *Tx) InsertGroup(g *Group, keys []string) {
 	g.ID, g.Size = NewID(), len(keys)
 	t.exec(groups.insert, g.fields()...)
-	var list []byte
-	for _, key := range keys {
-		list = append(binary.AppendUvarint(list, uint64(len(key))), key...)
-	}
 	if len(keys) > 0 {
-		t.exec(`INSERT INTO sturdy_keys (grp, list) VALUES ($1, $2)`, g.ID, list)
+		t.exec(`INSERT INTO sturdy_keys (grp, list) VALUES ($1, $2)`, g.ID, keyList(keys).bytes())
 	}
 }
 
@@ -157,6 +152,13 @@ func (t *Tx) DeleteGroup(id string) {
 
 // A keyList is the stored form of a group's keys.
 type keyList []string
+
+func (k keyList) bytes() (list []byte) {
+	for _, key := range k {
+		list = append(binary.AppendUvarint(list, uint64(len(key))), key...)
+	}
+	return list
+}
 
 // Scan implements [database/sql.Scanner]. The keys share one allocation.
 func (k *keyList) Scan(value any) error {

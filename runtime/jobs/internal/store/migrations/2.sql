@@ -38,7 +38,7 @@ CREATE TABLE sturdy_group (
     span          BIGINT NOT NULL,  -- the length of the next range
     proven        BIGINT NOT NULL,  -- the longest range that has succeeded
     streak        INTEGER NOT NULL, -- counts successes until span grows
-    last_failed   BOOLEAN NOT NULL,
+    span_failures INTEGER NOT NULL, -- counts failures until span shrinks
     head_failures INTEGER NOT NULL,
     health        INTEGER NOT NULL,
     error         TEXT NOT NULL,

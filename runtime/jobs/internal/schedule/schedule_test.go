@@ -1,4 +1,4 @@
-package jobs
+package schedule
 
 import (
 	"testing"
@@ -23,11 +23,11 @@ func TestNextRun(t *testing.T) {
 		{"a time that summer time skips", "CRON_TZ=Europe/Oslo 30 2 * * *", "2026-03-28 01:30", "2026-03-28 01:30", "2026-03-29 01:30"},
 		{"a time that comes twice runs twice", "CRON_TZ=Europe/Oslo 30 2 * * *", "2026-10-25 00:30", "2026-10-25 00:30", "2026-10-25 01:30"},
 	} {
-		s, err := parseSchedule(c.schedule)
+		s, err := Parse(c.schedule)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := s.next(at(c.due), at(c.now)); !got.Equal(at(c.want)) {
+		if got := s.Next(at(c.due), at(c.now)); !got.Equal(at(c.want)) {
 			t.Errorf("%s: got %v, want %s", c.why, got.UTC(), c.want)
 		}
 	}
