@@ -21,6 +21,10 @@ const (
 	doResend    = "resend"
 	doResendAll = "resend-all"
 	doDiscard   = "discard"
+
+	doRetryKeys      = "retry-keys"
+	doBackfill       = "backfill"
+	doCancelBackfill = "cancel-backfill"
 )
 
 func (req *request) post() {
@@ -34,7 +38,7 @@ func (req *request) post() {
 	}
 	ctx, sent := req.r.Context(), req.r.PostForm
 	do, of, batch := sent.Get("do"), subject(sent.Get("of")), sent.Get("batch")
-	req.submission = req.submissions.find(sent)
+	req.location, req.submission = req.location.showing(of), req.submissions.find(sent)
 	req.submission.Lock()
 	defer req.submission.Unlock()
 	switch kind, name := of.split(); {
@@ -45,6 +49,8 @@ func (req *request) post() {
 		req.changeSettings(do, of)
 	case do == doRun && kind == inputKind:
 		req.finish(req.node.RunNow(ctx, name), do, of)
+	case (do == doRetryKeys || do == doBackfill || do == doCancelBackfill) && kind == inputKind:
+		req.changeKeys(do, of)
 	case do == doSend && kind == outputKind:
 		req.finish(req.node.SendNow(ctx, name), do, of)
 	case do == doResend && kind == outputKind:
@@ -81,7 +87,7 @@ func (req *request) changeSettings(do string, of subject) {
 		req.notFound()
 		return
 	}
-	req.location = pageLocation{page: of.page()}
+	req.location = req.location.on(of.page()).showing(of)
 	rejected := &rejectedForm{revision: revision}
 	var change []string
 	if do == doSave {
@@ -117,10 +123,9 @@ func (req *request) finish(err error, do string, of subject, details ...string) 
 	log := req.log.With("operator", req.operator, "action", do, "of", string(of))
 	confirmation := url.Values{"done": {do}, "of": {string(of)}}
 	for i := 0; i+1 < len(details); i += 2 {
-		log = log.With(details[i], details[i+1])
-	}
-	if do == doResendAll {
-		confirmation.Set(details[0], details[1])
+		if log = log.With(details[i], details[i+1]); details[i] == "batches" || details[i] == "keys" {
+			confirmation.Set("count", details[i+1])
+		}
 	}
 	switch {
 	case err == nil:

@@ -9,16 +9,23 @@ import (
 type severity int
 
 const (
-	healthy severity = iota
+	inactive severity = iota
+	healthy
 	busy
 	warning
 	failed
 )
 
 // String returns the name of the severity's CSS class and icon.
-func (s severity) String() string { return [...]string{"healthy", "busy", "warning", "failed"}[s] }
+func (s severity) String() string {
+	return [...]string{"inactive", "healthy", "busy", "warning", "failed"}[s]
+}
 
-// A card shows an input, an output or a source.
+// IsProblem reports whether the operator should know.
+func (s severity) IsProblem() bool { return s >= warning }
+
+// A card shows an input, an output or a source. A brief card has only what the overall status and the
+// filters need: its subject, name, state and delay.
 type card struct {
 	Of   subject
 	Name string
@@ -37,6 +44,8 @@ type card struct {
 	// SettingsLink leads from the overview to the card that has the settings.
 	SettingsLink string
 	HasBatches   bool
+	// Keys links to a keyed input's keys: first to all of them, and then to those in each state.
+	Keys []stateFilter
 
 	Notice  *notice
 	Batches *batchList

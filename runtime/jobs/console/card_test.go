@@ -11,6 +11,12 @@ import (
 
 var noon = timeFormatter{time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), time.FixedZone("CET", 3600)}
 
+func inputCard(in jobs.InputStatus) *card {
+	c := briefInputCards([]jobs.InputStatus{in}, noon)[0]
+	c.describeInput(in, noon)
+	return c
+}
+
 func TestTimesAreRelativeAndAbsoluteWithTheirZone(t *testing.T) {
 	for ahead, want := range map[time.Duration]string{
 		0:                              "now, 1 Mar 2026 13:00:00 CET",
@@ -28,7 +34,7 @@ func TestTimesAreRelativeAndAbsoluteWithTheirZone(t *testing.T) {
 func TestTheOverallStatusIsNotAllIsWellWhileSomethingIsStuck(t *testing.T) {
 	input := func(a jobs.Activity) *card {
 		a.Name = "logs"
-		return inputCard(jobs.InputStatus{Activity: a}, noon)
+		return inputCard(jobs.InputStatus{Activity: a})
 	}
 	source := func(s resilience.Snapshot) *card { return sourceCard(jobs.SourceStatus{Name: "km", Snapshot: s}, noon) }
 	past := noon.now.Add(-time.Hour)
@@ -42,7 +48,7 @@ func TestTheOverallStatusIsNotAllIsWellWhileSomethingIsStuck(t *testing.T) {
 		{input(jobs.Activity{State: jobs.StateFailed}), "Needs attention: input logs gave up"},
 		{input(jobs.Activity{State: jobs.StateRunning, Running: 1, Attempt: 2}), "Delayed: input logs is retrying"},
 		{input(jobs.Activity{State: jobs.StateRunning, Running: 1, Attempt: 1, NextRun: past}), "All is well."},
-		{input(jobs.Activity{State: jobs.StateIdle, NextRun: past, Recent: []jobs.Attempt{{Started: past, Ended: noon.now}}}), "All is well."},
+		{input(jobs.Activity{State: jobs.StateIdle, NextRun: past, LastEnded: noon.now}), "All is well."},
 		{source(resilience.Snapshot{PausedUntil: noon.now.Add(time.Minute)}), "Delayed: source km is paused"},
 		{source(resilience.Snapshot{Breaker: resilience.BreakerHalfOpen}), "Delayed: source km is on trial"},
 	} {
@@ -62,14 +68,14 @@ func TestAnErrorThatQuotesThePositionDoesNotShowIt(t *testing.T) {
 	k := inputCard(jobs.InputStatus{
 		Activity:       jobs.Activity{LastError: quoting, Recent: []jobs.Attempt{{Started: noon.now, Error: quoting}}},
 		CheckpointKind: "position", Checkpoint: "cursor-41",
-	}, noon)
+	})
 	if shown := k.LastError.Text + k.History.List[0].Error; string(shown) != strings.Repeat("cannot resume at [hidden]", 2) {
 		t.Errorf("shown: %s", shown)
 	}
 }
 
 func TestATimeCheckpointIsShownWithItsLag(t *testing.T) {
-	k := inputCard(jobs.InputStatus{Activity: jobs.Activity{Lag: 3 * time.Hour}, CheckpointKind: "time", Checkpoint: "2026-03-01T09:00:00Z"}, noon)
+	k := inputCard(jobs.InputStatus{Activity: jobs.Activity{Lag: 3 * time.Hour}, CheckpointKind: "time", Checkpoint: "2026-03-01T09:00:00Z"})
 	if checkpoint, lag := k.Facts[2], k.Facts[3]; checkpoint.At.Absolute != "1 Mar 2026 10:00:00 CET" || lag.Text != "3 h" {
 		t.Errorf("checkpoint %+v, lag %+v", checkpoint.At, lag)
 	}

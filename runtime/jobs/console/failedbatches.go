@@ -40,25 +40,24 @@ func (req *request) failedBatches(out jobs.OutputStatus, times timeFormatter) (*
 	}
 	var offset int
 	if req.location.output == out.Name {
-		// The requested page may no longer exist, and then the last page is shown.
-		offset = min(req.location.offset, total-1) / batchesPerPage * batchesPerPage
+		offset = pageStart(req.location.offset, total, batchesPerPage)
 	}
 	found, err := req.node.FailedBatches(req.r.Context(), out.Name, offset, batchesPerPage)
 	list := &batchList{
-		Of: subjectOf(outputKind, out.Name), Action: pageLocation{outputsPage, out.Name, offset}.link(), Anchor: "batches-" + out.Name,
+		Of: subjectOf(outputKind, out.Name), Action: pageLocation{page: outputsPage, output: out.Name, offset: offset}.link(), Anchor: "batches-" + out.Name,
 		Total: batches(out.Failed.Batches),
 		Range: fmt.Sprintf("%s to %s of %s, oldest first", withCommas(offset+1), withCommas(offset+len(found)), withCommas(total)),
 	}
 	for _, b := range found {
 		row := rowOf(b, times)
-		row.Discard = pageLocation{discardPage, out.Name, offset}.link("batch", b.ID)
+		row.Discard = pageLocation{page: discardPage, output: out.Name, offset: offset}.link("batch", b.ID)
 		list.Rows = append(list.Rows, row)
 	}
 	if offset > 0 {
-		list.Older = pageLocation{outputsPage, out.Name, offset - batchesPerPage}.link() + "#" + list.Anchor
+		list.Older = pageLocation{page: outputsPage, output: out.Name, offset: offset - batchesPerPage}.link() + "#" + list.Anchor
 	}
 	if offset+batchesPerPage < total {
-		list.Newer = pageLocation{outputsPage, out.Name, offset + batchesPerPage}.link() + "#" + list.Anchor
+		list.Newer = pageLocation{page: outputsPage, output: out.Name, offset: offset + batchesPerPage}.link() + "#" + list.Anchor
 	}
 	return list, err
 }
@@ -81,7 +80,7 @@ func (req *request) confirmDiscard(id string) {
 		p := req.newPage("Discard a batch")
 		p.DiscardPrompt = &discardPrompt{
 			Of: subjectOf(outputKind, req.location.output), Output: req.location.output,
-			Back:  pageLocation{outputsPage, req.location.output, req.location.offset}.link(),
+			Back:  pageLocation{page: outputsPage, output: req.location.output, offset: req.location.offset}.link(),
 			Batch: rowOf(batch, req.nodeTimeFormatter()),
 		}
 		render(req.w, http.StatusOK, "page", p)

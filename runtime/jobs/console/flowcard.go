@@ -2,41 +2,24 @@ package console
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
-// flowCard builds the parts that input and output cards share. It hides position in their errors.
-func flowCard(kind string, a jobs.Activity, times timeFormatter, position string) *card {
-	c := &card{Of: subjectOf(kind, a.Name), Name: a.Name, History: historyOf(a.Recent, times, position)}
-	c.Delay, c.RejectedUntil = delayOf(a.Delay, times, position), times.format(a.RejectedUntil)
+// briefCard returns the brief card of an input or an output. It hides position in the card's errors.
+func briefCard(kind string, a jobs.Activity, state cardState, times timeFormatter, position string) *card {
+	return &card{Of: subjectOf(kind, a.Name), Name: a.Name, cardState: state, Delay: delayOf(a.Delay, times, position)}
+}
+
+// describeFlow adds the parts that input and output cards share to a brief card.
+func (c *card) describeFlow(a jobs.Activity, times timeFormatter, position string) {
+	c.History, c.RejectedUntil = historyOf(a.Recent, times, position), times.format(a.RejectedUntil)
 	c.Version = fmt.Sprint(a.State, " ", a.LastSuccess.UnixMilli(), " ", a.LastErrorAt.UnixMilli())
-	switch {
-	case isOverdue(a, times.now):
-		c.cardState = cardState{failed, "Overdue",
-			"Its time has passed and no node has taken it up. Check that the connector is running.", "is overdue"}
-	case a.State == jobs.StateParked:
-		c.cardState = cardState{warning, "Parked", "An attempt failed. It waits, and will try again by itself.", "is parked"}
-	case a.State == jobs.StateFailed:
-		c.cardState = cardState{Severity: failed, State: "Gave up"}
-	case a.Delay != nil && a.Delay.Failing:
-		c.cardState = cardState{warning, "Failing", "A request failed. It is retried before the attempt counts as failed.", "is failing"}
-	case a.Delay != nil:
-		c.cardState = cardState{warning, "Slow", "The attempt is held up, but has not failed yet.", "is slow"}
-	case a.State != jobs.StateIdle && a.Attempt > 1:
-		c.cardState = cardState{warning, "Retrying", "An attempt failed, and it is trying again now.", "is retrying"}
-	case a.State == jobs.StateRunning:
-		c.cardState = cardState{Severity: busy, State: "Running"}
-	case a.State == jobs.StateWaiting:
-		c.cardState = cardState{Severity: busy, State: "Waiting", Meaning: "It is due, and waits for a node to take it up."}
-	default:
-		c.cardState = cardState{Severity: healthy, State: "Idle"}
-	}
 	if a.LastError != "" {
 		c.LastError = &failure{times.format(a.LastErrorAt), withoutPosition(a.LastError, position), c.Severity < warning}
 	}
-	return c
 }
 
 func delayOf(d *jobs.Delay, times timeFormatter, position string) *delay {
@@ -53,18 +36,6 @@ func delayOf(d *jobs.Delay, times timeFormatter, position string) *delay {
 	return &delay{Cause: cause, Next: "trying again now"}
 }
 
-// isOverdue reports whether work has been due for over a minute with nothing running, which suggests
-// that no node is up. It allows for a long run that has just ended and delayed the next.
-func isOverdue(a jobs.Activity, now time.Time) bool {
-	late := now.Add(-time.Minute)
-	justEnded := len(a.Recent) > 0 && a.Recent[len(a.Recent)-1].Ended.After(late)
-	due := a.NextRun
-	if a.Waiting > 0 {
-		due = a.WaitingSince
-	}
-	return a.Running == 0 && !due.IsZero() && due.Before(late) && !justEnded
-}
-
 func attemptFact(a jobs.Activity) fact {
 	f := fact{Label: "Attempt", Text: "None under way"}
 	if a.Attempt > 0 {
@@ -77,8 +48,25 @@ func attemptFact(a jobs.Activity) fact {
 	return f
 }
 
-func inputCard(in jobs.InputStatus, times timeFormatter) *card {
-	var position string
+// positionOf returns the input's paging position, if it has one.
+func positionOf(in jobs.InputStatus) string {
+	if in.CheckpointKind != "position" {
+		return ""
+	}
+	return in.Checkpoint
+}
+
+// briefInputCards returns a brief card for each input, in the same order.
+func briefInputCards(inputs []jobs.InputStatus, times timeFormatter) []*card {
+	cards, othersWork := make([]*card, len(inputs)), anyInputWorks(inputs, times.now)
+	for i, in := range inputs {
+		cards[i] = briefCard(inputKind, in.Activity, inputState(in, times.now, othersWork), times, positionOf(in))
+	}
+	return cards
+}
+
+// describeInput completes an input's brief card.
+func (c *card) describeInput(in jobs.InputStatus, times timeFormatter) {
 	checkpoint, lag := fact{Label: "Checkpoint", Text: "Keeps none"}, fact{Label: "Lag", Text: "Not known yet"}
 	switch in.CheckpointKind {
 	case "time":
@@ -91,19 +79,12 @@ func inputCard(in jobs.InputStatus, times timeFormatter) *card {
 		if checkpoint.Text = "None yet"; in.Checkpoint != "" {
 			checkpoint.Text, checkpoint.Note = "A paging position", "Not shown"
 		}
-		position = in.Checkpoint
 	}
 	if checkpoint.At != nil || !in.LastSuccess.IsZero() {
 		lag.Text = approximate(in.Lag.Round(time.Second))
 	}
 
-	c := flowCard(inputKind, in.Activity, times, position)
-	if c.Severity == failed && c.phrase == "" {
-		c.Meaning, c.phrase = "A run failed and was given up. The next run tries again.", "gave up"
-		if in.Attempt > 0 {
-			c.Meaning = "An earlier run was given up. The attempt shown below belongs to another run, which is not over yet."
-		}
-	}
+	c.describeFlow(in.Activity, times, positionOf(in))
 	next := timeFact("Next run", times.format(in.NextRun), "None planned")
 	switch {
 	case in.Parked > 0:
@@ -113,9 +94,18 @@ func inputCard(in jobs.InputStatus, times timeFormatter) *card {
 	case in.NextRun.Before(times.now):
 		next = fact{Label: next.Label, Text: "After this one"}
 	}
+	if in.Keys != nil {
+		states, total := countKeys(in)
+		all := stateFilter{Label: "All keys", count: total, Link: pageLocation{page: keysPage, input: in.Name}.link()}
+		c.Keys = append([]stateFilter{all}, slices.DeleteFunc(states, func(f stateFilter) bool { return f.count == 0 })...)
+		checkpoint.Label, lag.Label = "Earliest checkpoint", "Longest lag"
+	}
 	c.Facts = []fact{next, attemptFact(in.Activity), checkpoint, lag,
 		timeFact("Last success", times.format(in.LastSuccess), "None yet"), {Label: "Schedule", Text: scheduleOf(in.Schedule)}}
-	return c
+	if in.Keys != nil || in.Late+in.Changed > 0 {
+		c.Facts = append(c.Facts, fact{Label: "Found on a second read", Text: plural(in.Late, "late record", "late records"),
+			Note: plural(in.Changed, "changed record", "changed records")})
+	}
 }
 
 func scheduleOf(schedule string) string {
@@ -126,7 +116,8 @@ func scheduleOf(schedule string) string {
 }
 
 func outputCard(out jobs.OutputStatus, times timeFormatter) *card {
-	c := flowCard(outputKind, out.Activity, times, "")
+	c := briefCard(outputKind, out.Activity, flowState(out.Activity, times.now, false), times, "")
+	c.describeFlow(out.Activity, times, "")
 	if c.Severity == failed && c.phrase == "" {
 		c.Meaning = "Batches that it could not send are kept. They wait for you to send them again."
 		c.phrase = "gave up " + batches(out.Failed.Batches)

@@ -44,10 +44,10 @@ type control struct {
 	Theirs string
 }
 
-func (e settingsEditor[S]) form(rejected *rejectedForm) *form {
+func (e settingsEditor[S]) form(action string, rejected *rejectedForm) *form {
 	var nothing S
 	out := &form{
-		Of: e.of, Action: pageLocation{page: e.of.page()}.link(), Preview: pageLocation{page: waitsFragment}.link(),
+		Of: e.of, Action: action, Preview: pageLocation{page: waitsFragment}.link(),
 		Revision: e.settings.Revision, Rejected: rejected != nil, Overridden: e.settings.Saved != nothing,
 	}
 	if rejected == nil {
@@ -86,7 +86,7 @@ func (e settingsEditor[S]) form(rejected *rejectedForm) *form {
 func unsavedForm(sent url.Values) *form {
 	of := subject(sent.Get("of"))
 	revision, _ := strconv.ParseInt(sent.Get("revision"), 10, 64) // changeSettings has checked it
-	out := &form{Of: of, Action: pageLocation{page: of.page()}.link(), Revision: revision, Rejected: true, StoreFailed: true}
+	out := &form{Of: of, Action: pageLocation{page: of.page()}.showing(of).link(), Revision: revision, Rejected: true, StoreFailed: true}
 	if out.Controls = typedControls(of, retryFields, sent); of == httpKind {
 		out.Controls = typedControls(of, httpFields, sent)
 	}

@@ -14,27 +14,54 @@ const (
 	configurationPage = "configuration"
 	inputsPage        = "inputs"
 	outputsPage       = "outputs"
+	keysPage          = "keys"
 	discardPage       = "discard"
 	waitsFragment     = "waits"
 )
 
-// A pageLocation is a page, with the offset into one output's list of failed batches.
+// A pageLocation is a page, and the part of its list that is shown.
 type pageLocation struct {
-	page   string
-	output string
-	offset int
+	page string
+	// input is the input whose keys are listed, or that a list of inputs must show.
+	input string
+	// output is the output whose failed batches offset applies to.
+	output        string
+	search, state string
+	offset        int
 }
 
 func locationOf(query url.Values) pageLocation {
 	offset, _ := strconv.Atoi(query.Get("offset")) // an invalid number gives the first page
-	return pageLocation{cmp.Or(query.Get("page"), overviewPage), query.Get("output"), max(offset, 0)}
+	text := func(key string) string { return strings.TrimSpace(strings.ToValidUTF8(query.Get(key), "\uFFFD")) }
+	return pageLocation{
+		page: cmp.Or(query.Get("page"), overviewPage), input: text("input"), output: query.Get("output"),
+		search: text("search"), state: strings.ToLower(text("state")), offset: max(offset, 0),
+	}
+}
+
+// on returns the location if it is on the given page, and otherwise the start of that page.
+func (p pageLocation) on(page string) pageLocation {
+	if p.page != page {
+		return pageLocation{page: page}
+	}
+	return p
+}
+
+// showing makes sure that the location shows a subject of its page. Only inputs can be left out.
+func (p pageLocation) showing(s subject) pageLocation {
+	if kind, name := s.split(); kind == inputKind {
+		p.input = name
+	}
+	return p
 }
 
 // link returns a relative URL of the location. more holds alternating keys and values to add.
 func (p pageLocation) link(more ...string) string {
 	query := url.Values{"page": {p.page}}
-	if p.output != "" {
-		query.Set("output", p.output)
+	for key, value := range map[string]string{"input": p.input, "output": p.output, "search": p.search, "state": p.state} {
+		if value != "" {
+			query.Set(key, value)
+		}
 	}
 	if p.offset > 0 {
 		query.Set("offset", strconv.Itoa(p.offset))
@@ -86,5 +113,5 @@ func (s subject) page() string {
 
 // Link leads to the subject's card.
 func (s subject) Link() string {
-	return pageLocation{page: s.page()}.link() + "#" + url.PathEscape(string(s))
+	return pageLocation{page: s.page()}.showing(s).link() + "#" + url.PathEscape(string(s))
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 )
 
@@ -48,7 +49,8 @@ func (req *request) takeConfirmation() actionResult {
 	if of == httpKind {
 		applies = "It applies on every node within a few seconds."
 	}
-	resent, _ := strconv.ParseUint(confirmation.Get("batches"), 10, 63) // an invalid number gives 0
+	count, _ := strconv.ParseUint(confirmation.Get("count"), 10, 63) // an invalid number gives 0
+	keys := plural(count, "key", "keys")
 	text, known := map[string]string{
 		doSave:      "Saved. " + applies,
 		doReset:     "Reset to the configuration file. " + applies,
@@ -56,8 +58,12 @@ func (req *request) takeConfirmation() actionResult {
 		doRun:       "It was told to run now. Look for the result among its recent runs.",
 		doSend:      "It was told to send now. Look for the result among its recent runs.",
 		doResend:    "The batch was put back in line to be sent.",
-		doResendAll: "Put back in line to be sent: " + batches(int64(resent)) + ".",
+		doResendAll: "Put back in line to be sent: " + batches(int64(count)) + ".",
 		doDiscard:   "The batch is discarded.",
+
+		doRetryKeys:      "Any failed reads of " + keys + " were told to run now, along with the keys that failed in the same reads.",
+		doBackfill:       "A backfill of " + keys + " was put in line. Records that were already collected are delivered again.",
+		doCancelBackfill: "Any backfill of " + keys + " from before their start was cancelled.",
 	}[done]
 	if !known {
 		return actionResult{}
@@ -65,11 +71,14 @@ func (req *request) takeConfirmation() actionResult {
 	return actionResult{of: of, notice: &notice{healthy, text, done}}
 }
 
-// on returns the notice as it applies to a card. An action cannot end the wait after rejected credentials.
-func (n *notice) on(c *card) *notice {
-	if n == nil || c.RejectedUntil == nil || n.Done != doRun && n.Done != doSend && n.Done != doResend && n.Done != doResendAll {
+// sendingActions are the actions that lead to a request.
+var sendingActions = []string{doRun, doSend, doResend, doResendAll, doRetryKeys, doBackfill}
+
+// given corrects the notice during the wait after rejected credentials, which an action cannot end.
+func (n *notice) given(rejectedUntil *displayTime) *notice {
+	if n == nil || rejectedUntil == nil || !slices.Contains(sendingActions, n.Done) {
 		return n
 	}
-	return &notice{warning, "It is queued, but nothing is sent before " + c.RejectedUntil.Absolute +
+	return &notice{warning, "It is queued, but nothing is sent before " + rejectedUntil.Absolute +
 		" unless the credentials were changed or the connector was restarted. Waiting for that uses no retry.", n.Done}
 }

@@ -1,7 +1,5 @@
 package console
 
-import "fmt"
-
 // An overallStatus is the line at the top of each page, which names the worst problems.
 type overallStatus struct {
 	Severity severity
@@ -38,7 +36,7 @@ func overallStatusOf(cards []*card) overallStatus {
 			kind, _ := c.Of.split()
 			s.Problems = append(s.Problems, problemLink{c.Of, kind + " " + c.Name + " " + c.phrase, c.Delay})
 		} else {
-			s.Rest = fmt.Sprintf("and %d more", found-maxProblemsNamed)
+			s.Rest = "and " + withCommas(found-maxProblemsNamed) + " more"
 		}
 	}
 	if s.Severity == failed {
@@ -48,4 +46,4 @@ func overallStatusOf(cards []*card) overallStatus {
 }
 
 // HasProblems decides whether the browser's tab gets a mark, which shows from other tabs too.
-func (s overallStatus) HasProblems() bool { return s.Severity >= warning }
+func (s overallStatus) HasProblems() bool { return s.Severity.IsProblem() }

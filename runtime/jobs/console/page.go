@@ -25,12 +25,16 @@ type page struct {
 	CanSignOut                 bool
 	Tabs                       []tab
 
-	// These fields are set on the pages that have a tab. Self is the URL that console.js polls.
-	Page, Self, Node         string
-	ReadAt                   *displayTime
-	Overall                  overallStatus
-	StoreDown                bool
+	// These fields are set on the pages that are refreshed. Self is the URL that console.js polls, and
+	// Tab is the page of the current tab.
+	Page, Tab, Self, Node string
+	ReadAt                *displayTime
+	Overall               overallStatus
+	StoreDown             bool
+	// Inputs holds a card for every input. Those that InputList does not show are brief.
 	Inputs, Outputs, Sources []*card
+	InputList                inputList
+	Keys                     *keyList
 	HTTP                     *card
 
 	DiscardPrompt *discardPrompt
@@ -42,7 +46,9 @@ type page struct {
 func (p *page) Sections() []section {
 	sections := []section{{"Inputs", p.Inputs}, {"Outputs", p.Outputs}, {"Sources", p.Sources}}
 	sections = slices.DeleteFunc(sections, func(s section) bool { return len(s.Cards) == 0 })
-	slices.SortStableFunc(sections, func(a, b section) int { return worseFirst(a.Cards[0], b.Cards[0]) })
+	slices.SortStableFunc(sections, func(a, b section) int {
+		return worseFirst(slices.MinFunc(a.Cards, worseFirst), slices.MinFunc(b.Cards, worseFirst))
+	})
 	return sections
 }
 
@@ -77,26 +83,34 @@ func (req *request) newPage(title string) *page {
 
 func (req *request) nodeTimeFormatter() timeFormatter { return timeFormatter{time.Now(), req.zone} }
 
-// show sends one of the pages that have a tab.
+// show sends one of the pages that have a tab, or the keys of an input.
 func (req *request) show(status int, result actionResult) {
-	i := slices.IndexFunc(tabs, func(t tab) bool { return t.Page == req.location.page })
-	if i < 0 {
+	p := req.newPage("")
+	p.Page, p.Tab, p.Self = req.location.page, req.location.page, req.location.link()
+	switch i := slices.IndexFunc(tabs, func(t tab) bool { return t.Page == p.Page }); {
+	case i >= 0:
+		p.Title = tabs[i].Title
+	case p.Page == keysPage:
+		p.Title, p.Tab = "Keys of "+req.location.input, inputsPage
+	default:
 		req.notFound()
 		return
 	}
-	p := req.newPage(tabs[i].Title)
-	p.Page, p.Self = req.location.page, req.location.link()
 	err := req.fill(p, result)
+	if errors.Is(err, jobs.ErrNotFound) {
+		req.notFound()
+		return
+	}
 	if req.logStoreOutage(err); err != nil {
 		status, p.StoreDown, p.Overall = http.StatusServiceUnavailable, true, storeUnreadableStatus
-		p.Inputs, p.Outputs, p.HTTP = nil, nil, nil
+		p.Inputs, p.InputList, p.Outputs, p.HTTP = nil, inputList{}, nil, nil
 	}
 	render(req.w, status, "page", p)
 }
 
 // fill loads the state of the connector into p. If the store fails, p still has the sources.
 func (req *request) fill(p *page, result actionResult) error {
-	status, err := req.node.Status(req.r.Context())
+	status, err := req.node.Summary(req.r.Context())
 	nodeTimes, storeTimes := req.nodeTimeFormatter(), timeFormatter{status.Now, req.zone}
 	p.Node, p.ReadAt = status.Node, nodeTimes.format(nodeTimes.now)
 	for _, s := range status.Sources {
@@ -106,10 +120,13 @@ func (req *request) fill(p *page, result actionResult) error {
 	if err != nil {
 		return err
 	}
-	for _, in := range status.Inputs {
-		p.Inputs = append(p.Inputs, inputCard(in, storeTimes))
-	}
+	p.Inputs = briefInputCards(status.Inputs, storeTimes)
 	for _, out := range status.Outputs {
+		if p.Page == overviewPage || p.Page == outputsPage {
+			if out.Recent, err = req.node.OutputAttempts(req.r.Context(), out.Name); err != nil {
+				return err
+			}
+		}
 		c := outputCard(out, storeTimes)
 		if p.Outputs = append(p.Outputs, c); p.Page == outputsPage {
 			if c.Batches, err = req.failedBatches(out, storeTimes); err != nil {
@@ -122,23 +139,36 @@ func (req *request) fill(p *page, result actionResult) error {
 		p.Overall = storeFailingStatus
 	}
 
+	switch p.Page {
+	case keysPage:
+		p.Keys, err = req.listKeys(status.Inputs, storeTimes, result)
+		return err
+	case overviewPage, inputsPage:
+		if p.InputList, err = req.listInputs(p.Inputs, status.Inputs, storeTimes); err != nil {
+			return err
+		}
+	}
+	return req.addForms(p, result)
+}
+
+// addForms gives the cards that p shows their forms, links and notices.
+func (req *request) addForms(p *page, result actionResult) (err error) {
 	var settings jobs.Settings
 	if p.Page == overviewPage {
-		// Only the overview is sorted. Other pages have forms, which must not move while they are in use.
-		p.Inputs, p.Outputs = sortedBySeverity(p.Inputs), sortedBySeverity(p.Outputs)
+		p.Outputs = sortedBySeverity(p.Outputs)
 	} else if settings, err = req.node.Settings(req.r.Context()); err != nil {
 		return err
 	}
-	for _, c := range slices.Concat(p.Inputs, p.Outputs, []*card{p.HTTP}) {
+	for _, c := range slices.Concat(p.InputList.shown(), p.Outputs, []*card{p.HTTP}) {
 		var rejected *rejectedForm
 		if c.Of == result.of {
-			c.Notice, rejected = result.notice.on(c), result.rejected
+			c.Notice, rejected = result.notice.given(c.RejectedUntil), result.rejected
 		}
 		if c.Button != nil {
 			c.Button.Action = p.Self
 		}
 		if c.Of.page() == p.Page {
-			c.Form = editorOf(req.node, settings, c.Of).form(rejected)
+			c.Form = editorOf(req.node, settings, c.Of).form(req.location.showing(c.Of).link(), rejected)
 			c.Version += fmt.Sprint(" ", c.Form.Revision)
 		} else {
 			c.SettingsLink = c.Of.Link()

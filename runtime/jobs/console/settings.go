@@ -14,7 +14,7 @@ import (
 // An editor shows and changes the settings of one subject. It holds a snapshot of them.
 type editor interface {
 	// form returns the form with the current values, or with those of a rejected form.
-	form(*rejectedForm) *form
+	form(action string, rejected *rejectedForm) *form
 	// preview returns the waits that the typed values would give, or nil for the HTTP settings.
 	preview(typed url.Values) *retryPreview
 	save(ctx context.Context, revision int64, typed url.Values) (change []string, err error)

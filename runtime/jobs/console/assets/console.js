@@ -1,5 +1,5 @@
-// This script refreshes the page, previews the waits between retries, and keeps unsaved typing from
-// one page to the next. Everything else works without it.
+// This script refreshes the page, previews the waits between retries, keeps unsaved typing from one
+// page to the next, and ticks all the keys of a page. Everything else works without it.
 "use strict";
 
 const refreshIntervalMs = 3000;
@@ -33,7 +33,8 @@ function markOutdated(node) {
 // A node must not be moved while it has the focus or selection, nor removed while it is in use.
 const hasFocusOrSelection = (node) => node.contains(document.activeElement) || isSelected(node);
 const matchesOrContains = (node, selector) => node instanceof Element && (node.matches(selector) || node.querySelector(selector));
-const isInUse = (node) => hasFocusOrSelection(node) || matchesOrContains(node, "[data-keep], details[open]");
+const hasTypedText = (node) => node instanceof Element && [...node.querySelectorAll("input")].some((input) => input.value !== input.defaultValue);
+const isInUse = (node) => hasFocusOrSelection(node) || hasTypedText(node) || matchesOrContains(node, "[data-keep], details[open], input:checked");
 
 const keyOf = (node) => `${node.nodeName} ${node.id || node.dataset?.key || ""}`;
 
@@ -131,6 +132,7 @@ async function refresh() {
     return;
   } else if (fresh) {
     keepFocusInPlace(() => updateChildren(main, fresh));
+    showWhetherAllAreTicked();
     document.title = page.title;
     readAt = Date.now();
     contact.hidden = true;
@@ -194,6 +196,7 @@ function restoreDraft(form) {
 }
 
 main.addEventListener("input", ({ target: { form, name, value } }) => {
+  if (!form.matches(".settings")) return;
   form.closest(".card").querySelector("#notice")?.remove();
   markUnsaved(form);
   saveDraft(form, { revision: form.elements.revision.value, values: { ...loadDraft(form)?.values, [name]: value } });
@@ -211,6 +214,32 @@ main.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
   if (event.target.matches("[data-cancel]")) dropDraft(event.target.closest("form"));
 });
+
+// Choosing keys. Without this script, the box "all" names the keys of its page by itself. With it, the
+// box only ticks the others, so that a refresh cannot add a key that the operator has not seen.
+
+const keyBoxes = () => [...main.querySelectorAll('#keys [name="key"]:enabled')];
+
+function showWhetherAllAreTicked() {
+  const all = document.getElementById("all-keys");
+  if (!all) return;
+  const boxes = keyBoxes();
+  all.checked = boxes.every((box) => box.checked);
+  all.indeterminate = !all.checked && boxes.some((box) => box.checked);
+}
+
+main.addEventListener("change", ({ target }) => {
+  if (target.id === "all-keys") for (const box of keyBoxes()) box.checked = target.checked;
+  showWhetherAllAreTicked();
+});
+
+main.addEventListener("formdata", ({ formData }) => formData.delete("all"));
+
+// A refused form comes back with its ticks and times as attributes, which a refresh removes. A control
+// that a script has set no longer follows its attributes.
+for (const box of keyBoxes()) box.checked = box.defaultChecked;
+for (const field of main.querySelectorAll("#from, #to")) field.value = field.defaultValue;
+showWhetherAllAreTicked();
 
 // A reload should not post a refused form again.
 history.replaceState(null, "", (main.dataset.self ?? location.search) + location.hash);
