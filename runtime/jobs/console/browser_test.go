@@ -83,10 +83,8 @@ func TestBrowserRefusesABadValue(t *testing.T) {
 	expect.Equal(t, "saved", f.saved(), "{}")
 }
 
-func TestBrowserWorksByKeyboardAloneAndWithoutScript(t *testing.T) {
-	f := newFixture(t)
-	f.runUntilFailing(outage)
-	expect.NoError(f, f.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(5)}))
+// withholdScript serves the console as to a browser without JavaScript.
+func (f *fixture) withholdScript() {
 	f.url = f.serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if request.URL.Query().Get("asset") == "script" {
 			http.NotFound(w, request)
@@ -94,6 +92,13 @@ func TestBrowserWorksByKeyboardAloneAndWithoutScript(t *testing.T) {
 			f.handler.ServeHTTP(w, request)
 		}
 	}))
+}
+
+func TestBrowserWorksByKeyboardAloneAndWithoutScript(t *testing.T) {
+	f := newFixture(t)
+	f.runUntilFailing(outage)
+	expect.NoError(f, f.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(5)}))
+	f.withholdScript()
 	b := f.browse("")
 	enter := func() { b.loading(func() { b.press(enterKey) }) }
 	b.waitForFocus("#name")
@@ -204,20 +209,14 @@ func TestBrowserNeverScrollsSidewaysOnAPhone(t *testing.T) {
 	f.openBreaker()
 	expect.NoError(f, f.node.SaveInput(t.Context(), "logs", 0, jobs.RetrySettings{MaxRetries: new(1_000_000), BackoffSeconds: new(0.001)}))
 	b := f.browse("")
-	checkWidth := func(name string) {
-		b.screenshot(name)
-		b.resize(360, 740)
-		b.eval(`document.querySelectorAll("details").forEach(d => d.open = true)`)
-		expect.Equal(t, "pixels beyond the edge of "+name, b.eval("document.documentElement.scrollWidth - document.documentElement.clientWidth"), "0")
-	}
-	checkWidth("sign-in")
+	b.expectToFitAPhone("sign-in")
 	b.signIn(strings.Repeat("W", 60), password)
 	for _, page := range []string{"overview", "configuration", "inputs", "outputs"} {
 		b.open("?page=" + page)
-		checkWidth(page)
+		b.expectToFitAPhone(page)
 	}
 	b.follow("a.danger")
-	checkWidth("discard")
+	b.expectToFitAPhone("discard")
 }
 
 // screenshot saves the whole page in both widths, light and dark, if -screenshots is set.

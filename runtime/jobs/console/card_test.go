@@ -63,6 +63,56 @@ func TestTheOverallStatusIsNotAllIsWellWhileSomethingIsStuck(t *testing.T) {
 	}
 }
 
+func TestAnInputThatWaitsItsTurnIsOverdueOnlyIfNoInputWorks(t *testing.T) {
+	waiting := func(d time.Duration) jobs.Activity {
+		return jobs.Activity{State: jobs.StateWaiting, Waiting: 1, WaitingSince: noon.now.Add(-d)}
+	}
+	running, justEnded := jobs.Activity{Running: 1}, jobs.Activity{LastEnded: noon.now.Add(-time.Second)}
+	for i, c := range []struct {
+		input, other jobs.Activity
+		want         string
+	}{
+		{waiting(5 * time.Minute), running, "Waiting"},
+		{waiting(5 * time.Minute), justEnded, "Waiting"},
+		{waiting(5 * time.Minute), jobs.Activity{LastEnded: noon.now.Add(-2 * time.Minute)}, "Overdue"},
+		{waiting(time.Hour), running, "Behind"},
+		{jobs.Activity{State: jobs.StateParked, Parked: 1, NextRun: noon.now.Add(-5 * time.Minute)}, running, "Parked"},
+	} {
+		if got := briefInputCards([]jobs.InputStatus{{Activity: c.input}, {Activity: c.other}}, noon)[0].State; got != c.want {
+			t.Errorf("case %d: got %s, want %s", i, got, c.want)
+		}
+	}
+}
+
+func TestAKeyedInputSaysHowManyKeysFailUnlessAllAreHeldUp(t *testing.T) {
+	type counts = map[jobs.KeyState]int
+	three := counts{jobs.KeyParked: 3, jobs.KeyIdle: 49_990, jobs.KeyCollecting: 7, jobs.KeyRemoved: 12}
+	for _, c := range []struct {
+		activity jobs.Activity
+		keys     counts
+		want     string
+	}{
+		{jobs.Activity{State: jobs.StateParked}, three, "Keys parked: 3 of 50,000 keys are parked."},
+		{jobs.Activity{State: jobs.StateRunning}, three, "Keys parked: 3 of 50,000 keys are parked."},
+		{jobs.Activity{State: jobs.StateFailed}, counts{jobs.KeyFailed: 1, jobs.KeyParked: 2}, "Keys given up: 1 of 3 keys is given up, and 2 are parked."},
+		{jobs.Activity{State: jobs.StateParked}, counts{jobs.KeyIdle: 5}, "Parked: An attempt failed."},
+		{jobs.Activity{State: jobs.StateFailed}, three, "Gave up: A run failed"},
+		{jobs.Activity{State: jobs.StateParked, RejectedUntil: noon.now.Add(time.Minute)}, three, "Parked: An attempt failed."},
+		{jobs.Activity{State: jobs.StateParked, NextRun: noon.now.Add(-time.Hour)}, three, "Overdue: "},
+	} {
+		if k := inputCard(jobs.InputStatus{Activity: c.activity, Keys: c.keys}); !strings.HasPrefix(k.State+": "+k.Meaning, c.want) {
+			t.Errorf("got %s: %s, want %s", k.State, k.Meaning, c.want)
+		}
+	}
+}
+
+func TestAPlainInputShowsLateRecordsOnlyIfItHadSome(t *testing.T) {
+	none, some := inputCard(jobs.InputStatus{}).Facts, inputCard(jobs.InputStatus{Late: 1200, Changed: 1}).Facts
+	if last := some[len(some)-1]; len(some) != len(none)+1 || last.Text != "1,200 late records" || last.Note != "1 changed record" {
+		t.Errorf("without: %+v, with: %+v", none, some)
+	}
+}
+
 func TestAnErrorThatQuotesThePositionDoesNotShowIt(t *testing.T) {
 	const quoting = "cannot resume at cursor-41"
 	k := inputCard(jobs.InputStatus{

@@ -77,12 +77,13 @@ type fixture struct {
 	log      syncBuffer
 }
 
-func newFixture(t *testing.T) *fixture {
+// newFixture declares the inputs "samples" and "logs", and then any more that are given.
+func newFixture(t *testing.T, more ...jobs.Input) *fixture {
 	t.Parallel()
-	return openFixture(t, jobs.Store(filepath.Join(t.TempDir(), "jobs.db")))
+	return openFixture(t, jobs.Store(filepath.Join(t.TempDir(), "jobs.db")), more...)
 }
 
-func openFixture(t *testing.T, store jobs.Store) *fixture {
+func openFixture(t *testing.T, store jobs.Store, more ...jobs.Input) *fixture {
 	f := &fixture{T: t, store: store}
 	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
 	t.Cleanup(down.Close)
@@ -96,7 +97,7 @@ func openFixture(t *testing.T, store jobs.Store) *fixture {
 	cfg, err := jobs.ParseConfig([]byte(configuration))
 	expect.NoError(f, err)
 	cfg.Store = store
-	f.node, err = jobs.Open(t.Context(), cfg, f.connector())
+	f.node, err = jobs.Open(t.Context(), cfg, f.connector(more))
 	expect.NoError(f, err)
 	t.Cleanup(func() { expect.NoError(f, f.node.Close()) })
 
@@ -110,7 +111,7 @@ func openFixture(t *testing.T, store jobs.Store) *fixture {
 	return f
 }
 
-func (f *fixture) connector() jobs.Connector {
+func (f *fixture) connector(more []jobs.Input) jobs.Connector {
 	fail := func(ctx context.Context) error {
 		if text := f.failWith.Load(); text != nil {
 			return errors.New(*text)
@@ -137,7 +138,7 @@ func (f *fixture) connector() jobs.Connector {
 	}
 	return jobs.Connector{
 		Name:    "test",
-		Inputs:  []jobs.Input{samples, logs},
+		Inputs:  append([]jobs.Input{samples, logs}, more...),
 		Outputs: []jobs.Output{{Name: "archive", Send: archive}, {Name: longName, Send: func(ctx context.Context, _ jobs.Batch) error { return fail(ctx) }}},
 		Sources: map[string]*source.Source{"historian": f.client.Source()}, Logger: slog.New(slog.NewTextHandler(&f.log, nil)),
 	}

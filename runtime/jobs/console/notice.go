@@ -63,7 +63,7 @@ func (req *request) takeConfirmation() actionResult {
 
 		doRetryKeys:      "Any failed reads of " + keys + " were told to run now, along with the keys that failed in the same reads.",
 		doBackfill:       "A backfill of " + keys + " was put in line. Records that were already collected are delivered again.",
-		doCancelBackfill: "Any backfill of " + keys + " from before their start was cancelled.",
+		doCancelBackfill: "For " + keys + ", any backfill from before the first collection was cancelled.",
 	}[done]
 	if !known {
 		return actionResult{}
