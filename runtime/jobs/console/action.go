@@ -108,11 +108,20 @@ func (req *request) changeSettings(do string, of subject) {
 	}
 }
 
-// storeFailed reports that an action failed in the store. After a save it shows the form again.
+// A failedForm sends the fields of an action once more.
+type failedForm struct {
+	Action string
+	Fields url.Values
+}
+
+// storeFailed reports that an action failed in the store. It keeps what was typed or ticked.
 func (req *request) storeFailed(title, outcome string) {
 	p, advice := req.newPage(title), "Look at the page again before you repeat it."
-	if req.r.PostForm.Get("do") == doSave {
-		p.UnsavedForm, advice = unsavedForm(req.r.PostForm), "The form holds what you typed, and it is safe to save it again."
+	switch sent := req.r.PostForm; sent.Get("do") {
+	case doSave:
+		p.UnsavedForm, advice = unsavedForm(sent), "The form holds what you typed, and it is safe to save it again."
+	case doRetryKeys, doBackfill, doCancelBackfill:
+		p.FailedForm, advice = &failedForm{req.location.link(), sent}, "You can try again with the same keys."
 	}
 	p.ErrorMessage = outcome + " " + advice + " The connector's log has the reason."
 	render(req.w, http.StatusServiceUnavailable, "page", p)

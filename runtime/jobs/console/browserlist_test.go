@@ -113,6 +113,22 @@ func TestBrowserKeepsARefusedBackfillThroughRefreshesAndAnOutage(t *testing.T) {
 	contains(t, "the overall status", b.text("#overall-status"), "The job store cannot be read")
 }
 
+func TestBrowserRepeatsABackfillThatTheStoreFailed(t *testing.T) {
+	h := newHistorian(t, tags(3))
+	b := h.browseSignedIn(keysQuery)
+	mend := h.failInserts("sturdy_task")
+	b.click(keyBoxAt(1))
+	b.click(keyBoxAt(3))
+	b.click("#key-actions summary")
+	b.setTime("#from", backfillFrom)
+	b.follow(`[value="backfill"]`)
+	contains(t, "the page", b.text("main"), "The job store failed")
+	mend()
+	b.follow("#try-again button")
+	contains(t, "the page", b.text("#keys"), "A backfill of 2 keys")
+	h.expectBackfilled(tag(0), tag(2))
+}
+
 func TestBrowserBackfillsAnyKeyOnAPhone(t *testing.T) {
 	h := newHistorian(t, oddKeys)
 	b := h.browseSignedIn(keysQuery)

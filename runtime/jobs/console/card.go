@@ -31,6 +31,8 @@ type card struct {
 	Name string
 	cardState
 	Facts []fact
+	// SecondReads counts the records that were delivered only when their range was read again.
+	SecondReads string
 
 	// Version changes when a notice on the card may have become untrue.
 	Version string

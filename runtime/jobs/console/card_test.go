@@ -107,9 +107,9 @@ func TestAKeyedInputSaysHowManyKeysFailUnlessAllAreHeldUp(t *testing.T) {
 }
 
 func TestAPlainInputShowsLateRecordsOnlyIfItHadSome(t *testing.T) {
-	none, some := inputCard(jobs.InputStatus{}).Facts, inputCard(jobs.InputStatus{Late: 1200, Changed: 1}).Facts
-	if last := some[len(some)-1]; len(some) != len(none)+1 || last.Text != "1,200 late records" || last.Note != "1 changed record" {
-		t.Errorf("without: %+v, with: %+v", none, some)
+	none, some := inputCard(jobs.InputStatus{}).SecondReads, inputCard(jobs.InputStatus{Late: 1200, Changed: 1}).SecondReads
+	if none != "" || some != "1,200 late records and 1 changed record" {
+		t.Errorf("without: %q, with: %q", none, some)
 	}
 }
 

@@ -103,8 +103,7 @@ func (c *card) describeInput(in jobs.InputStatus, times timeFormatter) {
 	c.Facts = []fact{next, attemptFact(in.Activity), checkpoint, lag,
 		timeFact("Last success", times.format(in.LastSuccess), "None yet"), {Label: "Schedule", Text: scheduleOf(in.Schedule)}}
 	if in.Keys != nil || in.Late+in.Changed > 0 {
-		c.Facts = append(c.Facts, fact{Label: "Found on a second read", Text: plural(in.Late, "late record", "late records"),
-			Note: plural(in.Changed, "changed record", "changed records")})
+		c.SecondReads = plural(in.Late, "late record", "late records") + " and " + plural(in.Changed, "changed record", "changed records")
 	}
 }
 

@@ -40,6 +40,7 @@ type page struct {
 	DiscardPrompt *discardPrompt
 	ErrorMessage  string
 	UnsavedForm   *form
+	FailedForm    *failedForm
 }
 
 // Sections returns the groups of cards on the overview, with the worst problems first.

@@ -46,11 +46,13 @@ func (f *fixture) rejectCredentials() *atomic.Int64 {
 }
 
 // failSaves makes the store refuse to save settings, until the returned function is called.
-func (f *fixture) failSaves() (mend func()) {
+func (f *fixture) failSaves() (mend func()) { return f.failInserts("sturdy_setting") }
+
+func (f *fixture) failInserts(table string) (mend func()) {
 	db, err := sql.Open("sqlite", string(f.store))
 	expect.NoError(f, err)
 	f.Cleanup(func() { db.Close() })
-	_, err = db.Exec(`CREATE TRIGGER locked BEFORE INSERT ON sturdy_setting BEGIN SELECT RAISE(FAIL, 'database is locked'); END`)
+	_, err = db.Exec(`CREATE TRIGGER locked BEFORE INSERT ON ` + table + ` BEGIN SELECT RAISE(FAIL, 'database is locked'); END`)
 	expect.NoError(f, err)
 	return func() {
 		_, err := db.Exec(`DROP TRIGGER locked`)

@@ -224,7 +224,7 @@ function showWhetherAllAreTicked() {
   const all = document.getElementById("all-keys");
   if (!all) return;
   const boxes = keyBoxes();
-  all.checked = boxes.every((box) => box.checked);
+  all.checked = boxes.length > 0 && boxes.every((box) => box.checked);
   all.indeterminate = !all.checked && boxes.some((box) => box.checked);
 }
 
