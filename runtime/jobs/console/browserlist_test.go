@@ -19,9 +19,9 @@ func (b tab) tickedKeys() string {
 	return b.eval(`[...document.querySelectorAll("#keys li:has(:checked) code")].map(key => key.textContent).sort().join(" ")`)
 }
 
-// setTime fills in a datetime-local field, whose order of typing depends on the locale.
-func (b tab) setTime(selector, value string) {
-	b.eval(fmt.Sprintf("%s.value = %q", element(selector), value))
+// setFrom sets the start of a backfill by script, as the order of typing a date depends on the locale.
+func (b tab) setFrom(value string) {
+	b.eval(fmt.Sprintf("%s.value = %q", element("#from"), value))
 }
 
 func (b tab) search(text string) {
@@ -68,7 +68,7 @@ func TestBrowserKeepsTicksAndTypingOnTheKeysPageThroughRefreshes(t *testing.T) {
 	b.click(keyBoxAt(1))
 	b.click(keyBoxAt(2))
 	b.click("#key-actions summary")
-	b.setTime("#from", backfillFrom)
+	b.setFrom(backfillFrom)
 	b.fill("#search", "TT")
 	b.click("h1")
 	expectAllKept := func(when string) {
@@ -97,7 +97,7 @@ func TestBrowserKeepsARefusedBackfillThroughRefreshesAndAnOutage(t *testing.T) {
 	b := h.browseSignedIn(keysQuery)
 	b.click(keyBoxAt(2))
 	b.click("#key-actions summary")
-	b.setTime("#from", "2999-01-01T00:00")
+	b.setFrom("2999-01-01T00:00")
 	b.follow(`[value="backfill"]`)
 	b.fill("#search", "TT")
 	b.click("h1")
@@ -120,7 +120,7 @@ func TestBrowserRepeatsABackfillThatTheStoreFailed(t *testing.T) {
 	b.click(keyBoxAt(1))
 	b.click(keyBoxAt(3))
 	b.click("#key-actions summary")
-	b.setTime("#from", backfillFrom)
+	b.setFrom(backfillFrom)
 	b.follow(`[value="backfill"]`)
 	contains(t, "the page", b.text("main"), "The job store failed")
 	mend()
@@ -138,7 +138,7 @@ func TestBrowserBackfillsAnyKeyOnAPhone(t *testing.T) {
 	b.click(keyBoxAt(2))
 	b.refreshed()
 	expect.Equal(t, "some but not all are ticked", b.eval(element("#all-keys")+".indeterminate"), "true")
-	b.setTime("#from", backfillFrom)
+	b.setFrom(backfillFrom)
 	b.follow(`[value="backfill"]`)
 	contains(t, "the page", b.text("#notice"), "A backfill of 12 keys")
 	h.expectBackfilled(slices.DeleteFunc(slices.Clone(oddKeys), func(key string) bool { return key == " " })...)
@@ -156,7 +156,7 @@ func TestBrowserSearchesAndBackfillsManyKeysWithoutScript(t *testing.T) {
 	contains(t, "the pager", b.text("#pager"), "51 to 100 of 100 found")
 	b.click("#all-keys")
 	b.click("#key-actions summary")
-	b.setTime("#from", backfillFrom)
+	b.setFrom(backfillFrom)
 	b.follow(`[value="backfill"]`)
 	contains(t, "the page", b.text("#notice"), "A backfill of 50 keys")
 	h.expectBackfilled(slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !in(key) })[50:]...)
