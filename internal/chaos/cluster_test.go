@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -120,6 +121,14 @@ func (c *cluster) find(name string) *node {
 		return n.(*node)
 	}
 	return nil
+}
+
+func (c *cluster) running() (nodes []*node) {
+	for _, n := range c.nodes.Range {
+		nodes = append(nodes, n.(*node))
+	}
+	slices.SortFunc(nodes, func(a, b *node) int { return strings.Compare(a.name, b.name) })
+	return nodes
 }
 
 func (c *cluster) signal(n *node, s syscall.Signal) { expect.NoError(c.t, n.cmd.Process.Signal(s)) }

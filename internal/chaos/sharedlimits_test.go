@@ -64,7 +64,7 @@ func newLimitsScenario(t *testing.T, program string, s *store) *limitsScenario {
 
 func (t *limitsScenario) run() {
 	t.cluster.add(limitsNodes)
-	t.awaitRequests(t.nodes())
+	t.awaitRequests(t.cluster.running())
 	steady := time.Now()
 	time.Sleep(3 * time.Second)
 	for _, s := range t.sources {
@@ -73,8 +73,8 @@ func (t *limitsScenario) run() {
 	}
 	for range 3 {
 		time.Sleep(time.Duration(t.random.Int64N(int64(500 * time.Millisecond))))
-		t.cluster.replace(t.nodes()[t.random.IntN(limitsNodes)], func() {})
-		t.awaitRequests(t.nodes())
+		t.cluster.replace(t.cluster.running()[t.random.IntN(limitsNodes)], func() {})
+		t.awaitRequests(t.cluster.running())
 	}
 	t.freeze()
 	t.storeOutage()
@@ -94,14 +94,6 @@ func (t *limitsScenario) run() {
 			t.Errorf("one period had %.1f requests more than a rate of %v allows", burst, s.rate)
 		}
 	}
-}
-
-func (t *limitsScenario) nodes() (nodes []*node) {
-	for _, n := range t.cluster.nodes.Range {
-		nodes = append(nodes, n.(*node))
-	}
-	slices.SortFunc(nodes, func(a, b *node) int { return strings.Compare(a.name, b.name) })
-	return nodes
 }
 
 // awaitRequests returns once each source has had a new request from each of the nodes.
@@ -166,10 +158,10 @@ func (t *limitsScenario) freeze() {
 	if t.store.name == "sqlite" { // the node may hold the file's lock
 		time.Sleep(limitsTakeover)
 	} else {
-		t.awaitRequests(slices.DeleteFunc(t.nodes(), func(n *node) bool { return n == frozen }))
+		t.awaitRequests(slices.DeleteFunc(t.cluster.running(), func(n *node) bool { return n == frozen }))
 	}
 	t.cluster.signal(frozen, syscall.SIGCONT)
-	t.awaitRequests(t.nodes())
+	t.awaitRequests(t.cluster.running())
 }
 
 // storeOutage outlasts the leases, while the sources do not respond. Unless the nodes abort their
@@ -184,7 +176,7 @@ func (t *limitsScenario) storeOutage() {
 		expect.Eventually(t, "requests resume", func() bool { return len(s.since(restored)) > 0 })
 	}
 	release()
-	t.awaitRequests(t.nodes())
+	t.awaitRequests(t.cluster.running())
 }
 
 // A meteredSource records when each request was in flight.

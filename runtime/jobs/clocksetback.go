@@ -51,7 +51,7 @@ func rememberRun(state *store.Flow, now store.Time) {
 // The latest attempt or run that did not start in the future is taken as the last with a correct clock.
 func (c *collector) rewindCheckpoints(t *store.Tx, state *store.Flow, cause string) {
 	starts := []store.Time{0}
-	for _, a := range t.History(c.id) {
+	for a := range t.History(c.id) {
 		starts = append(starts, a.Started)
 	}
 	for run := range strings.FieldsSeq(state.Runs) {

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/sturdy/sturdy/internal/redact"
@@ -46,8 +47,8 @@ func recordAttempt(t *store.Tx, task store.Task, outcome Outcome, records int64,
 	} else {
 		state.LastError, state.LastErrorAt = cause, t.Now
 	}
-	t.AddAttempt(store.Attempt{
-		Flow: task.Flow, Started: task.Started, Ended: t.Now, Outcome: string(outcome), Number: task.Failures + 1,
+	t.AddAttempt(task.Flow, store.Attempt{
+		Started: task.Started, Ended: t.Now, Outcome: string(outcome), Number: task.Failures + 1,
 		Records: records, Node: task.Node, Error: cause,
 	})
 }
@@ -70,7 +71,8 @@ func (n *Node) attempts(ctx context.Context, role, name string) (recent []Attemp
 }
 
 func (f *flow) history(t *store.Tx) (recent []Attempt) {
-	for _, h := range t.History(f.id) {
+	recent = slices.Grow(recent, int(min(t.Flow(f.id).Attempts, store.AttemptsKept)))
+	for h := range t.History(f.id) {
 		recent = append(recent, Attempt{h.Started.UTC(), h.Ended.UTC(), Outcome(h.Outcome), h.Number, h.Records, h.Node, h.Error})
 	}
 	return recent

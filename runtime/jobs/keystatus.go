@@ -29,7 +29,7 @@ const (
 
 var keyStatesWorstFirst = []KeyState{KeyFailed, KeyParked, KeyCollecting, KeyIdle, KeyRemoved}
 
-func keyState(removed bool, health store.Health, hasGaps bool) KeyState {
+func keyState(removed bool, health store.Health, hasWork bool) KeyState {
 	switch {
 	case removed:
 		return KeyRemoved
@@ -37,7 +37,7 @@ func keyState(removed bool, health store.Health, hasGaps bool) KeyState {
 		return KeyFailed
 	case health == store.Failing:
 		return KeyParked
-	case hasGaps:
+	case hasWork:
 		return KeyCollecting
 	}
 	return KeyIdle
@@ -85,7 +85,7 @@ func (n *Node) Keys(ctx context.Context, input string, q KeyQuery) (page []KeySt
 				}
 			}
 			for g, keys := range t.GroupsWithKeys(in.id) {
-				state := keyState(g.Removed, g.Health, len(g.Gaps) > 0)
+				state := keyState(g.Removed, g.Health, g.HasWork())
 				m := match{rank: slices.Index(keyStatesWorstFirst, state), group: &g}
 				for _, m.key = range keys {
 					if (q.State == "" || q.State == state) && (search == "" || strings.Contains(strings.ToLower(m.key), search)) {
@@ -99,16 +99,23 @@ func (n *Node) Keys(ctx context.Context, input string, q KeyQuery) (page []KeySt
 				}
 			}
 			trim()
+			byGroup := map[*store.Group]KeyStatus{}
 			for _, m := range first[min(offset, len(first)):] {
-				page = append(page, keyStatus(t, m.key, keyStatesWorstFirst[m.rank], m.group))
+				s, known := byGroup[m.group]
+				if !known {
+					s = groupStatus(t, m.group, keyStatesWorstFirst[m.rank])
+					byGroup[m.group] = s
+				}
+				s.Key = m.key
+				page = append(page, s)
 			}
 		})
 	})
 	return page, matches, err
 }
 
-func keyStatus(t *store.Tx, key string, state KeyState, g *store.Group) KeyStatus {
-	s := KeyStatus{Key: key, State: state, Checkpoint: g.Checkpoint().UTC(), Start: g.Start.UTC(), Error: g.Error, ErrorAt: g.ErrorAt.UTCOrZero()}
+func groupStatus(t *store.Tx, g *store.Group, state KeyState) KeyStatus {
+	s := KeyStatus{State: state, Checkpoint: g.Checkpoint().UTC(), Start: g.Start.UTC(), Error: g.Error, ErrorAt: g.ErrorAt.UTCOrZero()}
 	if g.Health != store.Healthy {
 		for _, task := range t.GroupTasks(g.ID) {
 			if task.State == store.Parked {

@@ -211,7 +211,7 @@ func (c *collector) status(t *store.Tx, a Activity, totals []store.GroupTotal) I
 	var checkpoint time.Time
 	for _, total := range totals {
 		if s.Keys != nil {
-			s.Keys[keyState(total.Removed, total.Health, total.HasGaps)] += total.Keys
+			s.Keys[keyState(total.Removed, total.Health, total.HasWork)] += total.Keys
 		}
 		if !total.Removed {
 			checkpoint, gaveUp = earlier(checkpoint, total.Checkpoint), gaveUp || total.Health == store.GaveUp

@@ -37,7 +37,7 @@ func (r *riverWorker) NextRetry(*river.Job[store.JobArgs]) time.Time {
 func (r *riverWorker) Work(ctx context.Context, job *river.Job[store.JobArgs]) error {
 	n, w, started := r.node, r.node.workers[job.Args.Flow], time.Now()
 	if w == nil {
-		return nil // a node that declares the flow will find its task stranded
+		return n.passOn(ctx, job)
 	}
 	var last *attempt
 	var lastErr error
@@ -57,6 +57,16 @@ func (r *riverWorker) Work(ctx context.Context, job *river.Job[store.JobArgs]) e
 		last, lastErr = a, a.run(ctx, w)
 		a.requestedWait, a.reuseJob = requestedWait(lastErr), time.Since(started) < maxJobReuse
 	}
+}
+
+// passOn returns the job of a flow that this node does not declare to the queue, where another node
+// may take it. There may be no such node, so the wait grows with the job's age.
+func (n *Node) passOn(ctx context.Context, job *river.Job[store.JobArgs]) error {
+	var hasTask bool
+	if err := n.store.View(ctx, func(t *store.Tx) { _, hasTask = t.TaskOfJob(job.ID) }); err != nil || !hasTask {
+		return err
+	}
+	return river.JobSnooze(min(n.pollInterval()+time.Since(job.CreatedAt).Abs()/10, maxSnooze))
 }
 
 // claim starts an attempt at the job's task. If it returns no attempt, then snooze tells River when

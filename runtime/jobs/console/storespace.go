@@ -7,13 +7,15 @@ func inputsPausedStatus(reason string) overallStatus {
 		Rest: "They resume when there is room. Check the outputs, resend or discard what they gave up, or give the store more room."}
 }
 
-// markPaused explains why an input does not run, which would otherwise show as overdue.
-func (c *card) markPaused(in jobs.InputStatus, reason string) *card {
-	if reason != "" && in.State != jobs.StateFailed {
-		c.cardState = cardState{warning, "Paused", "The store has no room. It resumes by itself when there is room.", "is paused"}
-		c.Button = nil
+var pausedState = cardState{warning, "Paused", "The store has no room. It resumes by itself when there is room.", "is paused"}
+
+// markPaused explains why the inputs do not run, which would otherwise show as overdue.
+func markPaused(inputs []*card, status jobs.Status) {
+	for i, in := range status.Inputs {
+		if status.InputsPaused != "" && in.State != jobs.StateFailed {
+			inputs[i].cardState = pausedState
+		}
 	}
-	return c
 }
 
 // markGrowingBacklog warns of an output that has no other problem than being too slow.

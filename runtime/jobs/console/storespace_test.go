@@ -10,8 +10,11 @@ import (
 
 func TestAPausedInputIsNotCalledOverdue(t *testing.T) {
 	in := jobs.InputStatus{Activity: jobs.Activity{State: jobs.StateWaiting, Waiting: 1, WaitingSince: noon.now.Add(-time.Hour)}}
-	expect.Equal(t, "paused", inputCard(in, noon).markPaused(in, "the store has reached MaxStoreMB").State, "Paused")
-	expect.Equal(t, "not paused", inputCard(in, noon).markPaused(in, "").State, "Overdue")
+	for reason, want := range map[string]string{"the store has reached MaxStoreMB": "Paused", "": "Overdue"} {
+		c := inputCard(in)
+		markPaused([]*card{c}, jobs.Status{InputsPaused: reason, Inputs: []jobs.InputStatus{in}})
+		expect.Equal(t, "state", c.State, want)
+	}
 }
 
 func TestAGrowingBacklogIsNotAllIsWell(t *testing.T) {

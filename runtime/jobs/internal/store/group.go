@@ -60,6 +60,9 @@ func (g *Group) Checkpoint() Time {
 	return g.Head
 }
 
+// HasWork reports whether a range is being read, or is yet to be read in the current run.
+func (g *Group) HasWork() bool { return len(g.Gaps) > 0 || g.Next != 0 }
+
 // A Range is the time from From up to To, without To.
 type Range struct{ From, To Time }
 
@@ -202,7 +205,7 @@ type GroupTotal struct {
 	Flow    string
 	Removed bool
 	Health  Health
-	HasGaps bool
+	HasWork bool
 	Keys    int
 	// Checkpoint is the earliest of their checkpoints.
 	Checkpoint Time
@@ -211,10 +214,10 @@ type GroupTotal struct {
 // GroupTotals returns the totals of all inputs, by flow.
 func (t *Tx) GroupTotals() map[string][]GroupTotal {
 	fields := func(g *GroupTotal) []any {
-		return []any{&g.Flow, &g.Removed, &g.Health, &g.HasGaps, &g.Keys, &g.Checkpoint}
+		return []any{&g.Flow, &g.Removed, &g.Health, &g.HasWork, &g.Keys, &g.Checkpoint}
 	}
 	byFlow := map[string][]GroupTotal{}
-	for total := range query(t, fields, `SELECT flow, removed, health, gaps <> '', sum(size), min(checkpoint) FROM sturdy_group GROUP BY 1, 2, 3, 4`) {
+	for total := range query(t, fields, `SELECT flow, removed, health, gaps <> '' OR next <> 0, sum(size), min(checkpoint) FROM sturdy_group GROUP BY 1, 2, 3, 4`) {
 		byFlow[total.Flow] = append(byFlow[total.Flow], total)
 	}
 	return byFlow
