@@ -63,6 +63,7 @@ func collectTags(t *testing.T, program string, s *store, nodes int) {
 		all := c.running()
 		c.replace(all[random.IntN(len(all))], func() {})
 	}
+	time.Sleep(shortTakeover) // a node that cannot reach its store as it starts exits
 	restore := s.interrupt()
 	time.Sleep(2 * shortTakeover)
 	restore()

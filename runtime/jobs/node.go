@@ -105,7 +105,7 @@ func (n *Node) riverConfig() *river.Config {
 	river.AddWorker(workers, &riverWorker{node: n})
 	return &river.Config{
 		ID: n.name + "/" + store.NewID(), Logger: slog.New(warningsOnly{n.log.Handler()}), Queues: queues, Workers: workers,
-		FetchCooldown: 5 * time.Millisecond, FetchPollInterval: n.pollInterval() / 4, SoftStopTimeout: stopGrace,
+		FetchCooldown: 5 * time.Millisecond, FetchPollInterval: n.pollInterval(), SoftStopTimeout: stopGrace,
 		// River's rescuer judges a job by its age, so it cannot tell a long job from a lost one.
 		// It ignores jobs that have no timeout. Node.takeOver replaces it, and uses heartbeats.
 		JobTimeout: -1,
