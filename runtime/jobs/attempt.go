@@ -54,10 +54,10 @@ func (a *attempt) run(ctx context.Context, w worker) error {
 	defer context.AfterFunc(ctx, func() { cancel(errStopped) })()
 	var watchers sync.WaitGroup
 	watchers.Go(func() { cancel(a.sendHeartbeats(running, w.base().node)) })
-	err := a.inTurn(running, w, func() error {
+	err := a.inTurn(running, w, func(ctx context.Context) error {
 		calls := new(resilience.Monitor)
-		watchers.Go(func() { a.reportDelays(running, w, calls) })
-		return w.run(resilience.WithMonitor(running, calls), a)
+		watchers.Go(func() { a.reportDelays(ctx, w, calls) })
+		return w.run(resilience.WithMonitor(ctx, calls), a)
 	})
 	// A cancelled attempt has failed even if its function returned nil, since the function may
 	// have done only a part of its work.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"slices"
@@ -94,11 +96,38 @@ func TestJobThatKillsItsProcessIsGivenUpAndNoOtherIs(t *testing.T) {
 			})
 			expect.Equal(t, "the bystander was given up", f.logged("given up input=bystander"), false)
 			if s := n.in(); culprit == "input" {
-				expect.ErrorSays(t, errors.New(s.LastError), "died 3 times")
+				expect.ErrorSays(t, errors.New(s.LastError), "the process died during")
 				expect.Equal(t, "its next run is put off", time.Until(s.NextRun) > 23*time.Hour, true)
 			}
 		})
 	}
+}
+
+func TestJobThatWaitsForAResponseGetsLittleBlame(t *testing.T) {
+	f := newFixture(t)
+	arrived := make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		arrived <- struct{}{}
+		<-r.Context().Done()
+	}))
+	t.Cleanup(server.Close)
+	f.takeoverSeconds = 3600
+	n := f.open(``, jobs.NumberInput("in", onlyOnce, func(ctx context.Context, _ int64, _ jobs.Emit[int64]) (int64, error) {
+		req, _ := http.NewRequestWithContext(ctx, http.MethodGet, server.URL, nil)
+		_, err := http.DefaultClient.Do(req) //nolint:bodyclose // no response ever comes
+		return 0, err
+	}))
+	jobs.Age(n.Node, 24*time.Hour)
+	n.start()
+	const losses = 2 + 3*4
+	for range losses {
+		expect.Equal(t, "given up early", n.in().State == jobs.StateFailed, false)
+		n.runNow() // a suspect is parked
+		<-arrived
+		n.expireLeases()
+		expect.NoError(f, jobs.ScheduleOnce(t.Context(), n.Node))
+	}
+	expect.ErrorSays(t, errors.New(n.waitFor(jobs.StateFailed, losses).LastError), "died during 14 attempts")
 }
 
 func TestJobIsNotBlamedWhileItsNodesDieYoung(t *testing.T) {

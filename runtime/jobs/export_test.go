@@ -22,6 +22,9 @@ func ShiftClock(n *Node, by time.Duration) {
 	n.store.Clock = fmt.Sprintf("(%s + %d)", n.store.Clock, by.Milliseconds())
 }
 
+// Age makes a node look as if it had been opened earlier. Call it before Run.
+func Age(n *Node, by time.Duration) { n.opened = n.opened.Add(-by) }
+
 // ScheduleOnce runs one whole pass of the scheduler. Once it has returned, a test knows that the
 // scheduler has had its chance to start a run or to take over a task.
 func ScheduleOnce(ctx context.Context, n *Node) error { return n.scheduleOnce(ctx, true, true) }

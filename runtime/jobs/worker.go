@@ -92,7 +92,7 @@ func (n *Node) claim(t *store.Tx, w worker, job int64) (a *attempt, snooze error
 		return nil, river.JobSnooze(4 * n.pollInterval())
 	}
 	a = &attempt{task: task, lastLifetime: task.LeaseExpiry.Sub(task.Started)}
-	a.task.State, a.task.Token, a.task.Node, a.task.Delay, a.task.Alone = store.Running, store.NewID(), n.name, "", false
+	a.task.State, a.task.Token, a.task.Node, a.task.Delay, a.task.Stake = store.Running, store.NewID(), n.name, "", 0
 	a.task.Started, a.task.LeaseExpiry = t.Now, t.Now.Add(n.takeoverTimeout)
 	if !w.begin(t, a) {
 		t.DeleteTask(task.ID)
@@ -139,7 +139,7 @@ func (a *attempt) finish(ctx context.Context, t *store.Tx, w worker, err error) 
 
 // release gives up the ownership of the task. The same River job claims it again when it is due.
 func release(t *store.Tx, task store.Task, failures int, due store.Time) {
-	task.State, task.Token, task.Failures, task.Losses, task.Crashes, task.Due = store.Waiting, "", failures, 0, 0, max(due, t.Now)
+	task.State, task.Token, task.Failures, task.Losses, task.Blame, task.Due = store.Waiting, "", failures, 0, 0, max(due, t.Now)
 	if due > t.Now {
 		task.State = store.Parked
 	}

@@ -70,7 +70,7 @@ func (t *Tx) CancelJob(task *Task) {
 			t.err = err
 		}
 	}
-	task.Job, task.Token, task.Alone = 0, "", false
+	task.Job, task.Token, task.Stake = 0, "", 0
 }
 
 // Requeue saves a task with a new River job. The old job cannot be used again, because River would

@@ -19,9 +19,9 @@ type Task struct {
 	// Batch is what an output's task is sending. It is empty between two batches.
 	Batch    string
 	Failures int
-	// Losses counts the attempts in a row whose node was lost, and Crashes those of them that ran Alone.
-	Losses, Crashes int
-	Alone           bool
+	// Losses counts the attempts in a row whose node was lost, and Blame measures how far they point at
+	// the task. Stake is what the loss of the running attempt would add to Blame.
+	Losses, Blame, Stake int
 	// Due is when the task may run. A Failed task is kept at least until then.
 	Due Time
 	// Job is the ID of the only River job that may run the task, or 0.
@@ -68,11 +68,11 @@ const (
 // index sturdy_task_suspect and the query in [Tx.HasSuspect] have the same number.
 const SuspectLosses = 2
 
-var tasks = newTable("sturdy_task", `id, flow, state, kind, grp, range_from, range_to, batch, failures, losses, crashes, alone,
+var tasks = newTable("sturdy_task", `id, flow, state, kind, grp, range_from, range_to, batch, failures, losses, blame, stake,
 	due, job, token, node, delay, started, lease`)
 
 func (k *Task) fields() []any {
-	return []any{&k.ID, &k.Flow, &k.State, &k.Kind, &k.Group, &k.From, &k.To, &k.Batch, &k.Failures, &k.Losses, &k.Crashes, &k.Alone,
+	return []any{&k.ID, &k.Flow, &k.State, &k.Kind, &k.Group, &k.From, &k.To, &k.Batch, &k.Failures, &k.Losses, &k.Blame, &k.Stake,
 		&k.Due, &k.Job, &k.Token, &k.Node, &k.Delay, &k.Started, &k.LeaseExpiry}
 }
 
