@@ -87,7 +87,8 @@ bench:
 	cd bench && go run ./speed -from $(abspath $(CORPUS))
 
 bench-jobs:
-	go test ./runtime/jobs -run '^$$' -bench Move -benchtime 1x
+	go test ./runtime/jobs -run '^$$' -bench 'Move|Plant' -benchtime 1x -timeout 30m
+	go test ./runtime/jobs/console -run '^$$' -bench Pages -benchtime 5x
 	go test -count=1 -v -tags postgres ./runtime/jobs -run OnPostgres -args -- -test.run='^$$' -test.bench=Move -test.benchtime=1x
 
 bench-faults:

@@ -185,3 +185,17 @@ func TestStorePasswordIsNeverShown(t *testing.T) {
 		}
 	}
 }
+
+func TestInputDefaultsComeBetweenAnInputsOwnSettingsAndTheCode(t *testing.T) {
+	f := newFixture(t)
+	in := countingInput()
+	in.Settings.MaxRetries, in.Settings.BackoffSeconds = new(1), new(1.0)
+	const defaults = `"InputDefaults": {"Schedule": "7h", "MaxRetries": 2, "MaxBackoffSeconds": 20, "StartTime": "2026-01-01T00:00:00Z"}, `
+	n := f.open(defaults+inputSettings(`"MaxBackoffSeconds": 30`), in)
+	settings, err := n.Settings(t.Context())
+	expect.NoError(f, err)
+	got := settings.Inputs["in"].Current
+	expect.Equal(t, "settings", fmt.Sprintln(n.in().Schedule, n.in().Checkpoint, *got.BackoffSeconds, *got.MaxRetries, *got.MaxBackoffSeconds), "7h 0 1 2 30\n")
+	_, err = jobs.ParseConfig([]byte(`{"Jobs": {"InputDefaults": {"GroupSize": 0}}}`))
+	expect.ErrorSays(t, err, "Jobs.InputDefaults.GroupSize")
+}

@@ -3,6 +3,7 @@ package jobs_test
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -49,6 +50,39 @@ func TestStoreOfFormat1OpensWithAllItsData(t *testing.T) {
 	expect.NoError(f, err)
 	n.start().waitFor(jobs.StateIdle, 2)
 	expect.Equal(t, "hours", len(n.wantContiguous(midnight)), 3)
+}
+
+func TestStoreOfFormat2OpensWithAllItsData(t *testing.T) {
+	f := newFixture(t)
+	rows, err := os.ReadFile("testdata/format-2.sql")
+	expect.NoError(f, err)
+	scripts := jobs.Migrations()[:2]
+	expect.NoError(f, jobs.Migrate(t.Context(), f.store, scripts, string(rows)))
+	const midnight = 1767225600
+	record := func(key string, from int) []byte {
+		return fmt.Appendf(nil, "{\"Key\":%q,\"From\":%d,\"To\":%d}\n", key, from, from+60)
+	}
+	fingerprint, err := hex.DecodeString("beb0548354701c05") // of the record in the part
+	expect.NoError(f, err)
+	for _, row := range []struct {
+		insert string
+		bytes  []byte
+	}{
+		{`sturdy_keys VALUES ('aaaaaaaaaaaaaaaa', $1)`, []byte("\x01a")},
+		{`sturdy_keys VALUES ('bbbbbbbbbbbbbbbb', $1)`, []byte("\x01b\x02bb")},
+		{`sturdy_fingerprints VALUES ('dddddddddddddddd', $1)`, fingerprint},
+		{`sturdy_part VALUES ('input_in', 0, 'in-20260101-000300-dddddddddddddddd-0000001', 1767225780000, 1, $1)`, record("YQ==", midnight+60)},
+	} {
+		expect.NoError(f, jobs.Migrate(t.Context(), f.store, scripts, `INSERT INTO `+row.insert, row.bytes))
+	}
+
+	n := f.open(inputSettings(`"RecheckSeconds": 0.1`), newHistorian("a").input())
+	s := n.in()
+	expect.Equal(t, "input", fmt.Sprintln(s.State, s.Checkpoint, s.Attempt, s.Keys, s.Late, s.Changed),
+		"parked 2026-01-01T00:00:00Z 3 map[parked:1 removed:2] 5 2\n")
+	n.start().waitForKeys(map[jobs.KeyState]int{jobs.KeyIdle: 1, jobs.KeyRemoved: 2})
+	n.waitForRechecks(2)
+	n.wantEachKeyContiguous(midnight)
 }
 
 func TestMigrationIsAtomicAndEarlierReleasesStop(t *testing.T) {
