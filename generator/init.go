@@ -252,11 +252,10 @@ func recordRefSettings(file *config.File, client int, flags Config) (err error) 
 }
 
 func (s *Scaffold) guessSettings(op *model.Operation) {
-	needsInput := slices.ContainsFunc(op.Params.Fields, func(f *model.Field) bool { return f.Required })
 	last := naming.FileWord(path.Base(op.Path))
 	switch selector := cmp.Or(op.ID, op.Key); {
 	case op.Base != nil || op.HealthCheck || op.Idempotent:
-	case op.Method == http.MethodGet && !needsInput && healthName.MatchString(last):
+	case op.Method == http.MethodGet && !op.NeedsInput() && healthName.MatchString(last):
 		s.HealthChecks = append(s.HealthChecks, selector)
 	case op.Method == http.MethodPost && (readName.MatchString(last) || readVerb.MatchString(naming.FileWord(op.ID))):
 		s.ReadOnlyPosts = append(s.ReadOnlyPosts, selector)

@@ -22,8 +22,9 @@ var api = source.API{
 	Defaults: resilience.Settings{
 		MaxConcurrentRequests: new(4),
 	},
-	Schemes:  []string{"basic", "bearer"},
-	Security: source.Security{{"basic"}, {"bearer"}},
+	Schemes:     []string{"basic", "bearer"},
+	Security:    source.Security{{"basic"}, {"bearer"}},
+	HealthCheck: source.HealthCheck(&OpGetAvailability),
 }
 
 // Client calls the API. It is safe for concurrent use.

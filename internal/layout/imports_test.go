@@ -51,6 +51,8 @@ var mayImport = map[string]string{
 	"runtime/jobs/internal/sharing":         "store runtime/internal/cluster",
 	"runtime/jobs/internal/space":           "store",
 	"runtime/jobs/internal/schedule":        "",
+	"runtime/jobs/internal/usercall":        "",
+	"runtime/jobs/internal/callerror":       "runtime/source",
 	"runtime/jobs/splunk":                   "runtime/* generated/splunkhec",
 }
 
@@ -69,7 +71,7 @@ var onlyFor = map[string]string{
 	"github.com/riverqueue":                 "runtime/jobs runtime/jobs/internal/store",
 	"modernc.org":                           "runtime/jobs/internal/store",
 	"github.com/jackc":                      "runtime/jobs/internal/store",
-	"go.opentelemetry.io":                   "runtime/sourceotel",
+	"go.opentelemetry.io":                   "runtime/sourceotel runtime/connector runtime/connector/internal/metrics",
 }
 
 // list returns a field of go list for each package that the patterns match.

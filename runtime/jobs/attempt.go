@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -109,50 +108,4 @@ func (a *attempt) watchProgress(ctx context.Context, timeout time.Duration) erro
 		}
 	}
 	return nil
-}
-
-// abandonAfter is how long a connector's function may keep running after its context has ended.
-const abandonAfter = 2 * time.Second
-
-// callUserFunc calls one of the connector's functions. It turns a panic into an error, and abandons
-// a function that ignores the end of ctx, which could otherwise block its task for ever.
-func callUserFunc(ctx context.Context, call func() error) error {
-	done := make(chan error, 1)
-	go func() {
-		err := errors.New("the function ended its goroutine")
-		defer func() {
-			if p := recover(); p != nil {
-				err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
-			}
-			done <- err
-		}()
-		if err = call(); err != nil {
-			_ = err.Error() // so that a typed nil error panics here, and not later in a transaction
-		}
-	}()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-	}
-	select {
-	case err := <-done:
-		return err
-	case <-time.After(abandonAfter):
-		return context.Cause(ctx)
-	}
-}
-
-// callUserFuncFor is [callUserFunc] for a function with a result.
-func callUserFuncFor[T any](ctx context.Context, call func() (T, error)) (result T, err error) {
-	// An abandoned function may still return later, so its goroutine must not write to the result.
-	results := make(chan T, 1)
-	if err = callUserFunc(ctx, func() error {
-		value, err := call()
-		results <- value
-		return err
-	}); err == nil {
-		result = <-results
-	}
-	return result, err
 }

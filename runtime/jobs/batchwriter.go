@@ -59,8 +59,7 @@ type batchWriter struct {
 
 func newBatchWriter(ctx context.Context, in *collector, a *attempt, delivered *fingerprint.Set) *batchWriter {
 	w := &batchWriter{ctx: ctx, input: in, attempt: a, delivered: delivered}
-	w.encoder = json.NewEncoder(&w.lines)
-	w.encoder.SetEscapeHTML(false)
+	w.encoder = newRecordEncoder(&w.lines)
 	return w
 }
 
@@ -78,15 +77,8 @@ func (w *batchWriter) append(record any) error {
 		return context.Cause(w.ctx)
 	}
 	before, number := w.lines.Len(), w.attempt.emitted.Load()+1
-	err := w.encoder.Encode(record)
-	if err == nil {
-		err = checkUTF8(record, w.lines.Bytes()[before:])
-	}
-	if err != nil {
-		return Permanent(fmt.Errorf("record %d cannot be written as JSON: %w", number, err))
-	}
-	if size := w.lines.Len() - before; size > maxRecordBytes {
-		return Permanent(fmt.Errorf("record %d has %d bytes, and the limit is %d MiB", number, size, maxRecordBytes>>20))
+	if err := encodeRecord(w.encoder, &w.lines, record, number); err != nil {
+		return err
 	}
 	w.attempt.emitted.Add(1)
 	if w.wasDelivered(record, w.lines.Bytes()[before:]) {
@@ -125,6 +117,28 @@ func (w *batchWriter) wasDelivered(record any, line []byte) bool {
 		w.result.changed++
 	}
 	return false
+}
+
+func newRecordEncoder(lines *bytes.Buffer) *json.Encoder {
+	encoder := json.NewEncoder(lines)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
+// encodeRecord appends a record to lines, through an encoder that writes to them.
+func encodeRecord(encoder *json.Encoder, lines *bytes.Buffer, record any, number int64) error {
+	before := lines.Len()
+	err := encoder.Encode(record)
+	if err == nil {
+		err = checkUTF8(record, lines.Bytes()[before:])
+	}
+	if err != nil {
+		return Permanent(fmt.Errorf("record %d cannot be written as JSON: %w", number, err))
+	}
+	if size := lines.Len() - before; size > maxRecordBytes {
+		return Permanent(fmt.Errorf("record %d has %d bytes, and the limit is %d MiB", number, size, maxRecordBytes>>20))
+	}
+	return nil
 }
 
 // checkUTF8 rejects a record with invalid UTF-8. encoding/json silently writes such bytes as \ufffd,

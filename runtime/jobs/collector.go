@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/callerror"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/fingerprint"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/schedule"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/space"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/usercall"
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
@@ -49,12 +51,12 @@ func (c *collector) run(ctx context.Context, a *attempt) error {
 	}
 	err := a.withTimeout(ctx, c.flow, func(ctx context.Context) (err error) {
 		w := newBatchWriter(ctx, c, a, delivered)
-		a.nextCheckpoint, err = callUserFuncFor(ctx, func() (string, error) { return c.collect(ctx, a, w.add) })
+		a.nextCheckpoint, err = usercall.For(ctx, func() (string, error) { return c.collect(ctx, a, w.add) })
 		return w.close(err)
 	})
 	if err == nil && len(a.keys) > 0 {
 		c.control.succeeded(a)
-	} else if len(a.keys) > 1 && ctx.Err() == nil && !refusesClient(err) && !errors.Is(err, space.ErrFull) {
+	} else if len(a.keys) > 1 && ctx.Err() == nil && !callerror.RefusesClient(err) && !errors.Is(err, space.ErrFull) {
 		a.sourceIsUp = c.sourceIsUp(ctx, a)
 	}
 	return err

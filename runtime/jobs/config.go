@@ -107,15 +107,23 @@ func LoadConfig(path string) (Config, error) {
 		return Config{}, err
 	}
 	c, err := ParseConfig(data)
-	file := cmp.Or(string(c.Store), strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))+storeSuffix)
-	if err == nil && !c.Store.isPostgres() && !filepath.IsAbs(file) {
-		file, err = filepath.Abs(filepath.Join(filepath.Dir(path), file))
-		c.Store = Store(file)
+	if err == nil {
+		c, err = c.RelativeTo(path)
 	}
 	if err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return c, nil
+}
+
+// RelativeTo sets the path of a SQLite store as [LoadConfig] does for a configuration file.
+func (c Config) RelativeTo(configFile string) (_ Config, err error) {
+	file := cmp.Or(string(c.Store), strings.TrimSuffix(filepath.Base(configFile), filepath.Ext(configFile))+storeSuffix)
+	if !c.Store.isPostgres() && !filepath.IsAbs(file) {
+		file, err = filepath.Abs(filepath.Join(filepath.Dir(configFile), file))
+		c.Store = Store(file)
+	}
+	return c, err
 }
 
 func (c Config) check() error {

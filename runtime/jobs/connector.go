@@ -55,8 +55,9 @@ var validName = regexp.MustCompile(`^[a-z0-9]+([-_][a-z0-9]+)*$`)
 
 const maxNameLength = 50
 
-// check reports every mistake in the declaration, in the configuration, and between the two.
-func (c Connector) check(cfg Config) error {
+// Check reports every mistake in the declaration, in the configuration, and between the two. [Open]
+// calls it.
+func (c Connector) Check(cfg Config) error {
 	errs := []error{cfg.check(), checkName("Connector.Name", c.Name, nil)}
 	inputs, outputs := map[string]bool{}, map[string]bool{}
 	for _, out := range c.Outputs {
@@ -92,7 +93,7 @@ func (n *Node) addWorkers(cfg Config) {
 		s := settingsfile.Or(cfg.Inputs[in.Name], settingsfile.Or(cfg.InputDefaults, settingsfile.Or(in.Settings, inputDefaults())))
 		retry := cfg.Inputs[in.Name].or(cfg.InputDefaults.or(in.Settings.or(inputDefaults().RetrySettings)))
 		w := &collector{flow: newFlow(n, "input", in.Name, retry, *s.TimeoutSeconds), inputFuncs: in.inputFuncs, settings: s}
-		w.schedule, _ = schedule.Parse(s.Schedule) // Connector.check has validated it
+		w.schedule, _ = schedule.Parse(s.Schedule) // Connector.Check has validated it
 		for _, out := range n.outputs {
 			if in.Outputs == nil || slices.Contains(in.Outputs, out.name) {
 				w.outputs = append(w.outputs, out)
@@ -126,17 +127,23 @@ func checkDeclared[S any](configured map[string]S, declared map[string]bool, key
 	return errors.Join(errs...)
 }
 
+func (in Input) checkFuncs() error {
+	switch {
+	case in.collect == nil:
+		return fmt.Errorf("input %s has no function; make it with NewInput, TimeInput, KeyedTimeInput, NumberInput or PositionInput", in.Name)
+	case checkRecordType(in.recordType) != "":
+		return fmt.Errorf("input %s: a record of the type %s %s", in.Name, in.recordType, checkRecordType(in.recordType))
+	case in.identified != nil && (in.identified != in.recordType || in.identify == nil || !readsRanges(in.kind)):
+		return fmt.Errorf("input %s: IdentifyBy needs an input with a time checkpoint, and a function of %s", in.Name, in.recordType)
+	}
+	return nil
+}
+
 func (in Input) check(cfg Config, outputs map[string]bool) error {
 	if in.collect == nil {
-		return fmt.Errorf("input %s has no function; make it with NewInput, TimeInput, KeyedTimeInput, NumberInput or PositionInput", in.Name)
+		return in.checkFuncs()
 	}
-	errs := []error{checkSettings("the code's input "+in.Name+": ", in.Settings)}
-	if problem := checkRecordType(in.recordType); problem != "" {
-		errs = append(errs, fmt.Errorf("input %s: a record of the type %s %s", in.Name, in.recordType, problem))
-	}
-	if in.identified != nil && (in.identified != in.recordType || in.identify == nil || !readsRanges(in.kind)) {
-		errs = append(errs, fmt.Errorf("input %s: IdentifyBy needs an input with a time checkpoint, and a function of %s", in.Name, in.recordType))
-	}
+	errs := []error{checkSettings("the code's input "+in.Name+": ", in.Settings), in.checkFuncs()}
 	if len(outputs) == 0 || in.Outputs != nil && len(in.Outputs) == 0 {
 		errs = append(errs, fmt.Errorf("input %s has no output, so its records would be lost", in.Name))
 	}

@@ -5,7 +5,9 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/callerror"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/usercall"
 )
 
 // callbackTimeout limits a call of Connector.OnExhausted.
@@ -25,7 +27,7 @@ type failure struct {
 // parkOrGiveUp handles a failed attempt, by the retry settings that are in force now.
 func (a *attempt) parkOrGiveUp(ctx context.Context, t *store.Tx, w worker, err error) {
 	f, failed := w.base(), failure{err: err, cause: errorText(err), failures: a.task.Failures + 1}
-	rejected, permanent := rejectedCall(err), isPermanent(err)
+	rejected, permanent := callerror.RejectedCall(err), callerror.IsPermanent(err)
 	if rejected != nil && !permanent {
 		failed.failures-- // the client held the call back, so this does not use up a retry
 	}
@@ -35,7 +37,7 @@ func (a *attempt) parkOrGiveUp(ctx context.Context, t *store.Tx, w worker, err e
 		failed.notBefore = t.Now.Add(a.requestedWait + time.Millisecond) // the store's clock is rounded down
 	}
 	if backoff, retry := f.retrySettings(t).Current.Wait(max(failed.failures, 1)); retry && !permanent {
-		failed.retryAt = max(t.Now.Add(backoff), failed.notBefore)
+		failed.retryAt, a.task.Source = max(t.Now.Add(backoff), failed.notBefore), f.node.sourceToWaitFor(err)
 		w.park(t, a, failed)
 		recordAttempt(t, a.task, Parked, 0, failed.cause)
 		t.AfterCommit(func() {
@@ -77,7 +79,7 @@ func (f *flow) reportExhausted(ctx context.Context, log *slog.Logger, e Exhauste
 	if notify := f.node.connector.OnExhausted; notify != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callbackTimeout)
 		defer cancel()
-		if err := callUserFunc(ctx, func() error { notify(ctx, e); return nil }); err != nil {
+		if err := usercall.Do(ctx, func() error { notify(ctx, e); return nil }); err != nil {
 			log.Error("OnExhausted failed", "error", errorText(err))
 		}
 	}

@@ -12,21 +12,28 @@ import (
 
 	"github.com/sturdy/sturdy/runtime/jobs/internal/groups"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/usercall"
 )
 
 func (c *collector) groups(t *store.Tx) groups.Set {
 	return groups.Set{Tx: t, Flow: c.id, Size: *c.settings.GroupSize, Split: c.split()}
 }
 
-// list asks for the input's keys. The attempt's next checkpoint is their digest.
-func (c *collector) list(ctx context.Context, a *attempt) error {
-	keys, err := callUserFuncFor(ctx, func() ([]string, error) { return c.listKeys(ctx) })
+func (in inputFuncs) sortedKeys(ctx context.Context) ([]string, error) {
+	keys, err := usercall.For(ctx, func() ([]string, error) { return in.listKeys(ctx) })
 	if err != nil {
-		return fmt.Errorf("listing the keys: %w", err)
+		return nil, fmt.Errorf("listing the keys: %w", err)
 	}
 	keys = slices.Clone(keys) // the function may return a slice that it keeps
 	slices.Sort(keys)
-	a.keys = slices.Compact(keys)
+	return slices.Compact(keys), nil
+}
+
+// list asks for the input's keys. The attempt's next checkpoint is their digest.
+func (c *collector) list(ctx context.Context, a *attempt) (err error) {
+	if a.keys, err = c.sortedKeys(ctx); err != nil {
+		return err
+	}
 	digest := sha256.New()
 	var entry []byte
 	for _, key := range a.keys {
@@ -58,10 +65,12 @@ func (c *collector) setKeys(t *store.Tx, a *attempt) {
 func (n *Node) RetryKeys(ctx context.Context, input string, keys []string) error {
 	return n.updateKeys(ctx, input, keys, false, func(t *store.Tx, in *collector, g *store.Group) {
 		for _, task := range t.GroupTasks(g.ID) {
-			if task.State == store.Failed {
+			switch task.State {
+			case store.Failed:
 				t.DeleteTask(task.ID)
-			} else if task.State == store.Parked {
+			case store.Parked:
 				makeDue(t, in, []store.Task{task})
+			default:
 			}
 		}
 		t.Flow(in.id).Hold = 0
@@ -74,7 +83,7 @@ func (n *Node) BackfillKeys(ctx context.Context, input string, keys []string, fr
 	if from.IsZero() || from.After(time.Now()) || !to.IsZero() && !from.Before(to) {
 		return errors.New("a backfill must start in the past, and before its end")
 	}
-	return n.updateKeys(ctx, input, keys, true, func(t *store.Tx, in *collector, g *store.Group) {
+	return n.updateKeys(ctx, input, keys, true, func(_ *store.Tx, _ *collector, g *store.Group) {
 		r := store.Range{From: store.TimeOf(from), To: g.Head}
 		if !to.IsZero() {
 			r.To = min(r.To, store.TimeOf(to))

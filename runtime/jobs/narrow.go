@@ -8,7 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/callerror"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/usercall"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
@@ -62,7 +64,7 @@ func (c *collector) sourceIsUp(ctx context.Context, failed *attempt) bool {
 	for _, key := range keys {
 		control := &attempt{task: failed.task, keys: []string{key}}
 		if ctx.Err() == nil && control.withTimeout(ctx, c.flow, func(ctx context.Context) error {
-			return callUserFunc(ctx, func() error {
+			return usercall.Do(ctx, func() error {
 				_, err := c.collect(ctx, control, func(any) error { control.emitted.Add(1); return context.Cause(ctx) })
 				return err
 			})
@@ -79,8 +81,8 @@ func (c *collector) sourceIsUp(ctx context.Context, failed *attempt) bool {
 // narrow handles a failed read of several keys from a source that is up. A read that has failed only
 // once may have had bad luck, and is repeated at once.
 func (c *collector) narrow(t *store.Tx, a *attempt, err error) {
-	cause, retried := errorText(err), slices.ContainsFunc(callErrors(err), func(e *source.Error) bool { return e.Attempts > 1 })
-	if a.task.Failures == 0 && !retried && !isPermanent(err) {
+	cause, retried := errorText(err), slices.ContainsFunc(callerror.Calls(err), func(e *source.Error) bool { return e.Attempts > 1 })
+	if a.task.Failures == 0 && !retried && !callerror.IsPermanent(err) {
 		release(t, a.task, 1, 0)
 		recordAttempt(t, a.task, Parked, 0, cause)
 		return

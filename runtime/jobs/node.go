@@ -58,7 +58,39 @@ const (
 // Open checks the connector and its configuration, opens the store, and creates or
 // migrates its tables. Nothing is collected or sent before [Node.Run].
 func Open(ctx context.Context, cfg Config, c Connector) (*Node, error) {
-	if err := c.check(cfg); err != nil {
+	n, err := newNode(ctx, cfg, c, store.Migrations())
+	if err != nil {
+		return nil, err
+	}
+	if n.store.River, err = river.NewClient(n.store.Driver, n.riverConfig()); err == nil {
+		err = n.store.WithRoom(ctx, func() error { return n.store.Update(ctx, n.register) })
+	}
+	if err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
+	return n, nil
+}
+
+// ErrStoreNotReady means that a store does not exist yet, or has an older format. [Open] sees to both.
+var ErrStoreNotReady = errors.New("this version of the connector has not run on the store yet")
+
+// ReadSummary returns a connector's [Node.Summary]. Unlike [Open], it does not create, migrate or
+// change the store, so it is safe beside a running node of any version.
+func ReadSummary(ctx context.Context, cfg Config, c Connector) (Status, error) {
+	n, err := newNode(ctx, cfg, c, nil)
+	if err != nil {
+		return Status{}, err
+	}
+	var ownerErr error
+	if err := cmp.Or(n.store.View(ctx, func(t *store.Tx) { ownerErr = n.checkOwner(t) }), ownerErr); err != nil {
+		return Status{}, errors.Join(err, n.Close())
+	}
+	s, err := n.Summary(ctx)
+	return s, errors.Join(err, n.Close())
+}
+
+func newNode(ctx context.Context, cfg Config, c Connector, migrations []string) (*Node, error) {
+	if err := c.Check(cfg); err != nil {
 		return nil, err
 	}
 	host, _ := os.Hostname() // the name is only for display
@@ -72,16 +104,10 @@ func Open(ctx context.Context, cfg Config, c Connector) (*Node, error) {
 	n.routes = describeRoutes(n.inputs)
 	location := cmp.Or(cfg.Store, Store(c.Name+storeSuffix))
 	var err error
-	if n.store, err = location.open(ctx, n.takeoverTimeout, store.Migrations()); err != nil {
+	if n.store, err = location.open(ctx, n.takeoverTimeout, migrations); err != nil {
 		return nil, fmt.Errorf("%s.Store: %s: %w", jobsKey, location, err)
 	}
 	n.space = n.newSpaceGuard(cfg)
-	if n.store.River, err = river.NewClient(n.store.Driver, n.riverConfig()); err == nil {
-		err = n.store.WithRoom(ctx, func() error { return n.store.Update(ctx, n.register) })
-	}
-	if err != nil {
-		return nil, errors.Join(err, n.Close())
-	}
 	return n, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/callerror"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/groups"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
@@ -57,7 +58,7 @@ func (c *collector) finishRecheck(t *store.Tx, a *attempt) {
 // then the recheck would fail for ever.
 func (c *collector) giveUpRecheck(t *store.Tx, task store.Task, err error) {
 	t.DeleteTask(task.ID)
-	if isPermanent(err) && !refusesClient(err) || errors.Is(err, errCrashes) {
+	if callerror.IsPermanent(err) && !callerror.RefusesClient(err) || errors.Is(err, errCrashes) {
 		t.DeleteRecheck(task.Group, task.Range)
 	} else {
 		t.PostponeRecheck(task.Group, task.Range, t.Now.Add(max(c.recheckAfter(), seconds(*c.retry.BackoffSeconds))))

@@ -15,11 +15,10 @@ import (
 
 // register adds this node's inputs and outputs to the store, and reports where the two disagree.
 func (n *Node) register(t *store.Tx) error {
-	if owner, _ := t.Connector(); owner == "" {
+	if err := n.checkOwner(t); err != nil {
+		return err
+	} else if owner, _ := t.Connector(); owner == "" {
 		t.AfterCommit(func() { n.log.Info("the store is new, so each input starts from its beginning") })
-	} else if owner != n.connector.Name {
-		return fmt.Errorf("%s.Store: it belongs to the connector %s, and this is %s; give each a store of its own",
-			jobsKey, owner, n.connector.Name)
 	}
 	t.SetConnector(n.connector.Name, n.routes)
 	t.LoadFlows()
@@ -34,6 +33,14 @@ func (n *Node) register(t *store.Tx) error {
 	n.warnOfUndeclared(t, "jobs", t.OpenTasksByInput())
 	n.loadCallDefaults(t)
 	return errors.Join(errs...)
+}
+
+func (n *Node) checkOwner(t *store.Tx) error {
+	if owner, _ := t.Connector(); owner != "" && owner != n.connector.Name {
+		return fmt.Errorf("%s.Store: it belongs to the connector %s, and this is %s; give each a store of its own",
+			jobsKey, owner, n.connector.Name)
+	}
+	return nil
 }
 
 func (n *Node) warnOfUndeclared(t *store.Tx, what string, counts []store.FlowCount) {

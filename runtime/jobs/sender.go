@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/usercall"
 )
 
 // A sender is the worker of an output. It has up to concurrency tasks while batches are pending. Each
@@ -54,7 +55,7 @@ func (s *sender) run(ctx context.Context, a *attempt) error {
 		if batch.Len() != a.delivery.Records {
 			return Permanent(errors.New("the batch is missing from the store, or damaged"))
 		}
-		return callUserFunc(ctx, func() error { return s.send(ctx, batch) })
+		return usercall.Do(ctx, func() error { return s.send(ctx, batch) })
 	})
 }
 

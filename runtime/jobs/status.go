@@ -93,6 +93,9 @@ type InputStatus struct {
 	// Late and Changed count the records that were delivered only when their range was read again.
 	// Without [IdentifyBy], a changed record counts as late.
 	Late, Changed int64
+	// Overdue is how long ago the earliest run was due whose records are not all collected, or 0. Unlike
+	// Lag, it does not depend on the schedule. It leaves out failing keys, unless they are the majority.
+	Overdue time.Duration
 }
 
 // OutputStatus is the state of one output.
@@ -208,7 +211,7 @@ func (c *collector) status(t *store.Tx, a Activity, totals []store.GroupTotal) I
 		s.CheckpointKind, s.Checkpoint, s.Keys = byTime, state.Start, map[KeyState]int{}
 	}
 	gaveUp := state.GaveUpAt != 0
-	var checkpoint time.Time
+	var checkpoint, healthyCheckpoint time.Time
 	for _, total := range totals {
 		if s.Keys != nil {
 			s.Keys[keyState(total.Removed, total.Health, total.HasWork)] += total.Keys
@@ -216,15 +219,24 @@ func (c *collector) status(t *store.Tx, a Activity, totals []store.GroupTotal) I
 		if !total.Removed {
 			checkpoint, gaveUp = earlier(checkpoint, total.Checkpoint), gaveUp || total.Health == store.GaveUp
 		}
+		if !total.Removed && total.Health == store.Healthy {
+			healthyCheckpoint = earlier(healthyCheckpoint, total.Checkpoint)
+		}
 	}
 	if gaveUp {
 		s.State = StateFailed
 	}
+	covered := cmp.Or(s.LastSuccess, c.node.opened) // by the last run whose records are all collected
 	if !checkpoint.IsZero() {
 		s.Checkpoint, s.Lag = formatCheckpoint(store.TimeOf(checkpoint)), max(t.Now.UTC().Sub(checkpoint), 0)
+		if s.Keys[KeyIdle]+s.Keys[KeyCollecting] > s.Keys[KeyParked]+s.Keys[KeyFailed] {
+			checkpoint = healthyCheckpoint
+		}
+		covered = checkpoint.Add(seconds(*c.settings.SettleSeconds) + time.Second) // a range ends on a whole second
 	} else if state.LastSuccess != 0 {
 		s.Lag = t.Now.Sub(state.LastSuccess)
 	}
+	s.Overdue = max(t.Now.UTC().Sub(c.schedule.Next(covered, covered)), 0)
 	return s
 }
 

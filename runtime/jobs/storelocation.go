@@ -1,11 +1,15 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -23,19 +27,28 @@ func (s Store) isPostgres() bool {
 	return found && (scheme == "postgres" || scheme == "postgresql")
 }
 
-// open opens the store and migrates it.
+// open opens the store and migrates it. Without migrations, it opens only a store that is up to date.
 func (s Store) open(ctx context.Context, takeoverTimeout time.Duration, migrations []string) (opened *store.Store, err error) {
 	if s.isPostgres() {
 		// Without the idle timeout, a node that freezes or loses its network inside a transaction
 		// would keep the store's lock, and so block the whole cluster.
 		opened, err = store.OpenPostgres(ctx, string(s), s.String(), max(takeoverTimeout/2, 2*time.Second))
+	} else if _, statErr := os.Stat(string(s)); migrations == nil && errors.Is(statErr, fs.ErrNotExist) {
+		if _, err = os.Stat(filepath.Dir(string(s))); err == nil {
+			err = ErrStoreNotReady
+		}
 	} else {
 		opened, err = store.OpenSQLite(string(s))
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := opened.WithRoom(ctx, func() error { return opened.Migrate(ctx, migrations) }); err != nil {
+	if migrations != nil {
+		err = opened.WithRoom(ctx, func() error { return opened.Migrate(ctx, migrations) })
+	} else if version, versionErr := opened.Version(ctx); versionErr != nil || version < len(store.Migrations()) {
+		err = cmp.Or(versionErr, ErrStoreNotReady)
+	}
+	if err != nil {
 		return nil, errors.Join(err, opened.Close())
 	}
 	return opened, nil

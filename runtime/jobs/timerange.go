@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/callerror"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/groups"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
@@ -67,7 +68,7 @@ func (c *collector) finishRange(t *store.Tx, a *attempt) {
 // Call refreshGroup once the task is saved.
 func (c *collector) failRange(t *store.Tx, a *attempt, failed failure, health store.Health) store.Range {
 	// A wait that the source asks for applies to the whole input, unless it may concern only one key.
-	if state := t.Flow(c.id); errors.Is(failed.err, errCrashes) || refusesClient(failed.err) && len(a.keys) != 1 {
+	if state := t.Flow(c.id); errors.Is(failed.err, errCrashes) || callerror.RefusesClient(failed.err) && len(a.keys) != 1 {
 		state.Hold = max(state.Hold, failed.notBefore)
 	}
 	retry := a.task.Range
@@ -82,7 +83,7 @@ func (c *collector) failRange(t *store.Tx, a *attempt, failed failure, health st
 	if groups.IsNew(a.task) && a.task.To == g.Head {
 		g.HeadFailures++
 	}
-	if a.task.Kind != store.Recheck && !isUnavailable(failed.err) {
+	if a.task.Kind != store.Recheck && !callerror.IsUnavailable(failed.err) {
 		retry = c.split().Failed(&g.Span, retry, health == store.GaveUp)
 	}
 	t.SaveGroup(&g)

@@ -216,7 +216,7 @@ func TestLongCatchUpIsSplitByDefaultAndSmallerAfterAFailure(t *testing.T) {
 func TestNewRecordsComeBeforeABackfill(t *testing.T) {
 	t.Parallel()
 	for name, old := range map[string]func(context.Context) error{
-		"slow":    func(ctx context.Context) error { <-ctx.Done(); return nil },
+		"slow":    func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() },
 		"failing": func(context.Context) error { return errDown },
 		"refused": func(context.Context) error { return jobs.Permanent(errDown) },
 	} {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/callerror"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/space"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
@@ -55,7 +56,7 @@ func (r *riverWorker) Work(ctx context.Context, job *river.Job[store.JobArgs]) e
 			return cmp.Or(err, snooze)
 		}
 		last, lastErr = a, a.run(ctx, w)
-		a.requestedWait, a.reuseJob = requestedWait(lastErr), time.Since(started) < maxJobReuse
+		a.requestedWait, a.reuseJob = callerror.RequestedWait(lastErr), time.Since(started) < maxJobReuse
 	}
 }
 
@@ -93,7 +94,7 @@ func (n *Node) claim(t *store.Tx, w worker, job int64) (a *attempt, snooze error
 	}
 	a = &attempt{task: task, lastLifetime: task.LeaseExpiry.Sub(task.Started)}
 	a.task.State, a.task.Token, a.task.Node, a.task.Delay, a.task.Stake = store.Running, store.NewID(), n.name, "", 0
-	a.task.Started, a.task.LeaseExpiry = t.Now, t.Now.Add(n.takeoverTimeout)
+	a.task.Started, a.task.LeaseExpiry, a.task.Source = t.Now, t.Now.Add(n.takeoverTimeout), ""
 	if !w.begin(t, a) {
 		t.DeleteTask(task.ID)
 		t.AfterCommit(n.requestCleanup)

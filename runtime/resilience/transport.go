@@ -2,6 +2,7 @@ package resilience
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"log/slog"
 	"net/http"
@@ -99,6 +100,9 @@ func New(settings Settings, opts ...Option) (*Transport, error) {
 	t.spoolLimits.file.left.Store(spoolFileBytes)
 	return t, nil
 }
+
+// CloseBreaker closes a breaker that is not closed, for a caller who knows that the source is back.
+func (t *Transport) CloseBreaker(ctx context.Context) { t.admission.CloseBreaker(ctx) }
 
 // Close fails waiting and later calls with [ErrClosed], aborts the requests and
 // streams in flight, and closes the connections. It returns an error only if

@@ -70,15 +70,23 @@ func LoadConfig(path string) (Config, error) {
 		return Config{}, err
 	}
 	c, err := ParseConfig(data)
-	for _, file := range []*string{&c.TLS.File, &c.Record.File} {
-		if err == nil && *file != "" && !filepath.IsAbs(*file) {
-			*file, err = filepath.Abs(filepath.Join(filepath.Dir(path), *file))
-		}
+	if err == nil {
+		c, err = c.RelativeTo(path)
 	}
 	if err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return c, nil
+}
+
+// RelativeTo resolves a relative Tls.File or Record.File from the directory of a configuration file.
+func (c Config) RelativeTo(configFile string) (_ Config, err error) {
+	for _, file := range []*string{&c.TLS.File, &c.Record.File} {
+		if err == nil && *file != "" && !filepath.IsAbs(*file) {
+			*file, err = filepath.Abs(filepath.Join(filepath.Dir(configFile), *file))
+		}
+	}
+	return c, err
 }
 
 func (c Config) parseBaseURL() (*url.URL, error) { return parseAddress("BaseUrl", c.BaseURL) }

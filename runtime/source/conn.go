@@ -95,6 +95,9 @@ func connect(api *API, cfg Config, o clientOptions) (*Conn, error) {
 		}
 		return nil, err
 	}
+	if known := c.source.healthClient.Load(); known == nil || known.api.HealthCheck == nil {
+		c.source.healthClient.CompareAndSwap(known, c)
+	}
 	return c, nil
 }
 

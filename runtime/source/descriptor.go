@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"net/http"
 	"reflect"
 	"slices"
@@ -40,6 +41,8 @@ type API struct {
 	// Schemes are the IDs of the auth schemes that the spec declares.
 	Schemes  []string
 	Security Security
+	// HealthCheck, if set, comes from [HealthCheck].
+	HealthCheck func(context.Context, *Conn) error
 	// Inspect makes decoding errors keep the values that sturdy probe needs.
 	Inspect bool
 }

@@ -80,6 +80,7 @@ type Error struct {
 	// Err is the cause, or nil if the status alone is the failure.
 	Err error
 
+	source   *Source
 	api      string
 	detail   string
 	declared *Response
@@ -91,7 +92,7 @@ func (c *call) fail(cause error) *Error {
 	e := &Error{Operation: c.op.Name, Method: c.op.Method, Path: c.op.Path, Attempts: c.Attempts, Elapsed: c.Elapsed, RetryAt: c.RetryAt, Err: cause}
 	e.StatusCode = rejectionStatus(cause)
 	if c.conn != nil {
-		e.api, e.options = c.conn.api.Name+".", c.conn.wire
+		e.source, e.api, e.options = c.conn.source, c.conn.api.Name+".", c.conn.wire
 	}
 	decoding, undecodable := errors.AsType[*wire.DecodeError](cause)
 	if undecodable {

@@ -24,6 +24,8 @@ type Source struct {
 	hooks   []Hook
 	missing missingFields
 	binding cluster.Binding
+	// healthClient is the client that makes the health checks.
+	healthClient atomic.Pointer[Conn]
 
 	auth        *signin.Source
 	certificate []auth.Scheme

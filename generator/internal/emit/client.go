@@ -65,6 +65,9 @@ func apiLiteral(c *model.Client) (l literal) {
 	l.flag("ODataV4", c.ODataV4)
 	l.list("Schemes", SchemeIDs(c))
 	l.addIf(c.Security != nil, "Security", securityLiteral(c.Security))
+	if op := c.HealthCheck(); op != nil {
+		l = append(l, keyValue("HealthCheck", jen.Qual(sourcePackage, "HealthCheck").Call(jen.Op("&").Id(op.Descriptor.Name))))
+	}
 	return l
 }
 

@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 // Operation is one method of the client.
 type Operation struct {
 	Symbol
@@ -39,6 +41,21 @@ type Operation struct {
 	Statuses []string
 	// Headers holds the headers that the success responses declare, or is nil.
 	Headers *Decl
+}
+
+// NeedsInput reports whether the operation has a required parameter or body.
+func (op *Operation) NeedsInput() bool {
+	return slices.ContainsFunc(op.Params.Fields, func(f *Field) bool { return f.Required })
+}
+
+// HealthCheck returns the first health check that the runtime can call by itself, or nil.
+func (c *Client) HealthCheck() *Operation {
+	for _, op := range c.Operations {
+		if op.HealthCheck && !op.NeedsInput() && (op.Result == nil || op.Result.Kind != Stream) {
+			return op
+		}
+	}
+	return nil
 }
 
 // Response describes the response for one status code, one range such as 4XX, or "default".

@@ -49,6 +49,16 @@ func (c *Client) Output(name string) jobs.Output { return jobs.Output{Name: name
 // Source returns the collector's limits and breaker, for [jobs.Connector.Sources].
 func (c *Client) Source() *source.Source { return c.hec.Source() }
 
+// CheckToken sends a request without events, and returns nil if the collector accepts the token.
+func (c *Client) CheckToken(ctx context.Context) error {
+	const noData = 5 // the collector's code, which it gives only after it has checked the token
+	_, err := c.hec.SendEvents(ctx, &splunkhec.SendEventsParams{Channel: newChannel().id, Body: []splunkhec.Event{}})
+	if reply, _ := source.ErrorBody[splunkhec.Reply](err); reply.Code == noData {
+		return nil
+	}
+	return retryIfNotFromCollector(err)
+}
+
 // Close releases the client's connections. Call it after the node has stopped.
 func (c *Client) Close() error { return c.hec.Close() }
 

@@ -40,12 +40,17 @@ func (s *Store) Migrate(ctx context.Context, scripts []string) error {
 	return s.exclusively(ctx, func() error { return s.migrate(ctx, scripts) })
 }
 
-func (s *Store) migrate(ctx context.Context, scripts []string) error {
-	var version int
+// Version returns the store's format version, which is 0 if it has no tables.
+func (s *Store) Version(ctx context.Context) (version int, err error) {
 	exists, err := s.Driver.GetExecutor().TableExists(ctx, &riverdriver.TableExistsParams{Table: "sturdy_store"})
 	if err == nil && exists {
 		err = s.DB.QueryRowContext(ctx, `SELECT version FROM sturdy_store`).Scan(&version)
 	}
+	return version, err
+}
+
+func (s *Store) migrate(ctx context.Context, scripts []string) error {
+	version, err := s.Version(ctx)
 	if err != nil {
 		return err
 	}
@@ -66,7 +71,7 @@ func (s *Store) migrate(ctx context.Context, scripts []string) error {
 	}
 	defer begun.Rollback() //nolint:errcheck // it fails only after a commit, or after an error that is returned
 	t := &Tx{ctx: ctx, sql: begun}
-	if exists {
+	if version > 0 {
 		t.exec(`UPDATE sturdy_store SET version = version`) // takes the store's lock, and so waits for running nodes
 	}
 	for _, script := range scripts[version:] {

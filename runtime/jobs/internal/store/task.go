@@ -24,6 +24,8 @@ type Task struct {
 	Losses, Blame, Stake int
 	// Due is when the task may run. A Failed task is kept at least until then.
 	Due Time
+	// Source names the source whose return makes a Parked task due.
+	Source string
 	// Job is the ID of the only River job that may run the task, or 0.
 	Job int64
 	// Token identifies the attempt that is running, and is empty if there is none.
@@ -69,11 +71,11 @@ const (
 const SuspectLosses = 2
 
 var tasks = newTable("sturdy_task", `id, flow, state, kind, grp, range_from, range_to, batch, failures, losses, blame, stake,
-	due, job, token, node, delay, started, lease`)
+	due, source, job, token, node, delay, started, lease`)
 
 func (k *Task) fields() []any {
 	return []any{&k.ID, &k.Flow, &k.State, &k.Kind, &k.Group, &k.From, &k.To, &k.Batch, &k.Failures, &k.Losses, &k.Blame, &k.Stake,
-		&k.Due, &k.Job, &k.Token, &k.Node, &k.Delay, &k.Started, &k.LeaseExpiry}
+		&k.Due, &k.Source, &k.Job, &k.Token, &k.Node, &k.Delay, &k.Started, &k.LeaseExpiry}
 }
 
 // NewID returns 80 random bits as text.
@@ -99,6 +101,11 @@ func (t *Tx) NextQueuedTask(flow string) (Task, bool) {
 func (t *Tx) Tasks(flow string, states ...State) []Task {
 	in, args := inList(states, flow)
 	return queryAll(t, (*Task).fields, tasks.selectWhere+`flow = $1 AND state `+in, args...)
+}
+
+// TasksParkedFor returns the tasks that wait for a source, and whose last attempt started before a time.
+func (t *Tx) TasksParkedFor(source string, startedBefore Time) []Task {
+	return queryAll(t, (*Task).fields, tasks.selectWhere+`state = 'parked' AND source = $1 AND started < $2`, source, startedBefore)
 }
 
 // GroupTasks returns all the tasks of a group.

@@ -46,13 +46,14 @@ var (
 type breaker struct {
 	*gobreaker.TwoStepCircuitBreaker[struct{}]
 	cfg       BreakerConfig
+	changed   func(gobreaker.State)
 	window    window
 	streak    streak
 	openUntil clock.Instant // for RetryAt and the alarm; gobreaker does not tell it
 }
 
 func newBreaker(cfg BreakerConfig, clock clock.Clock, changed func(gobreaker.State)) *breaker {
-	b := &breaker{cfg: cfg, window: window{failed: make([]bool, cfg.Window)}}
+	b := &breaker{cfg: cfg, changed: changed, window: window{failed: make([]bool, cfg.Window)}}
 	b.TwoStepCircuitBreaker = gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
 		MaxRequests: uint32(cfg.Probes),
 		// gobreaker leaves the open state only strictly after its timeout.
@@ -65,7 +66,7 @@ func newBreaker(cfg BreakerConfig, clock clock.Clock, changed func(gobreaker.Sta
 			if to == gobreaker.StateOpen {
 				b.openUntil = clock.Now() + cfg.Rest
 			}
-			changed(to)
+			b.changed(to)
 		},
 	})
 	return b

@@ -262,6 +262,17 @@ func (c *Controller) pause(wait time.Duration, now clock.Instant) {
 }
 
 // breakerChanged runs inside gobreaker's lock, so it must not ask for the breaker's state.
+// CloseBreaker replaces a breaker that is not closed with a new one, since gobreaker cannot be reset.
+func (c *Controller) CloseBreaker(ctx context.Context) {
+	c.mu.Lock()
+	defer c.dispatchAndUnlock(ctx)
+	if old := c.breaker; old.State() != gobreaker.StateClosed {
+		old.changed = func(gobreaker.State) {} // probes in flight still report to it
+		c.breaker = newBreaker(c.cfg.Breaker, c.clock, c.breakerChanged)
+		c.breakerChanged(gobreaker.StateClosed)
+	}
+}
+
 func (c *Controller) breakerChanged(state gobreaker.State) {
 	var cause error
 	if state == gobreaker.StateOpen {

@@ -17,6 +17,7 @@ ALTER TABLE sturdy_task ADD COLUMN batch TEXT NOT NULL DEFAULT '';       -- that
 ALTER TABLE sturdy_task ADD COLUMN losses INTEGER NOT NULL DEFAULT 0;    -- attempts in a row whose node was lost
 ALTER TABLE sturdy_task ADD COLUMN blame INTEGER NOT NULL DEFAULT 0;     -- how far those losses point at the task
 ALTER TABLE sturdy_task ADD COLUMN stake INTEGER NOT NULL DEFAULT 0;     -- what losing the running attempt adds to blame
+ALTER TABLE sturdy_task ADD COLUMN source TEXT NOT NULL DEFAULT '';      -- whose return ends the wait of a parked task
 ALTER TABLE sturdy_task ADD COLUMN delay TEXT NOT NULL DEFAULT '';       -- what holds up the attempt, as JSON
 DROP INDEX sturdy_task_flow;
 CREATE INDEX sturdy_task_state ON sturdy_task (flow, state, failures, due);
