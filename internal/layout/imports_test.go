@@ -53,6 +53,7 @@ var mayImport = map[string]string{
 	"runtime/jobs/internal/schedule":        "",
 	"runtime/jobs/internal/usercall":        "",
 	"runtime/jobs/internal/callerror":       "runtime/source",
+	"runtime/jobs/internal/records":         "",
 	"runtime/jobs/splunk":                   "runtime/* generated/splunkhec",
 }
 

@@ -1,30 +1,19 @@
 package jobs
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
-	"unicode/utf8"
-
-	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/sturdy/sturdy/runtime/jobs/internal/fingerprint"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/records"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
-const (
-	// A batch ends before the record that would take it past maxBatchBytes.
-	maxBatchBytes = 1 << 20
-	// maxRecordBytes is far below what either store can hold in one value.
-	maxRecordBytes = 64 << 20
-)
+// A batch ends before the record that would take it past maxBatchBytes.
+const maxBatchBytes = 1 << 20
 
 // A result is what an input's attempt has collected.
 type result struct {
@@ -49,18 +38,11 @@ type batchWriter struct {
 	delivered *fingerprint.Set
 
 	mu       sync.Mutex
-	encoder  *json.Encoder
-	lines    bytes.Buffer
+	lines    records.Lines
 	buffered int // records in lines
 	records  int64
 	result   result
 	err      error
-}
-
-func newBatchWriter(ctx context.Context, in *collector, a *attempt, delivered *fingerprint.Set) *batchWriter {
-	w := &batchWriter{ctx: ctx, input: in, attempt: a, delivered: delivered}
-	w.encoder = newRecordEncoder(&w.lines)
-	return w
 }
 
 func (w *batchWriter) add(record any) error {
@@ -77,8 +59,8 @@ func (w *batchWriter) append(record any) error {
 		return context.Cause(w.ctx)
 	}
 	before, number := w.lines.Len(), w.attempt.emitted.Load()+1
-	if err := encodeRecord(w.encoder, &w.lines, record, number); err != nil {
-		return err
+	if err := w.lines.Add(record, number); err != nil {
+		return Permanent(err)
 	}
 	w.attempt.emitted.Add(1)
 	if w.wasDelivered(record, w.lines.Bytes()[before:]) {
@@ -117,39 +99,6 @@ func (w *batchWriter) wasDelivered(record any, line []byte) bool {
 		w.result.changed++
 	}
 	return false
-}
-
-func newRecordEncoder(lines *bytes.Buffer) *json.Encoder {
-	encoder := json.NewEncoder(lines)
-	encoder.SetEscapeHTML(false)
-	return encoder
-}
-
-// encodeRecord appends a record to lines, through an encoder that writes to them.
-func encodeRecord(encoder *json.Encoder, lines *bytes.Buffer, record any, number int64) error {
-	before := lines.Len()
-	err := encoder.Encode(record)
-	if err == nil {
-		err = checkUTF8(record, lines.Bytes()[before:])
-	}
-	if err != nil {
-		return Permanent(fmt.Errorf("record %d cannot be written as JSON: %w", number, err))
-	}
-	if size := lines.Len() - before; size > maxRecordBytes {
-		return Permanent(fmt.Errorf("record %d has %d bytes, and the limit is %d MiB", number, size, maxRecordBytes>>20))
-	}
-	return nil
-}
-
-// checkUTF8 rejects a record with invalid UTF-8. encoding/json silently writes such bytes as \ufffd,
-// or copies them from a json.RawMessage. The source may also have sent \ufffd itself, so a line that
-// contains it is encoded again with a strict encoder.
-func checkUTF8(record any, line []byte) error {
-	if utf8.Valid(line) && !bytes.Contains(line, []byte(`\ufffd`)) {
-		return nil
-	}
-	return jsonv2.MarshalWrite(io.Discard, record, jsonv1.DefaultOptionsV1(),
-		jsontext.AllowInvalidUTF8(false), jsonv1.ReportErrorsWithLegacySemantics(false))
 }
 
 // flush stores the first size bytes as a batch.

@@ -50,7 +50,7 @@ func (c *collector) run(ctx context.Context, a *attempt) error {
 		}
 	}
 	err := a.withTimeout(ctx, c.flow, func(ctx context.Context) (err error) {
-		w := newBatchWriter(ctx, c, a, delivered)
+		w := &batchWriter{ctx: ctx, input: c, attempt: a, delivered: delivered}
 		a.nextCheckpoint, err = usercall.For(ctx, func() (string, error) { return c.collect(ctx, a, w.add) })
 		return w.close(err)
 	})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sturdy/sturdy/internal/spelling"
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/records"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/schedule"
 	"github.com/sturdy/sturdy/runtime/source"
 )
@@ -131,8 +132,8 @@ func (in Input) checkFuncs() error {
 	switch {
 	case in.collect == nil:
 		return fmt.Errorf("input %s has no function; make it with NewInput, TimeInput, KeyedTimeInput, NumberInput or PositionInput", in.Name)
-	case checkRecordType(in.recordType) != "":
-		return fmt.Errorf("input %s: a record of the type %s %s", in.Name, in.recordType, checkRecordType(in.recordType))
+	case records.CheckType(in.recordType) != "":
+		return fmt.Errorf("input %s: a record of the type %s %s", in.Name, in.recordType, records.CheckType(in.recordType))
 	case in.identified != nil && (in.identified != in.recordType || in.identify == nil || !readsRanges(in.kind)):
 		return fmt.Errorf("input %s: IdentifyBy needs an input with a time checkpoint, and a function of %s", in.Name, in.recordType)
 	}

@@ -2,8 +2,6 @@ package jobs
 
 import (
 	"context"
-	"encoding"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -68,22 +66,6 @@ func newInput[T any](name, schedule, kind string, isNil bool, collect func(conte
 		}
 	}
 	return in
-}
-
-// checkRecordType rejects the types that encoding/json encodes without an error, but not in the
-// way that the user intends.
-func checkRecordType(t reflect.Type) (problem string) {
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	switch p := reflect.PointerTo(t); {
-	case p.Implements(reflect.TypeFor[json.Marshaler]()), p.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
-	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
-		return "would be sent as base64; emit a json.RawMessage for JSON, a string for text, or a struct that holds the bytes"
-	case t.Kind() == reflect.Struct && !slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported):
-		return "would be sent as {}, since it has no exported field"
-	}
-	return ""
 }
 
 // NewInput returns an input without a checkpoint, such as one that reads a whole list

@@ -23,6 +23,8 @@ const (
 	narrowingParts = 10
 	// maxControlKeys is how many of the failing group's keys are tried, if no other is known to work.
 	maxControlKeys = 3
+	// minOutage is the least time for which a failed control read is believed.
+	minOutage = 5 * time.Second
 )
 
 // controlReads is what one node knows from an input's recent reads.
@@ -52,13 +54,16 @@ func (c *collector) sourceIsUp(ctx context.Context, failed *attempt) bool {
 	r := &c.control
 	r.reading.Lock()
 	defer r.reading.Unlock()
-	if o := r.outage.Load(); o != nil && failed.task.To <= o.rangeEnd && time.Now().Before(o.until) {
-		return false
+	tries := maxControlKeys
+	if o := r.outage.Load(); o != nil && failed.task.To <= o.rangeEnd {
+		if tries = 1; time.Now().Before(o.until) {
+			return false
+		}
 	}
 	keys := slices.Clone(failed.keys)
 	rand.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
 	good := r.goodKey.Load()
-	if keys = keys[:min(len(keys), maxControlKeys)]; good != nil {
+	if keys = keys[:min(len(keys), tries)]; good != nil {
 		keys = []string{*good}
 	}
 	for _, key := range keys {
@@ -74,7 +79,7 @@ func (c *collector) sourceIsUp(ctx context.Context, failed *attempt) bool {
 		}
 	}
 	r.goodKey.CompareAndSwap(good, nil) // it may be at fault itself
-	r.outage.Store(&outage{failed.task.To, time.Now().Add(seconds(*c.retry.BackoffSeconds))})
+	r.outage.Store(&outage{failed.task.To, time.Now().Add(max(seconds(*c.retry.BackoffSeconds), minOutage))})
 	return false
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/records"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/usercall"
 )
@@ -39,9 +40,8 @@ func (in Input) Try(ctx context.Context, trial Trial, emit func(record []byte) e
 		trial.Checkpoint = fmt.Sprint(*cmp.Or(in.Settings.StartNumber, new(int64(0))))
 	}
 	var mu sync.Mutex
-	var line bytes.Buffer
+	var line records.Lines
 	var emitErr error
-	encoder := newRecordEncoder(&line)
 	for _, keys := range groups {
 		a := &attempt{checkpoint: trial.Checkpoint, keys: keys}
 		a.task.From, a.task.To = store.TimeOf(trial.From), store.TimeOf(trial.To)
@@ -50,7 +50,7 @@ func (in Input) Try(ctx context.Context, trial Trial, emit func(record []byte) e
 				mu.Lock()
 				defer mu.Unlock()
 				if line.Reset(); emitErr == nil {
-					if emitErr = encodeRecord(encoder, &line, record, a.emitted.Add(1)); emitErr == nil {
+					if emitErr = line.Add(record, a.emitted.Add(1)); emitErr == nil {
 						emitErr = emit(bytes.Clone(bytes.TrimSpace(line.Bytes())))
 					}
 				}

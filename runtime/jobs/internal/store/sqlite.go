@@ -58,8 +58,8 @@ func OpenSQLite(path string) (*Store, error) {
 	db.SetMaxOpenConns(1)
 	return &Store{
 		DB: db, Driver: riversqlite.New(db), Close: db.Close, Disk: newSQLiteDisk(db, path),
-		Clock:       `CAST(round(unixepoch('subsec') * 1000) AS INTEGER)`,
-		exclusively: retryMigration, fileGone: file.gone, updating: make(chan struct{}, 1),
+		Clock:     `CAST(round(unixepoch('subsec') * 1000) AS INTEGER)`,
+		inProcess: true, exclusively: retryMigration, fileGone: file.gone, updating: make(chan struct{}, 1),
 	}, nil
 }
 

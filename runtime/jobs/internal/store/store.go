@@ -31,6 +31,8 @@ type Store struct {
 	// Close closes the database.
 	Close func() error
 
+	// inProcess is true for SQLite.
+	inProcess bool
 	// forUpdate makes a query lock its rows. SQLite locks the whole file instead.
 	forUpdate string
 	// snapshot is the isolation level at which a reader sees a single instant.

@@ -78,6 +78,11 @@ func (s *Store) transact(ctx context.Context, options *sql.TxOptions, lock strin
 	}
 	defer begun.Rollback() //nolint:errcheck // it fails only after a commit, or after an error that is returned
 	t := &Tx{store: s, ctx: ctx, sql: begun, flows: map[string]*loadedFlow{}}
+	if s.inProcess {
+		// A statement cannot hang once the transaction has begun, and watching ctx takes a goroutine for
+		// each. The end of ctx still ends the transaction.
+		t.ctx = context.WithoutCancel(ctx)
+	}
 	var version int
 	// The clock is read outside the subquery, and so after the wait for the lock.
 	t.queryRow([]any{&version, &t.lastUpdate, &t.Now},
