@@ -34,8 +34,9 @@ type attempt struct {
 	checkpoint, nextCheckpoint string
 	keys                       []string
 	result                     result
-	// sourceIsUp says that a read of several keys failed although the source works.
-	sourceIsUp bool
+	// sourceIsUp says that a read of several keys failed although the source works, and suspectKeys
+	// that an earlier read of these keys did.
+	sourceIsUp, suspectKeys bool
 	// For an output: the batch to send.
 	delivery store.Delivery
 }

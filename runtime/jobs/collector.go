@@ -29,13 +29,20 @@ func (c *collector) begin(t *store.Tx, a *attempt) bool {
 	if a.task.Kind == store.Whole {
 		a.checkpoint = t.Flow(c.id).Checkpoint
 	} else if c.kind == byKeyedTime {
-		a.keys = t.Keys(a.task.Group)
+		g, _ := t.Group(a.task.Group)
+		a.keys, a.suspectKeys = t.Keys(g.ID), g.Suspect
 	}
 	return true
 }
 
 func (c *collector) run(ctx context.Context, a *attempt) error {
-	ctx = resilience.WithCallDefaults(ctx, func() resilience.CallDefaults { return *c.node.callDefaults.Load() })
+	ctx = resilience.WithCallDefaults(ctx, func() resilience.CallDefaults {
+		defaults := *c.node.callDefaults.Load()
+		if a.suspectKeys { // they must neither keep a slot for long, nor open the breaker for the other keys
+			defaults.MaxRetries, defaults.LikelyToFail = 0, true
+		}
+		return defaults
+	})
 	if a.task.Kind == store.ListKeys {
 		return a.withTimeout(ctx, c.flow, func(ctx context.Context) error { return c.list(ctx, a) })
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sturdy/sturdy/internal/spelling"
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
+	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
 const jobsKey = "Jobs"
@@ -138,7 +139,7 @@ func (c Config) check() error {
 }
 
 func (c Config) validate(report func(key, problem string)) {
-	if problem := c.Store.check(); problem != "" {
+	if problem := store.CheckLocation(string(c.Store)); problem != "" {
 		report("Store", problem)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sturdy/sturdy/generated/abbkm"
 	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/source"
@@ -179,6 +182,37 @@ func TestFailingGroupIsNarrowedToTheKeysAtFaultAndMergedAgain(t *testing.T) {
 			expect.Equal(t, "groups", n.count("sturdy_group"), 3)
 		})
 	}
+}
+
+func TestKeysAtFaultDoNotOpenTheBreaker(t *testing.T) {
+	f := newFixture(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if w.Header().Set("Content-Type", "application/json"); strings.Contains(r.URL.Path, "TT-0001") {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		fmt.Fprint(w, `{"id": "a"}`)
+	}))
+	t.Cleanup(server.Close)
+	km, err := abbkm.New(source.Config{BaseURL: server.URL})
+	expect.NoError(f, err)
+	t.Cleanup(func() { km.Close() })
+	h := newHistorian(tagNames(100)...)
+	h.failWith(func(ctx context.Context, keys []string, _ span) error {
+		_, err := km.GetTag(ctx, &abbkm.GetTagParams{ID: keys[0]})
+		return err
+	})
+	settings, start := keyedSettings(`, "SplitSeconds": 0`)
+	n := f.start(`"Http": {"RetryIntervalMs": 1}, `+settings, h.input())
+	n.waitForKeys(map[jobs.KeyState]int{jobs.KeyIdle: 100})
+
+	h.keys.Store(new(tagNames(200))) // the new hundred all fail
+	for range 2 {
+		n.nextRound()
+		n.waitForKeys(map[jobs.KeyState]int{jobs.KeyIdle: 100, jobs.KeyParked: 100})
+	}
+	n.wantEachKeyContiguous(start)
+	expect.Equal(t, "groups", n.count("sturdy_group"), 101)
+	expect.Equal(t, "times that the breaker opened", km.Source().Snapshot().BreakerOpened, 0)
 }
 
 func TestKeyThatHangsHoldsUpNoOther(t *testing.T) {

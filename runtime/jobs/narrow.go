@@ -103,6 +103,6 @@ func (c *collector) narrow(t *store.Tx, a *attempt, err error) {
 // divide replaces a failing group with smaller ones, which count as healthy until they fail.
 func (c *collector) divide(t *store.Tx, group string) {
 	g, _ := t.Group(group)
-	g.Health, g.Error, g.ErrorAt, g.HeadFailures = store.Healthy, "", 0, 0
+	g.Health, g.Error, g.ErrorAt, g.HeadFailures, g.Suspect = store.Healthy, "", 0, 0, true
 	c.groups(t).Divide(g, (g.Size+narrowingParts-1)/narrowingParts)
 }

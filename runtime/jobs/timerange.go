@@ -61,6 +61,7 @@ func (c *collector) finishRange(t *store.Tx, a *attempt) {
 		g.HeadFailures = 0
 	}
 	groups.UpdateHealth(t, &g, g.Checkpoint() > checkpoint)
+	g.Suspect = g.Suspect && g.Health != store.Healthy
 	groups.Save(t, &g, c.split())
 }
 

@@ -84,6 +84,11 @@ func (c *call) exchange(x *exchange) (next followUp) {
 	c.planRetry(&o)
 
 	report := o.report()
+	if o.kind != admission.Served && o.kind != admission.Throttled && !report.Paused {
+		if d, _ := callDefaults(c.ctx); d.LikelyToFail {
+			report.Outcome = admission.Ignored
+		}
+	}
 	report.Final, report.Backoff = !c.retryDue && next == endAttempt, c.retryDelay
 	released = true
 	c.uncounted = c.t.admission.Release(c.ctx, &x.ticket, report)

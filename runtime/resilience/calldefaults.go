@@ -15,6 +15,9 @@ type CallDefaults struct {
 	MaxRetries int
 	// RetryInterval is the default for both BackoffBaseMs and BackoffMaxMs, unless either is set.
 	RetryInterval time.Duration
+	// LikelyToFail says that the calls ask for something that has failed while the source was up. A
+	// 5xx, a timeout or a lost connection then counts for neither the breaker nor the adaptive limit.
+	LikelyToFail bool
 }
 
 // MaxDefaultConnectTimeout caps [CallDefaults.ConnectTimeout].

@@ -24,6 +24,8 @@ type Group struct {
 	Span
 	// HeadFailures counts the failures in a row of reading the newest range.
 	HeadFailures int
+	// Suspect is set from when the group is cut out of a failing one until it is healthy after a success.
+	Suspect bool
 	// Error is the last error, and is set unless the group is Healthy.
 	Health  Health
 	Error   string
@@ -90,11 +92,11 @@ func (r *Ranges) Scan(value any) error {
 }
 
 var groups = newTable("sturdy_group", `id, flow, size, removed, start, head, gaps, checkpoint, span, proven, streak, span_failures,
-	head_failures, health, error, error_at, next, recheck_due`)
+	head_failures, suspect, health, error, error_at, next, recheck_due`)
 
 func (g *Group) fields() []any {
 	return []any{&g.ID, &g.Flow, &g.Size, &g.Removed, &g.Start, &g.Head, &g.Gaps, new(g.Checkpoint()), &g.Length, &g.Proven, &g.Streak,
-		&g.Failures, &g.HeadFailures, &g.Health, &g.Error, &g.ErrorAt, &g.Next, &g.RecheckDue}
+		&g.Failures, &g.HeadFailures, &g.Suspect, &g.Health, &g.Error, &g.ErrorAt, &g.Next, &g.RecheckDue}
 }
 
 func (t *Tx) group(condition string, args ...any) (g Group, found bool) {

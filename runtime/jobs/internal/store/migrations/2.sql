@@ -41,6 +41,7 @@ CREATE TABLE sturdy_group (
     streak        INTEGER NOT NULL, -- counts successes until span grows
     span_failures INTEGER NOT NULL, -- counts failures until span shrinks
     head_failures INTEGER NOT NULL,
+    suspect       BOOLEAN NOT NULL DEFAULT FALSE, -- it may hold a key that is at fault
     health        INTEGER NOT NULL,
     error         TEXT NOT NULL,
     error_at      BIGINT NOT NULL,
