@@ -2,7 +2,6 @@ package connector_test
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -83,7 +82,7 @@ func TestNoSecretIsPrinted(t *testing.T) {
 	f.declare = func(c *connector.Connector, s settings) error {
 		encoded, _ := json.Marshal(s)
 		c.Logger().Error("careless", "settings", s, "user", s.User, "password", string(s.Password))
-		return errors.New(fmt.Sprintf("%v %#v %s %q", s, s, encoded, string(s.Password)))
+		return fmt.Errorf("%v %#v %s %q", s, s, encoded, string(s.Password))
 	}
 	out := f.want("run", 1, "careless", "[hidden]")
 	expect.Equal(t, "printed in:\n"+out, strings.Contains(out, "from a"), false)

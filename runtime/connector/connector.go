@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,6 +101,7 @@ func addSource[C Client](c *Connector, name string, cfg source.Config, newClient
 		return none, nil, err
 	}
 	s := &declaredSource{Source: &health.Source{Name: name, Source: client.Source(), Check: client.Source().CheckHealth}, baseURL: cfg.BaseURL}
+	s.Rate = *cmp.Or(cfg.RequestsPerSecond, new(0.0))
 	c.sources, c.closers, c.jobs.Sources[name] = append(c.sources, s), append(c.closers, client), client.Source()
 	_, err = telemetry.Watch(client.Source())
 	return client, s, err
@@ -145,14 +147,14 @@ func (c *Connector) Path(path string) string { return c.file.Path(path) }
 func (c *Connector) finish() error {
 	for _, name := range slices.Sorted(maps.Keys(c.file.Sources)) {
 		if c.jobs.Sources[name] == nil {
-			c.errs = append(c.errs, fmt.Errorf("Sources.%s: the connector declares no source of this name", name))
+			c.errs = append(c.errs, &jobs.SettingError{Key: "Sources." + name, Problem: "the connector declares no source of this name"})
 		}
 	}
 	for _, out := range c.file.Outputs {
 		c.errs = append(c.errs, configfile.Prefix("Outputs."+out.Name+": ", c.addOutput(out)))
 	}
 	if len(c.file.Outputs)+len(c.jobs.Outputs) == 0 {
-		c.errs = append(c.errs, errors.New(`Outputs: missing; add one, such as "Outputs": {"files": {"Type": "jsonl", "Folder": "out"}}`))
+		c.errs = append(c.errs, &jobs.SettingError{Key: "Outputs", Problem: `missing; add one, such as {"files": {"Type": "jsonl", "Folder": "out"}}`})
 	}
 	if err := errors.Join(c.errs...); err != nil {
 		return err

@@ -37,7 +37,7 @@ func TestWhatWouldFailAJobIsAnError(t *testing.T) {
 	for want, collect := range map[string]func(context.Context, jobs.Emit[string]) error{
 		"down":          func(context.Context, jobs.Emit[string]) error { return errors.New("down") },
 		"panic: a bug":  func(context.Context, jobs.Emit[string]) error { panic("a bug") },
-		"invalid UTF-8": func(_ context.Context, emit jobs.Emit[string]) error { _ = emit("\xff"); return nil },
+		"invalid UTF-8": func(ctx context.Context, emit jobs.Emit[string]) error { _ = emit("\xff"); return ctx.Err() },
 		"no function":   nil,
 	} {
 		expect.ErrorSays(t, jobstest.Error(t, jobs.NewInput("in", "1m", collect), from, to), want)

@@ -22,14 +22,20 @@ type Source struct {
 	*source.Source
 	// Check is the source's CheckHealth, unless the connector has its own.
 	Check func(context.Context) error
+	// Rate is the source's RequestsPerSecond, or 0.
+	Rate float64
 
 	// problem is nil before the first check, and empty while the source is up.
 	problem atomic.Pointer[string]
+	// throttledUntil is when a source that has responded with 429 may be checked again.
+	throttledUntil time.Time
 }
 
 const (
 	// checkTimeout limits a check of the connector's own. A client's call has HealthCheckTimeoutMs.
 	checkTimeout = time.Minute
+	// minThrottle is the least wait after a 429, and maxShare the most of a rate that checks may take.
+	minThrottle, maxShare = 30 * time.Second, 0.1
 	// resumeFor is how long after a source's return its parked jobs are retried, since an attempt that
 	// began during the outage may fail only later.
 	resumeFor = 2 * time.Minute
@@ -52,6 +58,9 @@ func (s *Source) try(ctx context.Context) error {
 	defer cancel()
 	err := s.Check(ctx)
 	if e, ok := errors.AsType[*source.Error](err); ok && cmp.Or(e.CountsAs, e.StatusCode) == http.StatusTooManyRequests {
+		if s.throttledUntil = time.Now().Add(minThrottle); e.RetryAt.After(s.throttledUntil) {
+			s.throttledUntil = e.RetryAt
+		}
 		return nil // it is up, and only busy
 	}
 	return err
@@ -69,7 +78,10 @@ func (s *Source) record(err error) {
 // in a row have failed. When it is up again, Watch closes its breaker, and for a while calls isBack.
 func (s *Source) Watch(ctx context.Context, interval time.Duration, log *slog.Logger, isBack func(since time.Time)) {
 	var upSince time.Time
-	for first := true; first || wait.For(ctx, interval); first = false {
+	if s.Rate > 0 {
+		interval = max(interval, time.Duration(float64(time.Second)/(s.Rate*maxShare)))
+	}
+	for first := true; first || wait.For(ctx, max(interval, time.Until(s.throttledUntil))); first = false {
 		wasUp, before := s.Problem() == "", s.Problem()
 		err := s.try(ctx)
 		if err != nil && wasUp && wait.For(ctx, interval/6) {

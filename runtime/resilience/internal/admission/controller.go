@@ -261,7 +261,6 @@ func (c *Controller) pause(wait time.Duration, now clock.Instant) {
 	}
 }
 
-// breakerChanged runs inside gobreaker's lock, so it must not ask for the breaker's state.
 // CloseBreaker replaces a breaker that is not closed with a new one, since gobreaker cannot be reset.
 func (c *Controller) CloseBreaker(ctx context.Context) {
 	c.mu.Lock()
@@ -273,6 +272,7 @@ func (c *Controller) CloseBreaker(ctx context.Context) {
 	}
 }
 
+// breakerChanged runs inside gobreaker's lock, so it must not ask for the breaker's state.
 func (c *Controller) breakerChanged(state gobreaker.State) {
 	var cause error
 	if state == gobreaker.StateOpen {
