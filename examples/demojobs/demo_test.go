@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 )
 
 // An operator reads the demo's output, logs in to the console as instructed, and then presses
@@ -38,7 +39,7 @@ func TestTheDemoShowsBothOutagesLosesNothingAndStopsWhenAsked(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	out := &operator{interrupt: interrupt}
-	if err := run(ctx, out, options{keepRunning: true, backoffScale: 0.1}); err != nil {
+	if err := run(ctx, out, options{keepRunning: true, backoff: 50 * time.Millisecond}); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	if !strings.Contains(out.overview, "Recent runs") {

@@ -12,13 +12,14 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 func main() {
 	once := flag.Bool("once", false, "stop after the comparison")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, os.Stdout, options{keepRunning: !*once, backoffScale: 1})
+	err := run(ctx, os.Stdout, options{keepRunning: !*once, backoff: 500 * time.Millisecond})
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "demojobs:", err)

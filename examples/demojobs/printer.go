@@ -1,11 +1,9 @@
 package main
 
 import (
-	"context"
+	"encoding/json"
 	"fmt"
 	"io"
-	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,54 +12,51 @@ import (
 // A printer prints a line for each event.
 type printer struct {
 	began time.Time
-	// silent stops the event lines, so that the login hint stays on the screen.
+	// silent stops the event lines, so that the console's address stays on the screen.
 	silent atomic.Bool
+	// address is the connector's port, which it logs before it starts its jobs.
+	address string
 
 	mu  sync.Mutex
 	out io.Writer
 }
 
-func (n *printer) print(text string) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	fmt.Fprint(n.out, text)
+func (p *printer) print(text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	fmt.Fprint(p.out, text)
 }
 
-func (n *printer) printEvent(who, format string, args ...any) {
-	if n.silent.Load() {
-		return
+func (p *printer) printEvent(who, format string, args ...any) {
+	if !p.silent.Load() {
+		p.print(fmt.Sprintf("%5.1fs  %-9s %s\n", time.Since(p.began).Seconds(), who, fmt.Sprintf(format, args...)))
 	}
-	n.print(fmt.Sprintf("%5.1fs  %-9s %s\n", time.Since(n.began).Seconds(), who, fmt.Sprintf(format, args...)))
 }
 
-// connectorLog is a log handler that prints the connector's messages as events.
-type connectorLog struct {
-	*printer
-	attrs []slog.Attr
-}
-
-func (connectorLog) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
-
-func (l connectorLog) WithGroup(string) slog.Handler { return l }
-
-func (l connectorLog) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return connectorLog{l.printer, slices.Concat(l.attrs, attrs)}
-}
-
-func (l connectorLog) Handle(_ context.Context, r slog.Record) error {
-	var subject, details string
-	for _, a := range l.attrs {
-		if a.Key == "input" || a.Key == "output" {
-			subject = a.String() + ": "
-		}
+// Write takes a line of the connector's log, and prints it as an event if it is about a job or a health
+// check. It leaves out a job's error, which is long, and whose cause the demo has already printed.
+func (p *printer) Write(line []byte) (int, error) {
+	var e struct {
+		Msg, Address, Source, Input, Output string
+		Attempt                             int
+		Wait                                time.Duration
 	}
-	r.Attrs(func(a slog.Attr) bool {
-		// A job's error is long, and the demo has already printed its cause.
-		if a.Key != "error" || subject == "" {
-			details += " " + a.String()
-		}
-		return true
-	})
-	l.printEvent("connector", "%s%s%s", subject, r.Message, details)
-	return nil
+	err := json.Unmarshal(line, &e)
+	subject := "input=" + e.Input
+	if e.Output != "" {
+		subject = "output=" + e.Output
+	}
+	switch {
+	case err != nil: // the error that has ended the connector
+		p.print(string(line))
+	case e.Msg == "listening":
+		p.address = e.Address
+	case e.Msg == "a source is up" || e.Msg == "a source is down":
+		p.printEvent("health", "%s: %s", e.Source, e.Msg)
+	case e.Msg == "job failed and is parked":
+		p.printEvent("connector", "%s: %s attempt=%d wait=%v", subject, e.Msg, e.Attempt, e.Wait.Round(time.Millisecond))
+	case e.Input+e.Output != "":
+		p.printEvent("connector", "%s: %s", subject, e.Msg)
+	}
+	return len(line), nil
 }

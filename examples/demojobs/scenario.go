@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/sturdy/sturdy/examples/logsim"
@@ -70,7 +71,7 @@ func (d *demo) splunkOutage(ctx context.Context) error {
 	if err := d.await(ctx, func(s status) bool { return s.splunk.Pending.Batches == 0 }); err != nil {
 		return err
 	}
-	batches, err := d.connector.ResendAll(ctx, "splunk")
+	batches, err := d.node.ResendAll(ctx, "splunk")
 	if err == nil {
 		d.printEvent("operator", "sends again what was given up (batches: %d)", batches)
 	}
@@ -97,7 +98,7 @@ func (d *demo) compare(ctx context.Context) error {
 // await polls the connector's status until a condition holds, and then prints the status.
 func (d *demo) await(ctx context.Context, holds func(status) bool) error {
 	for {
-		all, err := d.connector.Status(ctx)
+		all, err := d.node.Status(ctx)
 		if err != nil {
 			return err
 		}
@@ -112,5 +113,26 @@ func (d *demo) await(ctx context.Context, holds func(status) bool) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
+	}
+}
+
+// repeatOutages takes Splunk and the source down in turn until ctx ends, so that the console has
+// parked jobs and failed batches to show.
+func (d *demo) repeatOutages(ctx context.Context) {
+	sleep := func(d time.Duration) {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
+	}
+	outage := func(down *atomic.Bool, length time.Duration) {
+		down.Store(true)
+		sleep(length)
+		down.Store(false)
+		sleep(15 * time.Second)
+	}
+	for ctx.Err() == nil {
+		outage(&d.splunkDown, 8*time.Second)
+		outage(&d.sourceDown, 22*time.Second)
 	}
 }

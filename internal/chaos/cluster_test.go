@@ -3,9 +3,9 @@
 package chaos
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -58,12 +58,17 @@ func (c *cluster) configure(takeoverSeconds *float64) {
 		takeover = fmt.Sprint(*takeoverSeconds)
 	}
 	expect.NoError(c.t, os.WriteFile(c.configFile(), fmt.Appendf(nil, `{
-		"Source": {"BaseUrl": %q, "VForge": {"Http": {"CircuitBreakerRestMs": 200}}},
-		"Folder": %q,
-		"Splunk": {
-			"Connection": {"BaseUrl": %q, "VForge": {"Http": {"MaxRetries": 1, "BackoffMaxMs": 5, "CircuitBreakerRestMs": 200}}},
-			"MaxRequestBytes": %d, "AckTimeoutSeconds": 0.02
+		"Sources": {"logs": {"BaseUrl": %q, "VForge": {"Http": {"CircuitBreakerRestMs": 200}}}},
+		"Settings": {"User": "${NODE}", "Password": "password"},
+		"Outputs": {
+			"files": {"Type": "jsonl", "Folder": %q},
+			"splunk": {
+				"Type": "splunk", "Token": "${NODE}", "TimeField": "LogEnd",
+				"Connection": {"BaseUrl": %q, "VForge": {"Http": {"MaxRetries": 1, "BackoffMaxMs": 5, "CircuitBreakerRestMs": 200}}},
+				"MaxRequestBytes": %d, "AckTimeoutSeconds": 0.02
+			}
 		},
+		"Log": {"Format": "json"},
 		"Jobs": {
 			"Store": %q, "TakeoverSeconds": %s,
 			"Http": {"MaxRetries": 1, "RetryIntervalMs": 5},
@@ -97,8 +102,8 @@ func (c *cluster) add(nodes int) {
 func (c *cluster) launch() *node {
 	c.started++
 	n := &node{name: fmt.Sprintf("node-%d", c.started), ended: make(chan struct{})}
-	n.cmd = exec.CommandContext(c.t.Context(), c.program, "-config", c.configFile())
-	n.cmd.Env = []string{"LOGS_USER=" + n.name, "LOGS_PASSWORD=password", "SPLUNK_TOKEN=" + n.name}
+	n.cmd = exec.CommandContext(c.t.Context(), c.program, "run", "-config", c.configFile())
+	n.cmd.Env = []string{"NODE=" + n.name}
 	log, err := n.cmd.StderrPipe()
 	expect.NoError(c.t, err)
 	c.nodes.Store(n.name, n)
@@ -184,18 +189,21 @@ func (c *cluster) stop() {
 // awaitDelivery returns once the connector claims to have delivered every record from before end. If
 // it never does, the final comparison still says what is missing.
 func (c *cluster) awaitDelivery(end time.Time) {
-	cfg, err := logconnector.LoadConfig(c.configFile())
+	cfg, err := jobs.LoadConfig(c.configFile())
 	expect.NoError(c.t, err)
-	cfg.User, cfg.Password, cfg.SplunkToken = "observer", "password", "observer"
-	observer, err := logconnector.Open(c.t.Context(), cfg, slog.New(slog.DiscardHandler), func(string) {})
-	expect.NoError(c.t, err)
-	defer observer.Close()
+	// Reading the status takes only the names. None of these functions is called.
+	collect := func(context.Context, time.Time, time.Time, jobs.Emit[int]) error { return errors.ErrUnsupported }
+	send := func(context.Context, jobs.Batch) error { return errors.ErrUnsupported }
+	observer := jobs.Connector{
+		Name: logconnector.Name, Inputs: []jobs.Input{jobs.TimeInput("logs", "5m", collect)},
+		Outputs: []jobs.Output{{Name: "files", Send: send}, {Name: "splunk", Send: send}},
+	}
 	// New batches keep coming, so an output counts as done once its oldest pending batch was published
 	// after the checkpoint passed end.
 	var published time.Time
 	var s jobs.Status
-	for deadline := time.Now().Add(waitTimeout); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if s, err = observer.Status(c.t.Context()); err != nil {
+	for deadline := time.Now().Add(waitTimeout); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		if s, err = jobs.ReadSummary(c.t.Context(), cfg, observer); err != nil {
 			continue
 		}
 		checkpoint, err := time.Parse(time.RFC3339, s.Inputs[0].Checkpoint)

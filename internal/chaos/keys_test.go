@@ -41,7 +41,8 @@ func TestEveryValueOfEveryKeyArrivesOnceHoweverLate(t *testing.T) {
 func collectTags(t *testing.T, program string, s *store, nodes int) {
 	h, random := newHistorian(t), rand.New(rand.NewPCG(*seed, 4))
 	c := newCluster(t, program, nodes, s.location, nil)
-	expect.NoError(t, os.WriteFile(c.configFile(), fmt.Appendf(nil, `{"Server": %q, "Jobs": {"Store": %q, "TakeoverSeconds": %v,
+	expect.NoError(t, os.WriteFile(c.configFile(), fmt.Appendf(nil, `{"Settings": {"Server": %q}, "Log": {"Format": "json"},
+		"Jobs": {"Store": %q, "TakeoverSeconds": %v,
 		"InputDefaults": {"Schedule": "1s", "StartTime": %q, "SettleSeconds": 0, "RecheckSeconds": %v, "SplitSeconds": 5,
 			"GroupSize": 20, "BatchRecords": 150, "MaxRetries": 10000, "BackoffSeconds": 0.1, "MaxBackoffSeconds": 0.5},
 		"Outputs": {"server": {"MaxRetries": 10000, "BackoffSeconds": 0.05, "Concurrency": 2}}}}`,

@@ -50,14 +50,15 @@ type limitsScenario struct {
 func newLimitsScenario(t *testing.T, program string, s *store) *limitsScenario {
 	sources := []*meteredSource{{maxConcurrent: 4}, {maxConcurrent: 1}, {maxConcurrent: 4, rate: 20}}
 	var connections []string
-	for _, source := range sources {
+	for i, source := range sources {
 		server := httptest.NewServer(source)
 		t.Cleanup(server.Close)
-		connections = append(connections, fmt.Sprintf(`{"BaseUrl": %q, "MaxConcurrentRequests": %d,
-			"VForge": {"Http": {"RequestsPerSecond": %v, "MaxRetries": 0}}}`, server.URL, source.maxConcurrent, source.rate))
+		connections = append(connections, fmt.Sprintf(`"s%d": {"BaseUrl": %q, "MaxConcurrentRequests": %d,
+			"VForge": {"Http": {"RequestsPerSecond": %v, "MaxRetries": 0}}}`, i, server.URL, source.maxConcurrent, source.rate))
 	}
 	c := newCluster(t, program, limitsNodes, s.location, nil)
-	expect.NoError(t, os.WriteFile(c.configFile(), fmt.Appendf(nil, `{"Sources": [%s], "Jobs": {"Store": %q, "TakeoverSeconds": %v}}`,
+	expect.NoError(t, os.WriteFile(c.configFile(), fmt.Appendf(nil, `{"Sources": {%s}, "Log": {"Format": "json"},
+		"Settings": {"Node": "${NODE}", "Sources": ["s0", "s1", "s2"]}, "Jobs": {"Store": %q, "TakeoverSeconds": %v}}`,
 		strings.Join(connections, ","), s.location, limitsTakeover.Seconds()), 0o600))
 	return &limitsScenario{t, s, c, sources, rand.New(rand.NewPCG(*seed, 3))}
 }

@@ -1,7 +1,6 @@
 //go:build chaos
 
-// Tagnode is a connector with one keyed input, for the chaos test's historian. It takes the same flag
-// as logconnector.
+// Tagnode is a connector with one keyed input, for the chaos test's historian.
 package main
 
 import (
@@ -9,26 +8,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
-	"log/slog"
 	"net/http"
-	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/connector"
 	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
-func main() {
-	path := flag.String("config", "", "the configuration `file`")
-	flag.Parse()
-	if err := run(*path); err != nil {
-		fmt.Fprintln(os.Stderr, "tagnode:", err)
-		os.Exit(1)
-	}
-}
+func main() { connector.Main("tags", declare) }
 
 type value struct {
 	Tag     string
@@ -38,46 +26,27 @@ type value struct {
 	ReadAt int64
 }
 
-func run(path string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
-	defer stop()
-	var cfg struct {
-		Server string
-		Jobs   jobs.Config
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(data, &cfg); err != nil {
-		return err
-	}
+func declare(c *connector.Connector, s struct{ Server string }) error {
 	list := func(ctx context.Context) (tags []string, err error) {
-		err = post(ctx, cfg.Server+"/tags", nil, &tags)
+		err = post(ctx, s.Server+"/tags", nil, &tags)
 		return tags, err
 	}
 	input := jobs.KeyedTimeInput("tags", "", list, func(ctx context.Context, tags []string, from, to time.Time, emit jobs.Emit[value]) error {
 		var values []value
 		body, err := json.Marshal(tags)
 		if err == nil {
-			err = post(ctx, fmt.Sprintf("%s/values/%d/%d", cfg.Server, from.UnixMilli(), to.UnixMilli()), body, &values)
+			err = post(ctx, fmt.Sprintf("%s/values/%d/%d", s.Server, from.UnixMilli(), to.UnixMilli()), body, &values)
 		}
 		for _, v := range values {
 			err = errors.Join(err, emit(v))
 		}
 		return err
 	})
-	input = jobs.IdentifyBy(input, func(v value) (id, version string) { return fmt.Sprint(v.Tag, " ", v.At), fmt.Sprint(v.Version) })
-	output := jobs.Output{Name: "server", Send: func(ctx context.Context, b jobs.Batch) error {
-		return post(ctx, cfg.Server+"/batches/"+b.ID, b.Lines, new(bool))
-	}}
-	log := slog.New(slog.NewJSONHandler(os.Stderr, nil))
-	node, err := jobs.Open(ctx, cfg.Jobs, jobs.Connector{Name: "tags", Logger: log, Inputs: []jobs.Input{input}, Outputs: []jobs.Output{output}})
-	if err != nil {
-		return err
-	}
-	log.Info("running")
-	return errors.Join(node.Run(ctx), node.Close())
+	c.Input(jobs.IdentifyBy(input, func(v value) (id, version string) { return fmt.Sprint(v.Tag, " ", v.At), fmt.Sprint(v.Version) }))
+	c.Output(jobs.Output{Name: "server", Send: func(ctx context.Context, b jobs.Batch) error {
+		return post(ctx, s.Server+"/batches/"+b.ID, b.Lines, new(bool))
+	}})
+	return nil
 }
 
 func post(ctx context.Context, url string, body []byte, result any) error {
