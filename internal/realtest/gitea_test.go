@@ -10,7 +10,8 @@ import (
 	"github.com/sturdy/sturdy/internal/servers"
 )
 
-// giteaSettings keep Gitea on loopback and off the network, and make its pages short.
+// giteaSettings keep Gitea on loopback and off the network, and make its pages short and its password
+// check, which every request has, cheap.
 const giteaSettings = `RUN_USER = %[1]s
 WORK_PATH = %[2]s
 [server]
@@ -23,6 +24,7 @@ DISABLE_SSH = true
 DB_TYPE = sqlite3
 [security]
 INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2$100$50
 [api]
 MAX_RESPONSE_ITEMS = 10
 DEFAULT_PAGING_NUM = 10
@@ -41,16 +43,31 @@ ENABLED = false
 LEVEL = Warn
 `
 
-func TestGiteaIsCalledThroughTheSpecThatItServes(t *testing.T) {
-	gitea, port, password := servers.New(t, "gitea"), servers.FreePorts(t, 1)[0], rand.Text()
-	settings := gitea.WriteFile("app.ini", fmt.Appendf(nil, giteaSettings, gitea.User, gitea.Dir, port))
-	gitea.Run("--config", settings, "migrate")
-	gitea.Run("--config", settings, "admin", "user", "create", "--username", "plant", "--password", password,
-		"--email", "plant@plant.example", "--must-change-password=false")
+// A giteaServer has one user, plant.
+type giteaServer struct {
+	*servers.Server
+	url, password, settings string
+}
 
-	url := "http://127.0.0.1:" + port
-	spec := gitea.Start(url+"/swagger.v1.json", "--config", settings, "web")
-	t.Setenv("SUITE_URL", url+"/api/v1")
-	t.Setenv("SUITE_PASSWORD", password)
+func newGitea(t *testing.T) giteaServer {
+	port := servers.FreePorts(t, 1)[0]
+	g := giteaServer{Server: servers.New(t, "gitea"), url: "http://127.0.0.1:" + port, password: rand.Text()}
+	g.settings = g.WriteFile("app.ini", fmt.Appendf(nil, giteaSettings, g.User, g.Dir, port))
+	g.Run("--config", g.settings, "migrate")
+	g.Run("--config", g.settings, "admin", "user", "create", "--username", "plant", "--password", g.password,
+		"--email", "plant@plant.example", "--must-change-password=false")
+	return g
+}
+
+// start returns the spec that the server serves.
+func (g giteaServer) start() []byte {
+	return g.Start(g.url+"/swagger.v1.json", "--config", g.settings, "web")
+}
+
+func TestGiteaIsCalledThroughTheSpecThatItServes(t *testing.T) {
+	gitea := newGitea(t)
+	spec := gitea.start()
+	t.Setenv("SUITE_URL", gitea.url+"/api/v1")
+	t.Setenv("SUITE_PASSWORD", gitea.password)
 	generate(t, "gitea", spec).runSuite(t)
 }

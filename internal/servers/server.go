@@ -30,6 +30,10 @@ type Server struct {
 	t          testing.TB
 	program    string
 	credential *syscall.Credential
+
+	// process is the latest that Start has started, and ended is closed when it has ended.
+	process *os.Process
+	ended   <-chan struct{}
 }
 
 // New finds the program at the path in the variable STURDY_<NAME>, on the PATH, or else at the last
@@ -96,11 +100,20 @@ func (s *Server) Run(args ...string) {
 func (s *Server) Start(url string, args ...string) []byte {
 	s.t.Helper()
 	var body []byte
-	s.launch(s.command(args...), func() (ok bool) {
+	cmd := s.command(args...)
+	s.ended = s.launch(cmd, func() (ok bool) {
 		body, ok = fetch(url)
 		return ok
 	})
+	s.process = cmd.Process
 	return body
+}
+
+// Kill ends the program with SIGKILL. Its directory stays, so [Server.Start] can start it again.
+func (s *Server) Kill() {
+	s.t.Helper()
+	expect.NoError(s.t, s.process.Kill())
+	<-s.ended
 }
 
 // launch returns once the program is ready. The channel is closed when it has ended.

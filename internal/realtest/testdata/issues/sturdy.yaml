@@ -1,0 +1,5 @@
+spec: spec.json
+package: api
+include: {operations: [getVersion, issueListIssues]}
+operations:
+  getVersion: {health-check: true}
