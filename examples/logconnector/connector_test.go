@@ -10,7 +10,6 @@ import (
 
 	"github.com/sturdy/sturdy/examples/logconnector"
 	"github.com/sturdy/sturdy/examples/logsim"
-	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/connector"
 )
 
@@ -23,13 +22,17 @@ func TestTheSampleConfigurationPassesTheCheck(t *testing.T) {
 	splunk := httptest.NewServer(&logsim.Collector{Token: "token"})
 	defer splunk.Close()
 	sample, err := os.ReadFile("connector.json")
-	expect.NoError(t, err)
+	if err != nil {
+		t.Fatal(err)
+	}
 	local := strings.NewReplacer("https://integration.plant.example/api/v1", service.URL, "https://splunk.plant.example:8088", splunk.URL)
 	text, path := local.Replace(string(sample)), filepath.Join(t.TempDir(), "connector.json")
 	if strings.Contains(text, "https:") {
 		t.Fatalf("the sample names a host that the test has not replaced:\n%s", text)
 	}
-	expect.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
 
 	var out strings.Builder
 	code := connector.Execute(t.Context(), logconnector.Name, logconnector.Declare, []string{"check", "-config", path}, &out, &out)
