@@ -22,8 +22,12 @@ func (p *program) check(ctx context.Context) error {
 		if _, err := checkServer(c.file.Server); err != nil {
 			return fmt.Errorf("%s: %w", p.configPath, err)
 		}
+		_, err := c.readSummary(ctx)
+		if _, wrong := errors.AsType[*jobs.SettingError](err); wrong {
+			return fmt.Errorf("%s: %w", p.configPath, err)
+		}
 		out.line("ok", "configuration", p.configPath)
-		switch _, err := c.readSummary(ctx); {
+		switch {
 		case errors.Is(err, jobs.ErrStoreNotReady):
 			out.line("ok", "store", c.file.Jobs.Store.String()+", which the next run creates or upgrades")
 		case err != nil:
@@ -38,10 +42,13 @@ func (p *program) check(ctx context.Context) error {
 			checks.Go(func() { healthErrs[i] = s.CheckOnce(ctx) })
 		}
 		checks.Wait()
-		c.tryCredentials(ctx)
+		inputs := c.runTrial(ctx)
 		for i, s := range c.sources {
 			tried, callErr := c.trial.result(s.Name)
 			out.source(s, healthErrs[i], tried, callErr)
+		}
+		for _, in := range inputs {
+			out.input(in)
 		}
 		if out.failed {
 			return errReported
@@ -92,6 +99,20 @@ func (l *checklist) source(s *declaredSource, healthErr error, tried bool, callE
 		default:
 			l.line("ok", name, "the health check succeeds")
 		}
+	}
+}
+
+func (l *checklist) input(in inputTrial) {
+	switch name := "input " + in.name; {
+	case in.err == nil:
+		l.line("ok", name, "a trial read works")
+	case errors.Is(in.err, context.Canceled):
+		l.line("skipped", name, "it makes a call that may change something")
+	case errors.Is(in.err, context.DeadlineExceeded):
+		l.line("skipped", name, "the trial read took too long")
+	case health.Diagnose(in.err).Step == health.Credentials && l.failed: // the source's line has said why
+	default:
+		l.fail(name, "a trial read failed.", in.err)
 	}
 }
 

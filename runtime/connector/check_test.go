@@ -63,6 +63,27 @@ func TestCheckNamesTheStepThatFails(t *testing.T) {
 	}
 }
 
+func TestCheckFindsAnInputThatCannotWork(t *testing.T) {
+	f := newFixture(t).configure(``)
+	var start string
+	f.declare = func(c *connector.Connector, s settings) error {
+		km, err := connector.Source(c, "km", abbkm.New, abbkm.WithBasicAuth(s.User, string(s.Password)))
+		in := jobs.KeyedTimeInput("samples", "1m", func(ctx context.Context) ([]string, error) {
+			_, err := km.ListTags(ctx, nil)
+			return []string{"TT-101"}, err
+		}, func(ctx context.Context, keys []string, _, _ time.Time, _ jobs.Emit[int]) error {
+			_, err := km.ListSamples(ctx, &abbkm.ListSamplesParams{Tag: keys[0]})
+			return err
+		})
+		in.Settings.StartTime = start
+		c.Input(in)
+		return err
+	}
+	f.want("check", 1, "credentials: accepted", "FAILED  input samples: a trial read failed", "404 Not Found")
+	start = "2999-01-01T00:00:00Z"
+	f.want("check", 1, "Jobs.Inputs.samples.StartTime: it lies in the future")
+}
+
 func TestCheckSendsNoWrite(t *testing.T) {
 	f := newFixture(t).configure(``)
 	f.declare = func(c *connector.Connector, s settings) error {
@@ -73,7 +94,7 @@ func TestCheckSendsNoWrite(t *testing.T) {
 		}))
 		return err
 	}
-	f.want("check", 0, "skipped source km, credentials")
+	f.want("check", 0, "skipped source km, credentials", "skipped input writes")
 	expect.Equal(t, "requests", f.requests.String(), "GET /availability\n")
 }
 

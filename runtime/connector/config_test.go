@@ -27,6 +27,7 @@ func TestMistakeInTheFileIsNamed(t *testing.T) {
 		{`"Server": {"Address": "127.0.0.1:0", "ConsolePassword": "abc"},`, "", "", "Server.ConsolePassword: "},
 		{`"Server": {"Address": "127.0.0.1:0", "Tls": {"CertFile": "a.pem"}},`, "", "", "set both CertFile and KeyFile"},
 		{`"Server": {"Address": "127.0.0.1:0", "Tls": {"CertFile": "a.pem", "KeyFile": "a.pem"}},`, "", "", "Server.Tls: open "},
+		{`"Server": {"Address": "127.0.0.1:99999"},`, "", "", "Server.Address: want a host and a port"},
 		{"", `"km"`, `"kmm"`, `Sources.km: missing; did you mean "kmm"`},
 		{"", `"km": {`, `"other": {"BaseUrl": "http://127.0.0.1:1"}, "km": {`, "Sources.other: the connector declares no source"},
 		{"", `"BaseUrl"`, `"Password": "x", "BaseUrl"`, "Sources.km.Password: unknown key"},

@@ -72,7 +72,7 @@ func TestWaitThatTheSourceAskedForOutlastsItsReturn(t *testing.T) {
 	// Each check begins only once the previous one has retried what it would.
 	checks := strings.Count(f.requests.String(), "/availability")
 	expect.Eventually(t, "more checks are made", func() bool { return strings.Count(f.requests.String(), "/availability") > checks+2 })
-	f.want("status", 0, "parked")
+	f.want("status", 1, "parked", "input tags: a job is failing")
 }
 
 func TestOverdueRecordsAreNotReady(t *testing.T) {

@@ -78,6 +78,9 @@ type shownFlow struct {
 
 func statusOf(r health.Report, sources []*declaredSource) shownStatus {
 	s := shownStatus{append([]string{}, r.Problems...), []shownSource{}, []shownFlow{}, []shownFlow{}}
+	if health.StandsStill(r.Status, time.Minute) {
+		s.Problems = append(s.Problems, "jobs are due, and no node is running them")
+	}
 	flowOf := func(role string, a jobs.Activity) shownFlow {
 		f := shownFlow{Name: a.Name, State: a.State, LagSeconds: a.Lag.Round(time.Second).Seconds(), LastSuccess: a.LastSuccess}
 		if a.Delay != nil {
@@ -87,6 +90,8 @@ func statusOf(r health.Report, sources []*declaredSource) shownStatus {
 		}
 		if a.State == jobs.StateFailed {
 			s.Problems = append(s.Problems, role+" "+a.Name+": it has given up work")
+		} else if a.Attempt > 1 || a.Delay != nil {
+			s.Problems = append(s.Problems, role+" "+a.Name+": a job is failing or held up")
 		}
 		return f
 	}

@@ -6,19 +6,20 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/connector/internal/health"
 	"github.com/sturdy/sturdy/runtime/jobs"
 	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// A trial tries the sources' credentials for the command check. A health check is often open to everyone,
-// so it starts the inputs, and stops each once it has made one call to every source or has a record.
-// It lets no call through that may change something.
+// A trial runs the start of each input for the command check. That tries the credentials, since a health
+// check is often open to everyone. It lets no call through that may change something.
 type trial struct {
 	mu sync.Mutex
-	// results has the outcome of the first call to each source.
+	// results has the outcome of the first call to each source that says something of its credentials.
 	results map[string]error
 	// afterCall is set while an input runs.
 	afterCall func()
@@ -27,6 +28,8 @@ type trial struct {
 const (
 	trialTimeout   = 30 * time.Second
 	maxTrialInputs = 20
+	// An input is stopped at its first record, or after maxTrialCalls.
+	maxTrialCalls = 10
 )
 
 var errTrialOver = errors.New("the check needs no more of this input")
@@ -40,7 +43,7 @@ func (t *trial) result(sourceName string) (tried bool, err error) {
 
 func (t *trial) record(sourceName string, err error) {
 	t.mu.Lock()
-	if _, tried := t.results[sourceName]; !tried && !errors.Is(err, context.Canceled) {
+	if _, tried := t.results[sourceName]; !tried && (err == nil || health.Diagnose(err).Step == health.Credentials) {
 		t.results[sourceName] = err
 	}
 	afterCall := t.afterCall
@@ -70,8 +73,14 @@ func (t *trial) hook(sourceName string) source.Option {
 	}}
 }
 
-// tryCredentials tries those of the sources that are up.
-func (c *Connector) tryCredentials(ctx context.Context) {
+// An inputTrial is the outcome of trying one input. Its error is context.Canceled if the input wanted to write.
+type inputTrial struct {
+	name string
+	err  error
+}
+
+// runTrial tries the credentials of the outputs that are up, and the inputs if their sources are.
+func (c *Connector) runTrial(ctx context.Context) (inputs []inputTrial) {
 	t := c.trial
 	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
@@ -80,27 +89,38 @@ func (c *Connector) tryCredentials(ctx context.Context) {
 	})
 	for _, s := range c.sources {
 		if s.checkCredentials != nil && s.Problem() == "" {
-			t.record(s.Name, s.checkCredentials(context.WithValue(ctx, trialKey{}, trialKey{})))
+			err := s.checkCredentials(context.WithValue(ctx, trialKey{}, trialKey{}))
+			t.mu.Lock()
+			t.results[s.Name] = err
+			t.mu.Unlock()
 		}
 	}
-	done := func() bool {
-		return !slices.ContainsFunc(c.sources, func(s *declaredSource) bool { tried, _ := t.result(s.Name); return !tried && s.Problem() == "" })
+	if slices.ContainsFunc(c.sources, func(s *declaredSource) bool { return s.checkCredentials == nil && s.Problem() != "" }) {
+		return nil
 	}
-	end := time.Now().Add(-time.Minute).Truncate(time.Second)
 	for _, input := range c.jobs.Inputs[:min(len(c.jobs.Inputs), maxTrialInputs)] {
-		if done() {
-			return
+		if ctx.Err() == nil {
+			inputs = append(inputs, inputTrial{input.Name, t.try(ctx, input)})
 		}
-		running, stop := context.WithCancel(ctx)
-		t.mu.Lock()
-		t.afterCall = func() {
-			if done() {
-				stop()
-			}
-		}
-		t.mu.Unlock()
-		// The hook has the outcome of each call, which is all that counts here.
-		_, _ = input.Try(running, jobs.Trial{From: end.Add(-time.Minute), To: end}, func([]byte) error { return errTrialOver })
-		stop()
 	}
+	return inputs
+}
+
+func (t *trial) try(ctx context.Context, input jobs.Input) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var calls atomic.Int64
+	t.mu.Lock()
+	t.afterCall = func() {
+		if calls.Add(1) > maxTrialCalls {
+			stop(errTrialOver)
+		}
+	}
+	t.mu.Unlock()
+	end := time.Now().Add(-time.Minute).Truncate(time.Second)
+	_, err := input.Try(ctx, jobs.Trial{From: end.Add(-time.Minute), To: end}, func([]byte) error { return errTrialOver })
+	if errors.Is(err, errTrialOver) || errors.Is(context.Cause(ctx), errTrialOver) {
+		return nil
+	}
+	return err
 }

@@ -163,6 +163,7 @@ func (in Input) check(cfg Config, outputs map[string]bool) error {
 		}
 	}
 	onlyFor(byTime, "StartTime", s.StartTime != "")
+	onlyFor(byTime, "SkipBefore", s.SkipBefore != "")
 	onlyFor(byTime, "SettleSeconds", s.SettleSeconds != nil)
 	onlyFor(byTime, "SplitSeconds", s.SplitSeconds != nil)
 	onlyFor(byTime, "RecheckSeconds", s.RecheckSeconds != nil)

@@ -51,6 +51,9 @@ func (c *collector) setKeys(t *store.Tx, a *attempt) {
 		return
 	}
 	start, _ := c.parseCheckpoint(state.Start) // register has written it
+	if skipBefore, err := c.parseCheckpoint(c.settings.SkipBefore); err == nil {
+		start = max(start, skipBefore)
+	}
 	added, removed := c.groups(t).SetKeys(a.keys, start)
 	state.KeyDigest = a.nextCheckpoint
 	t.AfterCommit(func() {

@@ -358,6 +358,30 @@ func TestChosenKeysAreBackfilledUntilThatIsCancelled(t *testing.T) {
 	expect.Equal(t, "state", n.waitForKeys(map[jobs.KeyState]int{jobs.KeyIdle: 3}).State, jobs.StateIdle)
 }
 
+func TestSkipBeforeGivesUpARangeThatTheSourceHasDeleted(t *testing.T) {
+	f := newFixture(t)
+	oldest := time.Now().Unix() - 7200
+	h := newHistorian("a", "b")
+	h.failWith(func(_ context.Context, _ []string, s span) error {
+		if s.From < oldest-7200 {
+			return jobs.Permanent(errors.New("beyond the retention"))
+		}
+		return nil
+	})
+	const settings = `"StartTime": "2026-01-01T00:00:00Z", "SettleSeconds": 0`
+	n := f.start(inputSettings(settings), h.input())
+	n.waitForKeys(map[jobs.KeyState]int{jobs.KeyFailed: 2})
+	n.stop()
+
+	h.keys.Store(&[]string{"a", "b", "c"})
+	n = f.start(inputSettings(settings+`, "SkipBefore": %q`, rfc3339(oldest)), h.input())
+	n.nextRound()
+	s := n.waitForKeys(map[jobs.KeyState]int{jobs.KeyIdle: 3})
+	expect.Equal(t, "status", fmt.Sprint(s.State, " ", s.Overdue, " ", f.logged("level=WARN", "SkipBefore")), "idle 0s true")
+	added, _ := n.keys(jobs.KeyQuery{Search: "c", Limit: 1})
+	expect.Equal(t, "the start of a new key", added[0].Start.Unix(), oldest)
+}
+
 func TestKeysAreSearchedFilteredAndPaged(t *testing.T) {
 	f := newFixture(t)
 	tags := tagNames(1000)

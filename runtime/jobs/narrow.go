@@ -87,7 +87,7 @@ func (c *collector) sourceIsUp(ctx context.Context, failed *attempt) bool {
 // once may have had bad luck, and is repeated at once.
 func (c *collector) narrow(t *store.Tx, a *attempt, err error) {
 	cause, retried := errorText(err), slices.ContainsFunc(callerror.Calls(err), func(e *source.Error) bool { return e.Attempts > 1 })
-	if a.task.Failures == 0 && !retried && !callerror.IsPermanent(err) {
+	if a.task.Failures == 0 && !retried && !a.suspectKeys && !callerror.IsPermanent(err) {
 		release(t, a.task, 1, 0)
 		recordAttempt(t, a.task, Parked, 0, cause)
 		return
@@ -100,9 +100,10 @@ func (c *collector) narrow(t *store.Tx, a *attempt, err error) {
 	})
 }
 
-// divide replaces a failing group with smaller ones, which count as healthy until they fail.
+// divide replaces a failing group with smaller ones, which count as healthy until they fail. Their
+// reads are not urgent, so that keys which hang cannot take every slot.
 func (c *collector) divide(t *store.Tx, group string) {
 	g, _ := t.Group(group)
-	g.Health, g.Error, g.ErrorAt, g.HeadFailures, g.Suspect = store.Healthy, "", 0, 0, true
+	g.Health, g.Error, g.ErrorAt, g.HeadFailures, g.Suspect = store.Healthy, "", 0, 1, true
 	c.groups(t).Divide(g, (g.Size+narrowingParts-1)/narrowingParts)
 }

@@ -101,6 +101,11 @@ func newNode(ctx context.Context, cfg Config, c Connector, migrations []string) 
 		turns:           semaphore.NewWeighted(allTurns), opened: time.Now(),
 	}
 	n.addWorkers(cfg)
+	for _, in := range n.inputs {
+		if err := in.checkTimes(time.Now()); err != nil && migrations == nil { // Open goes by the store's clock
+			return nil, err
+		}
+	}
 	n.routes = describeRoutes(n.inputs)
 	location := cmp.Or(cfg.Store, Store(c.Name+storeSuffix))
 	var err error

@@ -76,10 +76,11 @@ func (n *Node) checkRoutes(t *store.Tx) {
 
 // register stores a new input, or applies a changed Schedule, StartTime or StartNumber.
 func (c *collector) register(t *store.Tx) error {
-	first, configured := c.firstCheckpoint(t.Now)
-	if start, err := time.Parse(time.RFC3339, first); err == nil && start.After(t.Now.UTC().Add(clockTolerance)) {
-		return &SettingError{inputKey(c.name) + ".StartTime", "it lies in the future, so nothing would be collected"}
+	if err := c.checkTimes(t.Now.UTC()); err != nil {
+		return err
 	}
+	defer c.skip(t)
+	first, configured := c.firstCheckpoint(t.Now)
 	state := t.Flow(c.id)
 	if state.Schedule != c.settings.Schedule {
 		state.Schedule, state.NextRun = c.settings.Schedule, store.TimeOf(c.schedule.First(t.Now.UTC()))
@@ -107,6 +108,25 @@ func (c *collector) register(t *store.Tx) error {
 		c.warnOfIgnoredStart(t, "StartNumber", state.Checkpoint)
 	}
 	return nil
+}
+
+func (c *collector) checkTimes(now time.Time) error {
+	for _, setting := range c.settings.times() {
+		if at, _ := time.Parse(time.RFC3339, setting.value); readsRanges(c.kind) && at.After(now.Add(clockTolerance)) {
+			return &SettingError{inputKey(c.name) + "." + setting.key, "it lies in the future, so nothing would be collected"}
+		}
+	}
+	return nil
+}
+
+// skip applies SkipBefore to every group.
+func (c *collector) skip(t *store.Tx) {
+	before, err := c.parseCheckpoint(c.settings.SkipBefore)
+	if err == nil && groups.SkipBefore(t, c.id, before, c.split()) {
+		t.AfterCommit(func() {
+			c.log.Warn("what was not collected from before SkipBefore is given up", "before", c.settings.SkipBefore)
+		})
+	}
 }
 
 // createGroup moves a time checkpoint into a group: that of a new input, or one from version 1 of the

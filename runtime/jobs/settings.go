@@ -55,6 +55,9 @@ type InputSettings struct {
 	// By default it is when the store first saw the input, less SettleSeconds. Moving it back
 	// later on makes the next run collect the gap.
 	StartTime string
+	// SkipBefore gives up all that has not been collected from before this time, such as a range
+	// that the source has deleted.
+	SkipBefore string
 	// SettleSeconds ends each time range this long before now, for late records. The default is 60.
 	SettleSeconds *float64 `range:"0,31536000"`
 	// RecheckSeconds is how long after a time range was read it is read once more, for records that
@@ -127,9 +130,15 @@ func (s InputSettings) validate(report func(key, problem string)) {
 	if _, err := schedule.Parse(s.Schedule); s.Schedule != "" && err != nil {
 		report("Schedule", err.Error())
 	}
-	if _, err := time.Parse(time.RFC3339, s.StartTime); s.StartTime != "" && err != nil {
-		report("StartTime", `want a time with its zone, such as "2026-01-31T00:00:00Z"`)
+	for _, setting := range s.times() {
+		if _, err := time.Parse(time.RFC3339, setting.value); setting.value != "" && err != nil {
+			report(setting.key, `want a time with its zone, such as "2026-01-31T00:00:00Z"`)
+		}
 	}
+}
+
+func (s InputSettings) times() []struct{ key, value string } {
+	return []struct{ key, value string }{{"StartTime", s.StartTime}, {"SkipBefore", s.SkipBefore}}
 }
 
 func (s RetrySettings) backoffExceedsCap() bool {

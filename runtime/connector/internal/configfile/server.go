@@ -3,6 +3,7 @@ package configfile
 import (
 	"net"
 	"net/netip"
+	"strconv"
 	"strings"
 
 	"github.com/sturdy/sturdy/runtime/internal/settingsfile"
@@ -23,11 +24,12 @@ func (f *File) checkServer(r *settingsfile.Reader) {
 	f.Secrets.add(string(s.ConsolePassword))
 	s.TLS.CertFile, s.TLS.KeyFile = f.Path(s.TLS.CertFile), f.Path(s.TLS.KeyFile)
 	host, port, err := net.SplitHostPort(s.Address)
+	_, portErr := strconv.ParseUint(port, 10, 16)
 	ip, _ := netip.ParseAddr(host) // a name gives the zero address
 	isLocal, mayBePlain := ip.IsLoopback() || strings.EqualFold(host, "localhost"), s.AllowPlainHTTP != nil && *s.AllowPlainHTTP
 	switch {
 	case *s == Server{}:
-	case err != nil || port == "":
+	case err != nil || portErr != nil:
 		r.Fail("Server.Address", `want a host and a port, such as "127.0.0.1:9464", or ":9464" for every interface`)
 	case (s.TLS.CertFile == "") != (s.TLS.KeyFile == ""):
 		r.Fail("Server.Tls", "set both CertFile and KeyFile")

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/jobs"
+	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
 // A Report is the health of a connector at one instant.
@@ -48,6 +50,11 @@ func Judge(status jobs.Status, statusErr error, sources []*Source, maxOverdue ti
 			add("source %s: %s", s.Name, problem)
 		}
 	}
+	for _, s := range r.Sources {
+		if s.Breaker == resilience.BreakerOpen && r.SourceUp[s.Name] {
+			add("source %s: so many calls have failed that its circuit breaker is open", s.Name)
+		}
+	}
 	for _, out := range r.Outputs {
 		if out.Lag > maxOverdue {
 			add("output %s: records have waited for %v", out.Name, out.Lag.Round(time.Second))
@@ -57,14 +64,24 @@ func Judge(status jobs.Status, statusErr error, sources []*Source, maxOverdue ti
 		if in.Overdue > maxOverdue {
 			add("input %s: records are overdue by %v", in.Name, in.Overdue.Round(time.Second))
 		}
+		failing, healthy := in.Keys[jobs.KeyFailed]+in.Keys[jobs.KeyParked], in.Keys[jobs.KeyIdle]+in.Keys[jobs.KeyCollecting]
+		if failing > healthy {
+			add("input %s: %d of %d keys are failing", in.Name, failing, failing+healthy)
+		} else if in.Keys != nil && healthy == 0 && !in.LastSuccess.IsZero() {
+			add("input %s: it lists no keys", in.Name)
+		}
 	}
 	return r
 }
 
-// standsStill reports whether an input has been due since before a time, with no input working since.
-func standsStill(s jobs.Status, since time.Time) bool {
+// StandsStill reports whether an input has been due for some time, with no input working in that time.
+func StandsStill(s jobs.Status, atLeast time.Duration) bool {
+	since := s.Now.Add(-atLeast)
 	works := func(in jobs.InputStatus) bool { return in.Running > 0 || in.LastEnded.After(since) }
-	waits := func(in jobs.InputStatus) bool { return in.Waiting > 0 && in.WaitingSince.Before(since) }
+	waits := func(in jobs.InputStatus) bool {
+		due := cmp.Or(in.WaitingSince, in.NextRun)
+		return !due.IsZero() && due.Before(since)
+	}
 	return s.InputsPaused == "" && slices.ContainsFunc(s.Inputs, waits) && !slices.ContainsFunc(s.Inputs, works)
 }
 
@@ -103,7 +120,7 @@ func (r *Reporter) Report(ctx context.Context) Report {
 	if report.StoreWorks() {
 		r.worked = time.Now()
 	}
-	if time.Since(r.first) > stuckAfter && standsStill(r.status, r.status.Now.Add(-stuckAfter)) {
+	if time.Since(r.first) > stuckAfter && StandsStill(r.status, stuckAfter) {
 		report.Problems, report.Stuck = append(report.Problems, "jobs are due, and none has run for "+stuckAfter.String()), true
 	}
 	report.Stuck = report.Stuck || time.Since(r.worked) > stuckAfter

@@ -41,3 +41,15 @@ func TestLivenessFailsOnlyAfterFiveMinutesWithoutTheStoreOrWithoutWork(t *testin
 		})
 	}
 }
+
+func TestInputThatCollectsNothingIsAProblemButAFewFailingKeysAreNot(t *testing.T) {
+	type keys = map[jobs.KeyState]int
+	for want, counts := range map[string]keys{
+		"[]":                                     {jobs.KeyFailed: 3, jobs.KeyIdle: 7},
+		"[input tags: 7 of 10 keys are failing]": {jobs.KeyParked: 7, jobs.KeyIdle: 3},
+		"[input tags: it lists no keys]":         {jobs.KeyRemoved: 10},
+	} {
+		in := jobs.InputStatus{Activity: jobs.Activity{Name: "tags", LastSuccess: time.Unix(1, 0)}, Keys: counts}
+		expect.Equal(t, "problems", fmt.Sprint(Judge(jobs.Status{Inputs: []jobs.InputStatus{in}}, nil, nil, time.Hour).Problems), want)
+	}
+}

@@ -34,7 +34,7 @@ type Source struct {
 const (
 	// checkTimeout limits a check of the connector's own. A client's call has HealthCheckTimeoutMs.
 	checkTimeout = time.Minute
-	// minThrottle is the least wait after a 429, and maxShare the most of a rate that checks may take.
+	// minThrottle is the least wait after a 429, and maxShare the most of a source's allowance that checks may take.
 	minThrottle, maxShare = 30 * time.Second, 0.1
 	// resumeFor is how long after a source's return its parked jobs are retried, since an attempt that
 	// began during the outage may fail only later.
@@ -58,9 +58,9 @@ func (s *Source) try(ctx context.Context) error {
 	defer cancel()
 	err := s.Check(ctx)
 	if e, ok := errors.AsType[*source.Error](err); ok && cmp.Or(e.CountsAs, e.StatusCode) == http.StatusTooManyRequests {
-		if s.throttledUntil = time.Now().Add(minThrottle); e.RetryAt.After(s.throttledUntil) {
-			s.throttledUntil = e.RetryAt
-		}
+		// The wait pauses the source's other requests too, so checks must not keep renewing it.
+		asked := min(max(time.Until(e.RetryAt), 0), time.Hour)
+		s.throttledUntil = time.Now().Add(max(minThrottle, time.Duration(float64(asked)/maxShare)))
 		return nil // it is up, and only busy
 	}
 	return err

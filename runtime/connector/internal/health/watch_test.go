@@ -42,7 +42,7 @@ func TestChecksLeaveALimitedSourceItsAllowance(t *testing.T) {
 		"no limit":    {0, func(int) error { return nil }, 200},
 		"a low rate":  {0.5, func(int) error { return nil }, 30},
 		"429":         {0, func(int) error { return &source.Error{StatusCode: 429} }, 20},
-		"Retry-After": {0, func(int) error { return &source.Error{StatusCode: 429, RetryAt: time.Now().Add(5 * time.Minute)} }, 2},
+		"Retry-After": {0, func(int) error { return &source.Error{StatusCode: 429, RetryAt: time.Now().Add(20 * time.Second)} }, 3},
 	} {
 		checks, problems := watch(t, c.rate, c.check)
 		expect.Equal(t, name, checks, c.want)

@@ -41,6 +41,18 @@ func SkipToStart(t *store.Tx, g *store.Group) {
 	UpdateHealth(t, g, true)
 }
 
+// SkipBefore moves the start of an input's groups forward, and reports whether that skipped anything.
+func SkipBefore(t *store.Tx, flow string, start store.Time, split Split) (skipped bool) {
+	for _, g := range t.Groups(flow) {
+		if g.Checkpoint() < start {
+			g.Start, skipped = max(g.Start, start), true
+			SkipToStart(t, &g)
+			Save(t, &g, split)
+		}
+	}
+	return skipped
+}
+
 // Rewind makes a group forget that it has read anything from end on, and reports whether it had.
 func Rewind(t *store.Tx, g *store.Group, end store.Time) bool {
 	if g.Head <= end {
