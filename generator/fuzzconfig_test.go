@@ -272,7 +272,7 @@ func FuzzInitGetsPastBrokenReferences(f *testing.F) {
 		}
 		files["api.json"] = root.JSON()
 		inTempDir(t, files)
-		scaffold, diagnostics := Init(Config{Spec: "api.json"})
+		scaffold, diagnostics := Init(Config{Spec: "api.json"}, false)
 		if scaffold == nil {
 			// Init may meet other mistakes, but no broken reference may remain, and its own overlay must apply.
 			text := fmt.Sprint(diagnostics)

@@ -20,6 +20,7 @@ import (
 	"github.com/sturdy/sturdy/generator/internal/model"
 	"github.com/sturdy/sturdy/generator/internal/naming"
 	"github.com/sturdy/sturdy/generator/internal/output"
+	"github.com/sturdy/sturdy/generator/internal/starter"
 	"github.com/sturdy/sturdy/templates"
 )
 
@@ -33,11 +34,13 @@ type Scaffold struct {
 	HealthChecks, ReadOnlyPosts []string
 	// Mends describes each mistake in the spec that the files work around.
 	Mends []*Diagnostic
+	// Connector is set if the Files include a connector.
+	Connector *starter.Connector
 	// Files have names relative to the working directory. None of them exists yet.
 	Files []output.File
-	// ConfigExists means that sturdy.yaml is edited, and so is not among the Files.
-	ConfigExists bool
-	configFile   *config.File
+	// ConfigExists means that sturdy.yaml is not among the Files, and ConfigEdited that Write changes it.
+	ConfigExists, ConfigEdited bool
+	configFile                 *config.File
 }
 
 var (
@@ -51,10 +54,10 @@ var (
 
 // Init returns the files that set up a client in the working directory, or nil after an error. If
 // sturdy.yaml exists, Init adds the client to it. If it already has the client, Init only adds the
-// settings in flags, and mends the spec.
-func Init(flags Config) (*Scaffold, []*Diagnostic) {
+// settings in flags, and mends the spec. withConnector adds a program that collects with the client.
+func Init(flags Config, withConnector bool) (*Scaffold, []*Diagnostic) {
 	var report diag.List
-	s, err := newScaffold(flags, &report)
+	s, err := newScaffold(flags, withConnector, &report)
 	if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
 		report.Add(d)
 	} else if err != nil {
@@ -67,6 +70,22 @@ func Init(flags Config) (*Scaffold, []*Diagnostic) {
 	return s, slices.DeleteFunc(report.Grouped(), func(d *diag.Diagnostic) bool { return d.Severity != diag.Error })
 }
 
+// GenerateCommand returns the command that generates the client. A client that was in sturdy.yaml
+// before may have no go:generate line.
+func (s *Scaffold) GenerateCommand() string {
+	if s.Command != "" {
+		return "go generate ./..."
+	}
+	return sturdyGenerate()
+}
+
+func sturdyGenerate() string {
+	if isTool() {
+		return "go tool sturdy generate"
+	}
+	return "sturdy generate"
+}
+
 // Write makes all of the changes, or none if there is an error.
 func (s *Scaffold) Write() error {
 	var created []string // in the order in which they can be removed
@@ -76,7 +95,7 @@ func (s *Scaffold) Write() error {
 		}
 	}
 	err := output.Create(s.Files)
-	if err == nil && s.ConfigExists {
+	if err == nil && s.ConfigEdited {
 		err = s.configFile.Save()
 	}
 	if err != nil {
@@ -88,7 +107,12 @@ func (s *Scaffold) Write() error {
 }
 
 // newScaffold returns an error or records it in the report.
-func newScaffold(flags Config, report *diag.List) (*Scaffold, error) {
+func newScaffold(flags Config, withConnector bool, report *diag.List) (*Scaffold, error) {
+	if withConnector {
+		if err := checkConnectorDirectory(); err != nil {
+			return nil, err
+		}
+	}
 	s := &Scaffold{Config: flags, ConfigExists: exists(config.FileName)}
 	var clients []Config
 	if s.ConfigExists {
@@ -119,6 +143,9 @@ func newScaffold(flags Config, report *diag.List) (*Scaffold, error) {
 	if index == len(clients) {
 		err = s.addClient(client)
 	}
+	if err == nil && withConnector {
+		err = s.addConnector(client)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +153,8 @@ func newScaffold(flags Config, report *diag.List) (*Scaffold, error) {
 	if err := cmp.Or(recordRefSettings(s.configFile, index, flags), mending.record(s.configFile, index)); err != nil {
 		return nil, err
 	}
-	if index < len(clients) && bytes.Equal(before, s.configFile.Bytes()) {
+	changed := index == len(clients) || !bytes.Equal(before, s.configFile.Bytes())
+	if s.ConfigEdited = s.ConfigExists && changed; !changed && !withConnector {
 		return nil, fmt.Errorf("it already has a client for %s, whose spec needs no mending; to add another, pass a new --out", flags.Spec)
 	}
 	if s.Mends = mending.notes(); mending.overlay.Content != nil {
@@ -270,10 +298,7 @@ func (s *Scaffold) addGenerateFile() error {
 	if err != nil {
 		return err
 	}
-	s.Command = "sturdy generate"
-	if isTool() {
-		s.Command = "go tool " + s.Command
-	}
+	s.Command = sturdyGenerate()
 	if relative = filepath.ToSlash(relative); strings.ContainsAny(relative, " \t\n\"") {
 		relative = strconv.Quote(relative)
 	}

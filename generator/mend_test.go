@@ -27,7 +27,7 @@ func inTempDir(t *testing.T, files fileSet) {
 func initAndGenerate(t *testing.T, files fileSet) (lock, notes string) {
 	t.Helper()
 	inTempDir(t, files)
-	scaffold, diagnostics := Init(Config{Spec: "api.yaml", Out: "client"})
+	scaffold, diagnostics := Init(Config{Spec: "api.yaml", Out: "client"}, false)
 	if scaffold == nil {
 		t.Fatalf("init: %v\n%s", diagnostics, files)
 	}
@@ -216,7 +216,7 @@ func TestInitRefusesWhatOnlyTheUserCanSupply(t *testing.T) {
 		"components: {schemas: {A: {$ref: 'http://127.0.0.1:0/a.yaml'}}}": "pass --map-refs http://127.0.0.1:0/=DIR",
 	} {
 		inTempDir(t, fileSet{"api.yaml": "openapi: 3.0.3\n" + text})
-		scaffold, diagnostics := Init(Config{Spec: "api.yaml"})
+		scaffold, diagnostics := Init(Config{Spec: "api.yaml"}, false)
 		if got := fmt.Sprint(diagnostics); scaffold != nil || !strings.Contains(got, message) || strings.Contains(got, "sturdy init") {
 			t.Errorf("%s: got %s, want %q", text, got, message)
 		}
@@ -240,7 +240,7 @@ func TestAFailedWriteLeavesNoFileOrDirectory(t *testing.T) {
 	files := specUsing("$ref: '#/gone'")
 	files[ConfigFile] = "spec: other.yaml"
 	inTempDir(t, files)
-	scaffold, diagnostics := Init(Config{Spec: "api.yaml", Out: "new/client"})
+	scaffold, diagnostics := Init(Config{Spec: "api.yaml", Out: "new/client"}, false)
 	if err := os.Remove(ConfigFile); scaffold == nil || err != nil {
 		t.Fatal(diagnostics, err)
 	}

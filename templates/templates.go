@@ -15,7 +15,8 @@ import (
 var files embed.FS
 
 var parsed = template.Must(template.New("").
-	Funcs(template.FuncMap{"line": oneLine, "text": markdownText, "code": markdownCode, "quote": strconv.Quote, "plural": plural}).
+	Funcs(template.FuncMap{"line": oneLine, "text": markdownText, "code": markdownCode, "quote": strconv.Quote, "plural": plural,
+		"join": strings.Join}).
 	ParseFS(files, "*.tmpl"))
 
 // Render fills in the template for the named file.

@@ -30,6 +30,7 @@ var mayImport = map[string]string{
 	"generator/internal/emit":      "model naming output",
 	"generator/internal/relax":     "diag tree model",
 	"generator/internal/probe":     "model naming relax emit runtime/*",
+	"generator/internal/starter":   "model naming output probe templates",
 	"generator/internal/changes":   "naming",
 	"generator/internal/output":    "",
 	"generator/internal/evolution": "",

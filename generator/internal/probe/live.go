@@ -125,7 +125,7 @@ func (p *Probe) callable(o LiveOptions) (ops []*model.Operation, err error) {
 		isIn := func(list []string) bool {
 			return slices.ContainsFunc(namesOf(op), func(name string) bool { return slices.Contains(list, name) })
 		}
-		switch word := suggestsChange(op); {
+		switch word := SuggestsChange(op); {
 		case isIn(o.Skip):
 			note(&p.report.Unchecked, op.Name, "it is skipped")
 		case isIn(o.Operations):
@@ -196,7 +196,7 @@ func cannotConnect(err error) bool {
 // A POST that is marked idempotent may still be a write, so only a paged one counts.
 func onlyReads(op *model.Operation) bool {
 	isRead := op.Method == http.MethodGet || op.Method == http.MethodHead || op.Method == "QUERY"
-	return isRead && suggestsChange(op) == "" || op.Paging != nil
+	return isRead && SuggestsChange(op) == "" || op.Paging != nil
 }
 
 func (c *caller) visit(ctx context.Context, v *visit, choices []inputs) {

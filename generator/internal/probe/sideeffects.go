@@ -44,8 +44,8 @@ func actionIn(text string, firstWordCounts bool) string {
 	return ""
 }
 
-// suggestsChange returns the word for which a GET is not called, or "".
-func suggestsChange(op *model.Operation) string {
+// SuggestsChange returns the word for which a GET is not called, or "".
+func SuggestsChange(op *model.Operation) string {
 	template, query, _ := strings.Cut(op.Path, "?")
 	segments := splitPath(placeholder.ReplaceAllString(template, ""))
 	summary, _, _ := strings.Cut(strings.TrimSpace(op.Doc), " ")
