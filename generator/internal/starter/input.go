@@ -25,8 +25,17 @@ type input struct {
 	required []*model.Field
 }
 
-var errNoOperation = errors.New("no operation suits a connector's first input, which needs a GET that changes nothing, " +
-	"returns JSON, XML or text, and requires only strings, numbers, booleans or times; run init without --connector, and write the input yourself")
+// noOperationError says why no operation suits an input.
+func noOperationError(client *model.Client) error {
+	gets := slices.DeleteFunc(slices.Clone(client.Operations), func(op *model.Operation) bool { return op.Method != http.MethodGet })
+	reason := "it needs a GET that changes nothing, returns JSON, XML or text, and requires only simple parameters"
+	if len(gets) == 0 {
+		reason = "the client has no GET"
+	} else if !slices.ContainsFunc(gets, func(op *model.Operation) bool { return op.Result != nil }) {
+		reason = "no GET declares a response body, which an overlay can add"
+	}
+	return errors.New("no operation suits a connector's first input: " + reason + "; run init without --connector, and write the input yourself")
+}
 
 // chooseInput returns the input that is the most useful with the fewest settings.
 func chooseInput(client *model.Client) (*input, error) {
@@ -37,7 +46,7 @@ func chooseInput(client *model.Client) (*input, error) {
 		}
 	}
 	if inputs == nil {
-		return nil, errNoOperation
+		return nil, noOperationError(client)
 	}
 	return slices.MinFunc(inputs, func(a, b *input) int { return slices.Compare(a.drawbacks(), b.drawbacks()) }), nil
 }
