@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"strings"
 
 	"github.com/sturdy/sturdy/runtime/paging"
 	"github.com/sturdy/sturdy/runtime/wire"
@@ -38,8 +39,7 @@ func Paged[P, R, T any](s *Stub[P, R], size int, result func(P) ([]T, error)) *S
 		from := min(firstIndex(rule, Call[any]{c.Params, c.Request}, size), len(all))
 		to := min(from+size, len(all))
 
-		// Start from the zero page, so that required fields unrelated to paging are present.
-		body := pageBuilder{value: zeroOf[R]()}
+		body := pageBuilder{pageType: reflect.TypeFor[R]()}
 		body.set(append([]string{}, rule.Items...), append([]T{}, all[from:to]...)) // an empty path is the whole body
 		body.set(rule.More, to < len(all))
 		body.set(rule.Done, to == len(all))
@@ -110,25 +110,34 @@ func linkTo(r Request, skip int) string {
 	return link.RequestURI()
 }
 
-func zeroOf[R any]() wire.Value {
-	t := reflect.TypeFor[R]()
-	if t.Kind() == reflect.Pointer {
+// zeroOf returns the JSON of a zero struct, and the types of its fields by their JSON names.
+func zeroOf(t reflect.Type) (zero wire.Value, fieldTypes map[string]reflect.Type) {
+	if t != nil && t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	value, _ := wire.ValueOf(reflect.New(t).Interface()) // on an error the page starts empty
-	return value
+	if t == nil || t.Kind() != reflect.Struct {
+		return zero, nil
+	}
+	fieldTypes = map[string]reflect.Type{}
+	for f := range t.Fields() {
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		fieldTypes[name] = f.Type
+	}
+	zero, _ = wire.ValueOf(reflect.New(t).Interface()) // on an error the object starts empty
+	return zero, fieldTypes
 }
 
 // A pageBuilder fills in the JSON of a page. It remembers its first error.
 type pageBuilder struct {
-	value wire.Value
-	err   error
+	pageType reflect.Type
+	value    wire.Value
+	err      error
 }
 
 // set does nothing for a nil path, which means that the paging rule has no such field.
 func (b *pageBuilder) set(path []string, field any) {
 	if b.err == nil && path != nil {
-		b.value, b.err = withField(b.value, path, field)
+		b.value, b.err = withField(b.value, b.pageType, path, field)
 	}
 }
 
@@ -143,15 +152,21 @@ func (b *pageBuilder) setNext(path []string, next string, page any) {
 	}
 }
 
-func withField(object wire.Value, path []string, field any) (_ wire.Value, err error) {
+// withField starts an absent object from the zero value of its type t, so that required fields
+// unrelated to paging are present.
+func withField(object wire.Value, t reflect.Type, path []string, field any) (_ wire.Value, err error) {
 	if len(path) == 0 {
 		return wire.ValueOf(field)
 	}
+	zero, fieldTypes := zeroOf(t)
 	fields, _ := object.AsObject() // nil if the object is absent
+	if fields == nil {
+		fields, _ = zero.AsObject()
+	}
 	if fields == nil {
 		fields = map[string]wire.Value{}
 	}
-	if fields[path[0]], err = withField(fields[path[0]], path[1:], field); err != nil {
+	if fields[path[0]], err = withField(fields[path[0]], fieldTypes[path[0]], path[1:], field); err != nil {
 		return object, err
 	}
 	return wire.ValueOf(fields)

@@ -24,6 +24,12 @@ type row struct {
 type rowPage struct {
 	Kind  string     `json:"kind"`
 	Rows  []row      `json:"rows"`
+	Meta  *pageMeta  `json:"meta,omitzero"`
+	Extra wire.Extra `json:"-" wire:"extra"`
+}
+
+type pageMeta struct {
+	Size  int64      `json:"size"`
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
@@ -43,7 +49,8 @@ func TestPagedServesEveryStyleWhole(t *testing.T) {
 			FallbackParam: path("At")}, 3},
 		"counted pages": {paging.Rule{Style: paging.PageNumber, Param: path("At"), Done: path("last"), PageCount: path("pages"),
 			TotalHeader: "Rows"}, 5},
-		"time": {paging.Rule{Style: paging.Time, Param: path("At"), Last: path("n")}, 4},
+		"total in an optional object": {paging.Rule{Style: paging.Offset, Param: path("At"), Total: []string{"meta", "total"}}, 4},
+		"time":                        {paging.Rule{Style: paging.Time, Param: path("At"), Last: path("n")}, 4},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.rule.Items = path("rows")
