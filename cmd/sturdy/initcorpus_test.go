@@ -15,7 +15,7 @@ import (
 	"github.com/sturdy/sturdy/internal/corpus"
 )
 
-var connectorEvery = flag.Int("connector-every", 40, "make a connector for every nth spec of the plant and public archives")
+var connectorEvery = flag.Int("connector-every", 30, "make a connector for every nth spec of the plant and public archives")
 
 // configurationTest runs the command check with connector.json as init wrote it. Every variable has a
 // value of its type, and the source is a server that only counts its requests.
@@ -85,26 +85,28 @@ func TestConnectorsForRealSpecsPassTheirTests(t *testing.T) {
 		fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n", sturdy, root))
 	write("go.sum", contentOf(t, root+"/go.sum"))
 
-	made := 0
-	for _, archive := range []string{"plant", "public"} {
-		specs, err := corpus.Unpack(archives, archive)
+	var specs []corpus.Spec
+	for _, archive := range []string{"public", "plant"} {
+		unpacked, err := corpus.Unpack(archives, archive)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for i := 0; i < len(specs); i += *connectorEvery {
-			dir := filepath.Base(specs[i].Dir)
-			write(dir+"/configuration_test.go", configurationTest)
-			out, err := run(dir, "sturdy", "init", filepath.Join(module, specs[i].File), "--connector")
-			if err == nil {
-				made++
-				out, err = run(dir, "sturdy", "generate")
-			} else if strings.Contains(out, "no operation suits") {
-				t.Logf("%s has no operation for an input", dir)
-				err = os.RemoveAll(dir)
-			}
-			if err != nil {
-				t.Fatalf("%s: %v\n%s", dir, err, out)
-			}
+		specs = append(specs, unpacked...)
+	}
+	made := 0
+	for i := *connectorEvery - 1; i < len(specs); i += *connectorEvery {
+		dir := filepath.Base(specs[i].Dir)
+		write(dir+"/configuration_test.go", configurationTest)
+		out, err := run(dir, "sturdy", "init", filepath.Join(module, specs[i].File), "--connector")
+		if err == nil {
+			made++
+			out, err = run(dir, "sturdy", "generate")
+		} else if strings.Contains(out, "no operation suits") {
+			t.Logf("%s has no operation for an input", dir)
+			err = os.RemoveAll(dir)
+		}
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", dir, err, out)
 		}
 	}
 	if made == 0 {

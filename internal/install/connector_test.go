@@ -92,6 +92,9 @@ func collectOneEvent(s shell) {
 	s.run("go", "build", "-o", program, ".")
 	s.run(program, "check")
 
+	// Without a start time, the first range ends a minute from now.
+	s.write("connector.json", strings.Replace(s.read("connector.json"), "{",
+		`{"Jobs": {"Inputs": {"events": {"StartTime": "2026-01-01T00:00:00Z"}}},`, 1))
 	var log strings.Builder
 	cmd := exec.Command(program, "run")
 	cmd.Dir, cmd.Env, cmd.Stderr = s.dir, append(os.Environ(), s.env...), &log
