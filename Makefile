@@ -59,7 +59,7 @@ test-browser:
 test-corpus:
 	STURDY_CORPUS=$(CORPUS) go test -count=1 -v -tags corpus ./internal/realtest
 	go test -count=1 -tags corpus ./generator/internal/evolution -corpus $(CORPUS) -rounds 2
-	go test -count=1 -tags corpus ./cmd/sturdy -run Workflow
+	STURDY_CORPUS=$(abspath $(CORPUS)) go test -count=1 -tags corpus ./cmd/sturdy -run 'Workflow|ConnectorsForReal'
 
 # Vetting the large archive would double the time that compiling it takes.
 corpus:
