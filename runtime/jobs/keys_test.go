@@ -232,6 +232,28 @@ func TestKeyThatHangsHoldsUpNoOther(t *testing.T) {
 	n.wantEachKeyContiguous(start)
 }
 
+func TestTimeoutInTheReadOfSeveralKeysIsNotRetriedByTheClient(t *testing.T) {
+	f := newFixture(t)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	t.Cleanup(server.Close)
+	cfg := source.Config{BaseURL: server.URL}
+	cfg.HeaderTimeoutMs = new(20)
+	km, err := abbkm.New(cfg)
+	expect.NoError(f, err)
+	t.Cleanup(func() { km.Close() })
+	var attempts syncList[string]
+	h := newHistorian("a", "b")
+	h.failWith(func(ctx context.Context, keys []string, _ span) error {
+		_, err := km.GetTag(ctx, &abbkm.GetTagParams{ID: keys[0]})
+		e, _ := errors.AsType[*source.Error](err)
+		attempts.add(fmt.Sprint(len(keys), " keys: ", e.Attempts))
+		return err
+	})
+	settings, _ := keyedSettings(`, "SplitSeconds": 0`)
+	f.start(`"Http": {"RetryIntervalMs": 1}, `+settings, h.input()).waitFor(jobs.StateParked, 2)
+	expect.Equal(t, "attempts of the read and its controls", strings.Join(attempts.all(), ", "), "2 keys: 1, 1 keys: 1, 1 keys: 1")
+}
+
 func TestSourceThatIsDownSetsOffNoSearch(t *testing.T) {
 	t.Parallel()
 	for name, err := range map[string]error{"plain": errDown, "502": &source.Error{StatusCode: 502, Attempts: 4}, "404": &source.Error{StatusCode: 404}} {

@@ -15,6 +15,8 @@ type CallDefaults struct {
 	MaxRetries int
 	// RetryInterval is the default for both BackoffBaseMs and BackoffMaxMs, unless either is set.
 	RetryInterval time.Duration
+	// FailOnTimeout ends a call at its first timeout, unless MaxRetries is set.
+	FailOnTimeout bool
 	// LikelyToFail says that the calls ask for something that has failed while the source was up. A
 	// 5xx, a timeout or a lost connection then counts for neither the breaker nor the adaptive limit.
 	LikelyToFail bool
@@ -50,7 +52,7 @@ func (p *policy) withCallDefaults(ctx context.Context) *policy {
 	}
 	own := *p
 	if p.unset.maxRetries {
-		own.maxRetries = max(d.MaxRetries, 0)
+		own.maxRetries, own.failOnTimeout = max(d.MaxRetries, 0), d.FailOnTimeout
 	}
 	if p.unset.backoff {
 		own.backoffBase, own.backoffMax = max(d.RetryInterval, 0), max(d.RetryInterval, 0)

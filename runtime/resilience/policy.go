@@ -10,6 +10,9 @@ import (
 // A policy holds the settings that each call follows on its own. The limits that callers
 // share are in admission.Config.
 type policy struct {
+	// failOnTimeout is set only by CallDefaults.
+	failOnTimeout bool
+
 	maxRetries              int
 	backoffBase, backoffMax time.Duration
 	timeouts                [phaseCount]timeout

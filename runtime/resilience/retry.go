@@ -44,7 +44,8 @@ func (c *call) planRetry(o *outcome) {
 		c.client.RetryMax = c.policy.maxRetries
 	}
 	safe := !o.mayHaveActed || c.idempotent()
-	c.retryDue = o.transient && safe && !c.HealthCheck && c.attempts <= c.client.RetryMax && c.body.rewind()
+	mayRetry := o.transient && (o.kind != admission.TimedOut || !c.policy.failOnTimeout)
+	c.retryDue = mayRetry && safe && !c.HealthCheck && c.attempts <= c.client.RetryMax && c.body.rewind()
 	if c.retryDelay = 0; c.retryDue {
 		c.lostResponse = c.lostResponse || o.effectUnknown && o.kind != admission.Unavailable
 		c.retryDelay = c.policy.backoff(c.attempts)
