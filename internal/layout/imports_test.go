@@ -54,6 +54,7 @@ var mayImport = map[string]string{
 	"runtime/jobs/internal/usercall":        "",
 	"runtime/jobs/internal/callerror":       "runtime/source",
 	"runtime/jobs/splunk":                   "runtime/* generated/splunkhec",
+	"runtime/connector/internal/osservice":  "",
 }
 
 // shared lists the packages that any other may import.
@@ -70,6 +71,7 @@ var onlyFor = map[string]string{
 	"github.com/spf13/cobra":                "cmd/sturdy",
 	"github.com/riverqueue":                 "runtime/jobs runtime/jobs/internal/store",
 	"modernc.org":                           "runtime/jobs/internal/store",
+	"github.com/kardianos/service":          "runtime/connector/internal/osservice",
 	"github.com/jackc":                      "runtime/jobs/internal/store",
 	"go.opentelemetry.io":                   "runtime/sourceotel runtime/connector runtime/connector/internal/metrics",
 }

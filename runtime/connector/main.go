@@ -53,6 +53,8 @@ type program struct {
 
 	configPath string
 	asJSON     bool
+	user       string
+	dryRun     bool
 }
 
 type command struct {
@@ -63,11 +65,13 @@ type command struct {
 }
 
 var commands = []command{
-	{name: "run", help: "Collect and send, until told to stop", run: (*program).run},
+	{name: "run", help: "Collect and send, until told to stop", run: (*program).runAnywhere},
 	{name: "check", help: "Validate the configuration, and try the store and each source", run: (*program).check},
 	{name: "status", help: "Show the state of the sources, inputs and outputs", run: (*program).status, flags: func(p *program, f *flag.FlagSet) {
 		f.BoolVar(&p.asJSON, "json", false, "print JSON")
 	}},
+	{name: "install", help: "Install the connector as a service of systemd or Windows", run: (*program).install, flags: (*program).installFlags},
+	{name: "uninstall", help: "Stop and remove the service", run: (*program).uninstall},
 	{name: "version", help: "Show the versions of the program, sturdy and Go", run: (*program).version},
 }
 
