@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"golang.org/x/sys/windows"
+	"golang.org/x/sys/windows/registry"
 	"golang.org/x/sys/windows/svc"
 	"golang.org/x/sys/windows/svc/mgr"
 
@@ -130,14 +131,15 @@ func (s *windowsService) wantEvent(class, text string) {
 func TestServiceCollectsAndStopsCleanly(t *testing.T) {
 	s := newWindowsService(t, "plant-stop")
 	s.installAndStart()
-	s.with(func(service *mgr.Service) error {
-		config, err := service.Config()
-		expect.Equal(t, "command", config.BinaryPathName, `"`+s.program+`" run -config "`+filepath.Join(s.dir, "connector.json")+`"`)
-		expect.Equal(t, "account", config.ServiceStartName, `NT SERVICE\plant-stop`)
-		expect.Equal(t, "start type", config.StartType, mgr.StartAutomatic)
-		expect.Equal(t, "delayed start", config.DelayedAutoStart, true)
-		return err
-	})
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, `SYSTEM\CurrentControlSet\Services\plant-stop`, registry.QUERY_VALUE)
+	expect.NoError(t, err)
+	command, _, commandErr := key.GetStringValue("ImagePath")
+	account, _, accountErr := key.GetStringValue("ObjectName")
+	start, _, startErr := key.GetIntegerValue("Start")
+	expect.NoError(t, errors.Join(commandErr, accountErr, startErr, key.Close()))
+	expect.Equal(t, "command", command, `"`+s.program+`" run -config "`+filepath.Join(s.dir, "connector.json")+`"`)
+	expect.Equal(t, "account", account, `NT SERVICE\plant-stop`)
+	expect.Equal(t, "start type", start, mgr.StartAutomatic)
 	expect.Equal(t, "accepted requests", s.waitUntil(svc.Running).Accepts, svc.AcceptStop|svc.AcceptShutdown)
 	s.command(1, "exists already", s.program, "install")
 

@@ -123,13 +123,20 @@ func TestRecordersShareAFileHoweverTheySpellItsPath(t *testing.T) {
 	expect.Equal(t, "entries", len(mustRead(t, path)), 150)
 }
 
-func TestFileThatIsDeletedOrEmptiedStartsAfresh(t *testing.T) {
+func TestFileThatIsDeletedStartsAfresh(t *testing.T) {
+	expect.SkipUnderWine(t, "still finds a deleted file while it is open")
 	path := newPath(t)
 	r := mustOpen(t, path, 1<<20)
 	get(r, "/a", "")
 	expect.NoError(t, os.Remove(path))
 	get(r, "/b", "")
 	expect.Equal(t, "after a delete", pathsIn(t, path), "/b")
+}
+
+func TestFileThatIsEmptiedStartsAfresh(t *testing.T) {
+	path := newPath(t)
+	r := mustOpen(t, path, 1<<20)
+	get(r, "/a", "")
 	expect.NoError(t, r.file.handle.Truncate(0))
 	get(r, "/c", "")
 	expect.Equal(t, "after emptying", pathsIn(t, path), "/c")

@@ -58,7 +58,10 @@ func (p *Plan) Install() error {
 	if _, err := s.Status(); err == nil || isOurs(p.config.Name) == nil {
 		return fmt.Errorf("a service named %s exists already; if it is this connector's, run uninstall first", p.config.Name)
 	}
-	if err = s.Install(); err != nil && isOurs(p.config.Name) == nil {
+	if err = s.Install(); err == nil {
+		err = finish(p.config.Name)
+	}
+	if err != nil && isOurs(p.config.Name) == nil {
 		return errors.Join(err, remove(s, p.config.Name)) // the library leaves half of a service behind
 	}
 	return explain(err)

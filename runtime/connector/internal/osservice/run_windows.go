@@ -4,8 +4,11 @@ import (
 	"context"
 	"io"
 	"os"
+	"reflect"
 	"runtime/debug"
+	"strings"
 
+	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/svc"
 	"golang.org/x/sys/windows/svc/eventlog"
 )
@@ -17,7 +20,7 @@ import (
 // After an error, the caller must exit. Windows restarts a service whose process ends without having
 // reported a stop. Run uses svc directly, because the library's Run cannot return until it is told to stop.
 func Run(ctx context.Context, name, crashFile string, run func(ctx context.Context, log io.Writer) error) error {
-	if isService, err := svc.IsWindowsService(); err != nil || !isService {
+	if !isService() {
 		return run(ctx, nil)
 	}
 	events, err := eventlog.Open(name) // it stays open for the caller's last words
@@ -33,6 +36,26 @@ func Run(ctx context.Context, name, crashFile string, run func(ctx context.Conte
 	h := &handler{run: func() error { return run(ctx, eventWriter{events}) }, cancel: cancel, ended: make(chan error, 2)}
 	go func() { h.ended <- svc.Run(name, h) }()
 	return <-h.ended
+}
+
+// isService reports whether the service manager is the parent process. svc.IsWindowsService also wants
+// that process to be in session 0, which it is not under Wine.
+func isService() bool {
+	if is, _ := svc.IsWindowsService(); is {
+		return true
+	}
+	processes, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = windows.CloseHandle(processes) }()
+	parent, entry := uint32(os.Getppid()), windows.ProcessEntry32{Size: uint32(reflect.TypeFor[windows.ProcessEntry32]().Size())}
+	for err = windows.Process32First(processes, &entry); err == nil; err = windows.Process32Next(processes, &entry) {
+		if entry.ProcessID == parent {
+			return strings.EqualFold(windows.UTF16ToString(entry.ExeFile[:]), "services.exe")
+		}
+	}
+	return false
 }
 
 type handler struct {

@@ -90,6 +90,9 @@ func ownerOf(dir, name string) (string, error) {
 	return id, nil // without cgo, Go does not see the accounts of a directory server, but systemd does
 }
 
+// finish has nothing to add to the unit.
+func finish(string) error { return nil }
+
 func isOurs(name string) error {
 	unit, err := os.ReadFile(unitFile(name))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !strings.Contains(string(unit), description(name)) {
