@@ -155,7 +155,7 @@ func TestUninstallStopsTheServiceAndKeepsItsData(t *testing.T) {
 	s.installAndStart()
 	s.command(0, "Removed", s.program, "uninstall")
 	s.wantEvent("trace", "msg=stopped")
-	s.want("status -json", 0, `"tags"`)
+	s.command(0, `"LastSuccess"`, s.program, "status", "-json")
 }
 
 func TestServiceThatFailsExitsWithAFailureAndSaysWhy(t *testing.T) {
