@@ -14,7 +14,7 @@ RACE  = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 RACED = $(filter-out $(shell go list ./runtime/jobs/...),$(shell go list ./runtime/... ./examples/connector ./examples/demo ./golden))
 TAGS  = real,corpus,install,postgres,chaos,browser
 
-.PHONY: demo demo-jobs test golden lint test-install test-real test-splunk test-postgres test-browser test-corpus corpus oracles probe-examples chaos soak fuzz bench bench-faults bench-jobs dist
+.PHONY: demo demo-jobs test golden lint test-install test-real test-splunk test-postgres test-browser test-windows test-corpus corpus oracles probe-examples chaos soak fuzz bench bench-faults bench-jobs dist
 
 demo:
 	@go run ./cmd/sturdy generate --config specs/abb-km/sturdy.yaml
@@ -55,6 +55,14 @@ test-postgres:
 
 test-browser:
 	go test -count=1 -v -tags browser ./runtime/jobs/console -run '^TestBrowser' -parallel 2
+
+# Without ALL=1, it leaves out the packages that hardly touch the operating system, and the tests that
+# run hundreds of jobs: SQLite is many times slower under Wine.
+WINDOWS_PACKAGES = connector/... internal/record jobs jobs/internal/schedule jobs/internal/store jobs/jsonl resilience source
+WINDOWS_SLOW     = TestCatchingUpSkipsNothing|TestLongCatchUpIsSplit|TestSourceThatIsDownSetsOffNoSearch|TestFailingGroupIsNarrowed
+
+test-windows:
+	internal/wine/run $(if $(ALL),-timeout 20m ./runtime/...,-timeout 5m -skip '$(WINDOWS_SLOW)' $(addprefix ./runtime/,$(WINDOWS_PACKAGES)))
 
 test-corpus:
 	STURDY_CORPUS=$(CORPUS) go test -count=1 -v -tags corpus ./internal/realtest

@@ -22,6 +22,7 @@ import (
 func refuses(t *testing.T, serve http.HandlerFunc, call func(*source.Conn) error) error {
 	server := httptest.NewServer(serve)
 	defer server.Close()
+	defer server.CloseClientConnections() // under Wine, a blocked write may not notice that the client has gone
 	cfg := source.Config{BaseURL: server.URL}
 	cfg.BackoffBaseMs = new(0)
 	c := open(t, cfg)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	_ "time/tzdata" // Windows has no IANA time zone database
 
 	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/wire"
