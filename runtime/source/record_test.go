@@ -143,6 +143,7 @@ func TestStreamIsRecordedAsItIsReadWithoutChangingIt(t *testing.T) {
 }
 
 func TestFailingDiskFailsNoCallAndIsReported(t *testing.T) {
+	expect.SkipUnderWine(t, "cannot delete a directory while a file in it is open")
 	var log bytes.Buffer
 	defer slog.SetDefault(slog.Default())
 	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
