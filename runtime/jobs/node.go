@@ -135,7 +135,7 @@ func (n *Node) riverConfig() *river.Config {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &riverWorker{node: n})
 	return &river.Config{
-		ID: n.name + "/" + store.NewID(), Logger: slog.New(warningsOnly{n.log.Handler()}), Queues: queues, Workers: workers,
+		ID: n.name + "/" + store.NewID(), Logger: store.RiverLogger(n.log), Queues: queues, Workers: workers,
 		FetchCooldown: 5 * time.Millisecond, FetchPollInterval: n.pollInterval(), SoftStopTimeout: stopGrace,
 		// River's rescuer judges a job by its age, so it cannot tell a long job from a lost one.
 		// It ignores jobs that have no timeout. Node.takeOver replaces it, and uses heartbeats.
@@ -145,13 +145,6 @@ func (n *Node) riverConfig() *river.Config {
 		CompletedJobRetentionPeriod: time.Minute,
 		CancelledJobRetentionPeriod: time.Minute,
 	}
-}
-
-// warningsOnly drops the log records below the level Warn.
-type warningsOnly struct{ slog.Handler }
-
-func (w warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
-	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
 }
 
 // Run collects and sends until ctx ends, and then returns nil. Attempts that are still running 5
