@@ -9,9 +9,9 @@ VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo de
 
 # The race detector needs cgo, which Go turns off if it finds no C compiler. RACED lists the
 # packages whose tests run concurrent code. The detector makes SQLite many times slower, so
-# runtime/jobs runs under it only in test-postgres.
+# runtime/jobs and runtime/connector run under it only in test-postgres.
 RACE  = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
-RACED = $(filter-out $(shell go list ./runtime/jobs/...),$(shell go list ./runtime/... ./examples/connector ./examples/demo ./golden))
+RACED = $(filter-out $(shell go list ./runtime/jobs/... ./runtime/connector/...),$(shell go list ./runtime/... ./examples/connector ./examples/demo ./golden))
 TAGS  = real,corpus,install,postgres,chaos,browser
 
 .PHONY: demo demo-jobs test golden lint test-install test-real test-splunk test-postgres test-browser test-windows test-corpus corpus oracles probe-examples chaos soak fuzz bench bench-faults bench-jobs dist
@@ -52,6 +52,7 @@ test-splunk:
 
 test-postgres:
 	go test $(RACE) -count=1 -v -tags postgres ./runtime/jobs ./runtime/jobs/internal/store -run OnPostgres
+	go test $(RACE) -count=1 ./runtime/connector/...
 
 test-browser:
 	go test -count=1 -v -tags browser ./runtime/jobs/console -run '^TestBrowser' -parallel 2

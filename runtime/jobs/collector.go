@@ -39,7 +39,7 @@ func (c *collector) run(ctx context.Context, a *attempt) error {
 	ctx = resilience.WithCallDefaults(ctx, func() resilience.CallDefaults {
 		defaults := *c.node.callDefaults.Load()
 		defaults.FailOnTimeout = len(a.keys) > 1 // a key that hangs is found sooner by narrowing
-		if a.suspectKeys { // they must neither keep a slot for long, nor open the breaker for the other keys
+		if a.suspectKeys {                       // they must neither keep a slot for long, nor open the breaker for the other keys
 			defaults.MaxRetries, defaults.LikelyToFail = 0, true
 		}
 		return defaults
