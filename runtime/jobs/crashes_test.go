@@ -1,9 +1,11 @@
 package jobs_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -22,10 +24,27 @@ import (
 // does so, a space, and the store.
 const crashVariable = "STURDY_TEST_CRASH"
 
+const lastWords = "the culprit exits"
+
+// A processLog passes a process's log on, and kills the process once it has begun to exit. So a test
+// that times out shows that the connector stood still, and not that its exit did.
+type processLog struct {
+	io.Writer
+	kill func()
+}
+
+func (l processLog) Write(p []byte) (int, error) {
+	if bytes.Contains(p, []byte(lastWords)) {
+		l.kill()
+	}
+	return l.Writer.Write(p)
+}
+
 // crashingConnector has an input and an output that are busy most of the time, beside the culprit.
 func crashingConnector(culprit string) jobs.Connector {
 	dieIf := func(part string, guilty bool) {
 		if time.Sleep(50 * time.Millisecond); part == culprit && guilty {
+			fmt.Fprintln(os.Stderr, lastWords)
 			os.Exit(3)
 		}
 	}
@@ -81,9 +100,12 @@ func TestJobThatKillsItsProcessIsGivenUpAndNoOtherIs(t *testing.T) {
 			go func() {
 				defer close(stopped)
 				for supervising.Err() == nil {
-					process := exec.CommandContext(supervising, os.Args[0])
-					process.Env, process.Stderr = append(os.Environ(), crashVariable+"="+culprit+" "+string(f.store)), f
+					alive, kill := context.WithCancel(supervising)
+					process := exec.CommandContext(alive, os.Args[0])
+					process.Env = append(os.Environ(), crashVariable+"="+culprit+" "+string(f.store))
+					process.Stderr, process.WaitDelay = processLog{f, kill}, time.Second
 					_ = process.Run() // it is meant to die
+					kill()
 				}
 			}()
 
