@@ -44,7 +44,7 @@ func TestLiveProbePutsNoSecretFromAResponseInAURL(t *testing.T) {
 		return probedURLs(t, strings.ReplaceAll(paths, "NAME", name), fmt.Sprintf(`[{%q:%q}]`, name, value))
 	}
 	const value = "0123456789abcdef0123"
-	for _, name := range strings.Fields("password tokenId pwd passphrase accessKey sessionId jwt signature key") {
+	for name := range strings.FieldsSeq("password tokenId pwd passphrase accessKey sessionId jwt signature key") {
 		if got := urls(name, value); strings.Contains(got, value) {
 			t.Errorf("the probe sent the value of %s: %s", name, got)
 		}
