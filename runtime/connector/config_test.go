@@ -1,15 +1,18 @@
 package connector_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/connector"
+	"github.com/sturdy/sturdy/runtime/jobs"
 )
 
 func TestMistakeInTheFileIsNamed(t *testing.T) {
@@ -87,6 +90,31 @@ func TestNoSecretIsPrinted(t *testing.T) {
 	}
 	out := f.want("run", 1, "careless", "[hidden]")
 	expect.Equal(t, "printed in:\n"+out, strings.Contains(out, "from a"), false)
+}
+
+func TestSecretInAJobsErrorDoesNotReachTheStore(t *testing.T) {
+	f := newFixture(t).configure(``)
+	stored := make(chan string, 1)
+	f.declare = func(c *connector.Connector, s settings) error {
+		c.Input(jobs.NewInput("careless", "1h", func(context.Context, jobs.Emit[int]) error {
+			return fmt.Errorf("%s was refused", string(s.Password))
+		}))
+		c.Go(func(ctx context.Context, node *jobs.Node) error {
+			for ; ; time.Sleep(10 * time.Millisecond) {
+				attempts, err := node.InputAttempts(ctx, "careless")
+				if len(attempts) > 0 {
+					stored <- attempts[0].Error
+				}
+				if err != nil || len(attempts) > 0 {
+					return err
+				}
+			}
+		})
+		return declareTags(c, s)
+	}
+	f.start()
+	expect.Eventually(t, "the job fails", func() bool { return len(stored) > 0 })
+	expect.Equal(t, "the stored error", <-stored, "[hidden] was refused")
 }
 
 func TestWrongArgumentsShowTheUsage(t *testing.T) {

@@ -138,7 +138,7 @@ func (p *program) withConnector(c *Connector, use func() error) (err error) {
 	if c.metrics, err = metrics.New(p.name); err != nil {
 		return err
 	}
-	c.jobs = jobs.Connector{Name: p.name, Logger: c.log, Sources: map[string]*source.Source{}}
+	c.jobs = jobs.Connector{Name: p.name, Logger: c.log, HideSecrets: p.secrets.Hide, Sources: map[string]*source.Source{}}
 	defer func() { err = errors.Join(err, c.close()) }()
 	if err = p.declare(c); err == nil {
 		err = c.finish()

@@ -31,6 +31,8 @@ type Connector struct {
 	Sources map[string]*source.Source
 	// Logger is [slog.Default] if nil.
 	Logger *slog.Logger
+	// HideSecrets, if set, is applied to the text of each error before it is stored, logged or shown.
+	HideSecrets func(text string) string
 	// OnExhausted is called when a job is given up, on the node that made its last
 	// attempt and after the store has recorded it. It may be called concurrently.
 	OnExhausted func(context.Context, Exhausted)

@@ -96,7 +96,7 @@ func (n *Node) takeOverSuspect(ctx context.Context, t *store.Tx, w worker, task 
 	w.begin(t, a)
 	in, _ := w.(*collector)
 	failed := failure{err: fmt.Errorf("%w: the process died during %d attempts in a row, also when it ran no other job", errCrashes, task.Losses)}
-	failed.cause = errorText(failed.err)
+	failed.cause = n.errorText(failed.err)
 	switch {
 	case task.Blame >= fullBlame && len(a.keys) > 1:
 		in.divide(t, task.Group)

@@ -44,7 +44,7 @@ func (a *attempt) reportDelays(ctx context.Context, w worker, calls *resilience.
 		}
 		var d Delay
 		if call, found := calls.Delay(maxSilence); found {
-			d = delayOf(call, maxSilence)
+			d = n.delayOf(call, maxSilence)
 		} else if min(time.Since(lastRecord), time.Since(lastRequest)) >= maxIdle {
 			d = Delay{Cause: fmt.Sprintf("no progress for over %v", maxIdle), TimeoutAt: lastRecord.Add(f.timeout)}
 		}
@@ -55,12 +55,12 @@ func (a *attempt) reportDelays(ctx context.Context, w worker, calls *resilience.
 	}
 }
 
-func delayOf(call resilience.Delay, maxSilence time.Duration) Delay {
+func (n *Node) delayOf(call resilience.Delay, maxSilence time.Duration) Delay {
 	failing := !call.At.IsZero()
 	if !failing && call.Err == nil {
 		call.Err = fmt.Errorf("no response for over %v", maxSilence)
 	}
-	return Delay{errorText(errors.New(call.Summary())), failing, call.RetryAt, call.TimeoutAt}
+	return Delay{n.errorText(errors.New(call.Summary())), failing, call.RetryAt, call.TimeoutAt}
 }
 
 func (d Delay) resembles(other Delay) bool {

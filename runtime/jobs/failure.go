@@ -26,7 +26,7 @@ type failure struct {
 
 // parkOrGiveUp handles a failed attempt, by the retry settings that are in force now.
 func (a *attempt) parkOrGiveUp(ctx context.Context, t *store.Tx, w worker, err error) {
-	f, failed := w.base(), failure{err: err, cause: errorText(err), failures: a.task.Failures + 1}
+	f, failed := w.base(), failure{err: err, cause: w.base().node.errorText(err), failures: a.task.Failures + 1}
 	rejected, permanent := callerror.RejectedCall(err), callerror.IsPermanent(err)
 	if rejected != nil && !permanent {
 		failed.failures-- // the client held the call back, so this does not use up a retry
@@ -75,12 +75,12 @@ func (f *flow) reportExhausted(ctx context.Context, log *slog.Logger, e Exhauste
 	} else if !e.To.IsZero() {
 		log = log.With("from", e.From, "to", e.To)
 	}
-	log.Error("job failed and is given up", "attempts", e.Attempts, "error", errorText(e.Err))
+	log.Error("job failed and is given up", "attempts", e.Attempts, "error", f.node.errorText(e.Err))
 	if notify := f.node.connector.OnExhausted; notify != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callbackTimeout)
 		defer cancel()
 		if err := usercall.Do(ctx, func() error { notify(ctx, e); return nil }); err != nil {
-			log.Error("OnExhausted failed", "error", errorText(err))
+			log.Error("OnExhausted failed", "error", f.node.errorText(err))
 		}
 	}
 }

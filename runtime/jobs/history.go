@@ -79,9 +79,12 @@ func (f *flow) history(t *store.Tx) (recent []Attempt) {
 }
 
 // errorText returns an error's message, shortened and without credentials, to store, log and show.
-func errorText(err error) string {
+func (n *Node) errorText(err error) string {
 	const maxBytes = 4000
 	text := err.Error()
+	if hide := n.connector.HideSecrets; hide != nil {
+		text = hide(text) // before the cut, which could leave a part of a secret
+	}
 	if len(text) > maxBytes {
 		text = text[:maxBytes] + "…"
 	}

@@ -86,7 +86,7 @@ func (c *collector) sourceIsUp(ctx context.Context, failed *attempt) bool {
 // narrow handles a failed read of several keys from a source that is up. A read that has failed only
 // once may have had bad luck, and is repeated at once.
 func (c *collector) narrow(t *store.Tx, a *attempt, err error) {
-	cause, retried := errorText(err), slices.ContainsFunc(callerror.Calls(err), func(e *source.Error) bool { return e.Attempts > 1 })
+	cause, retried := c.node.errorText(err), slices.ContainsFunc(callerror.Calls(err), func(e *source.Error) bool { return e.Attempts > 1 })
 	if a.task.Failures == 0 && !retried && !a.suspectKeys && !callerror.IsPermanent(err) {
 		release(t, a.task, 1, 0)
 		recordAttempt(t, a.task, Parked, 0, cause)

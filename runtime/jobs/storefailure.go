@@ -19,7 +19,7 @@ type storeFailure struct {
 
 func (n *Node) reportStoreFailure(err error) {
 	// The failed operation is retried before this expires, and reported again if it fails again.
-	n.storeFailure.Store(&storeFailure{errorText(err), time.Now().Add(n.takeoverTimeout / 2)})
+	n.storeFailure.Store(&storeFailure{n.errorText(err), time.Now().Add(n.takeoverTimeout / 2)})
 	n.log.Error("the store failed; trying again", "error", err)
 }
 
