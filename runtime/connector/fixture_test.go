@@ -37,8 +37,8 @@ type fixture struct {
 
 	// failWith, if set, responds to every request.
 	failWith atomic.Pointer[http.HandlerFunc]
-	requests syncText
-	log      syncText
+	requests expect.SyncBuffer
+	log      expect.SyncBuffer
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -118,7 +118,7 @@ func (f *fixture) execute(ctx context.Context, out io.Writer, args ...string) in
 // want runs a command, and checks its exit code and that it prints each of the texts.
 func (f *fixture) want(command string, code int, texts ...string) string {
 	f.Helper()
-	var out syncText
+	var out expect.SyncBuffer
 	got := f.execute(f.Context(), &out, strings.Fields(command)...)
 	for _, text := range texts {
 		if !strings.Contains(out.String(), text) {
@@ -192,22 +192,4 @@ func (f *fixture) records() (lines string) {
 func (f *fixture) waitForRecords() {
 	f.Helper()
 	expect.Eventually(f, "the record arrives", func() bool { return f.records() == `{"id":"TT-101"}`+"\n" })
-}
-
-// A syncText is a strings.Builder that is safe for concurrent use.
-type syncText struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (s *syncText) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.Write(p)
-}
-
-func (s *syncText) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.String()
 }

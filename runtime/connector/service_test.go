@@ -20,7 +20,7 @@ func dryRun(t *testing.T) string {
 func TestInstallRecordsTheAbsolutePath(t *testing.T) {
 	f := newFixture(t).configure("")
 	t.Chdir(f.dir)
-	var out syncText
+	var out expect.SyncBuffer
 	expect.Equal(t, "exit code", connector.Execute(t.Context(), "plant", f.declare, strings.Fields(dryRun(t)), &out, &out), 0)
 	if !strings.Contains(out.String(), filepath.Join(f.dir, "connector.json")) {
 		t.Errorf("the service lacks the path:\n%s", out.String())

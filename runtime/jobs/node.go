@@ -58,7 +58,10 @@ const (
 // Open checks the connector and its configuration, opens the store, and creates or
 // migrates its tables. Nothing is collected or sent before [Node.Run].
 func Open(ctx context.Context, cfg Config, c Connector) (*Node, error) {
-	n, err := newNode(ctx, cfg, c, store.Migrations())
+	n, err := newNode(cfg, c)
+	if err == nil {
+		err = n.openStore(ctx, cfg, store.Migrations())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +80,16 @@ var ErrStoreNotReady = errors.New("this version of the connector has not run on 
 // ReadSummary returns a connector's [Node.Summary]. Unlike [Open], it does not create, migrate or
 // change the store, so it is safe beside a running node of any version.
 func ReadSummary(ctx context.Context, cfg Config, c Connector) (Status, error) {
-	n, err := newNode(ctx, cfg, c, nil)
+	n, err := newNode(cfg, c)
+	if err != nil {
+		return Status{}, err
+	}
+	for _, in := range n.inputs {
+		err = cmp.Or(err, in.checkTimes(time.Now())) // Open does this by the store's clock
+	}
+	if err == nil {
+		err = n.openStore(ctx, cfg, nil)
+	}
 	if err != nil {
 		return Status{}, err
 	}
@@ -89,7 +101,7 @@ func ReadSummary(ctx context.Context, cfg Config, c Connector) (Status, error) {
 	return s, errors.Join(err, n.Close())
 }
 
-func newNode(ctx context.Context, cfg Config, c Connector, migrations []string) (*Node, error) {
+func newNode(cfg Config, c Connector) (*Node, error) {
 	if err := c.Check(cfg); err != nil {
 		return nil, err
 	}
@@ -101,19 +113,17 @@ func newNode(ctx context.Context, cfg Config, c Connector, migrations []string) 
 		turns:           semaphore.NewWeighted(allTurns), opened: time.Now(),
 	}
 	n.addWorkers(cfg)
-	for _, in := range n.inputs {
-		if err := in.checkTimes(time.Now()); err != nil && migrations == nil { // Open goes by the store's clock
-			return nil, err
-		}
-	}
 	n.routes = describeRoutes(n.inputs)
-	location := cmp.Or(cfg.Store, Store(c.Name+storeSuffix))
-	var err error
+	return n, nil
+}
+
+func (n *Node) openStore(ctx context.Context, cfg Config, migrations []string) (err error) {
+	location := cmp.Or(cfg.Store, Store(n.connector.Name+storeSuffix))
 	if n.store, err = location.open(ctx, n.takeoverTimeout, migrations); err != nil {
-		return nil, fmt.Errorf("%s.Store: %s: %w", jobsKey, location, err)
+		return fmt.Errorf("%s.Store: %s: %w", jobsKey, location, err)
 	}
 	n.space = n.newSpaceGuard(cfg)
-	return n, nil
+	return nil
 }
 
 func (n *Node) pollInterval() time.Duration      { return min(n.takeoverTimeout/20, time.Second) }

@@ -35,12 +35,15 @@ func (c *collector) publish(t *store.Tx, token string, r result, busy bool) {
 		if c.wakeAt(t, deadline); r.rest.Records > 0 {
 			t.Hold(c.id, held, r.rest)
 		}
-	case held.Parts == 0:
-		c.deliver(t, t.JoinParts([]store.Part{r.rest}))
-	case r.rest.Records == 0:
-		c.deliver(t, t.JoinParts(t.TakeParts(c.id)))
 	default:
-		c.deliver(t, t.JoinParts(append(t.TakeParts(c.id), r.rest)))
+		var parts []store.Part
+		if held.Parts > 0 {
+			parts = t.TakeParts(c.id)
+		}
+		if r.rest.Records > 0 {
+			parts = append(parts, r.rest)
+		}
+		c.deliver(t, t.JoinParts(parts))
 	}
 }
 

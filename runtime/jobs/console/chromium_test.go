@@ -18,7 +18,7 @@ import (
 // A chromium is a browser that is driven by the DevTools protocol over a pair of pipes. The tests need
 // too little of the protocol to justify a driver library.
 type chromium struct {
-	stderr syncBuffer
+	stderr expect.SyncBuffer
 	gone   chan struct{}
 
 	mu       sync.Mutex

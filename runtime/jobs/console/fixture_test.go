@@ -73,8 +73,8 @@ type fixture struct {
 	failWith atomic.Pointer[string]
 	// work, if set before the node runs, is what they do otherwise.
 	work     func(context.Context) error
-	archived syncBuffer
-	log      syncBuffer
+	archived expect.SyncBuffer
+	log      expect.SyncBuffer
 }
 
 // newFixture declares the inputs "samples" and "logs", and then any more that are given.
@@ -338,22 +338,4 @@ func contains(t testing.TB, what, text string, parts ...string) {
 			t.Errorf("%s lacks %q: %s", what, part, text)
 		}
 	}
-}
-
-// A syncBuffer is a text buffer that is safe for concurrent use.
-type syncBuffer struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (s *syncBuffer) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.Write(p)
-}
-
-func (s *syncBuffer) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.String()
 }
