@@ -75,8 +75,12 @@ func (g *Guard) Stop(t *store.Tx, task store.Task, failure error) error {
 	if g.limit > 0 {
 		margin = min(margin, g.limit/10)
 	}
+	least := margin / 2
+	if refused.reason == storeIsFull {
+		least = g.limit / 2 // the backlog that took the rest may have been sent since the refusal
+	}
 	stoppedBefore := slices.Contains(p.Stopped, task.ID)
-	if stoppedBefore && size >= margin/2 && t.OtherBytes(task.Token) <= size/8 {
+	if stoppedBefore && size >= least && t.OtherBytes(task.Token) <= size/8 {
 		return fmt.Errorf("the job's records do not fit in the store even without a backlog: after %.1f MB, %s; "+
 			"give the store more room, or collect less in one job", float64(size)/store.MB, refused.reason)
 	}
