@@ -61,6 +61,11 @@ func (p *page) idHashes() []uint64 {
 	if p.ids != nil || p.len() == 0 {
 		return p.ids
 	}
+	if p.rule.Key != nil {
+		p.ids = p.keyHashes()
+		p.uniqueIDs = areUniqueIDs(p.ids)
+		return p.ids
+	}
 	p.ids = make([]uint64, p.len())
 	name := slices.IndexFunc(idFields, func(name string) bool { return wire.FieldAt(p.item(0), []string{name}) != nil })
 	if name < 0 {

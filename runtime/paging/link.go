@@ -190,7 +190,7 @@ func (l *linkPager) evidenceFor(info pageInfo) endEvidence {
 	if info.total = unknown; l.state.MinTotal > 0 && l.state.FromStart {
 		info.total = l.state.MinTotal
 	}
-	if top := l.top(); top > 0 {
+	if top := l.top; top > 0 {
 		info.total = min(info.total, top)
 	}
 	return info.evidence(l.state.Count, unknown)

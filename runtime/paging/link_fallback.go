@@ -14,7 +14,7 @@ import (
 func (l *linkPager) fallbackPager(p *page, next pageAddress) (o *offsetPager, ok bool) {
 	before := l.state
 	o, err := newOffsetPager(l.Walker, l.rule.Fallback)
-	switch top := l.top(); {
+	switch top := l.top; {
 	case err != nil, p.len() == 0, !isUnset(valueAt(l.params, l.rule.Param)), !next.value.IsZero():
 	case next.link == "":
 		ok = p.deltaLink() == "" && (top == 0 || int64(p.len()) < top)

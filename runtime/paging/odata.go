@@ -1,31 +1,40 @@
 package paging
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// top returns the number of items that the caller has asked for with $top, or zero for all.
-func (w *Walker) top() int64 {
-	if w.rule.Style != OData {
-		return 0
+// startOData prepares the params of an OData list.
+func (w *Walker) startOData() (err error) {
+	if w.rule.Style == OData {
+		w.top, _ = valueAt(w.params, w.rule.Limit).AsInt64() // zero if it is not set
 	}
-	top, _ := valueAt(w.params, w.rule.Limit).AsInt64() // zero if it is not set
-	return top
+	switch size := int64(w.settings.PageSize); {
+	case size == 0:
+	case size < 0 || w.rule.Style != OData || w.rule.Limit == nil || w.rule.Fallback != Offset:
+		return errors.New("PageSize needs a positive size, and an OData list that has $top and $skip")
+	case w.state.Link != "", w.top > 0 && w.top <= size:
+		w.settings.PageSize = 0 // the link has the size, or one page is enough
+	default:
+		w.params, err = wire.WithField(w.params, w.rule.Limit, jsonValue(size))
+	}
+	w.orderByKey()
+	return err
 }
 
 // truncateToTop counts the items that are about to be delivered, and drops those beyond $top. The
 // server cannot do so, because it applies $top afresh to each request with a new $skip.
 func (o *offsetPager) truncateToTop(items reflect.Value) (_ reflect.Value, reached bool) {
-	top := o.top()
-	if top <= 0 {
+	if o.top <= 0 {
 		return items, false
 	}
-	items = items.Slice(0, int(min(int64(items.Len()), max(top-o.state.Count, 0))))
+	items = items.Slice(0, int(min(int64(items.Len()), max(o.top-o.state.Count, 0))))
 	o.state.Count += int64(items.Len())
-	return items, o.state.Count >= top
+	return items, o.state.Count >= o.top
 }
 
 // odataAnnotation returns an annotation under any of its spellings. OData 2 puts it next to the

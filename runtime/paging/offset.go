@@ -291,7 +291,7 @@ func (o *offsetPager) isBeyondTotal(at int64) bool {
 	if o.canOverlap() {
 		firstNew++
 	}
-	beyondTop := o.top() > 0 && firstNew-o.listIndex(o.startAt, 0) >= o.top()
+	beyondTop := o.top > 0 && firstNew-o.listIndex(o.startAt, 0) >= o.top
 	beyondItems := o.info.total != unknown && firstNew >= o.info.total
 	beyondPages := o.style == PageNumber && o.info.pages != unknown && at-o.state.First >= o.info.pages
 	return beyondTop || o.evidence.saysMore() && (beyondItems || beyondPages)

@@ -62,7 +62,7 @@ func (o *offsetPager) setMarker() {
 
 // setLastPageMarker marks the first item of the last page. It does so once, before the second page.
 func (o *offsetPager) setLastPageMarker() error {
-	if o.lastPageMarker != nil || !o.usesMarkers() || o.rereadsEachPage() || o.top() > 0 {
+	if o.lastPageMarker != nil || !o.usesMarkers() || o.rereadsEachPage() || o.top > 0 {
 		return nil
 	}
 	o.lastPageMarker = &marker{total: unknown}

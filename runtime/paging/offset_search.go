@@ -191,7 +191,7 @@ type rescan struct {
 
 // finish ends the iteration, or starts a rescan if one is needed and all delivered IDs are known.
 func (o *offsetPager) finish() {
-	if o.movedIn && !o.resumed && !o.seen.idsUnusable && !o.seen.evicted && o.top() == 0 {
+	if o.movedIn && !o.resumed && !o.seen.idsUnusable && !o.seen.evicted && o.top == 0 {
 		o.fetcher.cancelAllExcept()
 		o.rescan = &rescan{at: o.startAt, newIDs: map[uint64]bool{}}
 	} else {

@@ -65,4 +65,8 @@ type Rule struct {
 	Limit []string
 	// DefaultLimit is the page size when Limit is unset, or 0 if that is unknown.
 	DefaultLimit int
+
+	// Key lists the fields that identify an item, if the spec says. Order lists those of them by
+	// which the list can be sorted, and OrderParam is the path of the input $orderby.
+	Key, Order, OrderParam []string
 }

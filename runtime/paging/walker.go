@@ -66,6 +66,8 @@ type Settings struct {
 	Positions bool
 	// MaxEmptyPages limits the number of consecutive pages that have no new items.
 	MaxEmptyPages int
+	// PageSize, if set, is the $top of each request for an OData list.
+	PageSize int
 }
 
 // A Walker iterates over the pages of one list. Only package source uses it.
@@ -80,6 +82,11 @@ type Walker struct {
 	resumed  bool
 	ended    bool
 	err      error // returned once the page before it has been delivered
+
+	// unordered holds the caller's own params, until the first response has accepted orderByKey's.
+	unordered any
+	// top is the number of items that the caller has asked for with OData's $top, or zero for all.
+	top int64
 
 	// lastResponse is the response that errors refer to and that the caller captures.
 	lastResponse *Response
@@ -111,11 +118,16 @@ func Start(
 	if w.state, err = startState(from, operation, rule); err != nil {
 		return nil, err
 	}
+	if err := w.startOData(); err != nil {
+		return nil, err
+	}
 	switch style := rule.Style; {
 	case w.state.Done:
 		w.ended = true
 	case w.state.OffsetStyle != "", style == Offset, style == PageNumber:
 		w.pager, err = newOffsetPager(w, cmp.Or(w.state.OffsetStyle, style))
+	case w.settings.PageSize > 0:
+		w.pager, err = newOffsetPager(w, Offset)
 	case style == Link, style == OData, style == LinkHeader, style == Cursor:
 		w.pager = &linkPager{Walker: w, visited: map[uint64]bool{}}
 	case style == Time:
@@ -182,6 +194,9 @@ func (w *Walker) fetch(a pageAddress) (*page, error) {
 		return &page{Response: &Response{}, notSent: true}, err
 	}
 	response, prefetched := w.fetcher.get(a.key(), request)
+	if w.dropRefusedOrder(response) {
+		return w.fetch(a)
+	}
 	w.lastResponse = response
 	if response.Err != nil {
 		return &page{Response: response, prefetched: prefetched}, response.Err
@@ -239,7 +254,7 @@ func (w *Walker) checkProgress(newItems int) error {
 // limit returns the requested page size, or zero if it is unknown.
 func (w *Walker) limit() int {
 	if w.rule.Style == OData {
-		return 0
+		return w.settings.PageSize
 	}
 	if n, err := valueAt(w.params, w.rule.Limit).AsInt64(); err == nil && n > 0 {
 		return int(n)

@@ -42,7 +42,7 @@ func (c *Conn) startAuth() (err error) {
 			return &classifier{conn: c, op: &anyContent, requested: requested}
 		},
 		URL: func(path string) *url.URL { return c.url(c.base, &anyContent, path, "") },
-	}, slices.Concat(c.schemes, c.source.certificate))
+	}, slices.Concat(c.withCSRF(c.schemes), c.source.certificate))
 	return err
 }
 

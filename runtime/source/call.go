@@ -48,6 +48,8 @@ type call struct {
 	link string
 	// page is set if the call fetches a page of an iteration.
 	page *paging.Request
+	// idempotent is set for a batch whose requests may all be repeated.
+	idempotent bool
 	// poll is set once the call is waiting for work that was accepted.
 	poll *poll
 	// result is the type that a success is read into, or nil.
@@ -174,7 +176,7 @@ func (c *call) prepare(ctx context.Context, params any) (resilience.Call, error)
 	c.classifier, c.jar = classifier{conn: conn, op: op, requested: req.URL, poll: c.poll, result: c.result}, signin.Jar{}
 	// Fetching a page changes nothing, even with POST.
 	options := resilience.Call{
-		Operation: op.Name, HealthCheck: op.HealthCheck, Idempotent: op.Idempotent || encoded.Keyed || c.page != nil, Stream: p.stream,
+		Operation: op.Name, HealthCheck: op.HealthCheck, Idempotent: op.Idempotent || c.idempotent || encoded.Keyed || c.page != nil, Stream: p.stream,
 		Classifier: &c.classifier, FoundIsSeeOther: op.endsInRedirect(),
 	}
 	c.signer = nil
@@ -214,6 +216,9 @@ func (c *call) setHeaders(p *plan) {
 	}
 	if _, set := req.Header["X-Requested-With"]; !set && c.conn.api.RequestedWith && !isRead(req.Method) {
 		req.Header.Set("X-Requested-With", "XMLHttpRequest")
+	}
+	if c.conn.api.ODataMetadata {
+		c.conn.completeODataRequest(req.Header, req.URL)
 	}
 }
 

@@ -38,6 +38,8 @@ type API struct {
 	ODataDates bool
 	// ODataV4 marks the JSON bodies that quote a number as IEEE754Compatible.
 	ODataV4 bool
+	// ODataMetadata marks a client that was generated from $metadata.
+	ODataMetadata bool
 	// Schemes are the IDs of the auth schemes that the spec declares.
 	Schemes  []string
 	Security Security
@@ -94,6 +96,8 @@ type Response struct {
 	Optional bool
 	// Envelope says that the content may come inside the {"d": ...} of OData version 2.
 	Envelope bool
+	// Wrapper names the field in which an OData function may put its result.
+	Wrapper string
 	// Field names the field of a result struct that takes the content.
 	Field string
 	// Body is a nil pointer to the type of an error's content.

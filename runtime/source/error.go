@@ -12,6 +12,7 @@ import (
 	"github.com/sturdy/sturdy/internal/mediatype"
 	"github.com/sturdy/sturdy/runtime/auth"
 	"github.com/sturdy/sturdy/runtime/internal/signin"
+	"github.com/sturdy/sturdy/runtime/odata"
 	"github.com/sturdy/sturdy/runtime/resilience"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -85,6 +86,7 @@ type Error struct {
 	detail   string
 	declared *Response
 	options  wire.Options
+	document *odata.Error
 }
 
 // fail returns the Error of a call, with secrets removed from whatever it quotes.
@@ -115,13 +117,22 @@ func (c *call) fail(cause error) *Error {
 		} else if undecodable {
 			e.Body = c.startOfData()
 		}
+		explanation := c.Body
+		if c.conn.api.isOData() {
+			if reason := c.odataReason(); reason != nil {
+				e.Err, details = errors.Join(reason, cause), append(details, reason.Error())
+			}
+			if e.document = odata.ParseError([]byte(c.withoutOwnSecrets(string(e.Body)))); e.document != nil {
+				explanation = []byte(e.document.Error())
+			}
+		}
 		if cause != nil && isSuccess(e.StatusCode) {
 			details[0] = c.withoutSecrets(details[0]) // it may quote the response
 		}
 		if report, ok := errors.AsType[*reported](cause); ok && isSuccess(e.StatusCode) {
 			details = append(details, c.excerpt(report.quote(c.Body)))
 		} else if !isSuccess(e.StatusCode) {
-			details = append(details, c.excerpt(c.Body))
+			details = append(details, c.excerpt(explanation))
 		}
 	}
 	if e.Location == "" && c.poll != nil {

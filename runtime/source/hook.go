@@ -38,6 +38,9 @@ type HookedCall struct {
 	FollowsLink bool
 	// Page is set if the call fetches a page of an iteration.
 	Page *paging.Request
+	// InBatch is set for a request that a batch will carry. Only its header can be changed, and
+	// the function that Begin returns is not called.
+	InBatch bool
 }
 
 // Declared returns what the spec says of a status, or nil. Only package
@@ -62,7 +65,7 @@ func (c *call) beginHooks(params any, crossOrigin bool) {
 		}
 		ctx, end := h.Begin(HookedCall{
 			Client: c.conn.api.Name, Operation: c.op, Params: params, Request: c.request, CrossOrigin: crossOrigin,
-			BasePath: c.base.path, FollowsLink: c.link != "", Page: c.page,
+			BasePath: c.base.path, FollowsLink: c.link != "", Page: c.page, InBatch: c.request.URL.Host == "",
 		})
 		if c.request = c.request.WithContext(ctx); end != nil {
 			c.onEnd = append(c.onEnd, end)

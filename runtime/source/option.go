@@ -38,8 +38,10 @@ type callOptions struct {
 	info    *ResponseInfo
 	headers any
 	resume  paging.Position
-	wait    time.Duration
-	waitAt  *string
+	// pageSize is that of PageSize.
+	pageSize int
+	wait     time.Duration
+	waitAt   *string
 }
 
 type clientOption func(*clientOptions)

@@ -15,6 +15,10 @@ func ResumeAt(position paging.Position) CallOption {
 	return callOption(func(o *callOptions) { o.resume = position })
 }
 
+// PageSize makes an All or Pages method of an OData list ask for n items at a time, with $top and
+// $skip. It is for a service that would otherwise return a huge list in one response.
+func PageSize(n int) CallOption { return callOption(func(o *callOptions) { o.pageSize = n }) }
+
 // All yields the items of every page. Only generated code calls it.
 //
 // The compiler instantiates All and Pages for each type of item, so they contain as little
@@ -71,7 +75,7 @@ type listReader struct {
 func (c *Conn) startList(ctx context.Context, op *Operation, params, result any, opts []CallOption, positions bool) *listReader {
 	l := &listReader{first: c.newCall(op, opts)}
 	settings, options := c.paging, l.first.options
-	settings.Positions = positions
+	settings.Positions, settings.PageSize = positions, options.pageSize
 	err := c.usable()
 	if err == nil {
 		l.walker, err = paging.Start(ctx, &pageSource{c, op, options, reflect.TypeOf(result).Elem()}, op.Paging, settings, op.Name, params, options.resume)

@@ -99,6 +99,11 @@ func (c *call) read(result any) error {
 }
 
 func (c *call) decode(declared *Response, into any) error {
+	if declared.Wrapper != "" {
+		if wrapped, err := c.decodeWrapped(declared, into); wrapped {
+			return err
+		}
+	}
 	options := c.conn.wire
 	options.Envelope = declared.Envelope
 	return options.DecodeBody(declared.Format, fullContentType(c.Response), c.Body, into)

@@ -31,6 +31,9 @@ func (c *call) newSigner(options resilience.Call) *signin.Signer {
 	request.Confirms = !op.HealthCheck || len(op.Security) > 0
 	request.AcceptsHTML = slices.ContainsFunc(op.Responses, func(r Response) bool { return r.mayBeAnyFile() })
 	return conn.auth.Signer(c.request.Context(), request, func(id string) bool {
+		if id == signin.CSRFID && conn.api.isOData() && !slices.Contains(conn.api.Schemes, id) {
+			return !isRead(op.Method)
+		}
 		return security == nil || slices.Contains(chosen, id) || len(security) > 0 && !slices.Contains(conn.api.Schemes, id)
 	})
 }

@@ -28,6 +28,9 @@ type callKey struct{ *Telemetry }
 // beginCall starts the call's span. Its kind is internal, because the conventions reserve the client
 // kind for the individual requests.
 func (t *Telemetry) beginCall(c source.HookedCall) (context.Context, func(error)) {
+	if c.InBatch { // the batch has the span
+		return c.Request.Context(), nil
+	}
 	began, attributes := time.Now(), []attribute.KeyValue{t.source, operationKey.String(c.Operation.Name)}
 	ctx, span := t.tracer.Start(c.Request.Context(), c.Client+"."+c.Operation.Name, trace.WithAttributes(attributes...))
 	if t.propagator != nil && !c.CrossOrigin {

@@ -116,7 +116,7 @@ func replayedHeader(recorded *recordedExchange) http.Header {
 	return header
 }
 
-// replaySignIn responds to a request for an OAuth or CSRF token, which no recording can do, so that a
+// replaySignIn responds to a request for an OAuth token, which no recording can do, so that a
 // client can keep its auth schemes in a replay. It reports whether the request was one of those.
 func (f *Fake) replaySignIn(w http.ResponseWriter, req *http.Request) bool {
 	f.mu.Lock()
@@ -124,10 +124,6 @@ func (f *Fake) replaySignIn(w http.ResponseWriter, req *http.Request) bool {
 	f.mu.Unlock()
 	if !replaying {
 		return false
-	}
-	if strings.EqualFold(req.Header.Get("X-Csrf-Token"), "Fetch") {
-		w.Header().Set("X-Csrf-Token", "sourcetest-csrf-token")
-		return true
 	}
 	if req.PostFormValue("grant_type") == "" {
 		return false

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/internal/wait"
@@ -63,6 +64,8 @@ func (f *Fake) receive(w http.ResponseWriter, req *http.Request) *exchange {
 	if c == nil {
 		if _, pattern := f.otherHandlers.Handler(req); pattern != "" {
 			f.otherHandlers.ServeHTTP(w, req)
+		} else if strings.EqualFold(req.Header.Get("X-Csrf-Token"), "Fetch") {
+			w.Header().Set("X-Csrf-Token", "sourcetest-csrf-token")
 		} else if !f.replaySignIn(w, req) {
 			f.rejectMisuse(w, fmt.Errorf("%s %s belongs to no operation; give the client the fake's Option, or serve it with Handle",
 				req.Method, req.URL.EscapedPath()))
@@ -82,7 +85,9 @@ func (f *Fake) receive(w http.ResponseWriter, req *http.Request) *exchange {
 	s := f.stubOf(c.op)
 	x := &exchange{w: w, fake: f, call: c, stub: *s, chooseFault: f.inject}
 	x.Call = Call[any]{c.params, Request{Operation: c.op.Name, Attempt: c.attempts, Time: time.Now(), HTTP: req, Body: body}}
-	if x.stub.respond == nil && f.recording != nil {
+	if c.op.IsBatch() {
+		x.stub.respond = func(Call[any]) (response, error) { return x.serveBatch() }
+	} else if x.stub.respond == nil && f.recording != nil {
 		x.stub.respond = func(Call[any]) (response, error) { return x.replay() }
 	}
 	s.received = append(s.received, x.Call)

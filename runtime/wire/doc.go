@@ -1,6 +1,6 @@
 // Package wire holds the value types of generated clients: [Nullable], [Value], [Extra], [Date],
 // [Decimal], [File] and [Event]. It also turns models and parameters into HTTP messages and back,
-// through the packages under wire/internal. It imports no other package of the runtime.
+// through the packages under wire/internal. Of the rest of the runtime it imports only edm.
 //
 // Generated code has no logic. It describes itself in struct tags, which this package reads once
 // for each type. The rest of this comment defines those tags, and only the generator needs it.
@@ -33,6 +33,8 @@
 //	           if the field is required or the value is a string
 //	default=J  what a request sends when the field is unset, such as a subtype's discriminator
 //	string     the numbers in this field, at any depth, are sent as JSON strings
+//	edm=T      the field's type in OData, which decides how a request writes times, floats and
+//	           bytes; T:7 adds the precision of a time, and DateTime:date marks a date
 //	xml=N      the name in XML, if it differs; p:N adds a prefix, and #text is the element's text
 //	xmlns=URI  the XML namespace
 //	attr       the field is an XML attribute
@@ -88,6 +90,7 @@
 //	json         the value is sent as JSON text
 //	whole        the field is the entire query string
 //	quoted       the path value is inside an OData string literal, so ' is doubled
+//	edm=T        the value is sent as an OData literal of that type, such as guid'...' or 5L
 //	const=J      as for an object's field
 //	string       as for an object's field
 //	idempotency  the header holds an idempotency key, which is generated when it is unset

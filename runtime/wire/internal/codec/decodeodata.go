@@ -56,6 +56,9 @@ func (d *decoder) odataResults(t *schema.Type, dst unsafe.Pointer) *pathError {
 // envelope reads an object that may be an OData envelope. The envelope has to be detected first,
 // because a union, a map or a model without required fields would accept it as the content.
 func (d *decoder) envelope(t *schema.Type, dst unsafe.Pointer) *pathError {
+	if results := resultsField(t); results != nil && d.enterOnlyContent() {
+		return d.page(t, results, dst)
+	}
 	start := d.Depth
 	entered, failure := d.enterEnvelope(t, "d")
 	// For a list, odataResults removes "results", at any depth.
@@ -74,6 +77,52 @@ func (d *decoder) envelope(t *schema.Type, dst unsafe.Pointer) *pathError {
 		_, _ = d.Next('}') // enterEnvelope has checked that no other field follows
 	}
 	return nil
+}
+
+// resultsField returns the list of a type that is a page of OData version 2, and otherwise nil.
+func resultsField(t *schema.Type) *schema.Field {
+	if t = t.Content(); t.Kind != schema.Object || t.Model().Field("d") != nil {
+		return nil
+	}
+	if f := t.Model().Field(resultsKey); f != nil && f.Type.Kind == schema.Slice {
+		return f
+	}
+	return nil
+}
+
+// enterOnlyContent moves to the value of "d", if that is the first field and is an object or an array.
+func (d *decoder) enterOnlyContent() bool {
+	start := d.here()
+	if d.enterFirstField("d") && (d.Peek() == '{' || d.Peek() == '[') {
+		return true
+	}
+	d.seek(start)
+	return false
+}
+
+// page reads the content of a page's envelope, in one pass because pages are large. The content is
+// a bare array if the service has used nothing that version 2 added to version 1.
+func (d *decoder) page(t *schema.Type, results *schema.Field, dst unsafe.Pointer) *pathError {
+	if d.root = d.Pos; d.Peek() == '[' {
+		for ; t.Kind != schema.Object; t = t.Elem {
+			*(*unsafe.Pointer)(dst) = allocate(t.Elem)
+			dst = *(*unsafe.Pointer)(dst)
+		}
+		t, dst = results.Type, unsafe.Add(dst, results.Offset)
+	}
+	if failure := d.value(t, dst); failure != nil {
+		return failure
+	}
+	more, err := d.Next('}')
+	if more {
+		return errMoreThanEnvelope("d")
+	}
+	return d.check(err)
+}
+
+func errMoreThanEnvelope(key string) *pathError {
+	return errorAt(noExcerpt, fmt.Errorf("the content is in an OData envelope that has more than its %q, "+
+		"which would be lost; add the envelope to the spec", key))
 }
 
 // enterEnvelope moves to the value of key, if that is the next object's only field and t does not
@@ -97,8 +146,7 @@ func (d *decoder) enterEnvelope(t *schema.Type, key string) (entered bool, _ *pa
 	case d.isContentItself(t.Accepts(), fields, inside):
 		return false, nil
 	}
-	return false, errorAt(noExcerpt, fmt.Errorf("the content is in an OData envelope that has more than its %q, "+
-		"which would be lost; add the envelope to the spec", key))
+	return false, errMoreThanEnvelope(key)
 }
 
 // isContentItself reports whether an object with these fields is the content, even though one

@@ -175,6 +175,8 @@ func (e *Encoder) fields(b []byte, m *schema.Model, src unsafe.Pointer) ([]byte,
 			b = appendRaw(e, b, f.Default, f.Quoted)
 		case f.NilIsNull:
 			b, failure = e.valueOrNull(b, f.Type, at, f.Quoted)
+		case f.Edm != nil && e.request:
+			b, failure = e.edmValue(b, f.Edm, f.Type, at, f.Quoted)
 		default:
 			b, failure = e.value(b, f.Type, at, f.Quoted)
 		}
@@ -190,10 +192,11 @@ func (e *Encoder) fields(b []byte, m *schema.Model, src unsafe.Pointer) ([]byte,
 	if !hasExtra {
 		return b, nil
 	}
-	// A key in Extra is skipped if its declared field was written above, or must not be sent.
+	// A key in Extra is skipped if its declared field was written above, or must not be sent, like
+	// the __deferred link of an entity that was read.
 	return e.mapEntries(b, m.Extra.Type, extra, m.Extra.Quoted, func(key string) bool {
 		f := m.Field(key)
-		return f != nil && (e.request && f.ReadOnly || !e.omits(f, unsafe.Add(src, f.Offset)) && !isHeldInExtra(m, f, src))
+		return f != nil && (e.request && (f.ReadOnly || isDeferredInExtra(m, f, src)) || !e.omits(f, unsafe.Add(src, f.Offset)) && !isHeldInExtra(m, f, src))
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/internal/edm"
 	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
@@ -36,6 +37,7 @@ type parameter struct {
 	style    *style
 	form     *formEncoding // set if the parameter is the whole query
 	constant jsonValue     // sent if the field is unset
+	edm      *edm.Type     // set if the value is sent as an OData literal
 
 	required      bool
 	asJSON        bool
@@ -67,6 +69,10 @@ func newParameter(field reflect.StructField) (*parameter, error) {
 func (p *parameter) readOptions(field reflect.StructField, options schema.TagOptions) (err error) {
 	if p.style, err = newStyle(p.in, options); err != nil {
 		return err
+	}
+	if options.Has("edm") {
+		p.edm = new(edm.ParseType(options.Get("edm")))
+		p.style.scalar.keep = p.style.scalar.keep.with("'")
 	}
 	if options.Has("whole") {
 		if p.form, err = newFormEncoding(inQuery, field.Tag.Get("encoding")); err != nil {
@@ -126,6 +132,8 @@ func (p *parameter) encode(v reflect.Value, o codec.Options) (jsonValue, error) 
 	switch t, isTime := reflect.TypeAssert[time.Time](v); {
 	case isTime && p.required && t.IsZero():
 		return jsonValue{}, nil
+	case p.edm != nil:
+		return p.literal(v, o)
 	case isTime && p.odataDateTime:
 		key, err := timetext.ODataKey(t, o.Location)
 		return textValue(key), err

@@ -68,7 +68,7 @@ func newStyle(in location, options schema.TagOptions) (*style, error) {
 
 func (s *style) setEscapers(in location, name string, options schema.TagOptions) {
 	s.scalar = escaper{keep: unreserved, spaceAsPlus: in == inForm, doubleQuotes: options.Has("quoted")}
-	s.name = escaper{keep: unreserved.with("$"), spaceAsPlus: in == inForm}
+	s.name = escaper{keep: unreserved.with("$@"), spaceAsPlus: in == inForm}
 	reserved := options.Has("reserved") || options.Has("encoded")
 	switch {
 	case in == inHeader:

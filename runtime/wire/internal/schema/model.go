@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/sturdy/sturdy/runtime/internal/edm"
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 )
 
@@ -45,6 +46,8 @@ type Field struct {
 	Const   string   // its only allowed value as JSON, or ""
 	Default string   // the JSON that a request sends when the field is unset, or ""
 	When    []string // the discriminator values that select this variant
+
+	Edm *edm.Type // its type in OData, if that affects how it is written
 
 	XMLName, XMLNamespace string
 	XMLWrapper            string // the element that holds the items of this list, or ""
@@ -151,6 +154,10 @@ func (m *Model) newField(field reflect.StructField, options TagOptions) Field {
 	}
 	f.Required = !f.Optional && !options.Has("writeonly")
 	f.EmptyIsAbsent = f.Optional && f.Type.Content().Kind >= Bool && f.Type.Content().Kind <= Date
+	if options.Has("edm") {
+		f.Edm = new(edm.ParseType(options.Get("edm")))
+		f.EmptyIsAbsent = f.EmptyIsAbsent || f.Optional && f.Type.Content().Kind == Custom
+	}
 	return f
 }
 

@@ -1,6 +1,6 @@
 // Package schema describes a Go type as the encoders and decoders need to see it: its kind, and
 // the fields that its struct tags declare. Package wire documents the tags. Each Go type is
-// analyzed once, and its Type never changes. The package imports only jsonscan.
+// analyzed once, and its Type never changes. The package imports only jsonscan and edm.
 package schema
 
 import (
