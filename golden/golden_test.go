@@ -68,8 +68,10 @@ func cases(t *testing.T) []string {
 // empty, so that the expected lock cannot influence what is generated.
 func config(t *testing.T) generator.Config {
 	cfg := generator.Config{Spec: "openapi.yaml", Out: filepath.Join(t.TempDir(), clientDir)}
-	if exists("openapi.json") {
-		cfg.Spec = "openapi.json"
+	for _, other := range []string{"openapi.json", "metadata.xml"} {
+		if exists(other) {
+			cfg.Spec = other
+		}
 	}
 	if !exists("sturdy.yaml") {
 		return cfg

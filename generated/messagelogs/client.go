@@ -6,6 +6,7 @@ package messagelogs
 
 import (
 	"github.com/sturdy/sturdy/runtime/auth"
+	"github.com/sturdy/sturdy/runtime/odata/batch"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -40,6 +41,9 @@ func (c *Client) Close() error { return c.conn.Close() }
 
 // Source returns the source that the client calls, to observe it or to share its limits.
 func (c *Client) Source() *source.Source { return c.conn.Source() }
+
+// NewBatch returns an empty batch, which sends many requests in one.
+func (c *Client) NewBatch() *batch.Batch { return batch.New(c.conn) }
 
 // WithBasicAuth uses HTTP basic authentication.
 func WithBasicAuth(user, password string) source.Option {

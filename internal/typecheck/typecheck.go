@@ -20,7 +20,7 @@ const runtime = "github.com/sturdy/sturdy/runtime/"
 var exports = sync.OnceValues(func() (map[string]string, error) {
 	out, err := exec.Command("go", "list", "-export", "-f", "{{.ImportPath}}={{.Export}}", "context", "io", "iter", "slices", "time",
 		"net", "net/netip", "math/big", "encoding/json", // for x-go-type
-		runtime+"auth", runtime+"paging", runtime+"resilience", runtime+"source", runtime+"wire").Output()
+		runtime+"auth", runtime+"odata", runtime+"odata/batch", runtime+"paging", runtime+"resilience", runtime+"source", runtime+"wire").Output()
 	files := map[string]string{}
 	for line := range strings.Lines(string(out)) {
 		path, file, _ := strings.Cut(strings.TrimSpace(line), "=")

@@ -41,6 +41,7 @@ func writeClient(f *jen.File, c *model.Client) {
 	receiver().Id("Source").Params().Op("*").Qual(sourcePackage, "Source").
 		Add(oneLine(jen.Return(jen.Id("c").Dot("conn").Dot("Source").Call())))
 
+	writeODataClient(f, c)
 	for _, credential := range c.Credentials {
 		writeAuthOption(f, credential)
 	}
@@ -63,6 +64,7 @@ func apiLiteral(c *model.Client) (l literal) {
 	l.flag("RequestedWith", c.RequestedWith)
 	l.flag("ODataDates", c.ODataDates)
 	l.flag("ODataV4", c.ODataV4)
+	l.flag("ODataMetadata", c.ODataMetadata)
 	l.list("Schemes", SchemeIDs(c))
 	l.addIf(c.Security != nil, "Security", securityLiteral(c.Security))
 	if op := c.HealthCheck(); op != nil {

@@ -16,11 +16,16 @@ func writeDeclaration(f *jen.File, d *model.Decl, comments *fieldComments) {
 		f.Type().Id(d.Name).Add(typeCode(d.Target))
 	case model.Enum:
 		writeEnum(f, d)
+	case model.Properties:
+		writeProperties(f, d)
 	default:
 		f.Type().Id(d.Name).StructFunc(func(g *jen.Group) { writeFields(g, d, comments) })
 	}
 	if d.Form <= model.Tuple {
 		writeJSONMethods(f, d.Name)
+	}
+	if d.EdmTypes != nil {
+		writeEdmTypes(f, d)
 	}
 }
 
@@ -36,6 +41,8 @@ func introduction(d *model.Decl) string {
 		return d.Name + " are the response headers of [Client." + d.Owner.Name + "], for source.CaptureHeaders."
 	case model.Result:
 		return d.Name + " is what [Client." + d.Owner.Name + "] returns. StatusCode says which other field is set."
+	case model.Properties:
+		return d.Name + " names the properties of [" + d.PropertiesOf.Name + "] in queries. Start from its zero value."
 	case model.Union:
 		return d.Name + " holds one of its variants. Unknown holds a value that matches no variant."
 	}

@@ -119,7 +119,7 @@ func newFile(pkg, name string) *jen.File {
 	f := jen.NewFile(pkg)
 	f.HeaderComment(output.Marker)
 	f.HeaderComment(output.NameLine(name))
-	for _, imported := range []string{sourcePackage, wirePackage, resiliencePackage, pagingPackage, authPackage, "iter"} {
+	for _, imported := range []string{sourcePackage, wirePackage, resiliencePackage, pagingPackage, authPackage, odataPackage, batchPackage, "iter"} {
 		f.ImportName(imported, path.Base(imported))
 	}
 	return f

@@ -84,6 +84,9 @@ func pagingLiteral(p *model.Paging) jen.Code {
 	l.flag("Exclusive", p.Exclusive)
 	l.list("Limit", InputNames(p.Limit))
 	l.number("DefaultLimit", p.DefaultLimit)
+	l.list("Key", p.Key)
+	l.list("Order", p.Order)
+	l.list("OrderParam", InputNames(p.OrderParam))
 	return jen.Op("&").Qual(pagingPackage, "Rule").Values(l...)
 }
 
@@ -120,6 +123,7 @@ func responseLiteral(r model.Response) jen.Code {
 	l.flag("Nullable", r.Nullable)
 	l.flag("Optional", r.Optional)
 	l.flag("Envelope", r.Envelope)
+	l.text("Wrapper", r.Wrapper)
 	if r.Field != nil {
 		l.text("Field", r.Field.Name)
 	}

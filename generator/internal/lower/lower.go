@@ -96,10 +96,12 @@ func Client(doc *spec.Document, media map[string]model.Media, rules map[string]m
 	fillDiscriminators(l.client.Types)
 	l.makePatchTypes()
 	breakCycles(l.client.Types)
+	l.declareProperties()
 	for _, op := range ops {
 		keyword := func(in model.InputPath, keyword string) string { return l.inputKeyword(op, in, keyword) }
 		pagerule.Apply(op.Operation, op.at.Node, cmp.Or(rules[op.ID], rules[op.Key]), keyword, report)
 		l.allowEnvelope(op)
+		l.readEdmOperation(op)
 	}
 	extension.Reader{Report: report}.Apply(l.client, doc.Root, extended)
 	if l.isPI() {

@@ -105,6 +105,9 @@ func (l *lowerer) propertyField(owner *spec.Place, name string, schemas []*schem
 	f.Symbol = model.Symbol{Key: name, Words: name, Qualifier: "Field"}
 	f.WireName, f.ReadOnly, f.WriteOnly = name, v.readOnly && !v.writeOnly, v.writeOnly && !v.readOnly
 	f.XML, f.ServerDefault = l.xmlName(v.merged, name), l.serverDefault(v.merged, f)
+	if l.client.ODataMetadata {
+		l.readEdmProperty(f, schemas)
+	}
 	for _, s := range schemas {
 		if !l.isNamed(s) { // in a named schema, x-go-name names the type
 			f.Requested = cmp.Or(l.rawKeyword(s, "x-go-name").String(), f.Requested)

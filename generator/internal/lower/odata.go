@@ -17,6 +17,10 @@ func (l *lowerer) recognizeOData() {
 	root := l.doc.Root
 	version, sapType := root.Get("x-odata-version").String(), strings.ToUpper(root.Get("x-sap-api-type").String())
 	labelledV4 := strings.HasPrefix(version, "4") || sapType == "ODATAV4"
+	if root.Get("x-odata-metadata").True() {
+		l.client.ODataMetadata, l.client.ODataV4, l.client.ODataDates = true, labelledV4, !labelledV4
+		return
+	}
 	if l.hasODataEnvelope() && !labelledV4 || strings.HasPrefix(version, "2") {
 		l.client.ODataDates = true
 		return

@@ -129,7 +129,7 @@ func (l *lowerer) parameter(p *openapi3.Parameter, key string) *model.Field {
 	}
 	f := v.field(p.In == "path" || p.Required && !l.mayBeSetByClient(p))
 	f.Symbol = model.Symbol{Key: key, Words: cmp.Or(p.Name, "Query"), Qualifier: string(input.In)}
-	f.Requested = at.Node.Get("x-go-name").String()
+	f.Requested, f.Edm = at.Node.Get("x-go-name").String(), at.Node.Get("x-edm-type").String()
 	f.WireName, f.Input, f.NilIsNull = p.Name, input, false
 	f.Required = f.Required && !v.nullable
 	if !f.Required {

@@ -71,6 +71,7 @@ var (
 	qualifiedType = regexp.MustCompile(`^([a-zA-Z0-9][-\w.~]*(?:/[-\w.~]+)*)\.(\w+)$`)
 	// valuePackages are the standard packages that x-go-type may name.
 	valuePackages = []string{"time", "net", "net/netip", "math/big", "encoding/json"}
+	odataTypes    = append([]string{"GUID", "Duration", "TimeOfDay", "Metadata"}, model.ODataOptions...)
 )
 
 // xGoType returns the type that x-go-type asks for, if any.
@@ -92,7 +93,7 @@ func (l *lowerer) xGoType(m *merged) *model.Type {
 				"x-go-type %s is ignored; write a built-in type, or an import path and a name such as net/netip.Addr", n.JSON())
 			return nil
 		}
-		if t.Import != "" && t.Import != model.WirePackage && !slices.Contains(valuePackages, t.Import) {
+		if t.Import != "" && t.Import != model.WirePackage && t.Import != model.ODataPackage && !slices.Contains(valuePackages, t.Import) {
 			message := "x-go-type makes the client import " + t.Import + "; make sure that you trust it"
 			l.report.Add(&diag.Diagnostic{Position: n.Position(), Severity: diag.Warning, Message: message})
 		}
@@ -110,6 +111,9 @@ func parseGoType(text string) *model.Type {
 		if text == t.String() {
 			return t
 		}
+	}
+	if name, ok := strings.CutPrefix(text, "odata."); ok && slices.Contains(odataTypes, name) {
+		return &model.Type{Import: model.ODataPackage, Name: name}
 	}
 	match := qualifiedType.FindStringSubmatch(text)
 	if match == nil || !token.IsExported(match[2]) {

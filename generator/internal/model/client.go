@@ -2,7 +2,10 @@
 // its symbols their Go names, and emit writes it out. It imports only the standard library.
 package model
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Client is one generated package.
 type Client struct {
@@ -23,7 +26,11 @@ type Client struct {
 	// ODataDates sends times in bodies as /Date(milliseconds)/.
 	ODataDates bool
 	// ODataV4 adds IEEE754Compatible=true to the media type of a JSON body that quotes a number.
-	ODataV4     bool
+	ODataV4 bool
+	// ODataMetadata marks a client that is generated from $metadata.
+	ODataMetadata bool
+	// HasBatch gives the client the method NewBatch. It is set by naming.
+	HasBatch    bool
 	Credentials []*Credential
 	// HasNegotiateAuth is set if the spec declares Kerberos or NTLM. These get no generated option,
 	// because it would link their libraries into every program that uses the client.
@@ -36,6 +43,14 @@ type Client struct {
 	// Structured counts the schemas that declare an object, a list or a union. Raw counts how many
 	// of them no Go type can represent, and so became raw JSON.
 	Structured, Raw int
+}
+
+// IsOData reports whether the source is an OData service.
+func (c *Client) IsOData() bool { return c.ODataDates || c.ODataV4 }
+
+// HasProperties reports whether any type has the form [Properties].
+func (c *Client) HasProperties() bool {
+	return slices.ContainsFunc(c.Types, func(d *Decl) bool { return d.Form == Properties })
 }
 
 // Limit is the default of one setting of the connection.

@@ -71,6 +71,8 @@ type Response struct {
 	Optional bool
 	// Envelope allows the content to be wrapped in the {"d": ...} of OData version 2.
 	Envelope bool
+	// Wrapper names the field in which an OData function may put its result.
+	Wrapper string
 	// Body is the type of an error's content.
 	Body *Type
 	// Field receives the content if the result is a struct with one field for each status.

@@ -24,6 +24,9 @@ type Paging struct {
 	Param, FallbackParam, Limit                     InputPath
 	DefaultLimit, First                             int
 	FirstUnknown, Exclusive, Alone                  bool
+	// These come from $metadata, and are not part of Text.
+	Key, Order []string
+	OrderParam InputPath
 
 	Text PagingText
 }

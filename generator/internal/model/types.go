@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Kind is the outermost form of a type.
 type Kind int
@@ -28,6 +31,12 @@ type Type struct {
 // WirePackage is the import path of the runtime's value types.
 const WirePackage = "github.com/sturdy/sturdy/runtime/wire"
 
+// ODataPackage is the import path of the runtime's types for OData.
+const ODataPackage = "github.com/sturdy/sturdy/runtime/odata"
+
+// ODataOptions are the types of that package for parameters. They are strings, and unset if empty.
+var ODataOptions = []string{"Filter", "Selection", "Expansion", "Ordering", "ETag"}
+
 // The types that need no declaration. They are compared by address.
 var (
 	String     = &Type{Name: "string"}
@@ -52,7 +61,7 @@ func (t *Type) In(kind Kind) *Type { return &Type{Kind: kind, Elem: t} }
 // CanBeAbsent reports whether the type's zero value means "absent", so that it needs no pointer.
 func (t *Type) CanBeAbsent() bool {
 	return t.Kind == Slice || t.Kind == Map || t.Kind == Pointer || t.Kind == Named && t.Decl.Form == Defined ||
-		t == Value || t == Reader || t == ReadCloser
+		t == Value || t == Reader || t == ReadCloser || t.Import == ODataPackage && slices.Contains(ODataOptions, t.Name)
 }
 
 // Optional returns t if it can be absent, and a pointer to t otherwise.
@@ -111,15 +120,16 @@ type DeclForm int
 
 // The forms of declaration. Those before Enum are structs.
 const (
-	Object  DeclForm = iota
-	Union            // Fields are the variants
-	Tuple            // Fields are the items
-	Params           // Fields are the inputs of an operation
-	Headers          // Fields are the headers of a response
-	Result           // Fields are the successes of an operation that has several
-	Enum             // Values of the type Target
-	Alias            // another name for Target
-	Defined          // a slice or map, Target, that contains itself
+	Object     DeclForm = iota
+	Union               // Fields are the variants
+	Tuple               // Fields are the items
+	Params              // Fields are the inputs of an operation
+	Headers             // Fields are the headers of a response
+	Result              // Fields are the successes of an operation that has several
+	Enum                // Values of the type Target
+	Alias               // another name for Target
+	Defined             // a slice or map, Target, that contains itself
+	Properties          // names the fields of PropertiesOf in OData queries
 )
 
 // Decl is a named type.
@@ -147,6 +157,12 @@ type Decl struct {
 	// PatchOf is set in a patch type, and is the original type whose fields it makes optional.
 	PatchOf *Decl
 	Values  []*Constant
+
+	// Properties and PropertiesOf link an OData type and the type that names its fields in queries.
+	Properties, PropertiesOf *Decl
+	// EdmTypes has the qualified names of an OData type and of all types derived from it, if it has
+	// a base type or derived types.
+	EdmTypes []string
 
 	// Discriminator is the property that names a union's variant.
 	Discriminator string
@@ -180,13 +196,24 @@ type Field struct {
 	ServerDefault string
 	// Quoted sends the numbers in the field as JSON strings.
 	Quoted bool
-	XML    XMLName
+	// Edm is the OData type of a property, or of a parameter that is sent as a literal.
+	Edm string
+	XML XMLName
 	// When lists the values of the discriminator that select a variant.
 	When []string
 	// Fallback marks the variant to use if the discriminator is absent or has an unknown value.
 	Fallback bool
 	// Input is set in Params and Headers.
 	Input *Input
+}
+
+// EdmEncoding returns Edm if it affects how the field is sent, and otherwise "".
+func (f *Field) EdmEncoding() string {
+	name, _, _ := strings.Cut(f.Edm, ":")
+	if f.Input != nil || slices.Contains([]string{"DateTime", "DateTimeOffset", "Time", "TimeOfDay", "Duration", "Double", "Single", "Binary"}, name) {
+		return f.Edm
+	}
+	return ""
 }
 
 // XMLName is how a property, or the root of a body, is written in XML.

@@ -85,6 +85,8 @@ var firstVersions = map[string]int{
 	FactDeprecated: 3, FactAnonymous: 3, FactClosed: 3, FactDiscriminator: 3, FactWriteOnly: 3, FactXML: 3, FactODataDates: 3,
 	FactSuccess: 3, FactNullable: 3, FactDefault: 3, FactFilledIn: 3, FactDefaultURLs: 3, FactIdempotencyKey: 3, partPrefix: 3,
 	FactWire + ":reserved": 3, FactWire + ":inner": 3, FactWire + ":whole": 3,
+
+	FactWire + ":edm": 4,
 }
 
 // Records reports whether the lock's version records a fact. If it does not, an entry without that

@@ -18,7 +18,7 @@ import (
 const LockFile = "sturdy.lock"
 
 // lockVersion is the version that is written. Each version only adds facts, so one parser reads all.
-const lockVersion = 3
+const lockVersion = 4
 
 // Kind is the kind of Go symbol that an entry describes.
 type Kind string

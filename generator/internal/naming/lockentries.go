@@ -250,7 +250,7 @@ func describeSuccesses(op *model.Operation) string {
 func describeType(d *model.Decl) string {
 	form := [...]string{
 		model.Object: "object", model.Union: "union", model.Tuple: "tuple", model.Params: "params", model.Headers: "headers",
-		model.Result: "result", model.Enum: "enum", model.Alias: "alias", model.Defined: "defined",
+		model.Result: "result", model.Enum: "enum", model.Alias: "alias", model.Defined: "defined", model.Properties: "properties",
 	}[d.Form]
 	if d.Target == nil || d.Target == model.Extra || d.Form == model.Union {
 		return form
@@ -273,6 +273,7 @@ func describeField(e *Entry, f *model.Field) {
 	// The field's encoding can change without any change to the caller's code.
 	var wire, xml Entry
 	wire.addFlag(f.Quoted, "string")
+	wire.addValue("edm", f.EdmEncoding())
 	if in := f.Input; in != nil {
 		wire.addStyle(in.Style)
 		wire.addFlag(in.WholeQuery, "whole")

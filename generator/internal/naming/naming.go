@@ -16,12 +16,14 @@ import (
 // The names that the generated code or the runtime uses for itself.
 var (
 	packageNames = []string{"Client", "New", "Servers"}
-	// From Format on, go vet expects these methods to have the standard library's signatures.
-	clientNames = []string{
-		"Close", "Source", "Format", "Scan", "Seek", "As", "Is", "Unwrap", "GobDecode", "GobEncode", "MarshalJSON", "MarshalXML",
-		"ReadByte", "ReadFrom", "ReadRune", "UnmarshalJSON", "UnmarshalXML", "UnreadByte", "UnreadRune", "WriteByte", "WriteTo",
+	// go vet expects any method with one of these names to have the standard library's signature.
+	standardMethods = []string{
+		"GobDecode", "GobEncode", "MarshalJSON", "MarshalXML", "ReadByte", "ReadRune", "UnmarshalJSON", "UnmarshalXML",
+		"UnreadByte", "UnreadRune", "WriteByte",
 	}
-	fieldNames = map[model.DeclForm][]string{
+	// From Format on, it expects that of some methods.
+	clientNames = append([]string{"Close", "Source", "Format", "Scan", "Seek", "As", "Is", "Unwrap", "ReadFrom", "WriteTo"}, standardMethods...)
+	fieldNames  = map[model.DeclForm][]string{
 		model.Object: {"Extra", "MarshalJSON", "UnmarshalJSON"},
 		model.Union:  {"Unknown", "MarshalJSON", "UnmarshalJSON"},
 		model.Tuple:  {"Rest", "MarshalJSON", "UnmarshalJSON"},
@@ -53,7 +55,7 @@ func Assign(c *model.Client) error {
 		switch {
 		case d.Form == model.Params:
 			params = append(params, &d.Symbol)
-		case d.PatchOf != nil:
+		case d.PatchOf != nil, d.Form == model.Properties:
 			patches = append(patches, &d.Symbol)
 		case d.Component:
 			// A single word in capitals, such as RGB, is an abbreviation and stays as it is.
@@ -74,6 +76,8 @@ func Assign(c *model.Client) error {
 
 	client := newScope(clientNames...)
 	err := client.reserve(methods, derivedMethods)
+	// An operation that has the name NewBatch from the lock keeps it, and the client then has no batches.
+	c.HasBatch = c.IsOData() && client.take(new(model.Symbol), "NewBatch")
 	client.assign(methods, "")
 	client.assign(derivedMethods, "")
 
@@ -94,6 +98,9 @@ func Assign(c *model.Client) error {
 			fields[i] = &f.Symbol
 		}
 		own := newScope(fieldNames[d.Form]...)
+		if d.Properties != nil { // its fields also name methods
+			own = newScope(slices.Concat(fieldNames[d.Form], standardMethods, []string{"ODataTypes"})...)
+		}
 		err = errors.Join(err, own.reserve(fields))
 		own.assign(fields, "")
 		sortFields(d)

@@ -81,7 +81,7 @@ func (o *operation) complete(p *model.Paging, declared *tree.Node) {
 		}
 	}
 	switch {
-	case style == model.ODataStyle && len(p.Items) > 1: // version 2, as in d.results and d.__next
+	case style == model.ODataStyle && (len(p.Items) > 1 || len(p.Items) == 1 && o.Result.At("__next") != nil): // version 2, as in d.results and d.__next
 		p.Next = append(slices.Clone(p.Items[:len(p.Items)-1]), "__next")
 	case style == model.ODataStyle:
 		p.Next = []string{"@odata.nextLink"}

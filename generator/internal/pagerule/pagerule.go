@@ -156,6 +156,9 @@ func (o *operation) azureRule() *model.Paging {
 // odataRule needs no declared next link, because SAP services send one that their specs omit.
 func (o *operation) odataRule() *model.Paging {
 	v2, v4 := o.ruleForList(model.ODataStyle, []string{"d", "results"}, nil), o.ruleForList(model.ODataStyle, []string{"value"}, nil)
+	if v2 == nil && o.Result.At("__next") != nil {
+		v2 = o.ruleForList(model.ODataStyle, []string{"results"}, nil) // the runtime removes the envelope
+	}
 	if v2 == nil && v4 != nil && o.isODataV4() {
 		return v4
 	}

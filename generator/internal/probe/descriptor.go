@@ -17,6 +17,7 @@ import (
 
 	"github.com/sturdy/sturdy/generator/internal/emit"
 	"github.com/sturdy/sturdy/generator/internal/model"
+	"github.com/sturdy/sturdy/runtime/odata"
 	"github.com/sturdy/sturdy/runtime/paging"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
@@ -75,6 +76,7 @@ func operationOf(op *model.Operation) *source.Operation {
 	if p := op.Paging; p != nil {
 		o.Paging = copyFields[paging.Rule](p)
 		o.Paging.Param, o.Paging.FallbackParam, o.Paging.Limit = emit.InputNames(p.Param), emit.InputNames(p.FallbackParam), emit.InputNames(p.Limit)
+		o.Paging.OrderParam = emit.InputNames(p.OrderParam)
 	}
 	return o
 }
@@ -84,6 +86,8 @@ var builtins = sync.OnceValue(func() map[string]reflect.Type {
 	for _, v := range []any{
 		"", false, 0, int8(0), int16(0), int32(0), int64(0), uint(0), uint8(0), uint16(0), uint32(0), uint64(0), float32(0), 0.0,
 		time.Time{}, wire.Date{}, wire.Decimal(""), wire.Value{}, wire.Extra{}, wire.File{},
+		odata.GUID(""), odata.Duration(0), odata.TimeOfDay{}, odata.Metadata{},
+		odata.Filter(""), odata.Selection(""), odata.Expansion(""), odata.Ordering(""), odata.ETag(""),
 	} {
 		types[reflect.TypeOf(v).String()] = reflect.TypeOf(v)
 	}

@@ -28,6 +28,9 @@ type files struct {
 	// usedMappings holds the entries of map-refs in whose directory a file has been found.
 	usedMappings map[*config.RefMapping]bool
 
+	// keepsText makes each file's root a string of its bytes, for a format that is not JSON or YAML.
+	keepsText bool
+
 	bytes, fetches, suggestions int
 	resolving                   int // the depth of nested calls to find
 }
@@ -171,6 +174,9 @@ func (f *files) read(name string) (*file, error) {
 func (f *files) parse(name string, data []byte) (*file, error) {
 	if f.bytes += len(data); f.bytes > tree.MaxBytes {
 		return nil, fmt.Errorf("cannot add %s to the spec: %w", name, tree.ErrTooLarge)
+	}
+	if f.keepsText {
+		return &file{root: tree.Unparsed(name, data)}, nil
 	}
 	root := tree.Parse(name, data, f.report)
 	if root == nil {

@@ -1,15 +1,15 @@
-// Package spec reads a Swagger 2.0 or OpenAPI 3 spec into one resolved OpenAPI 3 document.
+// Package spec reads a Swagger 2.0 or OpenAPI 3 spec, or the $metadata of an OData service, into
+// one resolved OpenAPI 3 document.
 //
 // A third of real specs are invalid, so the package does not validate them. It copies the parts that
 // a client needs (grammar.go) into a normalized tree. On the way, it repairs mistakes that have one
 // sensible meaning, with a warning, and resolves every $ref, whichever file holds the target.
 // kin-openapi then decodes the normalized tree and converts Swagger 2.0.
 //
-// Of the generator's packages, it imports only tree, diag, config and overlay.
+// Of the generator's packages, it imports only tree, diag, config, overlay and csdl.
 package spec
 
 import (
-	"bytes"
 	"cmp"
 	"strconv"
 	"strings"
@@ -71,15 +71,12 @@ func Load(name string, opts Options, report *diag.List) *Document {
 
 func readMain(name string, report *diag.List) ([]byte, bool) {
 	data, err := tree.ReadFile(name)
-	switch start := bytes.TrimLeft(data, "\uFEFF \t\r\n"); {
+	switch {
 	case err != nil && (strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://")):
 		name, _, _ = strings.Cut(name, "//") // the rest may hold credentials
 		report.Errorf(diag.Position{File: name + "//…"}, "cannot read a spec from a URL; save it as a file in your module, and name that file")
 	case err != nil:
 		report.Errorf(diag.Position{File: name}, "cannot read the spec: %v", err)
-	case bytes.HasPrefix(start, []byte("<")) && !bytes.HasPrefix(start, []byte("<<")):
-		report.Errorf(diag.Position{File: name}, "not an OpenAPI spec: it is HTML or XML; "+
-			"if it is a page of documentation, save the JSON or YAML file that the page loads")
 	default:
 		return data, true
 	}
@@ -88,7 +85,7 @@ func readMain(name string, report *diag.List) ([]byte, bool) {
 
 // newNormalizer parses the main file and applies the overlays. It returns nil after recording an error.
 func newNormalizer(name string, data []byte, opts Options, report *diag.List) *normalizer {
-	root := tree.Parse(name, data, report)
+	root := parseMain(name, data, opts, report)
 	if root == nil {
 		return nil
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -13,15 +12,13 @@ import (
 )
 
 type jsonReader struct {
-	*parser
+	cursor
 	decoder *jsontext.Decoder
-	// The cursor only moves forward, so computing all positions takes one pass over the file.
-	offset, line, column int
-	fields               []Field // the fields read so far, of all mappings that are still open
+	fields  []Field // the fields read so far, of all mappings that are still open
 }
 
 func (p *parser) parseJSON() (*Node, *diag.Diagnostic) {
-	r := jsonReader{parser: p, line: 1, column: 1}
+	r := jsonReader{cursor: p.newCursor()}
 	r.decoder = jsontext.NewDecoder(bytes.NewBuffer(p.data), jsontext.AllowDuplicateNames(true))
 	root, err := r.value(0)
 	if err == nil {
@@ -49,13 +46,7 @@ func (r *jsonReader) moveToToken() {
 	for end < len(r.data) && (r.data[end] <= ' ' || r.data[end] == ',' || r.data[end] == ':') {
 		end++
 	}
-	passed := r.data[r.offset:end]
-	if i := bytes.LastIndexByte(passed, '\n'); i >= 0 {
-		r.line += bytes.Count(passed, []byte{'\n'})
-		r.column, passed = 1, passed[i+1:]
-	}
-	r.column += utf8.RuneCount(passed)
-	r.offset = end
+	r.moveTo(end)
 }
 
 func (r *jsonReader) value(depth int) (*Node, error) {

@@ -1,5 +1,5 @@
-// Package tree reads a JSON or YAML file into a tree of values, each with its position in the file.
-// It knows nothing about OpenAPI, and imports only diag.
+// Package tree reads a JSON or YAML file into a tree of values, and an XML file into a tree of
+// elements, each with its position in the file. It knows nothing about OpenAPI, and imports only diag.
 package tree
 
 import (

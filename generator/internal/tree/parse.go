@@ -117,6 +117,24 @@ func (p *parser) decodeText() *diag.Diagnostic {
 	return p.errorf(line, column, "byte 0x%02X is not UTF-8 text; save the file as UTF-8", p.data[len(valid)])
 }
 
+// A cursor only moves forward, so computing all positions takes one pass over the file.
+type cursor struct {
+	*parser
+	offset, line, column int
+}
+
+func (p *parser) newCursor() cursor { return cursor{parser: p, line: 1, column: 1} }
+
+func (c *cursor) moveTo(end int) {
+	passed := c.data[c.offset:end]
+	if i := bytes.LastIndexByte(passed, '\n'); i >= 0 {
+		c.line += bytes.Count(passed, []byte{'\n'})
+		c.column, passed = 1, passed[i+1:]
+	}
+	c.column += utf8.RuneCount(passed)
+	c.offset = end
+}
+
 // locate returns the line and column of a byte.
 func (p *parser) locate(offset int) (line, column int) {
 	before := p.data[:min(offset, len(p.data))]
@@ -145,4 +163,9 @@ func (p *parser) sorted(fields []Field) []Field {
 		kept = append(kept, field)
 	}
 	return kept
+}
+
+// Unparsed returns a string node that holds the bytes of the named file.
+func Unparsed(name string, data []byte) *Node {
+	return &Node{Kind: String, Text: string(data), position: position{file: &name}}
 }

@@ -5,6 +5,7 @@
 package api
 
 import (
+	"github.com/sturdy/sturdy/runtime/odata/batch"
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
@@ -36,3 +37,6 @@ func (c *Client) Close() error { return c.conn.Close() }
 
 // Source returns the source that the client calls, to observe it or to share its limits.
 func (c *Client) Source() *source.Source { return c.conn.Source() }
+
+// NewBatch returns an empty batch, which sends many requests in one.
+func (c *Client) NewBatch() *batch.Batch { return batch.New(c.conn) }

@@ -1,0 +1,135 @@
+package golden_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/sturdy/sturdy/golden/internal/stub"
+	"github.com/sturdy/sturdy/golden/internal/want"
+	"github.com/sturdy/sturdy/golden/odata-metadata-v2/api"
+	"github.com/sturdy/sturdy/runtime/paging"
+	"github.com/sturdy/sturdy/runtime/source"
+)
+
+// A table serves 25 orders. Like a database, it shuffles them unless it sorts by their key.
+type table struct {
+	pageSize                             int
+	links, bare, refusesOrder, noOptions bool
+
+	mu      sync.Mutex
+	random  *rand.Rand
+	orderBy []string
+	largest int
+}
+
+func (s *table) serve(w http.ResponseWriter, req *http.Request, _ string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	query := req.URL.Query()
+	s.orderBy = append(s.orderBy, query.Get("$orderby"))
+	if s.refusesOrder && query.Has("$orderby") {
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
+	var rows []string
+	for _, number := range allNumbers() {
+		rows = append(rows, `{"Number":"`+number+`","Cost":"1"}`)
+	}
+	if !strings.HasSuffix(query.Get("$orderby"), "Number") && !s.refusesOrder && !s.noOptions {
+		s.random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	}
+	skip, _ := strconv.Atoi(query.Get("$skip") + query.Get("$skiptoken"))
+	top, _ := strconv.Atoi(query.Get("$top"))
+	if s.noOptions {
+		skip, top = 0, 0
+	}
+	if rows = rows[min(skip, len(rows)):]; top > 0 {
+		rows = rows[:min(top, len(rows))]
+	}
+	next := ""
+	if len(rows) > s.pageSize {
+		if rows = rows[:s.pageSize]; s.links {
+			next = fmt.Sprintf(`,"__next":"Orders?$orderby=%s&$skiptoken=%d"`, query.Get("$orderby"), skip+s.pageSize)
+		}
+	}
+	if s.largest = max(s.largest, len(rows)); s.bare {
+		fmt.Fprintf(w, `{"d":[%s]}`, strings.Join(rows, ","))
+		return
+	}
+	fmt.Fprintf(w, `{"d":{"results":[%s]%s}}`, strings.Join(rows, ","), next)
+}
+
+func allNumbers() (numbers []string) {
+	for i := range 25 {
+		numbers = append(numbers, fmt.Sprintf("%02d", i))
+	}
+	return numbers
+}
+
+func (s *table) read(t *testing.T, params *api.ListOrdersParams, opts ...source.CallOption) (numbers []string) {
+	t.Helper()
+	s.random = rand.New(rand.NewPCG(1, 2))
+	for order, err := range stub.ConnectHandler(t, api.New, s.serve).ListOrdersAll(t.Context(), params, opts...) {
+		want.NoError(t, err)
+		numbers = append(numbers, *order.Number)
+	}
+	return numbers
+}
+
+func TestListIsReadWholeAndInOrderWhateverTheServiceDoes(t *testing.T) {
+	for name, s := range map[string]*table{
+		"links":                 {pageSize: 10, links: true},
+		"cut without a link":    {pageSize: 10},
+		"all at once":           {pageSize: 100},
+		"arrays of version 1":   {pageSize: 10, bare: true},
+		"refuses to sort":       {pageSize: 10, refusesOrder: true},
+		"ignores every option":  {pageSize: 100, noOptions: true},
+		"one item on each page": {pageSize: 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			want.Equal(t, s.read(t, nil), allNumbers())
+			want.Equal(t, s.read(t, nil, source.PageSize(4)), allNumbers())
+			if !s.links {
+				want.Equal(t, s.read(t, &api.ListOrdersParams{Top: new(int64(13))}, source.PageSize(4)), allNumbers()[:13])
+			}
+		})
+	}
+}
+
+func TestKeyBreaksTheTiesOfTheCallersOrder(t *testing.T) {
+	s := &table{pageSize: 10}
+	want.Equal(t, s.read(t, &api.ListOrdersParams{OrderBy: "Cost desc"}), allNumbers())
+	want.Equal(t, slices.Compact(s.orderBy), []string{"Cost desc,Number"})
+}
+
+func TestPageSizeBoundsEachResponse(t *testing.T) {
+	s := &table{pageSize: 100}
+	want.Equal(t, s.read(t, nil, source.PageSize(6)), allNumbers())
+	want.Equal(t, s.largest, 6)
+}
+
+func TestListResumesInTheSameOrder(t *testing.T) {
+	for _, s := range []*table{{pageSize: 10}, {pageSize: 10, links: true}, {pageSize: 10, refusesOrder: true}} {
+		s.random = rand.New(rand.NewPCG(1, 2))
+		client := stub.ConnectHandler(t, api.New, s.serve)
+		var numbers []string
+		for position, more := paging.Position(""), true; more; {
+			more = false
+			for page, err := range client.ListOrdersPages(t.Context(), nil, source.ResumeAt(position)) {
+				want.NoError(t, err)
+				for _, order := range page.Items {
+					numbers = append(numbers, *order.Number)
+				}
+				position, more = page.Next, len(page.Items) > 0
+				break
+			}
+		}
+		want.Equal(t, numbers, allNumbers())
+	}
+}
