@@ -49,7 +49,7 @@ var (
 	readName = regexp.MustCompile(`(^|-)(list|search|query|filter|retrieve|by-?ids|aggregate|find|lookup|range|count|latest)$`)
 	readVerb = regexp.MustCompile(`^(get|list|search|query|find|retrieve|read|lookup|filter)-`)
 	// genericName matches a file name that says nothing about the API.
-	genericName = regexp.MustCompile(`^(openapi|swagger|spec|api|apidocs|schema|index)v?\d*$`)
+	genericName = regexp.MustCompile(`^(openapi|swagger|spec|api|apidocs|schema|index|metadata|edmx)v?\d*$`)
 )
 
 // Init returns the files that set up a client in the working directory, or nil after an error. If

@@ -73,8 +73,9 @@ func Convert(name string, data []byte, open OpenFunc, report *diag.List) *tree.N
 	if c.nameTypes(); report.Failed() {
 		return nil
 	}
+	main := containers[max(slices.IndexFunc(containers, func(e *element) bool { return isTrue(e.Attr("IsDefaultEntityContainer")) }), 0)]
 	for _, container := range containers {
-		c.container(container, len(containers) > 1 && !isTrue(container.Attr("IsDefaultEntityContainer")) && c.v2)
+		c.container(container, container != main && c.v2)
 	}
 	c.visitNested()
 	c.reportUnreachableOperations()
@@ -84,7 +85,7 @@ func Convert(name string, data []byte, open OpenFunc, report *diag.List) *tree.N
 	if report.Failed() {
 		return nil
 	}
-	return c.document(root, containers[0])
+	return c.document(root, main)
 }
 
 func parse(name string, data []byte, report *diag.List) *element {
@@ -111,7 +112,7 @@ func (c *converter) readVersion(root *element) bool {
 	case "1", "2", "3":
 		c.v2 = true
 		if services := root.Child("DataServices"); strings.HasPrefix(services.Attr("DataServiceVersion"), "3") {
-			c.report.Warnf(services.Position(), "the service uses OData 3; the client speaks version 2 to it, and has none of its bound operations")
+			c.report.Warnf(services.Position(), "the service uses OData 3; the client speaks version 2 to it")
 		}
 	default:
 		c.report.Errorf(root.Position(), "Edmx has the Version %q; sturdy reads 1.0, which is OData 2, and 4.0 and 4.01", root.Attr("Version"))
@@ -135,7 +136,7 @@ func (c *converter) document(root, container *element) *tree.Node {
 	namespace := c.schemaOf[container].Attr("Namespace")
 	return node(root, fields{
 		"openapi": "3.2.0", "x-odata-version": version, "x-odata-metadata": true,
-		"info":  fields{"title": "the OData service " + namespace, "description": c.describe(container), "version": "1"},
+		"info":  fields{"title": namespace, "description": c.describe(container), "version": "1"},
 		"paths": paths,
 		"components": fields{
 			"schemas": schemas, "parameters": c.sharedParameters(),

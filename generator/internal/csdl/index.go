@@ -2,6 +2,7 @@ package csdl
 
 import (
 	"cmp"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,13 +79,13 @@ func (x *index) addElement(schema, e *element) {
 	if !slices.Contains([]string{"EntityType", "ComplexType", "EnumType", "TypeDefinition", "Association", "EntityContainer", "Function", "Action"}, e.Name) {
 		return
 	}
+	if e.Name != "EntityContainer" && x.lacksName(e) {
+		return
+	}
 	x.schemaOf[e] = schema
-	x.checkName(e)
+	e.Children = slices.DeleteFunc(e.Children, func(child *element) bool { return slices.Contains(namedChildren, child.Name) && x.lacksName(child) })
 	for _, child := range e.Children {
 		x.parent[child], x.schemaOf[child] = e, schema
-		if slices.Contains(namedChildren, child.Name) {
-			x.checkName(child)
-		}
 	}
 	name := x.qualifiedName(e)
 	switch first := x.byName[name]; {
@@ -104,21 +105,28 @@ func (x *index) addElement(schema, e *element) {
 	x.byName[name] = e
 }
 
-// namedChildren are the elements whose names go into URLs.
-var namedChildren = []string{"Property", "NavigationProperty", "EntitySet", "Singleton", "FunctionImport", "ActionImport", "Parameter"}
+// namedChildren are the elements that mean nothing without a name.
+var namedChildren = []string{"Property", "NavigationProperty", "EntitySet", "Singleton", "FunctionImport", "ActionImport", "Parameter", "Member"}
 
-// checkName refuses a name that would change the meaning of a URL or a query.
-func (x *index) checkName(e *element) {
-	name := e.Attr("Name")
-	if e.Name == "EntityContainer" || e.Name == "Association" {
-		return
+func (x *index) lacksName(e *element) bool {
+	if e.Attr("Name") == "" {
+		x.report.Warnf(e.Position(), "%s has no Name; it is ignored", e.Name)
 	}
-	if qualified := x.qualifiedName(e); name == "" || strings.ContainsFunc(name, isSyntax) || x.parent[e] == nil && strings.ContainsFunc(qualified, isSyntax) {
-		x.report.Errorf(e.Position(), "%s needs a Name and a Namespace without spaces or the punctuation of URLs, not %q", e.Name, qualified)
-	}
+	return e.Attr("Name") == ""
 }
 
-func isSyntax(r rune) bool { return r <= ' ' || strings.ContainsRune(`/\?#%&=,;:'"(){}[]<>@$*+`, r) }
+// isIdentifier reports whether a name can be part of an expression without changing its meaning.
+func isIdentifier(name string) bool {
+	return !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`/\?#%&=,;:'"(){}[]<>@$*+`, r) })
+}
+
+// segment returns a name as it is written in a path, where no part of it may be read as syntax.
+func segment(name string) string {
+	if strings.Trim(name, ".") == "" {
+		return "'" + name + "'" // no service has such a name, and it must not lead out of the service
+	}
+	return strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
+}
 
 // qualifiedName returns the name of a schema's child with its namespace.
 func (x *index) qualifiedName(e *element) string {

@@ -39,7 +39,9 @@ func (c *converter) operationImport(r resource) {
 	r.set, r.tag = c.setsByName[e.Attr("EntitySet")], "Operations"
 	name := cmp.Or(e.Attr("Function"), e.Attr("Action"))
 	if name == "" {
-		if !isTrue(e.Attr("IsBindable")) {
+		if isTrue(e.Attr("IsBindable")) {
+			c.report.Warnf(e.Position(), "%s is left out, because it is a bound operation of OData 3", e.Attr("Name"))
+		} else {
 			c.functionImport(r)
 		}
 		return
@@ -84,7 +86,7 @@ func (c *converter) boundOperations(r resource, many bool) {
 	for _, t := range slices.Concat(c.lineage(r.entity), c.derived[r.entity]) {
 		bound, cast, words := c.bound[binding{t, many}], "", ""
 		if bound != nil && !slices.Contains(c.lineage(r.entity), t) {
-			cast, words = "/"+c.qualifiedName(t), ".As."+t.Attr("Name")
+			cast, words = "/"+segment(c.qualifiedName(t)), ".As."+t.Attr("Name")
 		}
 		for _, op := range bound {
 			parameters := op.All("Parameter")[1:]
@@ -94,7 +96,7 @@ func (c *converter) boundOperations(r resource, many bool) {
 			}
 			seen[signature] = true
 			call := r
-			call.at, call.path, call.name = op, r.path+cast+"/"+c.qualifiedName(op), r.name+words+"."+op.Attr("Name")
+			call.at, call.path, call.name = op, r.path+cast+"/"+segment(c.qualifiedName(op)), r.name+words+"."+op.Attr("Name")
 			if many && slices.ContainsFunc(c.bound[binding{t, false}], func(other *element) bool { return other.Attr("Name") == op.Attr("Name") }) {
 				call.name += ".OnAll"
 			}
@@ -145,11 +147,11 @@ func (c *converter) call(r resource, op *element, parameters []*element, isOverl
 		required := isFalse(p.Attr("Nullable")) && c.annotation(p, core, "OptionalParameter") == nil
 		if required && c.typeOf(p, p.Attr("Type")).hasLiteral() {
 			free := r.freeName(name)
-			pairs, r.parameters = append(pairs, name+"={"+free+"}"), append(r.parameters, c.literalParameter(p, free, "path", true))
+			pairs, r.parameters = append(pairs, segment(name)+"={"+free+"}"), append(r.parameters, c.literalParameter(p, free, "path", true))
 			continue
 		}
 		// An alias that is not given a value stands for null.
-		pairs, aliases = append(pairs, name+"=@"+name), append(aliases, c.literalParameter(p, "@"+name, "query", required))
+		pairs, aliases = append(pairs, segment(name)+"=@"+segment(identifier(name))), append(aliases, c.literalParameter(p, "@"+identifier(name), "query", required))
 	}
 	c.addCall(r, http.MethodGet, "("+strings.Join(pairs, ",")+")", aliases, operation, returns, returns.Attr("Type"))
 }

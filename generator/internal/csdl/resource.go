@@ -40,21 +40,29 @@ type resource struct {
 func (c *converter) container(container *element, qualified bool) {
 	prefix := "/"
 	if qualified {
-		prefix += container.Attr("Name") + "."
+		prefix += segment(container.Attr("Name")) + "."
 	}
 	for _, e := range container.Children {
-		r := resource{at: e, path: prefix + e.Attr("Name"), name: e.Attr("Name"), tag: e.Attr("Name"), set: e}
+		r := resource{at: e, path: prefix + segment(e.Attr("Name")), name: e.Attr("Name"), tag: e.Attr("Name"), set: e}
 		switch e.Name {
 		case "EntitySet":
 			r.entity = c.entityType(e, e.Attr("EntityType"))
-			c.collection(r)
-			c.derivedTypes(r)
+			c.entitySet(r)
 		case "Singleton":
 			r.entity = c.entityType(e, e.Attr("Type"))
 			c.entity(r, true)
 		case "FunctionImport", "ActionImport":
 			c.operationImport(r)
 		}
+	}
+}
+
+func (c *converter) entitySet(r resource) {
+	before := len(c.paths)
+	c.collection(r)
+	c.derivedTypes(r)
+	if len(c.paths) == before { // its annotations deny everything, which is more often a mistake than meant
+		c.list(r, "list."+r.name)
 	}
 }
 
@@ -108,7 +116,7 @@ func (c *converter) list(r resource, id string) {
 			break
 		}
 		// The key of an analytical result stands for its grouping, so sorting by it changes the result.
-		if keys = append(keys, p.Attr("Name")); c.canSortBy(r, p) && r.entity.Attr("semantics") != "aggregate" {
+		if keys = append(keys, p.Attr("Name")); c.canSortBy(r, p) && r.entity.Attr("semantics") != "aggregate" && isIdentifier(p.Attr("Name")) {
 			order = append(order, p.Attr("Name"))
 		}
 	}
@@ -136,7 +144,7 @@ func (c *converter) create(r resource, id, fragment string) {
 func (c *converter) derivedTypes(r resource) {
 	one, hasKey := c.byKey(r)
 	for _, t := range c.derived[r.entity] {
-		name, cast := r.name+".As."+t.Attr("Name"), c.qualifiedName(t)
+		name, cast := r.name+".As."+t.Attr("Name"), segment(c.qualifiedName(t))
 		r.entity, one.entity = t, t
 		if !c.v2 && c.allows(r, readable) {
 			of := r
@@ -162,13 +170,13 @@ func (c *converter) byKey(r resource) (resource, bool) {
 	r.parameters = slices.Clone(r.parameters)
 	for _, ref := range refs {
 		p := c.propertyAt(r.entity, ref.Attr("Name"))
-		if p == nil || strings.ContainsFunc(ref.Attr("Alias"), isSyntax) {
+		if p == nil {
 			c.report.Warnf(ref.Position(), "the key %q is not a property, so single entities of this type cannot be addressed", ref.Attr("Name"))
 			return r, false
 		}
 		key := cmp.Or(ref.Attr("Alias"), p.Attr("Name"))
 		name := r.freeName(key)
-		pairs, r.parameters = append(pairs, key+"={"+name+"}"), append(r.parameters, c.literalParameter(p, name, "path", true))
+		pairs, r.parameters = append(pairs, segment(key)+"={"+name+"}"), append(r.parameters, c.literalParameter(p, name, "path", true))
 		if len(refs) == 1 {
 			pairs[0] = "{" + name + "}"
 		}
@@ -190,10 +198,21 @@ func (c *converter) propertyAt(t *element, path string) (p *element) {
 
 // freeName returns a name for a parameter that no earlier parameter of the path has, in any case.
 func (r resource) freeName(name string) string {
+	name = identifier(name)
 	for slices.ContainsFunc(r.parameters, func(p *tree.Node) bool { return strings.EqualFold(p.Get("name").String(), name) }) {
-		name = simpleName(r.name) + "_" + name
+		name = identifier(simpleName(r.name)) + "_" + name
 	}
 	return name
+}
+
+// identifier replaces what a placeholder cannot hold.
+func identifier(name string) string {
+	return strings.Map(func(r rune) rune {
+		if isIdentifier(string(r)) {
+			return r
+		}
+		return '_'
+	}, name)
 }
 
 // entity adds the operations of one entity, and of what it leads to.
@@ -249,7 +268,7 @@ func (c *converter) streams(r resource) {
 	}
 	for _, p := range c.members(r.entity, "Property") {
 		if c.typeOf(p, p.Attr("Type")).edm == "Stream" {
-			add(r.name+"."+p.Attr("Name"), "/"+p.Attr("Name"))
+			add(r.name+"."+p.Attr("Name"), "/"+segment(p.Attr("Name")))
 		}
 	}
 }
@@ -271,7 +290,7 @@ func (c *converter) navigations(from resource) {
 	for _, navigation := range c.members(from.entity, "NavigationProperty") {
 		to, name := c.targetOf(navigation), navigation.Attr("Name")
 		r := resource{
-			at: navigation, path: from.path + "/" + name, name: from.name + "." + name, tag: from.tag, parameters: from.parameters,
+			at: navigation, path: from.path + "/" + segment(name), name: from.name + "." + name, tag: from.tag, parameters: from.parameters,
 			set: c.relatedSet(from, navigation, to.declared), navigation: navigation, visited: append(slices.Clip(from.visited), navigation),
 		}
 		if from.navigation == nil {
@@ -291,6 +310,9 @@ func (c *converter) navigations(from resource) {
 			c.listing(r)
 		case contained && isTrue(navigation.Attr("ContainsTarget")):
 			c.entity(r, true)
+		case contained:
+			c.get(r, true)
+			c.boundOperations(r, false)
 		default:
 			c.get(r, true)
 		}

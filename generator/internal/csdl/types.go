@@ -2,6 +2,7 @@ package csdl
 
 import (
 	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,7 +71,9 @@ func (c *converter) typeOf(e *element, name string) (t typeRef) {
 			c.report.Warnf(e.Position(), "the type %q is not declared; its values are read as raw JSON (wire.Value)", name)
 			return typeRef{edm: untyped, many: t.many}
 		case t.declared.Name == "EnumType":
-			t.edm = c.qualifiedName(t.declared)
+			if t.edm = c.qualifiedName(t.declared); !isIdentifier(t.edm) {
+				t.edm = "String"
+			}
 			return t
 		case t.declared.Name != "TypeDefinition":
 			t.edm = strings.TrimSuffix(t.declared.Name, "Type")
@@ -153,7 +156,7 @@ func (c *converter) keyOf(t *element) string {
 func (c *converter) ref(t *element) fields { return schemaRef(c.keyOf(t)) }
 
 func schemaRef(key string) fields {
-	return fields{"$ref": "#/components/schemas/" + strings.ReplaceAll(key, "~", "~0")}
+	return fields{"$ref": "#/components/schemas/" + url.PathEscape(strings.NewReplacer("~", "~0", "/", "~1").Replace(key))}
 }
 
 func (c *converter) component(t *element) *tree.Node {
@@ -198,7 +201,9 @@ func (c *converter) property(p *element, of typeRef, nullable bool) *tree.Node {
 	if s["$ref"] != nil { // a $ref has no keywords beside it
 		s = fields{"allOf": list{s}}
 	}
-	s["x-edm-type"], s["description"] = of.edm, c.describe(p)
+	if s["description"] = c.describe(p); isIdentifier(p.Attr("Name")) {
+		s["x-edm-type"] = of.edm
+	}
 	if strings.HasSuffix(of.edm, ":date") {
 		s["description"] = paragraphs(c.describe(p), "A date, as midnight in UTC.")
 	}
