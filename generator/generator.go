@@ -1,4 +1,4 @@
-// Package generator turns an OpenAPI spec into the files of a Go client.
+// Package generator turns an OpenAPI spec, or OData's $metadata, into the files of a Go client.
 //
 // Data flows one way through the packages under internal: spec reads the spec, lower chooses Go
 // types, naming chooses Go names, emit writes the code, and output compares it with the directory.

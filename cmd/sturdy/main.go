@@ -38,7 +38,7 @@ func main() {
 func run(args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "sturdy",
-		Short:         "sturdy generates resilient Go clients from OpenAPI specs",
+		Short:         "sturdy generates resilient Go clients from OpenAPI specs and OData $metadata",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

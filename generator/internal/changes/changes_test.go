@@ -363,7 +363,7 @@ func TestOlderLockGivesNoChangesForFactsThatItLacks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, lock := range []string{"testdata/version1.lock", "testdata/version2.lock", "testdata/version3.lock"} {
+	for _, lock := range []string{"testdata/version1.lock", "testdata/version2.lock", "testdata/version3.lock", "testdata/version4.lock"} {
 		for required, want := range map[string]string{
 			"[aliases, secret]":         "",
 			"[aliases, secret, labels]": "Tag.Labels both (Tag.Labels: optional)",
