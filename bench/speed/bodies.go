@@ -97,14 +97,18 @@ func assay(i int, r *rand.Rand) string {
 	return fmt.Sprintf(`{"ph":%.2f,"brix":%.1f,"density":0.998,"turbidity":%d}`, 6+r.Float64(), 20*r.Float64(), i)
 }
 
-// snapshot is one map of many tags.
-func snapshot(_ int, r *rand.Rand) string {
-	fields := make([]string, 1e4)
-	for i := range fields {
-		fields[i] = fmt.Sprintf(`"TT-%d":%.2f`, i, r.Float64()*500)
+// snapshotOf is one map of many tags.
+func snapshotOf(tags int) shape {
+	return func(_ int, r *rand.Rand) string {
+		fields := make([]string, tags)
+		for i := range fields {
+			fields[i] = fmt.Sprintf(`"TT-%d":%.2f`, i, r.Float64()*500)
+		}
+		return object(fields)
 	}
-	return object(fields)
 }
+
+var snapshot = snapshotOf(1e4)
 
 // oneOf fills the row's number into one of the formats.
 func oneOf(formats ...string) shape {

@@ -27,6 +27,8 @@ type benchmark struct {
 	want []byte
 	// declared, if set, is want without the unknown fields, which the other generators drop.
 	declared []byte
+	// toJSON, if set, converts what a client has sent in another format.
+	toJSON func(sent []byte) []byte
 }
 
 func callRows() []row {
@@ -194,6 +196,9 @@ func (s benchmark) run(t *tool, checked bool) (r caller.Report, whole time.Durat
 
 	if s.declared != nil && t != &tools[0] {
 		s.want = s.declared
+	}
+	if checked && s.toJSON != nil {
+		r.Output = s.toJSON(r.Output)
 	}
 	if checked && digest(r.Output) != digest(s.want) {
 		log.Fatalf("%s, %s:\n got %.400s\nwant %.400s", t.name, s.Call, r.Output, s.want)

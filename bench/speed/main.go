@@ -36,6 +36,7 @@ func main() {
 	picked := must(regexp.Compile(*pick))
 
 	rows := append(callRows(), listRows()...)
+	rows = append(rows, formatRows()...)
 	if *archives != "" {
 		rows = append(generateRows(must(filepath.Abs(*archives))), rows...)
 	}

@@ -114,6 +114,13 @@ func (m *memoryTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 			Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)),
 		}, nil
 	}
+	if req.Method == http.MethodDelete { // what it sends is in its query and its header
+		var err error
+		if m.sent != nil {
+			err = req.Write(m.sent)
+		}
+		return &http.Response{StatusCode: http.StatusNoContent, Header: http.Header{}, Body: http.NoBody, Request: req}, err
+	}
 	defer req.Body.Close()
 	sink := io.Discard
 	if m.sent != nil {

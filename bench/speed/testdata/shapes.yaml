@@ -96,8 +96,52 @@ paths:
       operationId: putSettings
       requestBody: {required: true, content: *settings}
       responses: {"204": {description: Stored}}
+  /samples.xml:
+    put:
+      operationId: putSamplesAsXML
+      requestBody:
+        required: true
+        content: {application/xml: {schema: {type: array, xml: {name: samples, wrapped: true}, items: {$ref: "#/components/schemas/Sample"}}}}
+      responses: {"204": {description: Stored}}
+  /attachment:
+    put:
+      operationId: putAttachment
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Attachment"}}}}
+      responses: {"204": {description: Stored}}
+  /tags:
+    delete:
+      operationId: deleteTags
+      parameters:
+        - {name: name, in: query, schema: {type: array, items: {type: string}}}
+        - {name: id, in: query, schema: {type: array, items: {type: integer, format: int64}}}
+        - {name: X-Names, in: header, schema: {type: array, items: {type: string}}}
+        - {name: X-Ids, in: header, schema: {type: array, items: {type: integer, format: int64}}}
+      responses: {"204": {description: Deleted}}
+  /trend:
+    get:
+      operationId: getTrend
+      responses:
+        "200": {description: A form, content: {application/x-www-form-urlencoded: {schema: {$ref: "#/components/schemas/Trend"}}}}
+  /notes:
+    get:
+      operationId: getNotes
+      responses:
+        "200": {description: A form, content: {application/x-www-form-urlencoded: {schema: {type: object, additionalProperties: {type: string}}}}}
 components:
   schemas:
+    Attachment:
+      type: object
+      required: [content, name]
+      properties:
+        content: {type: string, format: byte}
+        name: {type: string}
+    Trend:
+      type: object
+      required: [tag, time, value]
+      properties:
+        tag: {type: string}
+        time: {type: array, items: {type: string, format: date-time}}
+        value: {type: array, items: {type: number, format: double}}
     Samples: {type: array, items: {$ref: "#/components/schemas/Sample"}}
     Issues: {type: array, items: {$ref: "#/components/schemas/Issue"}}
     Assays: {type: array, items: {type: object, additionalProperties: {type: number, format: double}}}

@@ -20,6 +20,9 @@ func main() { caller.Main(connect) }
 func connect(job *caller.Job, transport http.RoundTripper) caller.Call {
 	c := caller.Must(api.NewClientWithResponses(job.URL, api.WithHTTPClient(job.HTTPClient(transport))))
 
+	if call := formatCall(c, job); call != nil {
+		return call
+	}
 	switch job.Call {
 	case "latest":
 		return func(ctx context.Context) (any, error) {

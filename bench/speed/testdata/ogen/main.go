@@ -17,6 +17,9 @@ func main() { caller.Main(connect) }
 func connect(job *caller.Job, transport http.RoundTripper) caller.Call {
 	c := caller.Must(api.NewClient(job.URL, api.WithClient(job.HTTPClient(transport))))
 
+	if call := formatCall(c, job); call != nil {
+		return call
+	}
 	switch job.Call {
 	case "latest":
 		return func(ctx context.Context) (any, error) { return c.GetLatest(ctx, api.GetLatestParams{Tag: "TT-101"}) }

@@ -24,6 +24,9 @@ func connect(job *caller.Job, transport http.RoundTripper) caller.Call {
 	}
 	c := caller.Must(api.New(cfg, opts...))
 
+	if call := formatCall(c, job); call != nil {
+		return call
+	}
 	switch job.Call {
 	case "latest":
 		return func(ctx context.Context) (any, error) { return c.GetLatest(ctx, &api.GetLatestParams{Tag: "TT-101"}) }
