@@ -25,12 +25,8 @@ type Encoder struct {
 	odataDates bool
 	zone       *time.Location // times are written in this zone, or in their own if it is nil
 
-	depth        int      // of arrays and objects
-	indirections int      // through unions and interfaces, which can form a cycle without nesting
-	keys         []string // a stack of the sorted keys of the maps that are being written
-
-	spareElem unsafe.Pointer // reusable room for one element of a map, of type spareType
-	spareType *schema.Type
+	depth        int // of arrays and objects
+	indirections int // through unions and interfaces, which can form a cycle without nesting
 }
 
 // RequestEncoder returns an Encoder that leaves out readonly fields, and fills in constants and
@@ -217,44 +213,6 @@ func isHeldInExtra(m *schema.Model, f *schema.Field, src unsafe.Pointer) bool {
 	}
 	_, held := extraOf(m, src)[f.Name]
 	return held && isUnset(f.Type, unsafe.Add(src, f.Offset))
-}
-
-// mapEntries writes the entries of a map sorted by key, except those for which skip returns true.
-func (e *Encoder) mapEntries(
-	b []byte, t *schema.Type, src unsafe.Pointer, quoted bool, skip func(string) bool,
-) (_ []byte, failure *pathError) {
-	access, firstKey := accessMap(t), len(e.keys)
-	e.keys = access.appendKeys(e.keys, src)
-	keys := e.keys[firstKey:]
-	if len(keys) == 0 {
-		return b, nil
-	}
-	slices.Sort(keys)
-	elem := e.spareElem
-	if e.spareType != t.Elem {
-		elem = allocate(t.Elem)
-	}
-	e.spareType = nil // an element may hold a map of the same type
-	start := len(b)
-	for i, key := range keys {
-		if skip != nil && skip(key) {
-			continue
-		}
-		before := len(b)
-		var err error
-		if b, err = jsonscan.AppendString(b, key); err != nil {
-			return b, encodeError(err).inKey(key)
-		}
-		access.load(src, key, elem)
-		if b, failure = e.valueOrNull(append(b, ':'), t.Elem, elem, quoted); failure != nil {
-			return b, failure.inKey(key)
-		}
-		if b = append(b, ','); cap(b)-len(b) < 2*(len(b)-before) {
-			b = growFor(b, len(b)-start, i+1, len(keys)-i-1)
-		}
-	}
-	e.keys, e.spareElem, e.spareType = e.keys[:firstKey], elem, t.Elem
-	return b, nil
 }
 
 // items writes the items of a slice. In the JSON array, the first of them has the index firstIndex.

@@ -1,0 +1,98 @@
+package codec
+
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+)
+
+// keyRef stands for one of the keys that are being sorted.
+type keyRef struct {
+	word  uint64 // eight bytes of the key, padded with zeros, which compare as the bytes do
+	index int
+}
+
+// minRadixSort is the number of keys from which a radix sort is faster than comparing them.
+const minRadixSort = 48
+
+// sortKeys puts refs in the order of their keys, which all start with the same depth bytes.
+// Scratch must be as long as refs.
+//
+// Comparing the keys of a large map takes longer than writing its JSON, so this is a radix sort.
+// It sorts by the next eight bytes, and then each run of keys that share those by the following eight.
+func sortKeys(keys []string, refs, scratch []keyRef, depth int) {
+	var differing uint64 // the bits in which some words differ
+	for ended := false; differing == 0; depth += 8 {
+		if ended { // the keys differ only in how many zeros they end with
+			slices.SortFunc(refs, func(a, b keyRef) int { return strings.Compare(keys[a.index], keys[b.index]) })
+			return
+		}
+		ended = true
+		for i := range refs {
+			key := keys[refs[i].index]
+			refs[i].word = wordAt(key, depth)
+			differing |= refs[i].word ^ refs[0].word
+			ended = ended && len(key) <= depth
+		}
+	}
+	if len(refs) < minRadixSort {
+		insertionSort(refs)
+	} else {
+		radixSort(refs, scratch[:len(refs)], differing)
+	}
+	for start, end := 0, 1; start < len(refs); start, end = end, end+1 {
+		for end < len(refs) && refs[end].word == refs[start].word {
+			end++
+		}
+		if end-start > 1 {
+			sortKeys(keys, refs[start:end], scratch, depth)
+		}
+	}
+}
+
+func wordAt(key string, depth int) (word uint64) {
+	if depth+8 <= len(key) {
+		return binary.BigEndian.Uint64([]byte(key[depth : depth+8]))
+	}
+	for i, shift := depth, 56; i < len(key); i, shift = i+1, shift-8 {
+		word |= uint64(key[i]) << (shift & 63)
+	}
+	return word
+}
+
+func insertionSort(refs []keyRef) {
+	for i, ref := range refs {
+		for ; i > 0 && refs[i-1].word > ref.word; i-- {
+			refs[i] = refs[i-1]
+		}
+		refs[i] = ref
+	}
+}
+
+// radixSort sorts by one byte of the words at a time, from the last, and skips the bytes in which
+// no words differ.
+func radixSort(refs, scratch []keyRef, differing uint64) {
+	from, to := refs, scratch
+	for shift := uint(0); shift < 64; shift += 8 {
+		if byte(differing>>shift) == 0 {
+			continue
+		}
+		var next [256]int // for each value of the byte, a count and then a position in to
+		for _, ref := range from {
+			next[byte(ref.word>>shift)]++
+		}
+		position := 0
+		for value, count := range &next {
+			next[value], position = position, position+count
+		}
+		for _, ref := range from {
+			value := byte(ref.word >> shift)
+			to[next[value]] = ref
+			next[value]++
+		}
+		from, to = to, from
+	}
+	if &from[0] != &refs[0] {
+		copy(refs, from)
+	}
+}
