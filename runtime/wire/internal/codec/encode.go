@@ -27,6 +27,9 @@ type Encoder struct {
 
 	depth        int // of arrays and objects
 	indirections int // through unions and interfaces, which can form a cycle without nesting
+
+	separateBlobs bool // see AppendWithoutBlobs
+	blobs         []Blob
 }
 
 // RequestEncoder returns an Encoder that leaves out readonly fields, and fills in constants and
@@ -90,7 +93,7 @@ func (e *Encoder) value(b []byte, t *schema.Type, src unsafe.Pointer, quoted boo
 	case schema.Date:
 		b, err = appendDate(b, *(*timetext.Date)(src), e.request)
 	case schema.Bytes:
-		b = appendBase64(b, *(*[]byte)(src))
+		b = e.bytes(b, *(*[]byte)(src))
 	case schema.Value:
 		b = append(b, (*(**RawValue)(src)).Text()...)
 	case schema.Pointer, schema.Nullable:

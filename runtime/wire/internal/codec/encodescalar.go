@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"unsafe"
-
-	"github.com/segmentio/asm/base64"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
@@ -61,14 +58,6 @@ func appendRaw[S string | []byte](e *Encoder, b []byte, json S, quoted bool) []b
 		return append(append(append(b, '"'), json...), '"')
 	}
 	return append(b, json...)
-}
-
-// appendBase64 uses segmentio's encoder, which is several times as fast as encoding/base64 on files.
-func appendBase64(b, data []byte) []byte {
-	size := base64.StdEncoding.EncodedLen(len(data))
-	b = append(slices.Grow(b, size+len(`"",`)), '"')
-	base64.StdEncoding.Encode(b[len(b):len(b)+size], data)
-	return append(b[:len(b)+size], '"')
 }
 
 func appendDate(b []byte, d timetext.Date, request bool) ([]byte, error) {

@@ -17,9 +17,13 @@ func (e *Encoder) union(b []byte, m *schema.Model, src unsafe.Pointer) (_ []byte
 	if e.indirections >= maxIndirections {
 		return b, encodeError(errCycle)
 	}
+	// Merging variants and filling in a discriminator move the JSON, and so need all of it.
+	separateBlobs := e.separateBlobs
+	e.separateBlobs = separateBlobs && !m.AnyOf && m.Discriminator == ""
 	e.indirections++
 	b, failure = e.variants(b, m, src)
 	e.indirections--
+	e.separateBlobs = separateBlobs
 	return b, failure
 }
 

@@ -125,6 +125,7 @@ func (b *bodyField) isSet(field reflect.Value) bool {
 // encode sets the body of r, and returns mediaType with any parameters that the body needs.
 func (b *bodyField) encode(r *Request, field reflect.Value, mediaType string, o codec.Options) (_ string, err error) {
 	var data []byte
+	var blobs []codec.Blob
 	switch e := o.RequestEncoder(); b.format {
 	case httpformat.Binary:
 		s, err := readerSegment("the upload", field.Interface().(io.Reader))
@@ -133,7 +134,10 @@ func (b *bodyField) encode(r *Request, field reflect.Value, mediaType string, o 
 	case httpformat.Multipart:
 		return b.encodeMultipart(r, codec.Indirect(field), o)
 	case httpformat.JSON:
-		data, err = withBuffer(func(dst []byte) ([]byte, error) { return e.Append(dst, interfaceOf(field), b.quoted) })
+		data, err = withBuffer(func(dst []byte) (_ []byte, err error) {
+			dst, blobs, err = e.AppendWithoutBlobs(dst, interfaceOf(field), b.quoted)
+			return dst, err
+		})
 		if o.ODataV4 && e.QuotedNumber { // OData JSON Format, section 3.2
 			mediaType = withParameter(mediaType, "IEEE754Compatible", "true")
 		}
@@ -145,8 +149,22 @@ func (b *bodyField) encode(r *Request, field reflect.Value, mediaType string, o 
 	if b.format != httpformat.Text && b.format != httpformat.Form {
 		mediaType = labelUTF8(mediaType, data)
 	}
-	r.setBytes(data)
+	if err == nil && len(blobs) > 0 {
+		r.setSegments(insertBlobs(data, blobs))
+	} else {
+		r.setBytes(data)
+	}
 	return mediaType, err
+}
+
+// insertBlobs returns the segments of the whole JSON.
+func insertBlobs(json []byte, blobs []codec.Blob) (segments []segment) {
+	start := 0
+	for _, blob := range blobs {
+		segments = append(segments, bytesSegment(json[start:blob.Offset]), segment{source: blob, size: blob.Size()})
+		start = blob.Offset
+	}
+	return append(segments, bytesSegment(json[start:]))
 }
 
 // buffers saves each large body from growing a new buffer step by step.
