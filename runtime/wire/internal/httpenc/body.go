@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sturdy/sturdy/internal/mediatype"
 	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
@@ -134,7 +133,7 @@ func (b *bodyField) encode(r *Request, field reflect.Value, mediaType string, o 
 	case httpformat.Multipart:
 		return b.encodeMultipart(r, codec.Indirect(field), o)
 	case httpformat.JSON:
-		data, err = withBuffer(func(dst []byte) (_ []byte, err error) {
+		data, err = bufferedBytes(func(dst []byte) (_ []byte, err error) {
 			dst, blobs, err = e.AppendWithoutBlobs(dst, interfaceOf(field), b.quoted)
 			return dst, err
 		})
@@ -142,7 +141,7 @@ func (b *bodyField) encode(r *Request, field reflect.Value, mediaType string, o 
 			mediaType = withParameter(mediaType, "IEEE754Compatible", "true")
 		}
 	case httpformat.Lines:
-		data, err = withBuffer(func(dst []byte) ([]byte, error) { return b.appendLines(dst, codec.Indirect(field), e) })
+		data, err = bufferedBytes(func(dst []byte) ([]byte, error) { return b.appendLines(dst, codec.Indirect(field), e) })
 	default:
 		data, err = b.convert(codec.Indirect(field), httpformat.Charset(mediaType), o)
 	}
@@ -165,24 +164,6 @@ func insertBlobs(json []byte, blobs []codec.Blob) (segments []segment) {
 		start = blob.Offset
 	}
 	return append(segments, bytesSegment(json[start:]))
-}
-
-// buffers saves each large body from growing a new buffer step by step.
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-const maxPooledBuffer = 32 << 20
-
-// withBuffer calls write with a pooled buffer. It returns a copy, because net/http may still read
-// a body after the call has returned.
-func withBuffer(write func([]byte) ([]byte, error)) ([]byte, error) {
-	buffer := buffers.Get().(*[]byte)
-	defer buffers.Put(buffer)
-	data, err := write((*buffer)[:0])
-	if err != nil || cap(data) > maxPooledBuffer {
-		return data, err
-	}
-	*buffer = data
-	return bytes.Clone(data), nil
 }
 
 func (b *bodyField) appendLines(dst []byte, list reflect.Value, e *codec.Encoder) (_ []byte, err error) {

@@ -6,8 +6,8 @@ import (
 	"strconv"
 )
 
-// byteSet is a set of bytes, with one bit for each.
-type byteSet [4]uint64
+// byteSet is a set of bytes, with 1 for each member.
+type byteSet [256]uint8
 
 const alphanumerics = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -24,23 +24,34 @@ var (
 
 func byteRange(first, last int) (s byteSet) {
 	for c := first; c <= last; c++ {
-		s[c>>6] |= 1 << (c & 63)
+		s[c] = 1
 	}
 	return s
 }
 
-func (s *byteSet) has(c byte) bool { return s[c>>6]&(1<<(c&63)) != 0 }
+func (s *byteSet) has(c byte) bool { return s[c] != 0 }
+
+func (s *byteSet) hasAll(text []byte) bool {
+	all := uint8(1)
+	for ; len(text) >= 4; text = text[4:] {
+		all &= s[text[0]] & s[text[1]] & s[text[2]] & s[text[3]]
+	}
+	for _, c := range text {
+		all &= s[c]
+	}
+	return all != 0
+}
 
 func (s byteSet) with(chars string) byteSet {
 	for _, c := range []byte(chars) {
-		s[c>>6] |= 1 << (c & 63)
+		s[c] = 1
 	}
 	return s
 }
 
 func (s byteSet) without(chars string) byteSet {
 	for _, c := range []byte(chars) {
-		s[c>>6] &^= 1 << (c & 63)
+		s[c] = 0
 	}
 	return s
 }
@@ -73,6 +84,9 @@ func (e escaper) rejecting(separators string) escaper {
 // append never puts the text in an error, since it may be a credential.
 func (e *escaper) append(dst, text []byte) ([]byte, error) {
 	const hex = "0123456789ABCDEF"
+	if !e.doubleQuotes && e.keep.hasAll(text) {
+		return append(dst, text...), nil
+	}
 	for i := 0; i < len(text); i++ {
 		c := text[i]
 		if e.keep.has(c) && (c != '\'' || !e.doubleQuotes) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sturdy/sturdy/internal/mediatype"
 	"github.com/sturdy/sturdy/runtime/wire/internal/httpformat"
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -80,10 +81,10 @@ func (f *formEncoding) appendField(dst []byte, field jsonValue) ([]byte, error) 
 		return e.style.append(dst, key, field)
 	}
 	values, err := e.values(field)
-	if err != nil {
-		return nil, err
+	for i := 0; err == nil && i < len(values); i++ {
+		dst, err = f.defaultStyle.appendExploded(dst, key, &values[i], i == 0, jsonscan.KindArray)
 	}
-	return f.defaultStyle.appendExploded(dst, key, values, false)
+	return dst, err
 }
 
 var escapedNonASCII = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(%[89A-F][0-9A-F])+`) })

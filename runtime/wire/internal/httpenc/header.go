@@ -21,12 +21,12 @@ func (p *Plan) setHeaders(c call, r *Request) error {
 		case param.key == "":
 			return param.wrap(errors.New("HTTP does not allow a header of that name"))
 		}
-		text, err := param.serialize(nil, v)
+		text, err := bufferedString(func(dst []byte) ([]byte, error) { return param.serialize(dst, v) })
 		if err != nil {
 			return param.wrap(err)
 		}
 		if len(text) > 0 || !v.kind.IsNested() {
-			r.Header.Add(param.key, string(text))
+			r.Header.Add(param.key, text)
 			r.Keyed = r.Keyed || param.idempotency
 		}
 	}

@@ -48,15 +48,21 @@ func (p *Plan) planQuery(literal string, path, query []*parameter) error {
 	return nil
 }
 
-func (p *Plan) setQuery(c call, r *Request) (err error) {
-	var query []byte // every pair has an "&" in front, including the first
-	for i := 0; err == nil && i < len(p.literalPairs); i++ {
-		query, err = p.appendLiteralPair(query, c, i)
+func (p *Plan) setQuery(c call, r *Request) error {
+	if len(p.literalPairs) == 0 && len(p.query) == 0 {
+		return nil
 	}
-	for i := 0; err == nil && i < len(p.query); i++ {
-		query, err = p.query[i].appendPairs(query, c)
-	}
-	r.Query = strings.TrimPrefix(string(query), "&")
+	// Every pair has an "&" in front, including the first.
+	query, err := bufferedString(func(dst []byte) (_ []byte, err error) {
+		for i := 0; err == nil && i < len(p.literalPairs); i++ {
+			dst, err = p.appendLiteralPair(dst, c, i)
+		}
+		for i := 0; err == nil && i < len(p.query); i++ {
+			dst, err = p.query[i].appendPairs(dst, c)
+		}
+		return dst, err
+	})
+	r.Query = strings.TrimPrefix(query, "&")
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/httpformat"
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -107,24 +108,30 @@ func (s *style) setPunctuation(in location, name string) {
 
 // append serializes v under key, which is an escaped name. An empty array or object adds nothing.
 // A value that is nested more deeply than the style can express is written as JSON.
-func (s *style) append(dst []byte, key string, v jsonValue) ([]byte, error) {
+func (s *style) append(dst []byte, key string, v jsonValue) (_ []byte, err error) {
 	if !v.kind.IsNested() {
 		return s.scalar.append(s.appendPrefix(dst, s.first, key, len(v.text) == 0), v.text)
 	}
 	if s.deep {
 		return s.appendDeep(dst, key, v, 0)
 	}
-	children, err := v.definedChildren()
-	for i := 0; s.inner != "" && err == nil && i < len(children); i++ {
-		children[i].text, err = joinItems(children[i], s.inner)
+	r := v.readChildren()
+	for first := true; r.nextDefined(); first = false {
+		if s.inner != "" {
+			if r.child.text, err = joinItems(r.child, s.inner); err != nil {
+				return nil, err
+			}
+		}
+		if s.explode {
+			dst, err = s.appendExploded(dst, key, &r.child, first, v.kind)
+		} else {
+			dst, err = s.appendJoined(dst, key, &r.child, first, v.kind)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	switch {
-	case err != nil || len(children) == 0:
-		return dst, err
-	case s.explode:
-		return s.appendExploded(dst, key, children, v.isObject())
-	}
-	return s.appendJoined(s.appendPrefix(dst, s.first, key, false), children, v.isObject())
+	return dst, r.err
 }
 
 func joinItems(list jsonValue, separator string) ([]byte, error) {
@@ -150,47 +157,40 @@ func (s *style) appendPrefix(dst []byte, separator, key string, emptyValue bool)
 	return append(dst, '=')
 }
 
-func (s *style) appendJoined(dst []byte, children []jsonValue, object bool) (_ []byte, err error) {
-	for i, child := range children {
-		if i > 0 {
-			dst = append(dst, s.join...)
-		}
-		if object {
-			if dst, err = s.item.append(dst, []byte(child.name)); err != nil {
-				return nil, err
-			}
-			dst = append(dst, s.join...)
-		}
-		if dst, err = s.item.append(dst, child.text); err != nil {
+// appendJoined writes one child of an array or an object that is not exploded.
+func (s *style) appendJoined(dst []byte, key string, child *jsonValue, first bool, parent jsonscan.Kind) (_ []byte, err error) {
+	if first {
+		dst = s.appendPrefix(dst, s.first, key, false)
+	} else {
+		dst = append(dst, s.join...)
+	}
+	if parent == jsonscan.KindObject {
+		if dst, err = s.item.append(dst, []byte(child.name)); err != nil {
 			return nil, err
 		}
+		dst = append(dst, s.join...)
 	}
-	return dst, nil
+	return s.item.append(dst, child.text)
 }
 
-func (s *style) appendExploded(dst []byte, key string, children []jsonValue, object bool) (_ []byte, err error) {
-	separator := s.first
-	for _, child := range children {
-		if object {
-			if key, err = s.key(child.name); err != nil {
-				return nil, err
-			}
-		}
-		switch {
-		case object && s.named && child.isArray():
-			// Each field acts as a separate parameter, so a list repeats the field's name.
-			dst, err = s.append(dst, key, child)
-		case object && !s.named:
-			dst, err = s.item.append(append(dst, separator+key+"="...), child.text)
-		default:
-			dst, err = s.item.append(s.appendPrefix(dst, separator, key, len(child.text) == 0), child.text)
-		}
-		if err != nil {
-			return nil, err
-		}
-		separator = s.between
+// appendExploded writes one child of an exploded array or object.
+func (s *style) appendExploded(dst []byte, key string, child *jsonValue, first bool, parent jsonscan.Kind) (_ []byte, err error) {
+	separator := s.between
+	if first {
+		separator = s.first
 	}
-	return dst, nil
+	if parent == jsonscan.KindObject {
+		switch key, err = s.key(child.name); {
+		case err != nil:
+			return nil, err
+		case !s.named:
+			return s.item.append(append(dst, separator+key+"="...), child.text)
+		case child.isArray():
+			// Each field acts as a separate parameter, so a list repeats the field's name.
+			return s.append(dst, key, *child)
+		}
+	}
+	return s.item.append(s.appendPrefix(dst, separator, key, len(child.text) == 0), child.text)
 }
 
 // appendDeep writes a[b][0]=1. It writes an empty array or object inside another one as a[b]=,
