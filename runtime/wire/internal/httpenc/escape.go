@@ -4,10 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"unicode/utf8"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 )
 
-// byteSet is a set of bytes, with 1 for each member.
+// byteSet is a set of bytes. Its entries are 0, member or asciiMember.
 type byteSet [256]uint8
+
+const (
+	member      = 0b01
+	asciiMember = 0b11
+)
 
 const alphanumerics = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -24,27 +32,41 @@ var (
 
 func byteRange(first, last int) (s byteSet) {
 	for c := first; c <= last; c++ {
-		s[c] = 1
+		s.add(byte(c))
 	}
 	return s
 }
 
 func (s *byteSet) has(c byte) bool { return s[c] != 0 }
 
-func (s *byteSet) hasAll(text []byte) bool {
-	all := uint8(1)
-	for ; len(text) >= 4; text = text[4:] {
-		all &= s[text[0]] & s[text[1]] & s[text[2]] & s[text[3]]
+// hasASCII reports whether all of text is ASCII and is in the set.
+func (s *byteSet) hasASCII(text []byte) bool {
+	all := uint8(asciiMember)
+	if len(text) < 8 {
+		for _, c := range text {
+			all &= s[c]
+		}
+		return all == asciiMember
 	}
-	for _, c := range text {
-		all &= s[c]
+	// The last eight bytes may overlap those before them.
+	for last := len(text) - 8; ; text, last = text[min(8, last):], last-min(8, last) {
+		c := (*[8]byte)(text)
+		all &= s[c[0]] & s[c[1]] & s[c[2]] & s[c[3]] & s[c[4]] & s[c[5]] & s[c[6]] & s[c[7]]
+		if last == 0 {
+			return all == asciiMember
+		}
 	}
-	return all != 0
+}
+
+func (s *byteSet) add(c byte) {
+	if s[c] = member; c < utf8.RuneSelf {
+		s[c] = asciiMember
+	}
 }
 
 func (s byteSet) with(chars string) byteSet {
 	for _, c := range []byte(chars) {
-		s[c] = 1
+		s.add(c)
 	}
 	return s
 }
@@ -63,6 +85,7 @@ type escaper struct {
 	verbatim     bool    // the server does not decode, so a byte outside keep is an error
 	keepEncoded  bool    // a "%" and two hex digits are already encoded, and are left alone
 	spaceAsPlus  bool
+	onlyUTF8     bool
 	doubleQuotes bool // "'" is written twice, as in an OData string literal
 }
 
@@ -83,9 +106,16 @@ func (e escaper) rejecting(separators string) escaper {
 
 // append never puts the text in an error, since it may be a credential.
 func (e *escaper) append(dst, text []byte) ([]byte, error) {
-	const hex = "0123456789ABCDEF"
-	if !e.doubleQuotes && e.keep.hasAll(text) {
+	if !e.doubleQuotes && e.keep.hasASCII(text) {
 		return append(dst, text...), nil
+	}
+	return e.appendEscaped(dst, text)
+}
+
+func (e *escaper) appendEscaped(dst, text []byte) ([]byte, error) {
+	const hex = "0123456789ABCDEF"
+	if e.onlyUTF8 && !utf8.Valid(text) {
+		return nil, jsonscan.ErrUnicode
 	}
 	for i := 0; i < len(text); i++ {
 		c := text[i]

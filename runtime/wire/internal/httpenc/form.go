@@ -10,7 +10,6 @@ import (
 
 	"github.com/sturdy/sturdy/internal/mediatype"
 	"github.com/sturdy/sturdy/runtime/wire/internal/httpformat"
-	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -82,7 +81,7 @@ func (f *formEncoding) appendField(dst []byte, field jsonValue) ([]byte, error) 
 	}
 	values, err := e.values(field)
 	for i := 0; err == nil && i < len(values); i++ {
-		dst, err = f.defaultStyle.appendExploded(dst, key, &values[i], i == 0, jsonscan.KindArray)
+		dst, err = f.defaultStyle.appendItem(dst, key, values[i].text, i == 0)
 	}
 	return dst, err
 }

@@ -16,6 +16,8 @@ type jsonValue struct {
 	kind jsonscan.Kind
 	text []byte // the content of a string, or the JSON of any other value
 	json []byte
+	// list, if set, holds the items of an array in place of text and json. Only a style can send it.
+	list *codec.TextList
 }
 
 func textValue(text string) jsonValue {

@@ -142,7 +142,15 @@ func (p *parameter) encode(v reflect.Value, o codec.Options) (jsonValue, error) 
 	case p.asJSON:
 		return encodeJSON(v, o, p.quoted)
 	}
+	if list := codec.TextListOf(v); list != nil && p.sendsPlainItems() {
+		return jsonValue{kind: jsonscan.KindArray, list: list}, nil
+	}
 	return encodeText(v, o, p.quoted)
+}
+
+// sendsPlainItems reports whether the parameter needs nothing of a list but the text of its items.
+func (p *parameter) sendsPlainItems() bool {
+	return p.in != inPath && p.form == nil && !p.idempotency && !p.style.deep && p.style.inner == ""
 }
 
 // serialize appends v in the parameter's style. An empty list does not satisfy a required

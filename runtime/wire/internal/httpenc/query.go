@@ -22,6 +22,7 @@ func (p *Plan) planQuery(literal string, path, query []*parameter) error {
 			// In a placeholder, a value has no name and must not be able to end its pair.
 			filler, scalar := *param, param.style.scalar.escaping("&;+")
 			filler.style = &style{join: ",", scalar: scalar, item: scalar.escaping(",")}
+			filler.style.item.onlyUTF8 = true
 			fillers = append(fillers, &filler)
 		}
 	}

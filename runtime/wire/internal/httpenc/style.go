@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/httpformat"
-	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -63,7 +62,7 @@ func newStyle(in location, options schema.TagOptions) (*style, error) {
 	if in == inPath || in == inHeader {
 		s.name = s.item
 	}
-	s.name = s.name.escaping("=")
+	s.name, s.item.onlyUTF8 = s.name.escaping("="), true
 	return s, nil
 }
 
@@ -115,23 +114,26 @@ func (s *style) append(dst []byte, key string, v jsonValue) (_ []byte, err error
 	if s.deep {
 		return s.appendDeep(dst, key, v, 0)
 	}
+	if v.list != nil {
+		for i := 0; err == nil && i < v.list.Len(); i++ {
+			dst, err = s.appendItem(dst, key, v.list.Text(i), i == 0)
+		}
+		return dst, err
+	}
 	r := v.readChildren()
-	for first := true; r.nextDefined(); first = false {
+	for first := true; err == nil && r.nextDefined(); first = false {
 		if s.inner != "" {
 			if r.child.text, err = joinItems(r.child, s.inner); err != nil {
 				return nil, err
 			}
 		}
-		if s.explode {
-			dst, err = s.appendExploded(dst, key, &r.child, first, v.kind)
+		if v.isObject() {
+			dst, err = s.appendField(dst, key, r.child, first)
 		} else {
-			dst, err = s.appendJoined(dst, key, &r.child, first, v.kind)
-		}
-		if err != nil {
-			return nil, err
+			dst, err = s.appendItem(dst, key, r.child.text, first)
 		}
 	}
-	return dst, r.err
+	return dst, cmp.Or(err, r.err)
 }
 
 func joinItems(list jsonValue, separator string) ([]byte, error) {
@@ -147,7 +149,7 @@ func joinItems(list jsonValue, separator string) ([]byte, error) {
 
 // appendPrefix writes what comes before a value, such as "&key=".
 func (s *style) appendPrefix(dst []byte, separator, key string, emptyValue bool) []byte {
-	dst = append(dst, separator...)
+	dst = appendSeparator(dst, separator)
 	if !s.named {
 		return dst
 	}
@@ -157,40 +159,46 @@ func (s *style) appendPrefix(dst []byte, separator, key string, emptyValue bool)
 	return append(dst, '=')
 }
 
-// appendJoined writes one child of an array or an object that is not exploded.
-func (s *style) appendJoined(dst []byte, key string, child *jsonValue, first bool, parent jsonscan.Kind) (_ []byte, err error) {
-	if first {
-		dst = s.appendPrefix(dst, s.first, key, false)
-	} else {
-		dst = append(dst, s.join...)
+// appendItem writes one item of an array.
+func (s *style) appendItem(dst []byte, key string, text []byte, first bool) ([]byte, error) {
+	switch {
+	case first:
+		dst = s.appendPrefix(dst, s.first, key, s.explode && len(text) == 0)
+	case s.explode:
+		dst = s.appendPrefix(dst, s.between, key, len(text) == 0)
+	default:
+		dst = appendSeparator(dst, s.join)
 	}
-	if parent == jsonscan.KindObject {
-		if dst, err = s.item.append(dst, []byte(child.name)); err != nil {
-			return nil, err
-		}
-		dst = append(dst, s.join...)
-	}
-	return s.item.append(dst, child.text)
+	return s.item.append(dst, text)
 }
 
-// appendExploded writes one child of an exploded array or object.
-func (s *style) appendExploded(dst []byte, key string, child *jsonValue, first bool, parent jsonscan.Kind) (_ []byte, err error) {
-	separator := s.between
-	if first {
-		separator = s.first
-	}
-	if parent == jsonscan.KindObject {
-		switch key, err = s.key(child.name); {
-		case err != nil:
+// appendField writes one field of an object.
+func (s *style) appendField(dst []byte, key string, field jsonValue, first bool) (_ []byte, err error) {
+	if !s.explode {
+		if dst, err = s.appendItem(dst, key, []byte(field.name), first); err != nil {
 			return nil, err
-		case !s.named:
-			return s.item.append(append(dst, separator+key+"="...), child.text)
-		case child.isArray():
-			// Each field acts as a separate parameter, so a list repeats the field's name.
-			return s.append(dst, key, *child)
 		}
+		return s.appendItem(dst, key, field.text, false)
 	}
-	return s.item.append(s.appendPrefix(dst, separator, key, len(child.text) == 0), child.text)
+	switch key, err = s.key(field.name); {
+	case err != nil:
+		return nil, err
+	case s.named && field.isArray():
+		// Each field acts as a separate parameter, so a list repeats the field's name.
+		return s.append(dst, key, field)
+	case s.named:
+		return s.appendItem(dst, key, field.text, first)
+	}
+	dst, _ = s.appendItem(dst, "", nil, first) // only the separator
+	return s.item.append(append(append(dst, key...), '='), field.text)
+}
+
+// appendSeparator avoids a call to memmove for the usual separator, which is one byte.
+func appendSeparator(dst []byte, separator string) []byte {
+	if len(separator) == 1 {
+		return append(dst, separator[0])
+	}
+	return append(dst, separator...)
 }
 
 // appendDeep writes a[b][0]=1. It writes an empty array or object inside another one as a[b]=,

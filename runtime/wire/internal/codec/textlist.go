@@ -1,0 +1,43 @@
+package codec
+
+import (
+	"reflect"
+	"strconv"
+	"unsafe"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
+)
+
+// TextList gives the items of a slice of strings or integers as text. It saves a long list in a
+// parameter from being written as JSON and read back.
+type TextList struct {
+	elem   *schema.Type
+	items  sliceLayout
+	digits [len("-9223372036854775808")]byte
+}
+
+// TextListOf returns nil unless v is such a slice.
+func TextListOf(v reflect.Value) *TextList {
+	if v.Kind() != reflect.Slice {
+		return nil
+	}
+	t := schema.Of(v.Type())
+	if t.Kind != schema.Slice || t.Elem.Kind != schema.String && t.Elem.Kind != schema.Int {
+		return nil
+	}
+	return &TextList{elem: t.Elem, items: sliceLayout{data: v.UnsafePointer(), len: v.Len()}}
+}
+
+// Len returns the number of items.
+func (l *TextList) Len() int { return l.items.len }
+
+// Text returns the text of an item. It may be invalid UTF-8, must not be changed, and lasts until
+// the next call.
+func (l *TextList) Text(i int) []byte {
+	item := l.items.item(i, l.elem.Size)
+	if l.elem.Kind == schema.Int {
+		return strconv.AppendInt(l.digits[:0], loadInt(item, l.elem.Size), 10)
+	}
+	text := *(*string)(item)
+	return unsafe.Slice(unsafe.StringData(text), len(text))
+}
