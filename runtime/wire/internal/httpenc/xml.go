@@ -1,9 +1,7 @@
 package httpenc
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/httpformat"
@@ -28,12 +25,14 @@ type xmlRoot struct {
 
 // document returns v as an XML document.
 func (r xmlRoot) document(v jsonValue, declared *schema.Accepts) ([]byte, error) {
-	w := xmlWriter{attributes: map[string]string{}}
-	w.out.WriteString(`<?xml version="1.0" encoding="UTF-8"?>`)
-	root := xmlNode{jsonValue: v, declared: declared, tag: cmp.Or(r.name, modelName(declared), "root"), namespace: r.namespace}
+	root := xmlNode{jsonValue: &v, declared: declared, tag: cmp.Or(r.name, modelName(declared), "root"), namespace: r.namespace}
 	root.itemTag = cmp.Or(r.itemName, modelName(declared.Item(0)), "item")
-	err := w.element(root, "", 1)
-	return w.out.Bytes(), err
+	return bufferedBytes(func(dst []byte) ([]byte, error) {
+		w := xmlWriter{attributes: map[string]string{}, validNames: map[string]bool{}}
+		w.out = append(dst, `<?xml version="1.0" encoding="UTF-8"?>`...)
+		err := w.element(&root, "", 1)
+		return w.out, err
+	})
 }
 
 func modelName(declared *schema.Accepts) string {
@@ -45,7 +44,7 @@ func modelName(declared *schema.Accepts) string {
 
 // xmlNode is a value together with its name in XML.
 type xmlNode struct {
-	jsonValue
+	*jsonValue
 	declared    *schema.Accepts
 	tag         string // may have a prefix
 	namespace   string // if empty, the node inherits its parent's namespace, unless it is unqualified
@@ -60,103 +59,127 @@ type xmlNode struct {
 // xmlWriter does not use xml.Encoder, which does not check names, does not let the caller choose
 // a prefix, and replaces the characters that XML cannot hold.
 type xmlWriter struct {
-	out        bytes.Buffer
+	out        []byte
 	attributes map[string]string // those of the start tag that is being written
+	validNames map[string]bool
+	levels     []*xmlLevel // by depth
 }
 
-func (w *xmlWriter) element(n xmlNode, defaultNamespace string, depth int) error {
+// xmlLevel is the memory that the elements at one depth use in turn.
+type xmlLevel struct {
+	fields []jsonValue
+	nodes  []xmlNode
+	items  childReader
+}
+
+func (w *xmlWriter) level(depth int) *xmlLevel {
+	for len(w.levels) <= depth {
+		w.levels = append(w.levels, new(xmlLevel))
+	}
+	return w.levels[depth]
+}
+
+func (w *xmlWriter) element(n *xmlNode, defaultNamespace string, depth int) (err error) {
 	if depth > httpformat.MaxDepth {
 		return httpformat.ErrDepth
 	}
 	if n.tag == httpformat.TextKey {
 		return w.text(n.text)
 	}
-	nodes, kept, err := n.childNodes()
-	if err != nil {
-		return err
-	}
-	nodes = append(nodes, n.kept[n.keptKey]...)
-	delete(n.kept, n.keptKey)
-	if defaultNamespace, err = w.startTag(n, nodes, defaultNamespace); err != nil {
-		return err
-	}
-	if n.defined() && !n.kind.IsNested() {
-		if err := w.text(n.text); err != nil {
-			return fmt.Errorf("element %s: %w", n.tag, err)
-		}
-	}
-	for _, child := range nodes {
-		if child.isAttribute {
-			continue
-		}
-		if err := w.element(child, defaultNamespace, depth+1); err != nil {
+	var nodes []xmlNode
+	var kept keptAttributes
+	if n.isObject() {
+		if nodes, kept, err = w.level(depth).fieldNodes(n); err != nil {
 			return err
 		}
 	}
-	if len(kept) > 0 {
+	if len(n.kept) > 0 {
+		nodes = append(nodes, n.kept[n.keptKey]...)
+		delete(n.kept, n.keptKey)
+	}
+	if defaultNamespace, err = w.startTag(n, nodes, defaultNamespace); err != nil {
+		return err
+	}
+	switch {
+	case n.isObject():
+		err = w.fields(nodes, defaultNamespace, depth+1)
+	case n.isArray():
+		err = w.items(n, defaultNamespace, depth+1)
+	case n.defined():
+		if err = w.text(n.text); err != nil {
+			err = fmt.Errorf("element %s: %w", n.tag, err)
+		}
+	}
+	if err == nil && len(kept) > 0 {
 		first := slices.Min(slices.Collect(maps.Keys(kept)))
 		return fmt.Errorf("element %s: Extra has attributes for %q, and there is no such element", n.tag, first)
 	}
-	w.out.WriteString("</" + n.tag + ">")
-	return nil
+	w.out = append(append(append(w.out, "</"...), n.tag...), '>')
+	return err
 }
 
-// childNodes returns the attributes and elements inside n, and the attributes that n's Extra keeps
-// for those elements.
-func (n xmlNode) childNodes() (nodes []xmlNode, kept keptAttributes, err error) {
-	if n.isArray() {
-		n.tag = cmp.Or(n.itemTag, n.tag)
-		nodes, err = n.appendItems(nil)
-		return nodes, nil, err
+// fields writes the nodes that are not attributes. A list without a wrapper has no element of its own.
+func (w *xmlWriter) fields(nodes []xmlNode, defaultNamespace string, depth int) (err error) {
+	for i := 0; err == nil && i < len(nodes); i++ {
+		switch n := &nodes[i]; {
+		case n.isAttribute:
+		case n.isArray() && n.itemTag == "":
+			err = w.items(n, defaultNamespace, depth)
+		default:
+			err = w.element(n, defaultNamespace, depth)
+		}
 	}
-	if !n.isObject() {
-		return nil, nil, nil
+	return err
+}
+
+// items writes an element for each item of a list.
+func (w *xmlWriter) items(list *xmlNode, defaultNamespace string, depth int) error {
+	r := &w.level(depth).items
+	*r = list.readChildren()
+	item := xmlNode{
+		jsonValue: &r.child, tag: cmp.Or(list.itemTag, list.tag),
+		namespace: list.namespace, unqualified: list.unqualified, kept: list.kept,
 	}
-	fields, err := n.children()
-	if err != nil {
+	for i := 0; r.next(); i++ {
+		if item.declared = list.declared.Item(i); len(list.kept) > 0 {
+			item.keptKey = httpformat.ItemKey(list.keptKey, i)
+		}
+		if err := w.element(&item, defaultNamespace, depth); err != nil {
+			return err
+		}
+	}
+	return r.err
+}
+
+// fieldNodes returns the attributes and elements inside an object, and the attributes that its Extra
+// keeps for those elements.
+func (l *xmlLevel) fieldNodes(object *xmlNode) (_ []xmlNode, _ keptAttributes, err error) {
+	if l.fields, err = object.appendChildren(l.fields[:0]); err != nil {
 		return nil, nil, err
 	}
-	m := modelOf(fields, n.declared)
-	fields, kept = splitKeptAttributes(m, fields)
-	for _, field := range fields {
-		child := fieldNode(m, field)
-		child.kept, child.keptKey = kept, field.name
-		switch {
-		case !field.defined() && (child.isAttribute || child.tag == httpformat.TextKey):
-		case !field.isArray() || child.isAttribute || child.itemTag != "":
-			nodes = append(nodes, child)
-		default:
-			if nodes, err = child.appendItems(nodes); err != nil {
-				return nil, nil, err
-			}
+	m := modelOf(l.fields, object.declared)
+	fields, kept := splitKeptAttributes(m, l.fields)
+	l.nodes = l.nodes[:0]
+	for i := range fields {
+		n := fieldNode(m, &fields[i])
+		if n.kept, n.keptKey = kept, n.name; n.defined() || !n.isAttribute && n.tag != httpformat.TextKey {
+			l.nodes = append(l.nodes, n)
 		}
 	}
-	return nodes, kept, nil
-}
-
-// appendItems appends an element with n's tag for each item of n.
-func (n xmlNode) appendItems(nodes []xmlNode) ([]xmlNode, error) {
-	items, err := n.children()
-	for i, item := range items {
-		node := xmlNode{jsonValue: item, declared: n.declared.Item(i), tag: n.tag, namespace: n.namespace, unqualified: n.unqualified}
-		if len(n.kept) > 0 {
-			node.kept, node.keptKey = n.kept, httpformat.ItemKey(n.keptKey, i)
-		}
-		nodes = append(nodes, node)
-	}
-	return nodes, err
+	return l.nodes, kept, nil
 }
 
 // fieldNode names a declared field by its struct tag, and any other by its key in Extra.
-func fieldNode(m *schema.Model, field jsonValue) xmlNode {
-	n := xmlNode{jsonValue: field, declared: m.FieldType(field.name).Accepts()}
+func fieldNode(m *schema.Model, field *jsonValue) (n xmlNode) {
+	n.jsonValue = field
 	if f := m.Field(field.name); f != nil {
-		n.tag, n.namespace, n.isAttribute = f.XMLName, f.XMLNamespace, f.XMLAttribute
+		n.declared, n.tag, n.namespace, n.isAttribute = f.Type.Accepts(), f.XMLName, f.XMLNamespace, f.XMLAttribute
 		if f.XMLWrapper != "" {
 			n.tag, n.itemTag = f.XMLWrapper, f.XMLName
 		}
 		return n
 	}
+	n.declared = m.Extra.Type.Elem.Accepts()
 	n.tag, n.isAttribute = strings.CutPrefix(field.name, httpformat.AttributePrefix)
 	if end := strings.LastIndexByte(n.tag, '}'); end > 0 && n.tag[0] == '{' {
 		n.namespace, n.tag, n.unqualified = n.tag[1:end], n.tag[end+1:], end == 1
@@ -193,7 +216,7 @@ func splitKeptAttributes(m *schema.Model, fields []jsonValue) (rest []jsonValue,
 			rest = append(rest, jsonValue{name: field, kind: jsonscan.KindNull})
 		}
 		if v.name = attribute; v.defined() {
-			kept[element] = append(kept[element], fieldNode(schema.AnyObject, v))
+			kept[element] = append(kept[element], fieldNode(schema.AnyObject, new(v)))
 		}
 	}
 	return rest, kept
@@ -217,26 +240,28 @@ func splitAttributeKey(key string) (field, element, attribute string) {
 }
 
 // startTag writes the start tag of n, and returns the default namespace inside the element.
-func (w *xmlWriter) startTag(n xmlNode, nodes []xmlNode, defaultNamespace string) (_ string, err error) {
-	if err := checkXMLName(n.tag); err != nil {
+func (w *xmlWriter) startTag(n *xmlNode, nodes []xmlNode, defaultNamespace string) (_ string, err error) {
+	if err := w.checkName(n.tag); err != nil {
 		return "", err
 	}
-	w.out.WriteString("<" + n.tag)
-	clear(w.attributes)
+	w.out = append(append(w.out, '<'), n.tag...)
+	if len(w.attributes) > 0 {
+		clear(w.attributes)
+	}
 	if prefix, _, prefixed := strings.Cut(n.tag, ":"); prefixed {
 		err = w.declarePrefix(prefix, n.namespace)
 	} else if n.namespace != defaultNamespace && (n.namespace != "" || n.unqualified) {
 		defaultNamespace, err = n.namespace, w.attribute("xmlns", []byte(n.namespace))
 	}
 	if err == nil && n.kind == jsonscan.KindNull {
-		err = w.attributeNode(xmlNode{jsonValue: textValue("true"), tag: "xsi:nil", namespace: httpformat.XSINamespace})
+		err = w.attributeNode(xmlNode{jsonValue: new(textValue("true")), tag: "xsi:nil", namespace: httpformat.XSINamespace})
 	}
-	for _, child := range nodes {
-		if child.isAttribute && err == nil {
-			err = w.attributeNode(child)
+	for i := 0; err == nil && i < len(nodes); i++ {
+		if nodes[i].isAttribute {
+			err = w.attributeNode(nodes[i])
 		}
 	}
-	w.out.WriteByte('>')
+	w.out = append(w.out, '>')
 	return defaultNamespace, err
 }
 
@@ -250,16 +275,20 @@ func (w *xmlWriter) attributeNode(n xmlNode) error {
 		}
 		n.tag = prefix + ":" + n.tag
 	}
-	err := cmp.Or(checkXMLName(n.tag), w.declarePrefix(prefix, n.namespace))
+	err := cmp.Or(w.checkName(n.tag), w.declarePrefix(prefix, n.namespace))
+	text := n.text
 	if err == nil && n.isArray() {
-		list := style{join: " ", item: escaper{keep: byteRange(0, 0xff)}.rejecting(" \t\r\n")}
-		n.text, err = list.append(nil, "", n.jsonValue)
+		text, err = attributeList().append(nil, "", *n.jsonValue)
 	}
-	if err = cmp.Or(err, w.attribute(n.tag, n.text)); err != nil {
+	if err = cmp.Or(err, w.attribute(n.tag, text)); err != nil {
 		return fmt.Errorf("attribute %q: %w", n.tag, err)
 	}
 	return nil
 }
+
+var attributeList = sync.OnceValue(func() *style {
+	return &style{join: " ", item: escaper{keep: byteRange(0, 0xff)}.rejecting(" \t\r\n")}
+})
 
 func (w *xmlWriter) declarePrefix(prefix, namespace string) error {
 	if namespace == "" || prefix == "xml" || w.attributes["xmlns:"+prefix] == namespace {
@@ -273,30 +302,49 @@ func (w *xmlWriter) attribute(name string, value []byte) error {
 		return fmt.Errorf("%s appears twice", name)
 	}
 	w.attributes[name] = string(value)
-	w.out.WriteString(" " + name + `="`)
+	w.out = append(append(append(w.out, ' '), name...), `="`...)
 	err := w.text(value)
-	w.out.WriteByte('"')
+	w.out = append(w.out, '"')
 	return err
 }
 
+var (
+	xmlEscapes   = [...]string{'\t': "&#x9;", '\n': "&#xA;", '\r': "&#xD;", '"': "&#34;", '&': "&amp;", '\'': "&#39;", '<': "&lt;", '>': "&gt;"}
+	xmlTextBytes = byteRange(' ', 0x7f).without(`"&'<>`)
+	xmlNameBytes = byteSet{}.with(alphanumerics + "_.-")
+)
+
 func (w *xmlWriter) text(text []byte) error {
-	if !utf8.Valid(text) || bytes.ContainsFunc(text, func(r rune) bool {
-		return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xfffe || r == 0xffff
-	}) {
-		return errors.New("the text holds a character that XML does not allow")
+	if xmlTextBytes.hasASCII(text) {
+		w.out = append(w.out, text...)
+		return nil
 	}
-	return xml.EscapeText(&w.out, text)
+	start := 0 // of the text that is not written yet
+	for i, size := 0, 0; i < len(text); i += size {
+		var r rune
+		switch r, size = utf8.DecodeRune(text[i:]); {
+		case int(r) < len(xmlEscapes) && xmlEscapes[r] != "":
+			w.out, start = append(append(w.out, text[start:i]...), xmlEscapes[r]...), i+1
+		case r < ' ', r == 0xfffe, r == 0xffff, r == utf8.RuneError && size == 1:
+			return errors.New("the text holds a character that XML does not allow")
+		}
+	}
+	w.out = append(w.out, text[start:]...)
+	return nil
 }
 
 var xmlNameSyntax = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^([\pL_][\pL\pM\pN_.·-]*:)?[\pL_][\pL\pM\pN_.·-]*$`)
 })
 
-func checkXMLName(name string) error {
-	// The regexp is slower than the rest of writing an element, so names of only letters skip it.
-	onlyLetters := name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
-	if !onlyLetters && !xmlNameSyntax().MatchString(name) {
+// checkName remembers the names that need the regexp, which is slower than the rest of writing an element.
+func (w *xmlWriter) checkName(name string) error {
+	if name != "" && name[0] >= 'A' && xmlNameBytes.hasASCII([]byte(name)) || w.validNames[name] {
+		return nil
+	}
+	if !xmlNameSyntax().MatchString(name) {
 		return fmt.Errorf("%q is not a name that XML allows", name)
 	}
+	w.validNames[name] = true
 	return nil
 }
