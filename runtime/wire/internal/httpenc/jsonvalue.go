@@ -1,9 +1,7 @@
 package httpenc
 
 import (
-	"bytes"
 	"reflect"
-	"slices"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
@@ -70,81 +68,6 @@ func (v jsonValue) asString() jsonValue {
 	return jsonValue{name: v.name, kind: jsonscan.KindString, text: v.json}
 }
 
-// childReader reads the items of an array or the fields of an object one at a time, including
-// null ones.
-type childReader struct {
-	child jsonValue
-	err   error
-
-	scanner jsonscan.Scanner
-	closer  byte
-	more    bool
-}
-
-func (v jsonValue) readChildren() (r childReader) {
-	r.scanner.Data, r.closer = v.json, v.json[len(v.json)-1]
-	r.more, r.err = r.scanner.Open()
-	return r
-}
-
-// next reads the next child. It returns false at the end, and after an error.
-func (r *childReader) next() bool {
-	if !r.more {
-		return false
-	}
-	if r.err = r.read(); r.err == nil {
-		r.more, r.err = r.scanner.Next(r.closer)
-	}
-	return r.err == nil
-}
-
-// nextDefined is like next, but skips null.
-func (r *childReader) nextDefined() bool {
-	for r.next() {
-		if r.child.defined() {
-			return true
-		}
-	}
-	return false
-}
-
-func (r *childReader) read() (err error) {
-	s, child := &r.scanner, &r.child
-	if r.closer == '}' {
-		name, err := s.Key()
-		if err != nil {
-			return err
-		}
-		child.name = string(name)
-	}
-	child.kind = jsonscan.KindOf(s.Peek())
-	start := s.Pos
-	if child.kind != jsonscan.KindString {
-		err = s.Skip()
-		child.text = s.Data[start:s.Pos]
-	} else if child.text, err = s.Text(); len(child.text) < s.Pos-start-len(`""`) {
-		child.text = bytes.Clone(child.text) // it was unescaped into the scanner's scratch buffer
-	}
-	child.json = s.Data[start:s.Pos]
-	return err
-}
-
-// appendChildren appends the items of an array or the fields of an object, including null ones.
-func (v jsonValue) appendChildren(children []jsonValue) ([]jsonValue, error) {
-	r := v.readChildren()
-	for r.next() {
-		children = append(children, r.child)
-	}
-	return children, r.err
-}
-
-func (v jsonValue) children() ([]jsonValue, error) { return v.appendChildren(make([]jsonValue, 0, 8)) }
-
-func (v jsonValue) definedChildren() ([]jsonValue, error) {
-	children, err := v.children()
-	return slices.DeleteFunc(children, func(child jsonValue) bool { return !child.defined() }), err
-}
-
 // items returns the defined items of an array, or else v as the only item.
 func (v jsonValue) items() ([]jsonValue, error) {
 	if !v.isArray() {
@@ -155,6 +78,9 @@ func (v jsonValue) items() ([]jsonValue, error) {
 
 // modelOf returns the object, of those that the declared type accepts, that these fields belong to.
 func modelOf(fields []jsonValue, declared *schema.Accepts) *schema.Model {
+	if len(declared.Objects) == 1 {
+		return declared.Objects[0]
+	}
 	match := func(i int, f *schema.Field) ([]byte, bool) { return fields[i].text, fields[i].name == f.Name }
 	return codec.TextObject{Len: len(fields), Match: match}.ChooseModel(declared)
 }

@@ -120,17 +120,17 @@ func (s *style) append(dst []byte, key string, v jsonValue) (_ []byte, err error
 		}
 		return dst, err
 	}
-	r := v.readChildren()
-	for first := true; err == nil && r.nextDefined(); first = false {
+	r, child := v.readChildren(), jsonValue{}
+	for first := true; err == nil && r.nextDefined(&child); first = false {
 		if s.inner != "" {
-			if r.child.text, err = joinItems(r.child, s.inner); err != nil {
+			if child.text, err = joinItems(child, s.inner); err != nil {
 				return nil, err
 			}
 		}
 		if v.isObject() {
-			dst, err = s.appendField(dst, key, r.child, first)
+			dst, err = s.appendField(dst, key, child, first)
 		} else {
-			dst, err = s.appendItem(dst, key, r.child.text, first)
+			dst, err = s.appendItem(dst, key, child.text, first)
 		}
 	}
 	return dst, cmp.Or(err, r.err)

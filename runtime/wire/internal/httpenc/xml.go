@@ -28,7 +28,7 @@ func (r xmlRoot) document(v jsonValue, declared *schema.Accepts) ([]byte, error)
 	root := xmlNode{jsonValue: &v, declared: declared, tag: cmp.Or(r.name, modelName(declared), "root"), namespace: r.namespace}
 	root.itemTag = cmp.Or(r.itemName, modelName(declared.Item(0)), "item")
 	return bufferedBytes(func(dst []byte) ([]byte, error) {
-		w := xmlWriter{attributes: map[string]string{}, validNames: map[string]bool{}}
+		w := xmlWriter{attributes: map[string]string{}, prefixes: map[string]string{}}
 		w.out = append(dst, `<?xml version="1.0" encoding="UTF-8"?>`...)
 		err := w.element(&root, "", 1)
 		return w.out, err
@@ -61,15 +61,15 @@ type xmlNode struct {
 type xmlWriter struct {
 	out        []byte
 	attributes map[string]string // those of the start tag that is being written
-	validNames map[string]bool
-	levels     []*xmlLevel // by depth
+	prefixes   map[string]string // by name, for the names that xmlNameSyntax has matched
+	levels     []*xmlLevel       // by depth
 }
 
 // xmlLevel is the memory that the elements at one depth use in turn.
 type xmlLevel struct {
 	fields []jsonValue
 	nodes  []xmlNode
-	items  childReader
+	item   jsonValue
 }
 
 func (w *xmlWriter) level(depth int) *xmlLevel {
@@ -122,7 +122,7 @@ func (w *xmlWriter) element(n *xmlNode, defaultNamespace string, depth int) (err
 func (w *xmlWriter) fields(nodes []xmlNode, defaultNamespace string, depth int) (err error) {
 	for i := 0; err == nil && i < len(nodes); i++ {
 		switch n := &nodes[i]; {
-		case n.isAttribute:
+		case n.isAttribute, !n.defined() && n.tag == httpformat.TextKey:
 		case n.isArray() && n.itemTag == "":
 			err = w.items(n, defaultNamespace, depth)
 		default:
@@ -134,13 +134,12 @@ func (w *xmlWriter) fields(nodes []xmlNode, defaultNamespace string, depth int) 
 
 // items writes an element for each item of a list.
 func (w *xmlWriter) items(list *xmlNode, defaultNamespace string, depth int) error {
-	r := &w.level(depth).items
-	*r = list.readChildren()
+	r := list.readChildren()
 	item := xmlNode{
-		jsonValue: &r.child, tag: cmp.Or(list.itemTag, list.tag),
+		jsonValue: &w.level(depth).item, tag: cmp.Or(list.itemTag, list.tag),
 		namespace: list.namespace, unqualified: list.unqualified, kept: list.kept,
 	}
-	for i := 0; r.next(); i++ {
+	for i := 0; r.next(item.jsonValue); i++ {
 		if item.declared = list.declared.Item(i); len(list.kept) > 0 {
 			item.keptKey = httpformat.ItemKey(list.keptKey, i)
 		}
@@ -154,37 +153,34 @@ func (w *xmlWriter) items(list *xmlNode, defaultNamespace string, depth int) err
 // fieldNodes returns the attributes and elements inside an object, and the attributes that its Extra
 // keeps for those elements.
 func (l *xmlLevel) fieldNodes(object *xmlNode) (_ []xmlNode, _ keptAttributes, err error) {
-	if l.fields, err = object.appendChildren(l.fields[:0]); err != nil {
+	if l.fields, err = object.childrenInto(l.fields); err != nil {
 		return nil, nil, err
 	}
 	m := modelOf(l.fields, object.declared)
 	fields, kept := splitKeptAttributes(m, l.fields)
-	l.nodes = l.nodes[:0]
+	l.nodes = slices.Grow(l.nodes[:0], len(fields))[:len(fields)]
 	for i := range fields {
-		n := fieldNode(m, &fields[i])
-		if n.kept, n.keptKey = kept, n.name; n.defined() || !n.isAttribute && n.tag != httpformat.TextKey {
-			l.nodes = append(l.nodes, n)
-		}
+		l.nodes[i].setField(m, &fields[i])
+		l.nodes[i].kept, l.nodes[i].keptKey = kept, fields[i].name
 	}
 	return l.nodes, kept, nil
 }
 
-// fieldNode names a declared field by its struct tag, and any other by its key in Extra.
-func fieldNode(m *schema.Model, field *jsonValue) (n xmlNode) {
-	n.jsonValue = field
+// setField names a declared field by its struct tag, and any other by its key in Extra.
+func (n *xmlNode) setField(m *schema.Model, field *jsonValue) {
+	*n = xmlNode{jsonValue: field}
 	if f := m.Field(field.name); f != nil {
 		n.declared, n.tag, n.namespace, n.isAttribute = f.Type.Accepts(), f.XMLName, f.XMLNamespace, f.XMLAttribute
 		if f.XMLWrapper != "" {
 			n.tag, n.itemTag = f.XMLWrapper, f.XMLName
 		}
-		return n
+		return
 	}
 	n.declared = m.Extra.Type.Elem.Accepts()
 	n.tag, n.isAttribute = strings.CutPrefix(field.name, httpformat.AttributePrefix)
 	if end := strings.LastIndexByte(n.tag, '}'); end > 0 && n.tag[0] == '{' {
 		n.namespace, n.tag, n.unqualified = n.tag[1:end], n.tag[end+1:], end == 1
 	}
-	return n
 }
 
 // keptAttributes holds the attributes that an object's Extra keeps for its child elements, by the
@@ -195,7 +191,7 @@ type keptAttributes map[string][]xmlNode
 // splitKeptAttributes separates keys such as value@quality from an object's other fields. If such an
 // element has attributes but no value, it is added as null, which is how it was read.
 func splitKeptAttributes(m *schema.Model, fields []jsonValue) (rest []jsonValue, kept keptAttributes) {
-	if !slices.ContainsFunc(fields, func(v jsonValue) bool { return strings.LastIndex(v.name, httpformat.AttributePrefix) > 0 }) {
+	if !slices.ContainsFunc(fields, func(v jsonValue) bool { return strings.LastIndexByte(v.name, httpformat.AttributePrefix[0]) > 0 }) {
 		return fields, nil
 	}
 	present, kept := make(map[string]bool, len(fields)), keptAttributes{}
@@ -216,7 +212,9 @@ func splitKeptAttributes(m *schema.Model, fields []jsonValue) (rest []jsonValue,
 			rest = append(rest, jsonValue{name: field, kind: jsonscan.KindNull})
 		}
 		if v.name = attribute; v.defined() {
-			kept[element] = append(kept[element], fieldNode(schema.AnyObject, new(v)))
+			var n xmlNode
+			n.setField(schema.AnyObject, new(v))
+			kept[element] = append(kept[element], n)
 		}
 	}
 	return rest, kept
@@ -240,15 +238,16 @@ func splitAttributeKey(key string) (field, element, attribute string) {
 }
 
 // startTag writes the start tag of n, and returns the default namespace inside the element.
-func (w *xmlWriter) startTag(n *xmlNode, nodes []xmlNode, defaultNamespace string) (_ string, err error) {
-	if err := w.checkName(n.tag); err != nil {
+func (w *xmlWriter) startTag(n *xmlNode, nodes []xmlNode, defaultNamespace string) (string, error) {
+	prefix, err := w.prefixOf(n.tag)
+	if err != nil {
 		return "", err
 	}
 	w.out = append(append(w.out, '<'), n.tag...)
 	if len(w.attributes) > 0 {
 		clear(w.attributes)
 	}
-	if prefix, _, prefixed := strings.Cut(n.tag, ":"); prefixed {
+	if prefix != "" {
 		err = w.declarePrefix(prefix, n.namespace)
 	} else if n.namespace != defaultNamespace && (n.namespace != "" || n.unqualified) {
 		defaultNamespace, err = n.namespace, w.attribute("xmlns", []byte(n.namespace))
@@ -257,7 +256,7 @@ func (w *xmlWriter) startTag(n *xmlNode, nodes []xmlNode, defaultNamespace strin
 		err = w.attributeNode(xmlNode{jsonValue: new(textValue("true")), tag: "xsi:nil", namespace: httpformat.XSINamespace})
 	}
 	for i := 0; err == nil && i < len(nodes); i++ {
-		if nodes[i].isAttribute {
+		if nodes[i].isAttribute && nodes[i].defined() {
 			err = w.attributeNode(nodes[i])
 		}
 	}
@@ -275,7 +274,8 @@ func (w *xmlWriter) attributeNode(n xmlNode) error {
 		}
 		n.tag = prefix + ":" + n.tag
 	}
-	err := cmp.Or(w.checkName(n.tag), w.declarePrefix(prefix, n.namespace))
+	_, err := w.prefixOf(n.tag)
+	err = cmp.Or(err, w.declarePrefix(prefix, n.namespace))
 	text := n.text
 	if err == nil && n.isArray() {
 		text, err = attributeList().append(nil, "", *n.jsonValue)
@@ -337,14 +337,19 @@ var xmlNameSyntax = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^([\pL_][\pL\pM\pN_.·-]*:)?[\pL_][\pL\pM\pN_.·-]*$`)
 })
 
-// checkName remembers the names that need the regexp, which is slower than the rest of writing an element.
-func (w *xmlWriter) checkName(name string) error {
-	if name != "" && name[0] >= 'A' && xmlNameBytes.hasASCII([]byte(name)) || w.validNames[name] {
-		return nil
+// prefixOf checks a name, and returns its prefix or "". It avoids the regexp where it can, because
+// that is slower than the rest of writing an element.
+func (w *xmlWriter) prefixOf(name string) (string, error) {
+	if name != "" && name[0] >= 'A' && xmlNameBytes.hasASCII([]byte(name)) {
+		return "", nil
 	}
-	if !xmlNameSyntax().MatchString(name) {
-		return fmt.Errorf("%q is not a name that XML allows", name)
+	prefix, valid := w.prefixes[name]
+	if !valid {
+		if !xmlNameSyntax().MatchString(name) {
+			return "", fmt.Errorf("%q is not a name that XML allows", name)
+		}
+		prefix = name[:max(strings.IndexByte(name, ':'), 0)]
+		w.prefixes[name] = prefix
 	}
-	w.validNames[name] = true
-	return nil
+	return prefix, nil
 }
