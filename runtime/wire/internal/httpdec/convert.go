@@ -70,26 +70,35 @@ func (c *converter) fail(format string, args ...any) {
 
 // write appends a value or an opening bracket, after a comma if one is needed.
 func (c *converter) write(json ...byte) {
-	if len(c.json) > 0 && strings.IndexByte("[{:", c.json[len(c.json)-1]) < 0 {
-		c.json = append(c.json, ',')
-	}
-	c.json = append(c.json, json...)
+	c.json = append(separated(c.json), json...)
 }
 
-func (c *converter) writeString(text []byte) {
-	c.write()
-	json, err := jsonscan.AppendString(c.json, string(text))
-	c.json, c.err = json, cmp.Or(c.err, err)
+func separated(json []byte) []byte {
+	if n := len(json); n > 0 && json[n-1] != '[' && json[n-1] != '{' && json[n-1] != ':' {
+		return append(json, ',')
+	}
+	return json
+}
+
+func (c *converter) writeString(text string) {
+	var err error
+	if c.json, err = jsonscan.AppendString(separated(c.json), text); err != nil {
+		c.err = cmp.Or(c.err, err)
+	}
 }
 
 func (c *converter) writeKey(name string) {
-	c.writeString([]byte(name))
+	c.writeString(name)
 	c.json, c.parent.field = append(c.json, ':'), name
 }
 
 // value writes e. If e does not match the type, it is written as it is, so that the codec reports
 // the mismatch with its path.
 func (c *converter) value(e *element, a *schema.Accepts) {
+	if len(e.children) == 0 && !e.isNull && !a.Nested() {
+		c.scalar(e.text, a)
+		return
+	}
 	hasElements := slices.ContainsFunc(e.children, func(child *element) bool { return !child.isAttribute })
 	switch text := e.trimmedText(); {
 	case e.isNull:
@@ -196,7 +205,7 @@ func (c *converter) object(e *element, a *schema.Accepts) {
 	c.extra(m, undeclared, e.namespace)
 	for _, attribute := range c.parent.attributes {
 		c.writeKey(attribute.name)
-		c.writeString(attribute.text)
+		c.writeString(string(attribute.text))
 	}
 	c.json, c.parent = append(c.json, '}'), outer
 }
@@ -213,7 +222,21 @@ func (c *converter) hasName(e *element, f *schema.Field) bool {
 // assign returns the children that belong to each field of m, and the rest. Specs often leave out
 // namespaces, so a field that finds nothing in its own namespace takes its name from any.
 func (c *converter) assign(m *schema.Model, children []*element, parentNamespace string) (declared [][]*element, rest []*element) {
-	declared, rest = make([][]*element, len(m.Fields)), slices.Clone(children)
+	if len(m.Fields) == 0 {
+		return nil, children
+	}
+	declared = make([][]*element, len(m.Fields))
+	if !c.xml {
+		for group := range groupBy(children, func(e *element) string { return e.name }) {
+			if i, ok := schema.FieldIndex(m, group[0].name); ok {
+				declared[i] = group
+			} else {
+				rest = append(rest, group...)
+			}
+		}
+		return declared, rest
+	}
+	rest = slices.Clone(children)
 	for _, anyNamespace := range [...]bool{false, true} {
 		for i := range m.Fields {
 			if declared[i] != nil {
@@ -235,28 +258,25 @@ func (c *converter) assign(m *schema.Model, children []*element, parentNamespace
 	return declared, rest
 }
 
-// extra writes the undeclared elements. A key includes the namespace, as {uri}name, if the bare
-// name would lose the namespace or would be mistaken for a declared field.
+// extra writes the undeclared elements. Those with the same key form a list.
 func (c *converter) extra(m *schema.Model, elements []*element, parentNamespace string) {
-	var keys []string
-	groups := map[string][]*element{}
-	for _, e := range elements {
-		prefix, implied := "", parentNamespace
-		if e.isAttribute {
-			prefix, implied = httpformat.AttributePrefix, ""
-		}
-		key := prefix + e.name
-		if e.namespace != implied || m.Field(key) != nil {
-			key = prefix + "{" + e.namespace + "}" + e.name
-		}
-		if groups[key] == nil {
-			keys = append(keys, key)
-		}
-		groups[key] = append(groups[key], e)
+	key := func(e *element) string { return extraKey(m, e, parentNamespace) }
+	for group := range groupBy(elements, key) {
+		c.field(key(group[0]), group, m.Extra.Type.Elem.Accepts(), false)
 	}
-	for _, key := range keys {
-		c.field(key, groups[key], m.Extra.Type.Elem.Accepts(), false)
+}
+
+// extraKey includes the namespace, as {uri}name, if the bare name would lose the namespace or would
+// be mistaken for a declared field.
+func extraKey(m *schema.Model, e *element, parentNamespace string) string {
+	prefix, key, implied := "", e.name, parentNamespace
+	if e.isAttribute {
+		prefix, key, implied = httpformat.AttributePrefix, httpformat.AttributePrefix+e.name, ""
 	}
+	if e.namespace != implied || len(m.Fields) > 0 && m.Field(key) != nil {
+		return prefix + "{" + e.namespace + "}" + e.name
+	}
+	return key
 }
 
 // scalar writes text as a JSON number or boolean if it is one and the type accepts that kind, so
@@ -266,19 +286,19 @@ func (c *converter) scalar(text []byte, a *schema.Accepts) {
 	case a.Number && jsonscan.IsFinite(trimmed), a.Boolean && (string(trimmed) == "true" || string(trimmed) == "false"):
 		c.write(trimmed...)
 	case a.Text || a.Anything:
-		c.writeString(text)
+		c.writeString(string(text))
 	case a.Boolean && (string(trimmed) == "1" || string(trimmed) == "0"):
 		c.write(strconv.AppendBool(nil, trimmed[0] == '1')...)
 	case a.Base64:
-		c.writeString(bytes.Join(bytes.Fields(text), nil))
+		c.writeString(string(bytes.Join(bytes.Fields(text), nil)))
 	case len(trimmed) == 0:
 		c.write([]byte("null")...)
 	case a.Number:
-		c.writeString(leadingPoint().ReplaceAll(trailingPoint().ReplaceAll(trimmed, []byte("$1$2")), []byte("${1}0$2")))
+		c.writeString(string(leadingPoint().ReplaceAll(trailingPoint().ReplaceAll(trimmed, []byte("$1$2")), []byte("${1}0$2"))))
 	case a.Custom != nil && isJSON(trimmed) && codec.Options{}.Unmarshal(trimmed, reflect.New(a.Custom).Interface()) == nil:
 		c.write(trimmed...)
 	default:
-		c.writeString(trimmed)
+		c.writeString(string(trimmed))
 	}
 }
 

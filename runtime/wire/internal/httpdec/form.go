@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
 	"github.com/sturdy/sturdy/runtime/wire/internal/httpformat"
@@ -20,48 +21,104 @@ func decodeForm(o codec.Options, body []byte, charset string, target any) error 
 	if accepts.Text && !accepts.Nested() {
 		return decodeText(o, "", body, target)
 	}
-	type branch struct {
-		parent *element
-		name   string
+	t := formTrees.Get().(*formTree)
+	defer t.release()
+	if err := t.parse(bytes.TrimSpace(body), charset, accepts); err != nil {
+		return fmt.Errorf("the response is not a form: %w", err)
 	}
-	root, branches := &element{}, map[branch]*element{}
-	err := httpformat.EachPair(string(bytes.TrimSpace(body)), func(name, value string) error {
-		key, _, keyErr := httpformat.ToUTF8([]byte(name), charset)
-		text, _, textErr := httpformat.ToUTF8([]byte(value), charset)
-		if err := cmp.Or(keyErr, textErr); err != nil {
-			return err
+	c := converter{json: t.json[:0]}
+	c.object(&t.root, accepts)
+	t.json = c.json
+	return c.decode(o, target)
+}
+
+// formTree holds the elements of a form. It is reused, because collecting the elements of a long
+// form as garbage takes as long as parsing them.
+type formTree struct {
+	root     element
+	branches map[branch]*element
+
+	leaves     []element // memory for the elements that hold values
+	text, json []byte    // the decoded form, and its conversion
+}
+
+var formTrees = sync.Pool{New: func() any { return new(formTree) }}
+
+func (t *formTree) release() {
+	const maxPooledLeaves, maxPooledText = 1 << 16, 4 << 20
+	if cap(t.leaves) <= maxPooledLeaves && len(t.text) <= maxPooledText {
+		t.root.children, t.branches, t.leaves = t.root.children[:0], nil, t.leaves[:0]
+		formTrees.Put(t)
+	}
+}
+
+func (t *formTree) parse(form []byte, charset string, target *schema.Accepts) error {
+	t.text = append(t.text[:0], form...)
+	var names strings.Builder // saves an allocation for each name
+	var last string
+	return httpformat.EachPair(t.text, func(name, value []byte) error {
+		name, _, nameErr := httpformat.ToUTF8(name, charset)
+		value, _, valueErr := httpformat.ToUTF8(value, charset)
+		if nameErr != nil || valueErr != nil {
+			return cmp.Or(nameErr, valueErr)
 		}
-		path := splitBrackets(string(key), accepts)
+		if last != string(name) { // a list repeats its name
+			names.Write(name)
+			last = names.String()[names.Len()-len(name):]
+		}
+		return t.add(last, value, target)
+	})
+}
+
+type branch struct {
+	parent *element
+	name   string
+}
+
+func (t *formTree) add(name string, value []byte, target *schema.Accepts) error {
+	parent := &t.root
+	if path := splitBrackets(name, target); path != nil {
 		if len(path) > httpformat.MaxDepth {
 			return httpformat.ErrDepth
 		}
-		parent := root
 		for _, step := range path[:len(path)-1] {
-			b := branch{parent, step}
-			if branches[b] == nil {
-				branches[b] = &element{name: step}
-				parent.children = append(parent.children, branches[b])
-			}
-			parent = branches[b]
+			parent = t.branch(parent, step)
 		}
-		parent.children = append(parent.children, &element{name: path[len(path)-1], text: text})
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("the response is not a form: %w", err)
+		name = path[len(path)-1]
 	}
-	return decodeObject(o, root, target)
+	if len(t.leaves) == cap(t.leaves) {
+		t.leaves = make([]element, 0, 2*cap(t.leaves)+16) // the full block stays where it is
+	}
+	t.leaves = t.leaves[:len(t.leaves)+1]
+	leaf := &t.leaves[len(t.leaves)-1]
+	leaf.name, leaf.text, parent.children = name, value, append(parent.children, leaf)
+	return nil
 }
 
-// splitBrackets splits a[b][c] into a, b and c. It leaves the name whole if the target declares a
-// field with exactly that name, or if the field a cannot hold nested values.
+// branch returns the child of parent that holds the values nested under a name.
+func (t *formTree) branch(parent *element, name string) *element {
+	child := t.branches[branch{parent, name}]
+	if child == nil {
+		if t.branches == nil {
+			t.branches = map[branch]*element{}
+		}
+		child = &element{name: name}
+		t.branches[branch{parent, name}], parent.children = child, append(parent.children, child)
+	}
+	return child
+}
+
+// splitBrackets splits a[b][c] into a, b and c. It returns nil for a name without brackets, if the
+// target declares a field with exactly that name, and if the field a cannot hold nested values.
 func splitBrackets(name string, target *schema.Accepts) []string {
-	first, rest, opened := strings.Cut(name, "[")
-	rest, closed := strings.CutSuffix(rest, "]")
-	if !opened || !closed || slices.ContainsFunc(target.Objects, func(m *schema.Model) bool {
+	if !strings.HasSuffix(name, "]") {
+		return nil
+	}
+	first, rest, opened := strings.Cut(name[:len(name)-1], "[")
+	if !opened || slices.ContainsFunc(target.Objects, func(m *schema.Model) bool {
 		return m.Field(name) != nil || !m.FieldType(first).Accepts().Nested()
 	}) {
-		return []string{name}
+		return nil
 	}
 	return append([]string{first}, strings.Split(rest, "][")...)
 }

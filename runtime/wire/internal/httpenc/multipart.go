@@ -119,8 +119,8 @@ func (w *multipartWriter) writeStyled(field jsonValue) error {
 	if err != nil {
 		return err
 	}
-	return httpformat.EachPair(string(query), func(name, value string) error {
-		return w.writeText(name, []byte(value), httpformat.Text.DefaultType())
+	return httpformat.EachPair(query, func(name, value []byte) error {
+		return w.writeText(string(name), value, httpformat.Text.DefaultType())
 	})
 }
 

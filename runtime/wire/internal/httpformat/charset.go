@@ -46,6 +46,9 @@ func lookUpCharset(label string) (encoding.Encoding, error) {
 // ToUTF8 converts body from the charset that its byte-order mark or else the label names, and
 // removes the mark. It also reports whether there was a mark or a label.
 func ToUTF8(body []byte, label string) (text []byte, declared bool, err error) {
+	if len(body) > 0 && body[0] > 0 && body[0] < utf8.RuneSelf && IsUTF8(label) { // no mark starts with such a byte
+		return body, label != "", nil
+	}
 	if text, ok := bytes.CutPrefix(body, []byte(UTF8BOM)); ok {
 		return text, true, nil
 	}

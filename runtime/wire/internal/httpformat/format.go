@@ -3,11 +3,8 @@
 package httpformat
 
 import (
-	"cmp"
 	"fmt"
-	"net/url"
 	"strconv"
-	"strings"
 )
 
 // Format is the way in which a body holds a value. Package wire documents each format.
@@ -52,22 +49,6 @@ const RecordSeparator = 0x1e
 
 // Delimiters maps each style that does not separate items with a comma to its separator.
 var Delimiters = map[string]string{"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
-
-// EachPair decodes the pairs of a form. Unlike url.ParseQuery, it keeps their order.
-func EachPair(form string, use func(name, value string) error) error {
-	for pair := range strings.FieldsFuncSeq(form, func(r rune) bool { return r == '&' }) {
-		name, value, _ := strings.Cut(pair, "=")
-		name, nameErr := url.QueryUnescape(name)
-		value, valueErr := url.QueryUnescape(value)
-		if err := cmp.Or(nameErr, valueErr); err != nil {
-			return err
-		}
-		if err := use(name, value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // The namespaces of the prefixes xml and xsi.
 const (
