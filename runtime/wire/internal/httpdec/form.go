@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -23,7 +24,12 @@ func decodeForm(o codec.Options, body []byte, charset string, target any) error 
 	}
 	t := formTrees.Get().(*formTree)
 	defer t.release()
-	if err := t.parse(bytes.TrimSpace(body), charset, accepts); err != nil {
+	body = bytes.TrimSpace(body)
+	if m := accepts.Type.Elem; accepts.Type.Kind == schema.Pointer && m.Kind == schema.Map && !m.Elem.Accepts().Nested() && t.decodeMap(o, body, charset, m, target) {
+		return nil
+	}
+	err := t.eachPair(body, charset, func(name, value []byte) error { return t.add(name, value, accepts) })
+	if err != nil {
 		return fmt.Errorf("the response is not a form: %w", err)
 	}
 	c := converter{json: t.json[:0]}
@@ -38,8 +44,10 @@ type formTree struct {
 	root     element
 	branches map[branch]*element
 
-	leaves     []element // memory for the elements that hold values
-	text, json []byte    // the decoded form, and its conversion
+	leaves     []element       // memory for the elements that hold values
+	names      strings.Builder // memory for their names
+	lastName   string
+	text, json []byte // the decoded form, and its conversion
 }
 
 var formTrees = sync.Pool{New: func() any { return new(formTree) }}
@@ -48,26 +56,37 @@ func (t *formTree) release() {
 	const maxPooledLeaves, maxPooledText = 1 << 16, 4 << 20
 	if cap(t.leaves) <= maxPooledLeaves && len(t.text) <= maxPooledText {
 		t.root.children, t.branches, t.leaves = t.root.children[:0], nil, t.leaves[:0]
+		t.names.Reset()
 		formTrees.Put(t)
 	}
 }
 
-func (t *formTree) parse(form []byte, charset string, target *schema.Accepts) error {
+// eachPair gives the names and values in UTF-8.
+func (t *formTree) eachPair(form []byte, charset string, use func(name, value []byte) error) error {
 	t.text = append(t.text[:0], form...)
-	var names strings.Builder // saves an allocation for each name
-	var last string
 	return httpformat.EachPair(t.text, func(name, value []byte) error {
 		name, _, nameErr := httpformat.ToUTF8(name, charset)
 		value, _, valueErr := httpformat.ToUTF8(value, charset)
 		if nameErr != nil || valueErr != nil {
 			return cmp.Or(nameErr, valueErr)
 		}
-		if last != string(name) { // a list repeats its name
-			names.Write(name)
-			last = names.String()[names.Len()-len(name):]
-		}
-		return t.add(last, value, target)
+		return use(name, value)
 	})
+}
+
+// decodeMap reads a map of scalars, which needs no elements because each pair is one entry. It
+// returns false after any error, and if a name is repeated, for the general path to report.
+func (t *formTree) decodeMap(o codec.Options, form []byte, charset string, m *schema.Type, target any) bool {
+	c, elem, pairs := converter{json: append(t.json[:0], '{')}, m.Elem.Accepts(), 0
+	c.err = t.eachPair(form, charset, func(name, value []byte) error {
+		c.writeString(string(name))
+		c.json, pairs = append(c.json, ':'), pairs+1
+		c.scalar(value, elem)
+		return c.err
+	})
+	c.json = append(c.json, '}')
+	t.json = c.json
+	return c.decode(o, target) == nil && reflect.ValueOf(target).Elem().Len() == pairs
 }
 
 type branch struct {
@@ -75,8 +94,12 @@ type branch struct {
 	name   string
 }
 
-func (t *formTree) add(name string, value []byte, target *schema.Accepts) error {
-	parent := &t.root
+func (t *formTree) add(key, value []byte, target *schema.Accepts) error {
+	if t.lastName != string(key) { // a list repeats its name
+		t.names.Write(key)
+		t.lastName = t.names.String()[t.names.Len()-len(key):]
+	}
+	parent, name := &t.root, t.lastName
 	if path := splitBrackets(name, target); path != nil {
 		if len(path) > httpformat.MaxDepth {
 			return httpformat.ErrDepth
