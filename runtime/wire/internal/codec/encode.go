@@ -81,7 +81,12 @@ func (e *Encoder) value(b []byte, t *schema.Type, src unsafe.Pointer, quoted boo
 		b, err = jsonscan.AppendString(b, *(*string)(src))
 	case schema.Bool:
 		b = strconv.AppendBool(b, *(*bool)(src))
-	case schema.Int, schema.Uint, schema.Float, schema.Decimal:
+	case schema.Int:
+		if !quoted {
+			return appendInt(b, loadInt(src, t.Size)), nil
+		}
+		fallthrough
+	case schema.Uint, schema.Float, schema.Decimal:
 		b, err = appendNumber(b, t, src, quoted)
 		e.QuotedNumber = e.QuotedNumber || quoted
 	case schema.Time:
@@ -223,7 +228,12 @@ func (e *Encoder) items(b []byte, t *schema.Type, items *sliceLayout, quoted boo
 	start := len(b)
 	for i := range items.len {
 		before := len(b)
-		if b, failure = e.valueOrNull(b, t.Elem, items.item(i, t.Elem.Size), quoted); failure != nil {
+		if item := items.item(i, t.Elem.Size); t.Elem.Kind == schema.Union { // saves two calls for each item
+			b, failure = e.union(b, t.Elem.Model(), item)
+		} else {
+			b, failure = e.valueOrNull(b, t.Elem, item, quoted)
+		}
+		if failure != nil {
 			return b, failure.inItem(firstIndex + i)
 		}
 		if b = append(b, ','); cap(b)-len(b) < 2*(len(b)-before) {

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"reflect"
-	"strconv"
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
@@ -36,7 +35,7 @@ func (l *TextList) Len() int { return l.items.len }
 func (l *TextList) Text(i int) []byte {
 	item := l.items.item(i, l.elem.Size)
 	if l.elem.Kind == schema.Int {
-		return strconv.AppendInt(l.digits[:0], loadInt(item, l.elem.Size), 10)
+		return appendInt(l.digits[:0], loadInt(item, l.elem.Size))
 	}
 	text := *(*string)(item)
 	return unsafe.Slice(unsafe.StringData(text), len(text))
