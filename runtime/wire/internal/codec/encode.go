@@ -27,6 +27,7 @@ type Encoder struct {
 
 	depth        int // of arrays and objects
 	indirections int // through unions and interfaces, which can form a cycle without nesting
+	spareCopy    *mapCopy
 
 	separateBlobs bool // see AppendWithoutBlobs
 	blobs         []Blob
@@ -49,6 +50,7 @@ var errCycle = fmt.Errorf("%w; does the value contain itself?", jsonscan.ErrDept
 // Append appends the JSON of v. After an error it returns dst unchanged.
 func (e *Encoder) Append(dst []byte, v any, quoted bool) ([]byte, error) {
 	b, failure := e.anyValue(dst, v, quoted)
+	e.keepSpare(nil)
 	if failure != nil {
 		return dst, &EncodeError{failure.path(), failure.cause}
 	}

@@ -18,7 +18,7 @@ func (e *Encoder) mapEntries(
 	if isUnset(t, src) {
 		return b, nil
 	}
-	c := copyMap(t, src)
+	c := e.copyMap(t, src)
 	start, order := len(b), c.sorted()
 	for i, ref := range order {
 		key := c.keys[ref.index]
@@ -37,7 +37,7 @@ func (e *Encoder) mapEntries(
 			b = growFor(b, len(b)-start, i+1, len(order)-i-1)
 		}
 	}
-	c.release()
+	e.keepSpare(c)
 	return b, nil
 }
 
@@ -48,6 +48,7 @@ type mapCopy struct {
 	elems    sliceHandle
 	elemType *schema.Type
 	refs     []keyRef
+	used     int // how many of the keys and elements hold values from this or an earlier map
 
 	elemsByType map[*schema.Type]sliceHandle // the slices to reuse for elems
 }
@@ -56,16 +57,30 @@ var mapCopies = sync.Pool{New: func() any { return &mapCopy{elemsByType: map[*sc
 
 const maxPooledEntries = 1 << 18
 
-func copyMap(t *schema.Type, src unsafe.Pointer) *mapCopy {
-	c := mapCopies.Get().(*mapCopy)
+func (e *Encoder) copyMap(t *schema.Type, src unsafe.Pointer) *mapCopy {
+	c := e.spareCopy
+	if e.spareCopy = nil; c == nil {
+		c = mapCopies.Get().(*mapCopy)
+	}
 	if c.elemType != t.Elem {
+		c.clear()
 		if c.elems, c.elemType = c.elemsByType[t.Elem], t.Elem; c.elems.layout == nil {
 			c.elems = newSliceHandle(reflect.SliceOf(t.Elem.Go))
 			c.elemsByType[t.Elem] = c.elems
 		}
 	}
 	accessMap(t).copyTo(c, src)
+	c.used = max(c.used, len(c.keys))
 	return c
+}
+
+// keepSpare keeps c, which may be nil, for the next map. The copy that was kept returns to the pool.
+func (e *Encoder) keepSpare(c *mapCopy) {
+	if old := e.spareCopy; old != nil && cap(old.keys) <= maxPooledEntries {
+		old.clear()
+		mapCopies.Put(old)
+	}
+	e.spareCopy = c
 }
 
 func (c *mapCopy) elem(i int) unsafe.Pointer { return c.elems.layout.item(i, c.elemType.Size) }
@@ -83,20 +98,18 @@ func (c *mapCopy) sorted() []keyRef {
 	return c.refs[:n]
 }
 
-// release empties c, so that the pool does not keep the caller's values alive.
-func (c *mapCopy) release() {
-	if len(c.keys) > maxPooledEntries {
-		return
+// clear stops c from keeping the caller's values alive.
+func (c *mapCopy) clear() {
+	if c.used > 0 {
+		clear(c.keys[:c.used])
+		c.elems.layout.len, c.used = c.used, 0
+		c.elems.value.Clear()
 	}
-	clear(c.keys)
-	c.elems.value.Clear()
-	c.keys, c.elems.layout.len = c.keys[:0], 0
-	mapCopies.Put(c)
 }
 
 func (typedMap[T]) copyTo(c *mapCopy, m unsafe.Pointer) {
 	entries, into := *(*map[string]T)(m), (*[]T)(unsafe.Pointer(c.elems.layout))
-	keys, elems := slices.Grow(c.keys, len(entries)), slices.Grow(*into, len(entries))
+	keys, elems := slices.Grow(c.keys[:0], len(entries)), slices.Grow((*into)[:0], len(entries))
 	for key, elem := range entries {
 		keys, elems = append(keys, key), append(elems, elem)
 	}
@@ -106,8 +119,9 @@ func (typedMap[T]) copyTo(c *mapCopy, m unsafe.Pointer) {
 func (r reflectedMap) copyTo(c *mapCopy, m unsafe.Pointer) {
 	entries := valueAt(r.t, m)
 	n := entries.Len()
+	c.elems.value.SetLen(0)
 	c.elems.value.Grow(n)
-	c.keys, c.elems.layout.len = slices.Grow(c.keys, n)[:n], n
+	c.keys, c.elems.layout.len = slices.Grow(c.keys[:0], n)[:n], n
 	keys := reflect.ValueOf(&c.keys).Elem()
 	for i, entry := 0, entries.MapRange(); entry.Next(); i++ {
 		keys.Index(i).SetIterKey(entry)

@@ -18,7 +18,6 @@ type mapAccess interface {
 	move(m unsafe.Pointer, key string, elem unsafe.Pointer) bool
 	load(m unsafe.Pointer, key string, elem unsafe.Pointer)
 	appendKeys(keys []string, m unsafe.Pointer) []string
-	// copyTo fills c, which must be empty.
 	copyTo(c *mapCopy, m unsafe.Pointer)
 }
 
