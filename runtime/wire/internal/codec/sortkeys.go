@@ -51,13 +51,18 @@ func sortKeys(keys []string, refs, scratch []keyRef, depth int) {
 }
 
 func wordAt(key string, depth int) (word uint64) {
-	if depth+8 <= len(key) {
-		return binary.BigEndian.Uint64([]byte(key[depth : depth+8]))
+	switch rest := key[min(depth, len(key)):]; {
+	case len(rest) >= 8:
+		return binary.BigEndian.Uint64([]byte(rest[:8]))
+	case len(rest) >= 4: // the two halves may overlap
+		first, last := binary.BigEndian.Uint32([]byte(rest[:4])), binary.BigEndian.Uint32([]byte(rest[len(rest)-4:]))
+		return uint64(first)<<32 | uint64(last)<<(64-8*len(rest))
+	default:
+		for i := range len(rest) {
+			word |= uint64(rest[i]) << (56 - 8*i)
+		}
+		return word
 	}
-	for i, shift := depth, 56; i < len(key); i, shift = i+1, shift-8 {
-		word |= uint64(key[i]) << (shift & 63)
-	}
-	return word
 }
 
 func insertionSort(refs []keyRef) {
