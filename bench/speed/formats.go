@@ -29,6 +29,7 @@ func formatRows() []row {
 	}
 	on("Send 10,000 unions of scalars", func() workload { return get("settings", setting, 1e4).asUpload().workload() })
 	on("Send a map of 100,000 keys", func() workload { return get("assays", snapshotOf(1e5), 1).asUpload().workload() })
+	on("Send a map of 10,000 strings", func() workload { return withBody("notes", notes(1e4).want).asUpload().workload() })
 	on("Send 2 MB as base64", func() workload { return attachment(2e6).workload() })
 	on("Send 20 MB as base64", func() workload { return attachment(2e7).workload() })
 	rows[len(rows)-1].slow = true

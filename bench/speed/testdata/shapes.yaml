@@ -127,6 +127,10 @@ paths:
       operationId: getNotes
       responses:
         "200": {description: A form, content: {application/x-www-form-urlencoded: {schema: {type: object, additionalProperties: {type: string}}}}}
+    put:
+      operationId: putNotes
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Notes"}}}}
+      responses: {"204": {description: Stored}}
 components:
   schemas:
     Attachment:
@@ -135,6 +139,7 @@ components:
       properties:
         content: {type: string, format: byte}
         name: {type: string}
+    Notes: {type: object, additionalProperties: {type: string}}
     Trend:
       type: object
       required: [tag, time, value]

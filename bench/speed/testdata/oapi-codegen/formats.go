@@ -30,6 +30,8 @@ func formatCall(c *api.ClientWithResponses, job *caller.Job) caller.Call {
 			_, err := c.PutSamplesAsXMLWithBodyWithResponse(ctx, "application/xml", bytes.NewReader(body))
 			return err
 		})
+	case "put notes":
+		return caller.Send(job, put(c.PutNotesWithResponse))
 	case "put attachment":
 		return caller.Send(job, put(c.PutAttachmentWithResponse))
 	case "put strings in a query":

@@ -11,6 +11,8 @@ import (
 // formatCall returns nil unless the job is one of those in formats.go.
 func formatCall(c *api.Client, job *caller.Job) caller.Call {
 	switch job.Call {
+	case "put notes":
+		return caller.Send(job, c.PutNotes)
 	case "put attachment":
 		return caller.Send(job, c.PutAttachment)
 	case "put strings in a query":

@@ -15,6 +15,10 @@ func formatCall(c *api.Client, job *caller.Job) caller.Call {
 		return caller.Send(job, func(ctx context.Context, b []api.Sample) error {
 			return c.PutSamplesAsXML(ctx, &api.PutSamplesAsXMLParams{Body: b})
 		})
+	case "put notes":
+		return caller.Send(job, func(ctx context.Context, b map[string]string) error {
+			return c.PutNotes(ctx, &api.PutNotesParams{Body: b})
+		})
 	case "put attachment":
 		return caller.Send(job, func(ctx context.Context, b api.Attachment) error {
 			return c.PutAttachment(ctx, &api.PutAttachmentParams{Body: b})
