@@ -15,11 +15,11 @@ func randomMap[T any](r *rand.Rand, size int, elem func() T) map[string]T {
 	pieces, prefix := pieces[r.IntN(len(pieces)):], strings.Repeat("k", r.IntN(20))
 	m := map[string]T{}
 	for range size {
-		key := prefix
+		key := []byte(prefix)
 		for range r.IntN(12) {
-			key += pieces[r.IntN(len(pieces))]
+			key = append(key, pieces[r.IntN(len(pieces))]...)
 		}
-		m[key] = elem()
+		m[string(key)] = elem()
 	}
 	return m
 }

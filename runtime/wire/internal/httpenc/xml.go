@@ -28,8 +28,8 @@ func (r xmlRoot) document(v jsonValue, declared *schema.Accepts) ([]byte, error)
 	root := xmlNode{jsonValue: &v, declared: declared, tag: cmp.Or(r.name, modelName(declared), "root"), namespace: r.namespace}
 	root.itemTag = cmp.Or(r.itemName, modelName(declared.Item(0)), "item")
 	return bufferedBytes(func(dst []byte) ([]byte, error) {
-		w := xmlWriter{attributes: map[string]string{}, prefixes: map[string]string{}}
-		w.out = append(dst, `<?xml version="1.0" encoding="UTF-8"?>`...)
+		w := xmlWriter{out: dst, attributes: map[string]string{}, prefixes: map[string]string{}}
+		w.out = append(w.out, `<?xml version="1.0" encoding="UTF-8"?>`...)
 		err := w.element(&root, "", 1)
 		return w.out, err
 	})
