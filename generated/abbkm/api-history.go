@@ -17,17 +17,17 @@ import (
 //
 // Read alarms and operator notes, oldest first.
 func (c *Client) ListEvents(ctx context.Context, params *ListEventsParams, opts ...source.CallOption) (*EventPage, error) {
-	return source.Call(ctx, c.conn, &OpListEvents, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *EventPage])(&OpListEvents), any(params), opts)
 }
 
 // ListEventsAll yields the items of every page of [Client.ListEvents]. An error ends the iteration.
 func (c *Client) ListEventsAll(ctx context.Context, params *ListEventsParams, opts ...source.CallOption) iter.Seq2[Event, error] {
-	return source.All[Event](ctx, c.conn, &OpListEvents, params, opts)
+	return source.All[Event](ctx, c.conn, (*source.Op[any, *EventPage])(&OpListEvents), any(params), opts)
 }
 
 // ListEventsPages yields the pages of [Client.ListEvents], each with the position to resume from.
 func (c *Client) ListEventsPages(ctx context.Context, params *ListEventsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Event], error] {
-	return source.Pages[Event](ctx, c.conn, &OpListEvents, params, opts)
+	return source.Pages[Event](ctx, c.conn, (*source.Op[any, *EventPage])(&OpListEvents), any(params), opts)
 }
 
 // OpListEvents identifies this operation, for example to package sourcetest.
@@ -63,17 +63,17 @@ type ListEventsParams struct {
 //
 // Read a tag's history, oldest first.
 func (c *Client) ListSamples(ctx context.Context, params *ListSamplesParams, opts ...source.CallOption) (*SamplePage, error) {
-	return source.Call(ctx, c.conn, &OpListSamples, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *SamplePage])(&OpListSamples), any(params), opts)
 }
 
 // ListSamplesAll yields the items of every page of [Client.ListSamples]. An error ends the iteration.
 func (c *Client) ListSamplesAll(ctx context.Context, params *ListSamplesParams, opts ...source.CallOption) iter.Seq2[Sample, error] {
-	return source.All[Sample](ctx, c.conn, &OpListSamples, params, opts)
+	return source.All[Sample](ctx, c.conn, (*source.Op[any, *SamplePage])(&OpListSamples), any(params), opts)
 }
 
 // ListSamplesPages yields the pages of [Client.ListSamples], each with the position to resume from.
 func (c *Client) ListSamplesPages(ctx context.Context, params *ListSamplesParams, opts ...source.CallOption) iter.Seq2[paging.Page[Sample], error] {
-	return source.Pages[Sample](ctx, c.conn, &OpListSamples, params, opts)
+	return source.Pages[Sample](ctx, c.conn, (*source.Op[any, *SamplePage])(&OpListSamples), any(params), opts)
 }
 
 // OpListSamples identifies this operation, for example to package sourcetest.

@@ -14,7 +14,7 @@ import (
 //
 // Tell whether the historian can answer queries.
 func (c *Client) GetAvailability(ctx context.Context, params *GetAvailabilityParams, opts ...source.CallOption) (*Availability, error) {
-	return source.Call(ctx, c.conn, &OpGetAvailability, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Availability])(&OpGetAvailability), any(params), opts)
 }
 
 // OpGetAvailability identifies this operation, for example to package sourcetest.

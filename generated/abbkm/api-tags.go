@@ -16,7 +16,7 @@ import (
 //
 // Read one tag.
 func (c *Client) GetTag(ctx context.Context, params *GetTagParams, opts ...source.CallOption) (*Tag, error) {
-	return source.Call(ctx, c.conn, &OpGetTag, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Tag])(&OpGetTag), any(params), opts)
 }
 
 // OpGetTag identifies this operation, for example to package sourcetest.
@@ -39,17 +39,17 @@ type GetTagParams struct {
 //
 // List the tags in the order of their IDs.
 func (c *Client) ListTags(ctx context.Context, params *ListTagsParams, opts ...source.CallOption) (*TagPage, error) {
-	return source.Call(ctx, c.conn, &OpListTags, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *TagPage])(&OpListTags), any(params), opts)
 }
 
 // ListTagsAll yields the items of every page of [Client.ListTags]. An error ends the iteration.
 func (c *Client) ListTagsAll(ctx context.Context, params *ListTagsParams, opts ...source.CallOption) iter.Seq2[Tag, error] {
-	return source.All[Tag](ctx, c.conn, &OpListTags, params, opts)
+	return source.All[Tag](ctx, c.conn, (*source.Op[any, *TagPage])(&OpListTags), any(params), opts)
 }
 
 // ListTagsPages yields the pages of [Client.ListTags], each with the position to resume from.
 func (c *Client) ListTagsPages(ctx context.Context, params *ListTagsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Tag], error] {
-	return source.Pages[Tag](ctx, c.conn, &OpListTags, params, opts)
+	return source.Pages[Tag](ctx, c.conn, (*source.Op[any, *TagPage])(&OpListTags), any(params), opts)
 }
 
 // OpListTags identifies this operation, for example to package sourcetest.
@@ -81,7 +81,7 @@ type ListTagsParams struct {
 //
 // Change a tag's unit or note.
 func (c *Client) UpdateTag(ctx context.Context, params *UpdateTagParams, opts ...source.CallOption) (*Tag, error) {
-	return source.Call(ctx, c.conn, &OpUpdateTag, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Tag])(&OpUpdateTag), any(params), opts)
 }
 
 // OpUpdateTag identifies this operation, for example to package sourcetest.

@@ -24,6 +24,7 @@ type Alarm struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Alarm) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Alarm) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

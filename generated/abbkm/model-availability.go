@@ -17,6 +17,7 @@ type Availability struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Availability) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Availability) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

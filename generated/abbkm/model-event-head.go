@@ -20,6 +20,7 @@ type EventHead struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v EventHead) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *EventHead) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -16,6 +16,7 @@ type EventPage struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v EventPage) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *EventPage) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -16,6 +16,7 @@ type Event struct {
 	Unknown wire.Value `wire:"unknown,by=kind"`
 }
 
+//go:noinline
 func (v Event) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Event) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

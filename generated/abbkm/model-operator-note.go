@@ -22,6 +22,7 @@ type OperatorNote struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v OperatorNote) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *OperatorNote) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

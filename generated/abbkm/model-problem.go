@@ -18,6 +18,7 @@ type Problem struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Problem) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Problem) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

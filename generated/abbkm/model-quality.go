@@ -4,7 +4,7 @@
 package abbkm
 
 import (
-	"slices"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 // Quality says how far a sample can be trusted.
@@ -18,11 +18,13 @@ const (
 	QualityUncertain Quality = "uncertain"
 )
 
-// Known reports whether the spec lists v. Other values are kept unchanged.
-func (v Quality) Known() bool {
-	return slices.Contains([]Quality{
-		QualityBad,
-		QualityGood,
-		QualityUncertain,
-	}, v)
+var knownQuality = []string{
+	"bad",
+	"good",
+	"uncertain",
 }
+
+// Known reports whether the spec lists v. Other values are kept unchanged.
+//
+//go:noinline
+func (v Quality) Known() bool { return wire.Listed(knownQuality, string(v)) }

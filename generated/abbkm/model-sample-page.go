@@ -16,6 +16,7 @@ type SamplePage struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v SamplePage) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *SamplePage) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

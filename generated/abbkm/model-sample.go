@@ -21,6 +21,7 @@ type Sample struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Sample) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Sample) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

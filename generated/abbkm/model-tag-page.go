@@ -16,6 +16,7 @@ type TagPage struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v TagPage) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *TagPage) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -16,6 +16,7 @@ type TagPatch struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v TagPatch) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *TagPatch) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

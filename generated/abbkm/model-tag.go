@@ -20,6 +20,7 @@ type Tag struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Tag) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Tag) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -17,7 +17,7 @@ import (
 //
 // Download an attachment.
 func (c *Client) DownloadAttachment(ctx context.Context, params *DownloadAttachmentParams, opts ...source.CallOption) (io.ReadCloser, error) {
-	return source.Call(ctx, c.conn, &OpDownloadAttachment, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, io.ReadCloser])(&OpDownloadAttachment), any(params), opts)
 }
 
 // OpDownloadAttachment identifies this operation, for example to package sourcetest.
@@ -38,19 +38,19 @@ type DownloadAttachmentParams struct {
 //
 // List the attachments of one message log.
 func (c *Client) GetAttachments(ctx context.Context, params *GetAttachmentsParams, opts ...source.CallOption) (*GetAttachmentsResponse, error) {
-	return source.Call(ctx, c.conn, &OpGetAttachments, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *GetAttachmentsResponse])(&OpGetAttachments), any(params), opts)
 }
 
 // GetAttachmentsAll yields the items of every page of [Client.GetAttachments]. An error ends the
 // iteration.
 func (c *Client) GetAttachmentsAll(ctx context.Context, params *GetAttachmentsParams, opts ...source.CallOption) iter.Seq2[Attachment, error] {
-	return source.All[Attachment](ctx, c.conn, &OpGetAttachments, params, opts)
+	return source.All[Attachment](ctx, c.conn, (*source.Op[any, *GetAttachmentsResponse])(&OpGetAttachments), any(params), opts)
 }
 
 // GetAttachmentsPages yields the pages of [Client.GetAttachments], each with the position to resume
 // from.
 func (c *Client) GetAttachmentsPages(ctx context.Context, params *GetAttachmentsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Attachment], error] {
-	return source.Pages[Attachment](ctx, c.conn, &OpGetAttachments, params, opts)
+	return source.Pages[Attachment](ctx, c.conn, (*source.Op[any, *GetAttachmentsResponse])(&OpGetAttachments), any(params), opts)
 }
 
 // OpGetAttachments identifies this operation, for example to package sourcetest.
@@ -76,6 +76,7 @@ type GetAttachmentsResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v GetAttachmentsResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *GetAttachmentsResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -86,6 +87,7 @@ type GetAttachmentsResponseD struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v GetAttachmentsResponseD) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *GetAttachmentsResponseD) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

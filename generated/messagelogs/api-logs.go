@@ -16,7 +16,7 @@ import (
 //
 // Read one message log.
 func (c *Client) GetMessageLog(ctx context.Context, params *GetMessageLogParams, opts ...source.CallOption) (*GetMessageLogResponse, error) {
-	return source.Call(ctx, c.conn, &OpGetMessageLog, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *GetMessageLogResponse])(&OpGetMessageLog), any(params), opts)
 }
 
 // OpGetMessageLog identifies this operation, for example to package sourcetest.
@@ -41,6 +41,7 @@ type GetMessageLogResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v GetMessageLogResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *GetMessageLogResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -50,19 +51,19 @@ func (v *GetMessageLogResponse) UnmarshalJSON(b []byte) error { return wire.Unma
 //
 // List message logs, at most 1,000 to a page.
 func (c *Client) GetMessageLogs(ctx context.Context, params *GetMessageLogsParams, opts ...source.CallOption) (*GetMessageLogsResponse, error) {
-	return source.Call(ctx, c.conn, &OpGetMessageLogs, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *GetMessageLogsResponse])(&OpGetMessageLogs), any(params), opts)
 }
 
 // GetMessageLogsAll yields the items of every page of [Client.GetMessageLogs]. An error ends the
 // iteration.
 func (c *Client) GetMessageLogsAll(ctx context.Context, params *GetMessageLogsParams, opts ...source.CallOption) iter.Seq2[MessageLog, error] {
-	return source.All[MessageLog](ctx, c.conn, &OpGetMessageLogs, params, opts)
+	return source.All[MessageLog](ctx, c.conn, (*source.Op[any, *GetMessageLogsResponse])(&OpGetMessageLogs), any(params), opts)
 }
 
 // GetMessageLogsPages yields the pages of [Client.GetMessageLogs], each with the position to resume
 // from.
 func (c *Client) GetMessageLogsPages(ctx context.Context, params *GetMessageLogsParams, opts ...source.CallOption) iter.Seq2[paging.Page[MessageLog], error] {
-	return source.Pages[MessageLog](ctx, c.conn, &OpGetMessageLogs, params, opts)
+	return source.Pages[MessageLog](ctx, c.conn, (*source.Op[any, *GetMessageLogsResponse])(&OpGetMessageLogs), any(params), opts)
 }
 
 // OpGetMessageLogs identifies this operation, for example to package sourcetest.
@@ -98,6 +99,7 @@ type GetMessageLogsResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v GetMessageLogsResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *GetMessageLogsResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -108,6 +110,7 @@ type GetMessageLogsResponseD struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v GetMessageLogsResponseD) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *GetMessageLogsResponseD) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -116,7 +119,7 @@ func (v *GetMessageLogsResponseD) UnmarshalJSON(b []byte) error { return wire.Un
 //
 // Count message logs.
 func (c *Client) GetMessageLogsCount(ctx context.Context, params *GetMessageLogsCountParams, opts ...source.CallOption) (int64, error) {
-	return source.Call(ctx, c.conn, &OpGetMessageLogsCount, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, int64])(&OpGetMessageLogsCount), any(params), opts)
 }
 
 // OpGetMessageLogsCount identifies this operation, for example to package sourcetest.
@@ -137,7 +140,7 @@ type GetMessageLogsCountParams struct {
 //
 // Ask for a failed message to be processed again. The service wants a CSRF token.
 func (c *Client) RequestRetry(ctx context.Context, params *RequestRetryParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpRequestRetry, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpRequestRetry), any(params), opts)
 }
 
 // OpRequestRetry identifies this operation, for example to package sourcetest.

@@ -18,6 +18,7 @@ type Attachment struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Attachment) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Attachment) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

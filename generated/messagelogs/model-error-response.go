@@ -13,6 +13,7 @@ type ErrorResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ErrorResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ErrorResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -25,6 +26,7 @@ type ErrorResponseError struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ErrorResponseError) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ErrorResponseError) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -37,6 +39,7 @@ type ErrorResponseErrorMessage struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ErrorResponseErrorMessage) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ErrorResponseErrorMessage) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -4,7 +4,6 @@
 package messagelogs
 
 import (
-	"slices"
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/wire"
@@ -32,6 +31,7 @@ type MessageLog struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v MessageLog) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *MessageLog) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -48,12 +48,14 @@ const (
 	MessageLogStatusRetry MessageLogStatus = "RETRY"
 )
 
-// Known reports whether the spec lists v. Other values are kept unchanged.
-func (v MessageLogStatus) Known() bool {
-	return slices.Contains([]MessageLogStatus{
-		MessageLogStatusCompleted,
-		MessageLogStatusFailed,
-		MessageLogStatusProcessing,
-		MessageLogStatusRetry,
-	}, v)
+var knownMessageLogStatus = []string{
+	"COMPLETED",
+	"FAILED",
+	"PROCESSING",
+	"RETRY",
 }
+
+// Known reports whether the spec lists v. Other values are kept unchanged.
+//
+//go:noinline
+func (v MessageLogStatus) Known() bool { return wire.Listed(knownMessageLogStatus, string(v)) }

@@ -17,6 +17,7 @@ type RetryRequest struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v RetryRequest) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *RetryRequest) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -16,7 +16,7 @@ import (
 //
 // The collector forgets a request once it has answered true for it.
 func (c *Client) QueryAcks(ctx context.Context, params *QueryAcksParams, opts ...source.CallOption) (*AckStates, error) {
-	return source.Call(ctx, c.conn, &OpQueryAcks, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *AckStates])(&OpQueryAcks), any(params), opts)
 }
 
 // OpQueryAcks identifies this operation, for example to package sourcetest.
@@ -45,7 +45,7 @@ type QueryAcksParams struct {
 //
 // A success says that they were well formed. Only an acknowledgement says that they are stored.
 func (c *Client) SendEvents(ctx context.Context, params *SendEventsParams, opts ...source.CallOption) (*Reply, error) {
-	return source.Call(ctx, c.conn, &OpSendEvents, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Reply])(&OpSendEvents), any(params), opts)
 }
 
 // OpSendEvents identifies this operation, for example to package sourcetest.

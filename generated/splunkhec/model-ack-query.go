@@ -13,6 +13,7 @@ type AckQuery struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v AckQuery) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *AckQuery) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

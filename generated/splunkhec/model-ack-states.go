@@ -14,6 +14,7 @@ type AckStates struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v AckStates) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *AckStates) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

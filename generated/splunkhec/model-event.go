@@ -29,6 +29,7 @@ type Event struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Event) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Event) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -26,6 +26,7 @@ type Reply struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Reply) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Reply) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

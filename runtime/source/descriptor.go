@@ -19,6 +19,7 @@ import (
 const (
 	UpgradeSturdyToRunThisClientV1 = true
 	UpgradeSturdyToRunThisClientV2 = true
+	UpgradeSturdyToRunThisClientV3 = true
 )
 
 // API describes a generated client. Only generated code fills it in.

@@ -10,7 +10,7 @@ import (
 
 // runtimeGuard names a constant of package source. A runtime that is too old for this generator
 // lacks the constant, so the compiler's "undefined" error tells the user to upgrade.
-const runtimeGuard = "UpgradeSturdyToRunThisClientV2"
+const runtimeGuard = "UpgradeSturdyToRunThisClientV3"
 
 func writeClient(f *jen.File, c *model.Client) {
 	for _, line := range commentLines(false, "Package "+c.Package+" is a client for "+cmp.Or(c.Title, "an API")+".", c.Doc) {

@@ -73,8 +73,13 @@ func oneLine(code jen.Code) *jen.Statement {
 	return jen.Custom(jen.Options{Open: "{", Close: "}"}, code)
 }
 
+// noInline goes before a method with a value receiver. The compiler adds the same method to the
+// pointer type, and would otherwise compile the body a second time there.
+const noInline = "//go:noinline"
+
 func writeJSONMethods(f *jen.File, name string) {
 	f.Line()
+	f.Comment(noInline)
 	f.Func().Params(jen.Id("v").Id(name)).Id("MarshalJSON").Params().Params(jen.Index().Byte(), jen.Error()).
 		Add(oneLine(jen.Return(jen.Qual(wirePackage, "Marshal").Call(jen.Op("&").Id("v")))))
 	f.Line()
@@ -84,7 +89,7 @@ func writeJSONMethods(f *jen.File, name string) {
 
 func writeEnum(f *jen.File, d *model.Decl) {
 	f.Type().Id(d.Name).Add(typeCode(d.Target))
-	names := make([]jen.Code, len(d.Values))
+	values := make([]jen.Code, len(d.Values))
 	f.Line()
 	f.Const().DefsFunc(func(g *jen.Group) {
 		for i, v := range d.Values {
@@ -97,12 +102,15 @@ func writeEnum(f *jen.File, d *model.Decl) {
 			}
 			writeComment(g, false, v.Doc)
 			g.Id(v.Name).Id(d.Name).Op("=").Add(value)
-			names[i] = jen.Id(v.Name)
+			values[i] = value
 		}
 	})
 	f.Line()
+	list := "known" + d.Name
+	f.Var().Id(list).Op("=").Index().Add(typeCode(d.Target), multiline(values...))
+	f.Line()
 	f.Comment("Known reports whether the spec lists v. Other values are kept unchanged.")
-	f.Func().Params(jen.Id("v").Id(d.Name)).Id("Known").Params().Bool().Block(
-		jen.Return(jen.Qual("slices", "Contains").Call(jen.Index().Id(d.Name).Add(multiline(names...)), jen.Id("v"))),
-	)
+	f.Comment(noInline)
+	f.Func().Params(jen.Id("v").Id(d.Name)).Id("Known").Params().Bool().
+		Add(oneLine(jen.Return(jen.Qual(wirePackage, "Listed").Call(jen.Id(list), typeCode(d.Target).Call(jen.Id("v"))))))
 }

@@ -10,7 +10,6 @@ import (
 
 func writeOperation(f *jen.File, op *model.Operation, c *model.Client) {
 	params := jen.Op("*").Id(op.Params.Name)
-	arguments := []jen.Code{jen.Id("ctx"), jen.Id("c").Dot("conn"), jen.Op("&").Id(op.Descriptor.Name), jen.Id("params"), jen.Id("opts")}
 	var result, returns *jen.Statement
 	run := "Call"
 	switch t := op.Result; {
@@ -24,6 +23,10 @@ func writeOperation(f *jen.File, op *model.Operation, c *model.Client) {
 		result, returns = typeCode(t), jen.Params(typeCode(t), jen.Error())
 	}
 
+	// The compiler builds a function for each distinct list of type arguments. With any as the type of
+	// the params, all the operations that have the same result share one.
+	shared := jen.Parens(jen.Op("*").Qual(sourcePackage, "Op").Types(jen.Any(), result)).Call(jen.Op("&").Id(op.Descriptor.Name))
+	arguments := []jen.Code{jen.Id("ctx"), jen.Id("c").Dot("conn"), shared, jen.Any().Call(jen.Id("params")), jen.Id("opts")}
 	method := func(name string, returns, runtime jen.Code, doc ...string) {
 		f.Line()
 		writeComment(f.Group, op.Deprecated, doc...)

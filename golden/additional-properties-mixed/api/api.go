@@ -12,7 +12,7 @@ import (
 
 // PutAssay calls PUT /assay.
 func (c *Client) PutAssay(ctx context.Context, params *PutAssayParams, opts ...source.CallOption) (*Assay, error) {
-	return source.Call(ctx, c.conn, &OpPutAssay, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Assay])(&OpPutAssay), any(params), opts)
 }
 
 // OpPutAssay identifies this operation, for example to package sourcetest.

@@ -15,6 +15,7 @@ type Assay struct {
 	Extra map[string]float64 `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Assay) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Assay) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // ReleaseBatch calls POST /releases.
 func (c *Client) ReleaseBatch(ctx context.Context, params *ReleaseBatchParams, opts ...source.CallOption) (*Batch, error) {
-	return source.Call(ctx, c.conn, &OpReleaseBatch, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Batch])(&OpReleaseBatch), any(params), opts)
 }
 
 // OpReleaseBatch identifies this operation, for example to package sourcetest.

@@ -15,6 +15,7 @@ type Batch struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Batch) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Batch) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -19,6 +19,7 @@ type ReleasedBatch struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ReleasedBatch) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ReleasedBatch) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // EditTag calls PATCH /tag.
 func (c *Client) EditTag(ctx context.Context, params *EditTagParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpEditTag, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpEditTag), any(params), opts)
 }
 
 // OpEditTag identifies this operation, for example to package sourcetest.
@@ -29,6 +29,7 @@ type EditTagBody struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v EditTagBody) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *EditTagBody) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -13,6 +13,7 @@ type Span struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Span) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Span) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

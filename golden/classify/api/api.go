@@ -14,7 +14,7 @@ import (
 
 // AddRow calls POST /row.
 func (c *Client) AddRow(ctx context.Context, params *AddRowParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpAddRow, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpAddRow), any(params), opts)
 }
 
 // OpAddRow identifies this operation, for example to package sourcetest.
@@ -33,7 +33,7 @@ type AddRowParams struct {
 
 // GetFile calls GET /file.
 func (c *Client) GetFile(ctx context.Context, params *GetFileParams, opts ...source.CallOption) (io.ReadCloser, error) {
-	return source.Call(ctx, c.conn, &OpGetFile, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, io.ReadCloser])(&OpGetFile), any(params), opts)
 }
 
 // OpGetFile identifies this operation, for example to package sourcetest.
@@ -49,7 +49,7 @@ type GetFileParams struct {
 
 // GetRow calls GET /row.
 func (c *Client) GetRow(ctx context.Context, params *GetRowParams, opts ...source.CallOption) (*Row, error) {
-	return source.Call(ctx, c.conn, &OpGetRow, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Row])(&OpGetRow), any(params), opts)
 }
 
 // OpGetRow identifies this operation, for example to package sourcetest.
@@ -65,7 +65,7 @@ type GetRowParams struct {
 
 // StreamRows calls GET /rows.
 func (c *Client) StreamRows(ctx context.Context, params *StreamRowsParams, opts ...source.CallOption) iter.Seq2[Row, error] {
-	return source.Lines(ctx, c.conn, &OpStreamRows, params, opts)
+	return source.Lines(ctx, c.conn, (*source.Op[any, iter.Seq2[Row, error]])(&OpStreamRows), any(params), opts)
 }
 
 // OpStreamRows identifies this operation, for example to package sourcetest.

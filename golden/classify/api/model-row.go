@@ -13,6 +13,7 @@ type Row struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Row) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Row) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // PutAlarm calls PUT /alarm.
 func (c *Client) PutAlarm(ctx context.Context, params *PutAlarmParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpPutAlarm, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpPutAlarm), any(params), opts)
 }
 
 // OpPutAlarm identifies this operation, for example to package sourcetest.

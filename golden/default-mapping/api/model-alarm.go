@@ -16,6 +16,7 @@ type Alarm struct {
 	Unknown wire.Value `wire:"unknown,by=kind"`
 }
 
+//go:noinline
 func (v Alarm) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Alarm) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

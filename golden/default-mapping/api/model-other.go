@@ -13,6 +13,7 @@ type Other struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Other) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Other) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

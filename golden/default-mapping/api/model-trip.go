@@ -15,6 +15,7 @@ type Trip struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Trip) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Trip) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

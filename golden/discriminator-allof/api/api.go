@@ -12,7 +12,7 @@ import (
 
 // ListAlarms calls GET /alarms.
 func (c *Client) ListAlarms(ctx context.Context, params *ListAlarmsParams, opts ...source.CallOption) ([]Alarm, error) {
-	return source.Call(ctx, c.conn, &OpListAlarms, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, []Alarm])(&OpListAlarms), any(params), opts)
 }
 
 // OpListAlarms identifies this operation, for example to package sourcetest.

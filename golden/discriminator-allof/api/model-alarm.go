@@ -18,6 +18,7 @@ type Alarm struct {
 	Unknown wire.Value `wire:"unknown,by=kind"`
 }
 
+//go:noinline
 func (v Alarm) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Alarm) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -28,6 +29,7 @@ type AlarmBase struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v AlarmBase) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *AlarmBase) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

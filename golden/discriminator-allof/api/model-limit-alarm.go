@@ -15,6 +15,7 @@ type LimitAlarm struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v LimitAlarm) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *LimitAlarm) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

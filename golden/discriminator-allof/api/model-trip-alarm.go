@@ -17,6 +17,7 @@ type TripAlarm struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v TripAlarm) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *TripAlarm) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -21,7 +21,7 @@ import (
 // every: */15
 // ```
 func (c *Client) GetPlan(ctx context.Context, params *GetPlanParams, opts ...source.CallOption) (*Plan, error) {
-	return source.Call(ctx, c.conn, &OpGetPlan, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Plan])(&OpGetPlan), any(params), opts)
 }
 
 // OpGetPlan identifies this operation, for example to package sourcetest.

@@ -19,6 +19,7 @@ type Plan struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Plan) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Plan) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

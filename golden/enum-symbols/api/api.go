@@ -12,7 +12,7 @@ import (
 
 // SetTrim calls PUT /trim.
 func (c *Client) SetTrim(ctx context.Context, params *SetTrimParams, opts ...source.CallOption) (*Trim, error) {
-	return source.Call(ctx, c.conn, &OpSetTrim, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Trim])(&OpSetTrim), any(params), opts)
 }
 
 // OpSetTrim identifies this operation, for example to package sourcetest.

@@ -4,8 +4,6 @@
 package api
 
 import (
-	"slices"
-
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
@@ -17,6 +15,7 @@ type Trim struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Trim) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Trim) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -31,14 +30,16 @@ const (
 	TrimDirection1 TrimDirection = 1
 )
 
-// Known reports whether the spec lists v. Other values are kept unchanged.
-func (v TrimDirection) Known() bool {
-	return slices.Contains([]TrimDirection{
-		TrimDirectionMinus1,
-		TrimDirection0,
-		TrimDirection1,
-	}, v)
+var knownTrimDirection = []int64{
+	-1,
+	0,
+	1,
 }
+
+// Known reports whether the spec lists v. Other values are kept unchanged.
+//
+//go:noinline
+func (v TrimDirection) Known() bool { return wire.Listed(knownTrimDirection, int64(v)) }
 
 type TrimStep string
 
@@ -64,18 +65,20 @@ const (
 	TrimStepHold2 TrimStep = "hold"
 )
 
-// Known reports whether the spec lists v. Other values are kept unchanged.
-func (v TrimStep) Known() bool {
-	return slices.Contains([]TrimStep{
-		TrimStepEmpty,
-		TrimStepPercent,
-		TrimStepStar,
-		TrimStepPlus1,
-		TrimStepMinus1,
-		TrimStep1,
-		TrimStepLess,
-		TrimStepLessEqual,
-		TrimStepHold,
-		TrimStepHold2,
-	}, v)
+var knownTrimStep = []string{
+	"",
+	"%",
+	"*",
+	"+1",
+	"-1",
+	"1",
+	"<",
+	"<=",
+	"HOLD",
+	"hold",
 }
+
+// Known reports whether the spec lists v. Other values are kept unchanged.
+//
+//go:noinline
+func (v TrimStep) Known() bool { return wire.Listed(knownTrimStep, string(v)) }

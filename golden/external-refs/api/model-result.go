@@ -15,6 +15,7 @@ type Result struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Result) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Result) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

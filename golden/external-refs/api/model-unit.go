@@ -13,6 +13,7 @@ type Unit struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Unit) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Unit) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

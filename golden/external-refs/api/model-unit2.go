@@ -4,7 +4,7 @@
 package api
 
 import (
-	"slices"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 type Unit2 string
@@ -15,10 +15,12 @@ const (
 	Unit2Ppm Unit2 = "ppm"
 )
 
-// Known reports whether the spec lists v. Other values are kept unchanged.
-func (v Unit2) Known() bool {
-	return slices.Contains([]Unit2{
-		Unit2Pct,
-		Unit2Ppm,
-	}, v)
+var knownUnit2 = []string{
+	"pct",
+	"ppm",
 }
+
+// Known reports whether the spec lists v. Other values are kept unchanged.
+//
+//go:noinline
+func (v Unit2) Known() bool { return wire.Listed(knownUnit2, string(v)) }

@@ -20,6 +20,7 @@ type Point struct {
 	Rest []bool `wire:"rest"`
 }
 
+//go:noinline
 func (v Point) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Point) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -5,7 +5,6 @@ package api
 
 import (
 	"context"
-	"slices"
 
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
@@ -13,7 +12,7 @@ import (
 
 // ReadTotalizer calls GET /totalizer.
 func (c *Client) ReadTotalizer(ctx context.Context, params *ReadTotalizerParams, opts ...source.CallOption) (*ReadTotalizerResponse, error) {
-	return source.Call(ctx, c.conn, &OpReadTotalizer, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *ReadTotalizerResponse])(&OpReadTotalizer), any(params), opts)
 }
 
 // OpReadTotalizer identifies this operation, for example to package sourcetest.
@@ -37,6 +36,7 @@ type ReadTotalizerResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ReadTotalizerResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ReadTotalizerResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -49,10 +49,14 @@ const (
 	ReadTotalizerResponseEpoch9007199254740993 ReadTotalizerResponseEpoch = 9007199254740993
 )
 
+var knownReadTotalizerResponseEpoch = []int64{
+	9007199254740992,
+	9007199254740993,
+}
+
 // Known reports whether the spec lists v. Other values are kept unchanged.
+//
+//go:noinline
 func (v ReadTotalizerResponseEpoch) Known() bool {
-	return slices.Contains([]ReadTotalizerResponseEpoch{
-		ReadTotalizerResponseEpoch9007199254740992,
-		ReadTotalizerResponseEpoch9007199254740993,
-	}, v)
+	return wire.Listed(knownReadTotalizerResponseEpoch, int64(v))
 }

@@ -13,7 +13,7 @@ import (
 
 // DropReport calls DELETE /report.
 func (c *Client) DropReport(ctx context.Context, params *DropReportParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpDropReport, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpDropReport), any(params), opts)
 }
 
 // OpDropReport identifies this operation, for example to package sourcetest.
@@ -29,7 +29,7 @@ type DropReportParams struct {
 
 // Export calls POST /export.
 func (c *Client) Export(ctx context.Context, params *ExportParams, opts ...source.CallOption) (io.ReadCloser, error) {
-	return source.Call(ctx, c.conn, &OpExport, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, io.ReadCloser])(&OpExport), any(params), opts)
 }
 
 // OpExport identifies this operation, for example to package sourcetest.
@@ -45,7 +45,7 @@ type ExportParams struct {
 
 // GetReport calls GET /report.
 func (c *Client) GetReport(ctx context.Context, params *GetReportParams, opts ...source.CallOption) (*Report, error) {
-	return source.Call(ctx, c.conn, &OpGetReport, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Report])(&OpGetReport), any(params), opts)
 }
 
 // OpGetReport identifies this operation, for example to package sourcetest.
@@ -61,7 +61,7 @@ type GetReportParams struct {
 
 // MakeReport calls POST /report.
 func (c *Client) MakeReport(ctx context.Context, params *MakeReportParams, opts ...source.CallOption) (*Report, error) {
-	return source.Call(ctx, c.conn, &OpMakeReport, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Report])(&OpMakeReport), any(params), opts)
 }
 
 // OpMakeReport identifies this operation, for example to package sourcetest.
@@ -77,7 +77,7 @@ type MakeReportParams struct {
 
 // QueueReport calls PUT /report.
 func (c *Client) QueueReport(ctx context.Context, params *QueueReportParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpQueueReport, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpQueueReport), any(params), opts)
 }
 
 // OpQueueReport identifies this operation, for example to package sourcetest.

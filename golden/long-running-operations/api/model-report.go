@@ -13,6 +13,7 @@ type Report struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Report) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Report) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // ChangeSetpoint calls PATCH /setpoint.
 func (c *Client) ChangeSetpoint(ctx context.Context, params *ChangeSetpointParams, opts ...source.CallOption) (*Setpoint, error) {
-	return source.Call(ctx, c.conn, &OpChangeSetpoint, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Setpoint])(&OpChangeSetpoint), any(params), opts)
 }
 
 // OpChangeSetpoint identifies this operation, for example to package sourcetest.
@@ -30,6 +30,7 @@ type ChangeSetpointConflictError struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ChangeSetpointConflictError) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ChangeSetpointConflictError) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

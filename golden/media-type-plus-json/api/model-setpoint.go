@@ -13,6 +13,7 @@ type Setpoint struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Setpoint) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Setpoint) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

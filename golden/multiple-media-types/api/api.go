@@ -13,7 +13,7 @@ import (
 
 // AddNote calls POST /notes.
 func (c *Client) AddNote(ctx context.Context, params *AddNoteParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpAddNote, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpAddNote), any(params), opts)
 }
 
 // OpAddNote identifies this operation, for example to package sourcetest.
@@ -30,6 +30,7 @@ type AddNoteBodyMultipart struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v AddNoteBodyMultipart) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *AddNoteBodyMultipart) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -47,7 +48,7 @@ type AddNoteParams struct {
 
 // ListNotes calls GET /notes.
 func (c *Client) ListNotes(ctx context.Context, params *ListNotesParams, opts ...source.CallOption) ([]Note, error) {
-	return source.Call(ctx, c.conn, &OpListNotes, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, []Note])(&OpListNotes), any(params), opts)
 }
 
 // OpListNotes identifies this operation, for example to package sourcetest.
@@ -65,7 +66,7 @@ type ListNotesParams struct {
 //
 // It asks for text/csv.
 func (c *Client) ListNotesAsCSV(ctx context.Context, params *ListNotesParams, opts ...source.CallOption) (io.ReadCloser, error) {
-	return source.Call(ctx, c.conn, &OpListNotesAsCSV, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, io.ReadCloser])(&OpListNotesAsCSV), any(params), opts)
 }
 
 // OpListNotesAsCSV identifies this operation, for example to package sourcetest.

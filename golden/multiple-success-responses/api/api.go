@@ -13,7 +13,7 @@ import (
 
 // DeleteReports calls DELETE /reports.
 func (c *Client) DeleteReports(ctx context.Context, params *DeleteReportsParams, opts ...source.CallOption) ([]int64, error) {
-	return source.Call(ctx, c.conn, &OpDeleteReports, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, []int64])(&OpDeleteReports), any(params), opts)
 }
 
 // OpDeleteReports identifies this operation, for example to package sourcetest.
@@ -29,7 +29,7 @@ type DeleteReportsParams struct {
 
 // MakeReport calls POST /reports.
 func (c *Client) MakeReport(ctx context.Context, params *MakeReportParams, opts ...source.CallOption) (*MakeReportResult, error) {
-	return source.Call(ctx, c.conn, &OpMakeReport, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *MakeReportResult])(&OpMakeReport), any(params), opts)
 }
 
 // OpMakeReport identifies this operation, for example to package sourcetest.
@@ -47,6 +47,7 @@ type MakeReportAcceptedResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v MakeReportAcceptedResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *MakeReportAcceptedResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

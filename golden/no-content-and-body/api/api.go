@@ -12,7 +12,7 @@ import (
 
 // TakeNextBatch calls POST /queue/next.
 func (c *Client) TakeNextBatch(ctx context.Context, params *TakeNextBatchParams, opts ...source.CallOption) (*TakeNextBatchResponse, error) {
-	return source.Call(ctx, c.conn, &OpTakeNextBatch, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *TakeNextBatchResponse])(&OpTakeNextBatch), any(params), opts)
 }
 
 // OpTakeNextBatch identifies this operation, for example to package sourcetest.
@@ -35,6 +35,7 @@ type TakeNextBatchResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v TakeNextBatchResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *TakeNextBatchResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // X状態を読む calls GET /状態.
 func (c *Client) X状態を読む(ctx context.Context, params *X状態を読むParams, opts ...source.CallOption) (*Насос, error) {
-	return source.Call(ctx, c.conn, &OpX状態を読む, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Насос])(&OpX状態を読む), any(params), opts)
 }
 
 // OpX状態を読む identifies this operation, for example to package sourcetest.

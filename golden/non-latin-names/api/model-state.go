@@ -4,7 +4,7 @@
 package api
 
 import (
-	"slices"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 type State string
@@ -21,13 +21,15 @@ const (
 	StateU1F525 State = "🔥"
 )
 
-// Known reports whether the spec lists v. Other values are kept unchanged.
-func (v State) Known() bool {
-	return slices.Contains([]State{
-		StateArrêté,
-		StateРаботает,
-		Stateمتوقف,
-		State停止,
-		StateU1F525,
-	}, v)
+var knownState = []string{
+	"arrêté",
+	"работает",
+	"متوقف",
+	"停止",
+	"🔥",
 }
+
+// Known reports whether the spec lists v. Other values are kept unchanged.
+//
+//go:noinline
+func (v State) Known() bool { return wire.Listed(knownState, string(v)) }

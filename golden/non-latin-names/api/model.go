@@ -13,6 +13,7 @@ type Насос struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Насос) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Насос) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -13,7 +13,7 @@ import (
 
 // StreamNotes calls GET /Notes.
 func (c *Client) StreamNotes(ctx context.Context, params *StreamNotesParams, opts ...source.CallOption) iter.Seq2[Note, error] {
-	return source.Lines(ctx, c.conn, &OpStreamNotes, params, opts)
+	return source.Lines(ctx, c.conn, (*source.Op[any, iter.Seq2[Note, error]])(&OpStreamNotes), any(params), opts)
 }
 
 // OpStreamNotes identifies this operation, for example to package sourcetest.

@@ -13,6 +13,7 @@ type Note struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Note) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Note) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // CreateOrder calls POST /Orders.
 func (c *Client) CreateOrder(ctx context.Context, params *CreateOrderParams, opts ...source.CallOption) (*Order, error) {
-	return source.Call(ctx, c.conn, &OpCreateOrder, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Order])(&OpCreateOrder), any(params), opts)
 }
 
 // OpCreateOrder identifies this operation, for example to package sourcetest.

@@ -13,7 +13,7 @@ import (
 
 // PurgeRecipes calls PURGE /recipes.
 func (c *Client) PurgeRecipes(ctx context.Context, params *PurgeRecipesParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpPurgeRecipes, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpPurgeRecipes), any(params), opts)
 }
 
 // OpPurgeRecipes identifies this operation, for example to package sourcetest.
@@ -30,6 +30,7 @@ type PurgeRecipesFilter struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v PurgeRecipesFilter) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *PurgeRecipesFilter) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -43,7 +44,7 @@ type PurgeRecipesParams struct {
 
 // SearchRecipes calls QUERY /recipes.
 func (c *Client) SearchRecipes(ctx context.Context, params *SearchRecipesParams, opts ...source.CallOption) iter.Seq2[int64, error] {
-	return source.Lines(ctx, c.conn, &OpSearchRecipes, params, opts)
+	return source.Lines(ctx, c.conn, (*source.Op[any, iter.Seq2[int64, error]])(&OpSearchRecipes), any(params), opts)
 }
 
 // OpSearchRecipes identifies this operation, for example to package sourcetest.

@@ -12,7 +12,7 @@ import (
 
 // GetTankFarm calls GET /tank-farm.
 func (c *Client) GetTankFarm(ctx context.Context, params *GetTankFarmParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpGetTankFarm, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpGetTankFarm), any(params), opts)
 }
 
 // OpGetTankFarm identifies this operation, for example to package sourcetest.
@@ -28,7 +28,7 @@ type GetTankFarmParams struct {
 
 // GetTankFarm2 calls GET /tank_farm.
 func (c *Client) GetTankFarm2(ctx context.Context, params *GetTankFarm2Params, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpGetTankFarm2, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpGetTankFarm2), any(params), opts)
 }
 
 // OpGetTankFarm2 identifies this operation, for example to package sourcetest.
@@ -44,7 +44,7 @@ type GetTankFarm2Params struct {
 
 // ReadState calls GET /fans.
 func (c *Client) ReadState(ctx context.Context, params *ReadStateParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpReadState, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpReadState), any(params), opts)
 }
 
 // OpReadState identifies this operation, for example to package sourcetest.
@@ -60,7 +60,7 @@ type ReadStateParams struct {
 
 // ReadStateMixers calls GET /mixers.
 func (c *Client) ReadStateMixers(ctx context.Context, params *ReadStateMixersParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpReadStateMixers, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpReadStateMixers), any(params), opts)
 }
 
 // OpReadStateMixers identifies this operation, for example to package sourcetest.
@@ -76,7 +76,7 @@ type ReadStateMixersParams struct {
 
 // ReadStatePumps calls GET /pumps.
 func (c *Client) ReadStatePumps(ctx context.Context, params *ReadStatePumpsParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpReadStatePumps, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpReadStatePumps), any(params), opts)
 }
 
 // OpReadStatePumps identifies this operation, for example to package sourcetest.

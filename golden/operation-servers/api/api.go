@@ -12,7 +12,7 @@ import (
 
 // GetStatus calls GET /status.
 func (c *Client) GetStatus(ctx context.Context, params *GetStatusParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpGetStatus, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpGetStatus), any(params), opts)
 }
 
 // OpGetStatus identifies this operation, for example to package sourcetest.
@@ -31,7 +31,7 @@ type GetStatusParams struct {
 // The spec serves this from https://upload.example/store/v2/. Give that server's address in the
 // connection's OperationServers.
 func (c *Client) PutFile(ctx context.Context, params *PutFileParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpPutFile, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpPutFile), any(params), opts)
 }
 
 // OpPutFile identifies this operation, for example to package sourcetest.

@@ -15,17 +15,17 @@ import (
 
 // ListLogs calls GET /Flows('{Name}')/Logs. It returns one page; [Client.ListLogsAll] reads them all.
 func (c *Client) ListLogs(ctx context.Context, params *ListLogsParams, opts ...source.CallOption) (*ListLogsResponse, error) {
-	return source.Call(ctx, c.conn, &OpListLogs, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *ListLogsResponse])(&OpListLogs), any(params), opts)
 }
 
 // ListLogsAll yields the items of every page of [Client.ListLogs]. An error ends the iteration.
 func (c *Client) ListLogsAll(ctx context.Context, params *ListLogsParams, opts ...source.CallOption) iter.Seq2[Log, error] {
-	return source.All[Log](ctx, c.conn, &OpListLogs, params, opts)
+	return source.All[Log](ctx, c.conn, (*source.Op[any, *ListLogsResponse])(&OpListLogs), any(params), opts)
 }
 
 // ListLogsPages yields the pages of [Client.ListLogs], each with the position to resume from.
 func (c *Client) ListLogsPages(ctx context.Context, params *ListLogsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Log], error] {
-	return source.Pages[Log](ctx, c.conn, &OpListLogs, params, opts)
+	return source.Pages[Log](ctx, c.conn, (*source.Op[any, *ListLogsResponse])(&OpListLogs), any(params), opts)
 }
 
 // OpListLogs identifies this operation, for example to package sourcetest.
@@ -48,6 +48,7 @@ type ListLogsResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ListLogsResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ListLogsResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -58,23 +59,24 @@ type ListLogsResponseD struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ListLogsResponseD) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ListLogsResponseD) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
 // Search calls POST /search. It returns one page; [Client.SearchAll] reads them all.
 func (c *Client) Search(ctx context.Context, params *SearchParams, opts ...source.CallOption) (*SearchResponse, error) {
-	return source.Call(ctx, c.conn, &OpSearch, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *SearchResponse])(&OpSearch), any(params), opts)
 }
 
 // SearchAll yields the items of every page of [Client.Search]. An error ends the iteration.
 func (c *Client) SearchAll(ctx context.Context, params *SearchParams, opts ...source.CallOption) iter.Seq2[Log, error] {
-	return source.All[Log](ctx, c.conn, &OpSearch, params, opts)
+	return source.All[Log](ctx, c.conn, (*source.Op[any, *SearchResponse])(&OpSearch), any(params), opts)
 }
 
 // SearchPages yields the pages of [Client.Search], each with the position to resume from.
 func (c *Client) SearchPages(ctx context.Context, params *SearchParams, opts ...source.CallOption) iter.Seq2[paging.Page[Log], error] {
-	return source.Pages[Log](ctx, c.conn, &OpSearch, params, opts)
+	return source.Pages[Log](ctx, c.conn, (*source.Op[any, *SearchResponse])(&OpSearch), any(params), opts)
 }
 
 // OpSearch identifies this operation, for example to package sourcetest.
@@ -93,6 +95,7 @@ type SearchBody struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v SearchBody) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *SearchBody) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -112,6 +115,7 @@ type SearchResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v SearchResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *SearchResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

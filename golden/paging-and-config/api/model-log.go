@@ -21,6 +21,7 @@ type Log struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Log) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Log) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

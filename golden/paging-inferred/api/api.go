@@ -14,18 +14,18 @@ import (
 
 // ListReadings calls GET /readings. It returns one page; [Client.ListReadingsAll] reads them all.
 func (c *Client) ListReadings(ctx context.Context, params *ListReadingsParams, opts ...source.CallOption) (*ListReadingsResponse, error) {
-	return source.Call(ctx, c.conn, &OpListReadings, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *ListReadingsResponse])(&OpListReadings), any(params), opts)
 }
 
 // ListReadingsAll yields the items of every page of [Client.ListReadings]. An error ends the
 // iteration.
 func (c *Client) ListReadingsAll(ctx context.Context, params *ListReadingsParams, opts ...source.CallOption) iter.Seq2[float64, error] {
-	return source.All[float64](ctx, c.conn, &OpListReadings, params, opts)
+	return source.All[float64](ctx, c.conn, (*source.Op[any, *ListReadingsResponse])(&OpListReadings), any(params), opts)
 }
 
 // ListReadingsPages yields the pages of [Client.ListReadings], each with the position to resume from.
 func (c *Client) ListReadingsPages(ctx context.Context, params *ListReadingsParams, opts ...source.CallOption) iter.Seq2[paging.Page[float64], error] {
-	return source.Pages[float64](ctx, c.conn, &OpListReadings, params, opts)
+	return source.Pages[float64](ctx, c.conn, (*source.Op[any, *ListReadingsResponse])(&OpListReadings), any(params), opts)
 }
 
 // OpListReadings identifies this operation, for example to package sourcetest.
@@ -43,6 +43,7 @@ type ListReadingsPageable struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ListReadingsPageable) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ListReadingsPageable) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -66,6 +67,7 @@ type ListReadingsResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ListReadingsResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ListReadingsResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -73,18 +75,18 @@ func (v *ListReadingsResponse) UnmarshalJSON(b []byte) error { return wire.Unmar
 // SearchAlarms calls POST /alarms/search. It returns one page; [Client.SearchAlarmsAll] reads them
 // all.
 func (c *Client) SearchAlarms(ctx context.Context, params *SearchAlarmsParams, opts ...source.CallOption) (*SearchAlarmsResponse, error) {
-	return source.Call(ctx, c.conn, &OpSearchAlarms, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *SearchAlarmsResponse])(&OpSearchAlarms), any(params), opts)
 }
 
 // SearchAlarmsAll yields the items of every page of [Client.SearchAlarms]. An error ends the
 // iteration.
 func (c *Client) SearchAlarmsAll(ctx context.Context, params *SearchAlarmsParams, opts ...source.CallOption) iter.Seq2[string, error] {
-	return source.All[string](ctx, c.conn, &OpSearchAlarms, params, opts)
+	return source.All[string](ctx, c.conn, (*source.Op[any, *SearchAlarmsResponse])(&OpSearchAlarms), any(params), opts)
 }
 
 // SearchAlarmsPages yields the pages of [Client.SearchAlarms], each with the position to resume from.
 func (c *Client) SearchAlarmsPages(ctx context.Context, params *SearchAlarmsParams, opts ...source.CallOption) iter.Seq2[paging.Page[string], error] {
-	return source.Pages[string](ctx, c.conn, &OpSearchAlarms, params, opts)
+	return source.Pages[string](ctx, c.conn, (*source.Op[any, *SearchAlarmsResponse])(&OpSearchAlarms), any(params), opts)
 }
 
 // OpSearchAlarms identifies this operation, for example to package sourcetest.
@@ -102,6 +104,7 @@ type SearchAlarmsBody struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v SearchAlarmsBody) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *SearchAlarmsBody) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -112,6 +115,7 @@ type SearchAlarmsBodyPaging struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v SearchAlarmsBodyPaging) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *SearchAlarmsBodyPaging) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -132,6 +136,7 @@ type SearchAlarmsResponse struct {
 	Unknown wire.Value `wire:"unknown"`
 }
 
+//go:noinline
 func (v SearchAlarmsResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *SearchAlarmsResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -147,6 +152,7 @@ type SearchAlarmsResponseFound struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v SearchAlarmsResponseFound) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *SearchAlarmsResponseFound) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -157,6 +163,7 @@ type SearchAlarmsResponseFoundMeta struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v SearchAlarmsResponseFoundMeta) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *SearchAlarmsResponseFoundMeta) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -168,6 +175,7 @@ type SearchAlarmsResponseRefused struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v SearchAlarmsResponseRefused) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *SearchAlarmsResponseRefused) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // Select calls GET /loops/{type}/{range}/{url}/{ctx}/{string}.
 func (c *Client) Select(ctx context.Context, params *SelectParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpSelect, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpSelect), any(params), opts)
 }
 
 // OpSelect identifies this operation, for example to package sourcetest.

@@ -12,7 +12,7 @@ import (
 
 // StartTransfer calls POST /units/{unit}/transfer.
 func (c *Client) StartTransfer(ctx context.Context, params *StartTransferParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpStartTransfer, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpStartTransfer), any(params), opts)
 }
 
 // OpStartTransfer identifies this operation, for example to package sourcetest.

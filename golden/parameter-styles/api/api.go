@@ -12,7 +12,7 @@ import (
 
 // Mix calls GET /paints/{label}/{matrix}/{simple}.
 func (c *Client) Mix(ctx context.Context, params *MixParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpMix, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpMix), any(params), opts)
 }
 
 // OpMix identifies this operation, for example to package sourcetest.

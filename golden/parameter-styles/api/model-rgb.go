@@ -15,6 +15,7 @@ type RGB struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v RGB) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *RGB) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // CreatePump calls POST /pump.
 func (c *Client) CreatePump(ctx context.Context, params *CreatePumpParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpCreatePump, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpCreatePump), any(params), opts)
 }
 
 // OpCreatePump identifies this operation, for example to package sourcetest.
@@ -29,7 +29,7 @@ type CreatePumpParams struct {
 
 // MergePump calls MERGE /pump.
 func (c *Client) MergePump(ctx context.Context, params *MergePumpParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpMergePump, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpMergePump), any(params), opts)
 }
 
 // OpMergePump identifies this operation, for example to package sourcetest.
@@ -46,7 +46,7 @@ type MergePumpParams struct {
 
 // PatchLimits calls PATCH /limits.
 func (c *Client) PatchLimits(ctx context.Context, params *PatchLimitsParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpPatchLimits, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpPatchLimits), any(params), opts)
 }
 
 // OpPatchLimits identifies this operation, for example to package sourcetest.
@@ -63,7 +63,7 @@ type PatchLimitsParams struct {
 
 // PatchManual calls PATCH /manual.
 func (c *Client) PatchManual(ctx context.Context, params *PatchManualParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpPatchManual, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpPatchManual), any(params), opts)
 }
 
 // OpPatchManual identifies this operation, for example to package sourcetest.
@@ -80,7 +80,7 @@ type PatchManualParams struct {
 
 // PatchPump calls PATCH /pump.
 func (c *Client) PatchPump(ctx context.Context, params *PatchPumpParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpPatchPump, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpPatchPump), any(params), opts)
 }
 
 // OpPatchPump identifies this operation, for example to package sourcetest.
@@ -97,7 +97,7 @@ type PatchPumpParams struct {
 
 // PatchValve calls PATCH /valve.
 func (c *Client) PatchValve(ctx context.Context, params *PatchValveParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpPatchValve, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpPatchValve), any(params), opts)
 }
 
 // OpPatchValve identifies this operation, for example to package sourcetest.
@@ -114,7 +114,7 @@ type PatchValveParams struct {
 
 // PostLimits calls POST /limits.
 func (c *Client) PostLimits(ctx context.Context, params *PostLimitsParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpPostLimits, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpPostLimits), any(params), opts)
 }
 
 // OpPostLimits identifies this operation, for example to package sourcetest.

@@ -15,6 +15,7 @@ type Limits struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Limits) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Limits) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -28,6 +29,7 @@ type LimitsPatch struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v LimitsPatch) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *LimitsPatch) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -15,6 +15,7 @@ type Manual struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Manual) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Manual) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -28,6 +29,7 @@ type ManualPatch struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ManualPatch) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ManualPatch) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -17,6 +17,7 @@ type Motor struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Motor) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Motor) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -32,6 +33,7 @@ type MotorPatch struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v MotorPatch) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *MotorPatch) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -33,6 +33,7 @@ type Pump struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Pump) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Pump) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -46,6 +47,7 @@ type PumpDrive struct {
 	Unknown wire.Value `wire:"unknown,by=kind"`
 }
 
+//go:noinline
 func (v PumpDrive) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *PumpDrive) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -59,6 +61,7 @@ type PumpDrivePatch struct {
 	Unknown wire.Value `wire:"unknown,by=kind"`
 }
 
+//go:noinline
 func (v PumpDrivePatch) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *PumpDrivePatch) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -90,6 +93,7 @@ type PumpPatch struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v PumpPatch) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *PumpPatch) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -100,6 +104,7 @@ type PumpSite struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v PumpSite) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *PumpSite) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

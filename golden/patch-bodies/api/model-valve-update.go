@@ -19,6 +19,7 @@ type ValveUpdate struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ValveUpdate) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ValveUpdate) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // ClearBay calls DELETE /lines/{line}/bays/{bay}.
 func (c *Client) ClearBay(ctx context.Context, params *ClearBayParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpClearBay, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpClearBay), any(params), opts)
 }
 
 // OpClearBay identifies this operation, for example to package sourcetest.
@@ -37,7 +37,7 @@ type ClearBayParams struct {
 // The spec serves this from https://archive.example. Give that server's address in the connection's
 // OperationServers.
 func (c *Client) GetArchive(ctx context.Context, params *GetArchiveParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpGetArchive, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpGetArchive), any(params), opts)
 }
 
 // OpGetArchive identifies this operation, for example to package sourcetest.
@@ -54,7 +54,7 @@ type GetArchiveParams struct {
 
 // GetBay calls GET /lines/{line}/bays/{bay}.
 func (c *Client) GetBay(ctx context.Context, params *GetBayParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpGetBay, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpGetBay), any(params), opts)
 }
 
 // OpGetBay identifies this operation, for example to package sourcetest.
@@ -76,7 +76,7 @@ type GetBayParams struct {
 
 // GetLog calls GET /Logs('{id}').
 func (c *Client) GetLog(ctx context.Context, params *GetLogParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpGetLog, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpGetLog), any(params), opts)
 }
 
 // OpGetLog identifies this operation, for example to package sourcetest.
@@ -94,7 +94,7 @@ type GetLogParams struct {
 
 // GetStatus calls GET /status.
 func (c *Client) GetStatus(ctx context.Context, params *GetStatusParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpGetStatus, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpGetStatus), any(params), opts)
 }
 
 // OpGetStatus identifies this operation, for example to package sourcetest.
@@ -111,7 +111,7 @@ type GetStatusParams struct {
 
 // RestartLines calls POST /lines.
 func (c *Client) RestartLines(ctx context.Context, params *RestartLinesParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpRestartLines, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpRestartLines), any(params), opts)
 }
 
 // OpRestartLines identifies this operation, for example to package sourcetest.
@@ -127,7 +127,7 @@ type RestartLinesParams struct {
 
 // StopLines calls POST /lines?action=stop.
 func (c *Client) StopLines(ctx context.Context, params *StopLinesParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpStopLines, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpStopLines), any(params), opts)
 }
 
 // OpStopLines identifies this operation, for example to package sourcetest.

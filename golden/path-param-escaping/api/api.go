@@ -12,7 +12,7 @@ import (
 
 // ReadTag calls GET /tags/{tag}/value.
 func (c *Client) ReadTag(ctx context.Context, params *ReadTagParams, opts ...source.CallOption) (float64, error) {
-	return source.Call(ctx, c.conn, &OpReadTag, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, float64])(&OpReadTag), any(params), opts)
 }
 
 // OpReadTag identifies this operation, for example to package sourcetest.

@@ -12,7 +12,7 @@ import (
 
 // Batch calls POST /batch.
 func (c *Client) Batch(ctx context.Context, params *BatchParams, opts ...source.CallOption) (map[string]BatchResponseValue, error) {
-	return source.Call(ctx, c.conn, &OpBatch, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, map[string]BatchResponseValue])(&OpBatch), any(params), opts)
 }
 
 // OpBatch identifies this operation, for example to package sourcetest.
@@ -34,13 +34,14 @@ type BatchResponseValue struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v BatchResponseValue) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *BatchResponseValue) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
 // GetStreams calls GET /streamsets/recorded.
 func (c *Client) GetStreams(ctx context.Context, params *GetStreamsParams, opts ...source.CallOption) (*Streams, error) {
-	return source.Call(ctx, c.conn, &OpGetStreams, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Streams])(&OpGetStreams), any(params), opts)
 }
 
 // OpGetStreams identifies this operation, for example to package sourcetest.

@@ -15,6 +15,7 @@ type Streams struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Streams) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Streams) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -25,6 +26,7 @@ type StreamsItemsItem struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v StreamsItemsItem) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *StreamsItemsItem) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -35,6 +37,7 @@ type StreamsWebException struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v StreamsWebException) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *StreamsWebException) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

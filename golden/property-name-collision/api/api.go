@@ -12,7 +12,7 @@ import (
 
 // ReadMeter calls GET /meter.
 func (c *Client) ReadMeter(ctx context.Context, params *ReadMeterParams, opts ...source.CallOption) (*Meter, error) {
-	return source.Call(ctx, c.conn, &OpReadMeter, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Meter])(&OpReadMeter), any(params), opts)
 }
 
 // OpReadMeter identifies this operation, for example to package sourcetest.

@@ -23,6 +23,7 @@ type Meter struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Meter) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Meter) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

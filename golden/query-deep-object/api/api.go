@@ -12,7 +12,7 @@ import (
 
 // FindAlarms calls GET /alarms.
 func (c *Client) FindAlarms(ctx context.Context, params *FindAlarmsParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpFindAlarms, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpFindAlarms), any(params), opts)
 }
 
 // OpFindAlarms identifies this operation, for example to package sourcetest.
@@ -31,6 +31,7 @@ type FindAlarmsMatch struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v FindAlarmsMatch) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *FindAlarmsMatch) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // GetTrend calls GET /trend.
 func (c *Client) GetTrend(ctx context.Context, params *GetTrendParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpGetTrend, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpGetTrend), any(params), opts)
 }
 
 // OpGetTrend identifies this operation, for example to package sourcetest.
@@ -29,6 +29,7 @@ type GetTrendBand struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v GetTrendBand) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *GetTrendBand) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

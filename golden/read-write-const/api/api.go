@@ -12,7 +12,7 @@ import (
 
 // PutOperator calls PUT /operator.
 func (c *Client) PutOperator(ctx context.Context, params *PutOperatorParams, opts ...source.CallOption) (*Operator, error) {
-	return source.Call(ctx, c.conn, &OpPutOperator, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Operator])(&OpPutOperator), any(params), opts)
 }
 
 // OpPutOperator identifies this operation, for example to package sourcetest.

@@ -17,6 +17,7 @@ type Operator struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Operator) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Operator) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // GetTank calls GET /tank.
 func (c *Client) GetTank(ctx context.Context, params *GetTankParams, opts ...source.CallOption) (*Tank, error) {
-	return source.Call(ctx, c.conn, &OpGetTank, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Tank])(&OpGetTank), any(params), opts)
 }
 
 // OpGetTank identifies this operation, for example to package sourcetest.

@@ -13,6 +13,7 @@ type Pipe struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Pipe) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Pipe) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -26,6 +27,7 @@ type PipeSource struct {
 	Unknown wire.Value `wire:"unknown"`
 }
 
+//go:noinline
 func (v PipeSource) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *PipeSource) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

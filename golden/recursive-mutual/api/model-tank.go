@@ -17,6 +17,7 @@ type Tank struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Tank) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Tank) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

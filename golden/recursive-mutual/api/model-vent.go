@@ -13,6 +13,7 @@ type Vent struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Vent) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Vent) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

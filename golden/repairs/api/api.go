@@ -12,7 +12,7 @@ import (
 
 // AddDose calls POST /doses.
 func (c *Client) AddDose(ctx context.Context, params *AddDoseParams, opts ...source.CallOption) (*Dose, error) {
-	return source.Call(ctx, c.conn, &OpAddDose, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Dose])(&OpAddDose), any(params), opts)
 }
 
 // OpAddDose identifies this operation, for example to package sourcetest.

@@ -19,6 +19,7 @@ type Dose struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Dose) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Dose) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

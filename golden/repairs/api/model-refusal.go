@@ -13,6 +13,7 @@ type Refusal struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Refusal) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Refusal) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

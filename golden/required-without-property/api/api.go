@@ -12,7 +12,7 @@ import (
 
 // PatchJob calls PATCH /job.
 func (c *Client) PatchJob(ctx context.Context, params *PatchJobParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpPatchJob, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpPatchJob), any(params), opts)
 }
 
 // OpPatchJob identifies this operation, for example to package sourcetest.
@@ -29,7 +29,7 @@ type PatchJobParams struct {
 
 // PutJob calls PUT /job.
 func (c *Client) PutJob(ctx context.Context, params *PutJobParams, opts ...source.CallOption) (*Job, error) {
-	return source.Call(ctx, c.conn, &OpPutJob, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Job])(&OpPutJob), any(params), opts)
 }
 
 // OpPutJob identifies this operation, for example to package sourcetest.

@@ -13,6 +13,7 @@ type Job struct {
 	Extra wire.Extra `json:"-" wire:"extra,required=id"`
 }
 
+//go:noinline
 func (v Job) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Job) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -24,6 +25,7 @@ type JobPatch struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v JobPatch) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *JobPatch) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

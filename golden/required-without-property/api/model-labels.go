@@ -11,6 +11,7 @@ type Labels struct {
 	Extra map[string]string `json:"-" wire:"extra,required=site"`
 }
 
+//go:noinline
 func (v Labels) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Labels) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

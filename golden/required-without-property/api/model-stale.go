@@ -11,6 +11,7 @@ type Stale struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Stale) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Stale) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // ListSessions calls GET /sessions.
 func (c *Client) ListSessions(ctx context.Context, params *ListSessionsParams, opts ...source.CallOption) (*ListSessionsResponse, error) {
-	return source.Call(ctx, c.conn, &OpListSessions, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *ListSessionsResponse])(&OpListSessions), any(params), opts)
 }
 
 // OpListSessions identifies this operation, for example to package sourcetest.

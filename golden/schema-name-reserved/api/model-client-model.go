@@ -13,6 +13,7 @@ type ClientModel struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ClientModel) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ClientModel) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -13,6 +13,7 @@ type Error struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Error) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Error) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

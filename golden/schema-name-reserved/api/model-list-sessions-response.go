@@ -15,6 +15,7 @@ type ListSessionsResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ListSessionsResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ListSessionsResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

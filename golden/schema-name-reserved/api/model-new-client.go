@@ -13,6 +13,7 @@ type NewClient struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v NewClient) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *NewClient) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // Domain calls GET /domain.
 func (c *Client) Domain(ctx context.Context, params *DomainParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpDomain, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpDomain), any(params), opts)
 }
 
 // OpDomain identifies this operation, for example to package sourcetest.
@@ -29,7 +29,7 @@ type DomainParams struct {
 
 // Either calls GET /either.
 func (c *Client) Either(ctx context.Context, params *EitherParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpEither, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpEither), any(params), opts)
 }
 
 // OpEither identifies this operation, for example to package sourcetest.
@@ -46,7 +46,7 @@ type EitherParams struct {
 
 // Inherited calls GET /inherited.
 func (c *Client) Inherited(ctx context.Context, params *InheritedParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpInherited, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpInherited), any(params), opts)
 }
 
 // OpInherited identifies this operation, for example to package sourcetest.
@@ -62,7 +62,7 @@ type InheritedParams struct {
 
 // Machine calls GET /machine.
 func (c *Client) Machine(ctx context.Context, params *MachineParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpMachine, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpMachine), any(params), opts)
 }
 
 // OpMachine identifies this operation, for example to package sourcetest.
@@ -79,7 +79,7 @@ type MachineParams struct {
 
 // Open calls GET /open.
 func (c *Client) Open(ctx context.Context, params *OpenParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpOpen, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpOpen), any(params), opts)
 }
 
 // OpOpen identifies this operation, for example to package sourcetest.
@@ -96,7 +96,7 @@ type OpenParams struct {
 
 // Signed calls GET /signed.
 func (c *Client) Signed(ctx context.Context, params *SignedParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpSigned, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpSigned), any(params), opts)
 }
 
 // OpSigned identifies this operation, for example to package sourcetest.

@@ -12,7 +12,7 @@ import (
 
 // ListTags calls GET /tags/.
 func (c *Client) ListTags(ctx context.Context, params *ListTagsParams, opts ...source.CallOption) ([]string, error) {
-	return source.Call(ctx, c.conn, &OpListTags, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, []string])(&OpListTags), any(params), opts)
 }
 
 // OpListTags identifies this operation, for example to package sourcetest.

@@ -12,7 +12,7 @@ import (
 
 // GetScope calls GET /v2{scope}.
 func (c *Client) GetScope(ctx context.Context, params *GetScopeParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpGetScope, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpGetScope), any(params), opts)
 }
 
 // OpGetScope identifies this operation, for example to package sourcetest.
@@ -29,7 +29,7 @@ type GetScopeParams struct {
 
 // ListLocks calls GET /{scope}/locks.
 func (c *Client) ListLocks(ctx context.Context, params *ListLocksParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpListLocks, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpListLocks), any(params), opts)
 }
 
 // OpListLocks identifies this operation, for example to package sourcetest.

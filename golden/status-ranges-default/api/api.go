@@ -12,7 +12,7 @@ import (
 
 // GetLevel calls GET /level.
 func (c *Client) GetLevel(ctx context.Context, params *GetLevelParams, opts ...source.CallOption) (*Level, error) {
-	return source.Call(ctx, c.conn, &OpGetLevel, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Level])(&OpGetLevel), any(params), opts)
 }
 
 // OpGetLevel identifies this operation, for example to package sourcetest.

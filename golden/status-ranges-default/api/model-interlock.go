@@ -13,6 +13,7 @@ type Interlock struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Interlock) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Interlock) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

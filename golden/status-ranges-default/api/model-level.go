@@ -13,6 +13,7 @@ type Level struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Level) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Level) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -13,6 +13,7 @@ type Outage struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Outage) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Outage) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -13,6 +13,7 @@ type Rejection struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Rejection) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Rejection) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

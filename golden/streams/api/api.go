@@ -14,7 +14,7 @@ import (
 
 // DownloadBackup calls GET /backup.
 func (c *Client) DownloadBackup(ctx context.Context, params *DownloadBackupParams, opts ...source.CallOption) (io.ReadCloser, error) {
-	return source.Call(ctx, c.conn, &OpDownloadBackup, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, io.ReadCloser])(&OpDownloadBackup), any(params), opts)
 }
 
 // OpDownloadBackup identifies this operation, for example to package sourcetest.
@@ -30,7 +30,7 @@ type DownloadBackupParams struct {
 
 // ExportSamples calls GET /samples.
 func (c *Client) ExportSamples(ctx context.Context, params *ExportSamplesParams, opts ...source.CallOption) iter.Seq2[Sample, error] {
-	return source.Lines(ctx, c.conn, &OpExportSamples, params, opts)
+	return source.Lines(ctx, c.conn, (*source.Op[any, iter.Seq2[Sample, error]])(&OpExportSamples), any(params), opts)
 }
 
 // OpExportSamples identifies this operation, for example to package sourcetest.
@@ -46,7 +46,7 @@ type ExportSamplesParams struct {
 
 // ImportSamples calls POST /samples.
 func (c *Client) ImportSamples(ctx context.Context, params *ImportSamplesParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpImportSamples, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpImportSamples), any(params), opts)
 }
 
 // OpImportSamples identifies this operation, for example to package sourcetest.
@@ -64,7 +64,7 @@ type ImportSamplesParams struct {
 
 // UploadBackup calls PUT /backup.
 func (c *Client) UploadBackup(ctx context.Context, params *UploadBackupParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpUploadBackup, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpUploadBackup), any(params), opts)
 }
 
 // OpUploadBackup identifies this operation, for example to package sourcetest.
@@ -82,7 +82,7 @@ type UploadBackupParams struct {
 
 // WatchSamples calls GET /live.
 func (c *Client) WatchSamples(ctx context.Context, params *WatchSamplesParams, opts ...source.CallOption) iter.Seq2[wire.Event[Sample], error] {
-	return source.Events(ctx, c.conn, &OpWatchSamples, params, opts)
+	return source.Events(ctx, c.conn, (*source.Op[any, iter.Seq2[wire.Event[Sample], error]])(&OpWatchSamples), any(params), opts)
 }
 
 // OpWatchSamples identifies this operation, for example to package sourcetest.

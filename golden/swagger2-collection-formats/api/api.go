@@ -12,7 +12,7 @@ import (
 
 // Filter calls POST /filters/{csv}/{pipes}.
 func (c *Client) Filter(ctx context.Context, params *FilterParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpFilter, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpFilter), any(params), opts)
 }
 
 // OpFilter identifies this operation, for example to package sourcetest.
@@ -31,6 +31,7 @@ type FilterBody struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v FilterBody) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *FilterBody) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // SendCalibration calls POST /calibrations.
 func (c *Client) SendCalibration(ctx context.Context, params *SendCalibrationParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpSendCalibration, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpSendCalibration), any(params), opts)
 }
 
 // OpSendCalibration identifies this operation, for example to package sourcetest.
@@ -31,6 +31,7 @@ type SendCalibrationBody struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v SendCalibrationBody) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *SendCalibrationBody) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // GetSample calls GET /sample.
 func (c *Client) GetSample(ctx context.Context, params *GetSampleParams, opts ...source.CallOption) (*Sample, error) {
-	return source.Call(ctx, c.conn, &OpGetSample, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Sample])(&OpGetSample), any(params), opts)
 }
 
 // OpGetSample identifies this operation, for example to package sourcetest.

@@ -17,6 +17,7 @@ type Sample struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Sample) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Sample) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -32,6 +33,7 @@ type SampleValue struct {
 	Unknown wire.Value `wire:"unknown"`
 }
 
+//go:noinline
 func (v SampleValue) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *SampleValue) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

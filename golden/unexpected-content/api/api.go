@@ -14,7 +14,7 @@ import (
 
 // AddRow calls POST /rows.
 func (c *Client) AddRow(ctx context.Context, params *AddRowParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpAddRow, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpAddRow), any(params), opts)
 }
 
 // OpAddRow identifies this operation, for example to package sourcetest.
@@ -30,7 +30,7 @@ type AddRowParams struct {
 
 // ExportRows calls GET /rows.
 func (c *Client) ExportRows(ctx context.Context, params *ExportRowsParams, opts ...source.CallOption) (io.ReadCloser, error) {
-	return source.Call(ctx, c.conn, &OpExportRows, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, io.ReadCloser])(&OpExportRows), any(params), opts)
 }
 
 // OpExportRows identifies this operation, for example to package sourcetest.
@@ -46,7 +46,7 @@ type ExportRowsParams struct {
 
 // GetArchive calls GET /archive.
 func (c *Client) GetArchive(ctx context.Context, params *GetArchiveParams, opts ...source.CallOption) (io.ReadCloser, error) {
-	return source.Call(ctx, c.conn, &OpGetArchive, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, io.ReadCloser])(&OpGetArchive), any(params), opts)
 }
 
 // OpGetArchive identifies this operation, for example to package sourcetest.
@@ -70,13 +70,14 @@ type GetArchiveResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v GetArchiveResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *GetArchiveResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
 // GetDrawing calls GET /drawing.
 func (c *Client) GetDrawing(ctx context.Context, params *GetDrawingParams, opts ...source.CallOption) (io.ReadCloser, error) {
-	return source.Call(ctx, c.conn, &OpGetDrawing, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, io.ReadCloser])(&OpGetDrawing), any(params), opts)
 }
 
 // OpGetDrawing identifies this operation, for example to package sourcetest.
@@ -92,7 +93,7 @@ type GetDrawingParams struct {
 
 // GetFile calls GET /file.
 func (c *Client) GetFile(ctx context.Context, params *GetFileParams, opts ...source.CallOption) (io.ReadCloser, error) {
-	return source.Call(ctx, c.conn, &OpGetFile, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, io.ReadCloser])(&OpGetFile), any(params), opts)
 }
 
 // OpGetFile identifies this operation, for example to package sourcetest.
@@ -108,7 +109,7 @@ type GetFileParams struct {
 
 // GetPage calls GET /page.
 func (c *Client) GetPage(ctx context.Context, params *GetPageParams, opts ...source.CallOption) (string, error) {
-	return source.Call(ctx, c.conn, &OpGetPage, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, string])(&OpGetPage), any(params), opts)
 }
 
 // OpGetPage identifies this operation, for example to package sourcetest.
@@ -124,7 +125,7 @@ type GetPageParams struct {
 
 // GetText calls GET /text.
 func (c *Client) GetText(ctx context.Context, params *GetTextParams, opts ...source.CallOption) (string, error) {
-	return source.Call(ctx, c.conn, &OpGetText, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, string])(&OpGetText), any(params), opts)
 }
 
 // OpGetText identifies this operation, for example to package sourcetest.
@@ -140,7 +141,7 @@ type GetTextParams struct {
 
 // GetXML calls GET /xml.
 func (c *Client) GetXML(ctx context.Context, params *GetXMLParams, opts ...source.CallOption) (*GetXMLResponse, error) {
-	return source.Call(ctx, c.conn, &OpGetXML, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *GetXMLResponse])(&OpGetXML), any(params), opts)
 }
 
 // OpGetXML identifies this operation, for example to package sourcetest.
@@ -160,13 +161,14 @@ type GetXMLResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v GetXMLResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *GetXMLResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
 // MakeArchive calls POST /archive.
 func (c *Client) MakeArchive(ctx context.Context, params *MakeArchiveParams, opts ...source.CallOption) (io.ReadCloser, error) {
-	return source.Call(ctx, c.conn, &OpMakeArchive, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, io.ReadCloser])(&OpMakeArchive), any(params), opts)
 }
 
 // OpMakeArchive identifies this operation, for example to package sourcetest.
@@ -185,7 +187,7 @@ type MakeArchiveParams struct {
 
 // PutRow calls PUT /rows.
 func (c *Client) PutRow(ctx context.Context, params *PutRowParams, opts ...source.CallOption) (*PutRowResponse, error) {
-	return source.Call(ctx, c.conn, &OpPutRow, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *PutRowResponse])(&OpPutRow), any(params), opts)
 }
 
 // OpPutRow identifies this operation, for example to package sourcetest.
@@ -205,13 +207,14 @@ type PutRowResponse struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v PutRowResponse) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *PutRowResponse) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
 
 // Watch calls GET /events.
 func (c *Client) Watch(ctx context.Context, params *WatchParams, opts ...source.CallOption) iter.Seq2[wire.Event[string], error] {
-	return source.Events(ctx, c.conn, &OpWatch, params, opts)
+	return source.Events(ctx, c.conn, (*source.Op[any, iter.Seq2[wire.Event[string], error]])(&OpWatch), any(params), opts)
 }
 
 // OpWatch identifies this operation, for example to package sourcetest.

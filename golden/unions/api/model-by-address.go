@@ -15,6 +15,7 @@ type ByAddress struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ByAddress) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ByAddress) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

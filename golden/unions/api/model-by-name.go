@@ -13,6 +13,7 @@ type ByName struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ByName) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ByName) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -16,6 +16,7 @@ type Command struct {
 	Unknown wire.Value `wire:"unknown"`
 }
 
+//go:noinline
 func (v Command) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Command) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -28,6 +29,7 @@ type CommandClose struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v CommandClose) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *CommandClose) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -40,6 +42,7 @@ type CommandOpen struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v CommandOpen) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *CommandOpen) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -16,6 +16,7 @@ type Target struct {
 	Unknown wire.Value `wire:"unknown"`
 }
 
+//go:noinline
 func (v Target) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Target) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

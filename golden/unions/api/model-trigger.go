@@ -16,6 +16,7 @@ type Trigger struct {
 	Unknown wire.Value `wire:"unknown"`
 }
 
+//go:noinline
 func (v Trigger) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Trigger) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -29,6 +30,7 @@ type TriggerLevel struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v TriggerLevel) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *TriggerLevel) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -42,6 +44,7 @@ type TriggerTimed struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v TriggerTimed) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *TriggerTimed) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -12,7 +12,7 @@ import (
 
 // PutOrder calls PUT /order.
 func (c *Client) PutOrder(ctx context.Context, params *PutOrderParams, opts ...source.CallOption) (*Order, error) {
-	return source.Call(ctx, c.conn, &OpPutOrder, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Order])(&OpPutOrder), any(params), opts)
 }
 
 // OpPutOrder identifies this operation, for example to package sourcetest.

@@ -12,7 +12,7 @@ import (
 
 // GetPump calls GET /pumps.
 func (c *Client) GetPump(ctx context.Context, params *GetPumpParams, opts ...source.CallOption) (*Pump, error) {
-	return source.Call(ctx, c.conn, &OpGetPump, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Pump])(&OpGetPump), any(params), opts)
 }
 
 // OpGetPump identifies this operation, for example to package sourcetest.

@@ -5,7 +5,6 @@ package api
 
 import (
 	"context"
-	"slices"
 
 	"github.com/sturdy/sturdy/runtime/source"
 	"github.com/sturdy/sturdy/runtime/wire"
@@ -13,7 +12,7 @@ import (
 
 // SetRelay calls PUT /relay.
 func (c *Client) SetRelay(ctx context.Context, params *SetRelayParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpSetRelay, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpSetRelay), any(params), opts)
 }
 
 // OpSetRelay identifies this operation, for example to package sourcetest.
@@ -34,6 +33,7 @@ type SetRelayBody struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v SetRelayBody) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *SetRelayBody) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -46,13 +46,15 @@ const (
 	SetRelayBodyContactNo SetRelayBodyContact = "NO"
 )
 
-// Known reports whether the spec lists v. Other values are kept unchanged.
-func (v SetRelayBodyContact) Known() bool {
-	return slices.Contains([]SetRelayBodyContact{
-		SetRelayBodyContactNc,
-		SetRelayBodyContactNo,
-	}, v)
+var knownSetRelayBodyContact = []string{
+	"NC",
+	"NO",
 }
+
+// Known reports whether the spec lists v. Other values are kept unchanged.
+//
+//go:noinline
+func (v SetRelayBodyContact) Known() bool { return wire.Listed(knownSetRelayBodyContact, string(v)) }
 
 type SetRelayBodyEdition string
 
@@ -62,13 +64,15 @@ const (
 	SetRelayBodyEdition20250115 SetRelayBodyEdition = "2025-01-15"
 )
 
-// Known reports whether the spec lists v. Other values are kept unchanged.
-func (v SetRelayBodyEdition) Known() bool {
-	return slices.Contains([]SetRelayBodyEdition{
-		SetRelayBodyEdition20240301,
-		SetRelayBodyEdition20250115,
-	}, v)
+var knownSetRelayBodyEdition = []string{
+	"2024-03-01",
+	"2025-01-15",
 }
+
+// Known reports whether the spec lists v. Other values are kept unchanged.
+//
+//go:noinline
+func (v SetRelayBodyEdition) Known() bool { return wire.Listed(knownSetRelayBodyEdition, string(v)) }
 
 type SetRelayBodyOn string
 
@@ -80,14 +84,16 @@ const (
 	SetRelayBodyOnOn SetRelayBodyOn = "on"
 )
 
-// Known reports whether the spec lists v. Other values are kept unchanged.
-func (v SetRelayBodyOn) Known() bool {
-	return slices.Contains([]SetRelayBodyOn{
-		SetRelayBodyOnAuto,
-		SetRelayBodyOnOff,
-		SetRelayBodyOnOn,
-	}, v)
+var knownSetRelayBodyOn = []string{
+	"auto",
+	"off",
+	"on",
 }
+
+// Known reports whether the spec lists v. Other values are kept unchanged.
+//
+//go:noinline
+func (v SetRelayBodyOn) Known() bool { return wire.Listed(knownSetRelayBodyOn, string(v)) }
 
 // SetRelayParams are the inputs of [Client.SetRelay].
 type SetRelayParams struct {
