@@ -26,10 +26,11 @@ func PageSize(n int) CallOption { return callOption(func(o *callOptions) { o.pag
 //
 //go:noinline
 func All[T, P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts []CallOption) iter.Seq2[T, error] {
+	start := c.listStarter(ctx, (*Operation)(op), params, (*R)(nil), opts, false)
 	return func(yield func(T, error) bool) {
 		var items []T
-		list := c.startList(ctx, (*Operation)(op), params, (*R)(nil), opts, false)
-		defer list.close()
+		list, stop := start()
+		defer stop()
 		for list.next(&items) {
 			for _, item := range items {
 				if !yield(item, nil) {
@@ -47,10 +48,11 @@ func All[T, P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts
 //
 //go:noinline
 func Pages[T, P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts []CallOption) iter.Seq2[paging.Page[T], error] {
+	start := c.listStarter(ctx, (*Operation)(op), params, (*R)(nil), opts, true)
 	return func(yield func(paging.Page[T], error) bool) {
 		var items []T
-		list := c.startList(ctx, (*Operation)(op), params, (*R)(nil), opts, true)
-		defer list.close()
+		list, stop := start()
+		defer stop()
 		for list.next(&items) {
 			if !yield(paging.Page[T]{Items: items, Next: list.position()}, nil) {
 				return
@@ -59,6 +61,17 @@ func Pages[T, P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, op
 		if list.err != nil {
 			yield(paging.Page[T]{}, list.err)
 		}
+	}
+}
+
+// listStarter returns a function that starts one iteration. It keeps the closures that hold the
+// arguments and that stop the iteration out of the generic functions.
+//
+//go:noinline
+func (c *Conn) listStarter(ctx context.Context, op *Operation, params, result any, opts []CallOption, positions bool) func() (*listReader, func()) {
+	return func() (*listReader, func()) {
+		list := c.startList(ctx, op, params, result, opts, positions)
+		return list, list.close
 	}
 }
 
@@ -115,7 +128,6 @@ func (l *listReader) next(items any) bool {
 //go:noinline
 func (l *listReader) position() paging.Position { return l.walker.Position() }
 
-//go:noinline
 func (l *listReader) close() {
 	if l.walker != nil {
 		l.walker.Close()
