@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sturdy/sturdy/generator/internal/model"
 )
@@ -84,65 +85,82 @@ func (m *moves) matchVariants(c *model.Client, lock *Lock) {
 	slices.SortStableFunc(unions, func(a, b *model.Decl) int { return cmp.Compare(len(a.Key), len(b.Key)) }) // outer unions first
 	for _, union := range unions {
 		at := m.lockedPlace(symbolInfo{place: union.Key, op: union.Owner})
-		pairs := ratePairs(union, at, locked[at], fields)
-		slices.SortStableFunc(pairs, func(a, b variantPair) int { return cmp.Compare(b.similarity, a.similarity) })
-		taken := map[string]bool{}
-		for _, p := range pairs {
-			if _, done := m.variants[p.current]; !done && !taken[p.old] && p.similarity > 0 {
-				m.variants[p.current], taken[p.old] = p.old, true
-			}
-		}
-		// Mark unmatched variants as new, because one may have the label of an old variant.
-		for _, p := range pairs {
-			if _, done := m.variants[p.current]; !done {
-				m.variants[p.current] = ""
-			}
+		if locked[at] != nil {
+			m.pairVariants(ratePairs(union, at, locked[at], fields))
 		}
 	}
 }
 
+// A variantPair says how similar a variant of the spec is to each of some locked variants.
 type variantPair struct {
-	current, old string
-	similarity   int
+	current    string
+	old        *variantGroup
+	similarity int
+}
+
+// pairVariants takes the most similar pairs first. Ties go to the earlier variant of the spec, and
+// then to the earlier one of the lock.
+func (m *moves) pairVariants(pairs []variantPair) {
+	slices.SortStableFunc(pairs, func(a, b variantPair) int { return cmp.Compare(b.similarity, a.similarity) })
+	var best *lockedVariant
+	for i, p := range pairs {
+		if _, done := m.variants[p.current]; done {
+			continue
+		}
+		// A variant without a match is marked as new, because it may have the label of an old one.
+		if p.similarity == 0 {
+			m.variants[p.current] = ""
+			continue
+		}
+		if old := p.old.firstFree(); old != nil && (best == nil || old.order < best.order) {
+			best = old
+		}
+		// Each variant's last pair has the similarity 0, so there is a next pair.
+		if next := pairs[i+1]; best != nil && (next.current != p.current || next.similarity != p.similarity) {
+			m.variants[p.current], best.taken, best = best.Place, true, nil
+		}
+	}
 }
 
 // ratePairs rates a union's inline variants against those in the lock. A variant that has kept its
-// label and all its fields is rated only against itself and the changed variants, so that a large
-// union with few changes takes linear time.
+// label and all its fields is not rated against another such variant.
 func ratePairs(union *model.Decl, at string, locked []Entry, fields map[string][]Entry) (pairs []variantPair) {
 	type variant struct {
 		key, place string
 		own        map[string]string
 	}
 	var variants []variant
-	byPlace := map[string]variant{}
+	ownFields := map[string]map[string]string{}
 	for _, f := range union.Fields {
 		if d := f.Type.Leaf().Decl; d != nil && d.Key == union.Key+"|"+f.Key && !strings.ContainsAny(f.Key, ".[{|") {
 			v := variant{d.Key, at + "|" + f.Key, fieldConstants(d)}
-			variants, byPlace[v.place] = append(variants, v), v
+			variants, ownFields[v.place] = append(variants, v), v.own
 		}
 	}
-	var changed []Entry
-	kept := map[string]Entry{}
-	for _, e := range locked {
-		v, labelled := byPlace[e.Place]
-		if labelled && countShared(v.own, e, fields[e.Name]) == len(fields[e.Name]) {
-			kept[e.Place] = e
+	var kept, changed []*lockedVariant
+	byPlace := map[string]*lockedVariant{}
+	for i, e := range locked {
+		old := newLockedVariant(e, i, fields[e.Name])
+		own, labelled := ownFields[e.Place]
+		if old.kept = labelled && old.countShared(own) == len(old.fields); old.kept {
+			kept = append(kept, old)
 		} else {
-			changed = append(changed, e)
+			changed = append(changed, old)
 		}
+		byPlace[e.Place] = old
 	}
+	keptIndex, changedIndex := sync.OnceValue(func() variantIndex { return indexVariants(kept) }), indexVariants(changed)
 	for _, v := range variants {
-		candidates := locked
-		if e, ok := kept[v.place]; ok {
-			candidates = append([]Entry{e}, changed...)
+		old := byPlace[v.place]
+		if old != nil {
+			score := similarity(old.countShared(v.own), len(v.own), len(old.fields)) + sameLabel
+			pairs = append(pairs, variantPair{v.key, &variantGroup{members: []*lockedVariant{old}}, score})
 		}
-		for i, e := range candidates {
-			// Keep one pair even if it scores 0, so that the caller learns that the variant is new.
-			if score := similarity(v.own, e, fields[e.Name], e.Place == v.place); score > 0 || i == 0 {
-				pairs = append(pairs, variantPair{v.key, e.Place, score})
-			}
+		pairs = changedIndex.appendPairs(pairs, v.key, v.own)
+		if old == nil || !old.kept {
+			pairs = keptIndex().appendPairs(pairs, v.key, v.own)
 		}
+		pairs = append(pairs, variantPair{current: v.key})
 	}
 	return pairs
 }
@@ -159,12 +177,32 @@ func fieldConstants(d *model.Decl) map[string]string {
 	return own
 }
 
+// A lockedVariant is an inline variant in the lock.
+type lockedVariant struct {
+	Entry
+	order  int // among the variants of its union
+	fields []variantField
+	// kept is set if a variant of the spec has its label and all its fields, and taken once it is paired.
+	kept, taken bool
+}
+
+// A variantField is a key of [fieldConstants] with its value.
+type variantField struct{ name, constant string }
+
+func newLockedVariant(e Entry, order int, fields []Entry) *lockedVariant {
+	old := &lockedVariant{Entry: e, order: order}
+	for _, field := range fields {
+		constant, _ := field.Fact(FactConst)
+		old.fields = append(old.fields, variantField{strings.TrimPrefix(field.Place, e.Place), constant})
+	}
+	return old
+}
+
 // countShared counts the fields that a variant shares with a locked variant. If a const differs it
 // returns 0, because that is another variant: code that sets Open must not start to send a purge.
-func countShared(own map[string]string, e Entry, lockedFields []Entry) (shared int) {
-	for _, field := range lockedFields {
-		current, has := own[strings.TrimPrefix(field.Place, e.Place)]
-		if old, _ := field.Fact(FactConst); old != "" && current != "" && current != old {
+func (old *lockedVariant) countShared(own map[string]string) (shared int) {
+	for _, field := range old.fields {
+		if current, has := own[field.name]; field.constant != "" && current != "" && current != field.constant {
 			return 0
 		} else if has {
 			shared++
@@ -173,20 +211,23 @@ func countShared(own map[string]string, e Entry, lockedFields []Entry) (shared i
 	return shared
 }
 
-// similarity is highest for a variant that has kept all the locked variant's fields. Ties go to the
-// variant with the same label, and then to the one with the fewest new fields.
-func similarity(own map[string]string, e Entry, lockedFields []Entry, sameLabel bool) int {
-	shared := countShared(own, e, lockedFields)
-	const step = 1 << 14
-	score := 0
-	if shared > 0 {
-		score = shared*step - min(len(own)-shared, step/4)
-		if shared == len(lockedFields) {
-			score += step * step
-		}
+// These are added to a similarity. Ties in the number of shared fields go to the variant with the
+// same label, and then to the one with the fewest new fields.
+const (
+	eachSharedField = 1 << 14
+	allFieldsShared = eachSharedField * eachSharedField
+	sameLabel       = eachSharedField / 2
+)
+
+// similarity takes the numbers of fields that two variants share, and that each has. It is highest
+// for a variant that has kept all the locked variant's fields.
+func similarity(shared, own, locked int) int {
+	if shared == 0 {
+		return 0
 	}
-	if sameLabel {
-		score += step / 2
+	score := shared*eachSharedField - min(own-shared, eachSharedField/4)
+	if shared == locked {
+		score += allFieldsShared
 	}
 	return score
 }
