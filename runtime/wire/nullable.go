@@ -16,7 +16,7 @@ type Nullable[T any] struct {
 
 // For each T in a client, the compiler builds every method up to four times: for T and for its
 // underlying type, each with a value and a pointer receiver. So the methods call no other generic
-// code, and those that do real work are not inlined into their own copies.
+// code, and are not inlined into their own copies.
 
 // Some returns a Nullable that is set to v.
 func Some[T any](v T) Nullable[T] { return Nullable[T]{value: &v} }
@@ -25,6 +25,8 @@ func Some[T any](v T) Nullable[T] { return Nullable[T]{value: &v} }
 func Null[T any]() Nullable[T] { return Nullable[T]{null: true} }
 
 // Get returns the value and true, or the zero value and false if n is absent or null.
+//
+//go:noinline
 func (n Nullable[T]) Get() (value T, ok bool) {
 	if n.value == nil {
 		return value, false
@@ -33,6 +35,8 @@ func (n Nullable[T]) Get() (value T, ok bool) {
 }
 
 // Or returns the value, or fallback if n is absent or null.
+//
+//go:noinline
 func (n Nullable[T]) Or(fallback T) T {
 	if n.value == nil {
 		return fallback
@@ -41,9 +45,13 @@ func (n Nullable[T]) Or(fallback T) T {
 }
 
 // IsNull reports whether n is an explicit null.
+//
+//go:noinline
 func (n Nullable[T]) IsNull() bool { return n.null }
 
 // IsZero reports whether n is absent.
+//
+//go:noinline
 func (n Nullable[T]) IsZero() bool { return n.value == nil && !n.null }
 
 // String returns "<absent>", "null" or the value as fmt prints it.
