@@ -14,7 +14,7 @@ import (
 
 // Backlog calls GET /Backlog.
 func (c *Client) Backlog(ctx context.Context, params *BacklogParams, opts ...source.CallOption) (*int32, error) {
-	return source.Call(ctx, c.conn, &OpBacklog, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *int32])(&OpBacklog), any(params), opts)
 }
 
 // OpBacklog identifies this operation, for example to package sourcetest.
@@ -33,7 +33,7 @@ type BacklogParams struct {
 
 // HomeSite calls GET /HomeSite.
 func (c *Client) HomeSite(ctx context.Context, params *HomeSiteParams, opts ...source.CallOption) (*Site, error) {
-	return source.Call(ctx, c.conn, &OpHomeSite, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Site])(&OpHomeSite), any(params), opts)
 }
 
 // OpHomeSite identifies this operation, for example to package sourcetest.
@@ -52,7 +52,7 @@ type HomeSiteParams struct {
 
 // Release calls POST /Release.
 func (c *Client) Release(ctx context.Context, params *ReleaseParams, opts ...source.CallOption) (*Order, error) {
-	return source.Call(ctx, c.conn, &OpRelease, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Order])(&OpRelease), any(params), opts)
 }
 
 // OpRelease identifies this operation, for example to package sourcetest.

@@ -17,7 +17,7 @@ import (
 //
 // Maintenance order
 func (c *Client) CountOrders(ctx context.Context, params *CountOrdersParams, opts ...source.CallOption) (int64, error) {
-	return source.Call(ctx, c.conn, &OpCountOrders, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, int64])(&OpCountOrders), any(params), opts)
 }
 
 // OpCountOrders identifies this operation, for example to package sourcetest.
@@ -39,7 +39,7 @@ type CountOrdersParams struct {
 //
 // Maintenance order
 func (c *Client) CreateOrders(ctx context.Context, params *CreateOrdersParams, opts ...source.CallOption) (*Order, error) {
-	return source.Call(ctx, c.conn, &OpCreateOrders, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Order])(&OpCreateOrders), any(params), opts)
 }
 
 // OpCreateOrders identifies this operation, for example to package sourcetest.
@@ -62,7 +62,7 @@ type CreateOrdersParams struct {
 //
 // Maintenance order
 func (c *Client) DeleteOrders(ctx context.Context, params *DeleteOrdersParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpDeleteOrders, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpDeleteOrders), any(params), opts)
 }
 
 // OpDeleteOrders identifies this operation, for example to package sourcetest.
@@ -87,7 +87,7 @@ type DeleteOrdersParams struct {
 //
 // Maintenance order
 func (c *Client) GetOrders(ctx context.Context, params *GetOrdersParams, opts ...source.CallOption) (*Order, error) {
-	return source.Call(ctx, c.conn, &OpGetOrders, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Order])(&OpGetOrders), any(params), opts)
 }
 
 // OpGetOrders identifies this operation, for example to package sourcetest.
@@ -114,17 +114,17 @@ type GetOrdersParams struct {
 //
 // Maintenance order
 func (c *Client) ListOrders(ctx context.Context, params *ListOrdersParams, opts ...source.CallOption) (*OrderPage, error) {
-	return source.Call(ctx, c.conn, &OpListOrders, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *OrderPage])(&OpListOrders), any(params), opts)
 }
 
 // ListOrdersAll yields the items of every page of [Client.ListOrders]. An error ends the iteration.
 func (c *Client) ListOrdersAll(ctx context.Context, params *ListOrdersParams, opts ...source.CallOption) iter.Seq2[Order, error] {
-	return source.All[Order](ctx, c.conn, &OpListOrders, params, opts)
+	return source.All[Order](ctx, c.conn, (*source.Op[any, *OrderPage])(&OpListOrders), any(params), opts)
 }
 
 // ListOrdersPages yields the pages of [Client.ListOrders], each with the position to resume from.
 func (c *Client) ListOrdersPages(ctx context.Context, params *ListOrdersParams, opts ...source.CallOption) iter.Seq2[paging.Page[Order], error] {
-	return source.Pages[Order](ctx, c.conn, &OpListOrders, params, opts)
+	return source.Pages[Order](ctx, c.conn, (*source.Op[any, *OrderPage])(&OpListOrders), any(params), opts)
 }
 
 // OpListOrders identifies this operation, for example to package sourcetest.
@@ -160,19 +160,19 @@ type ListOrdersParams struct {
 // ListOrdersToReading calls GET /Orders({Number})/to_Reading. It returns one page;
 // [Client.ListOrdersToReadingAll] reads them all.
 func (c *Client) ListOrdersToReading(ctx context.Context, params *ListOrdersToReadingParams, opts ...source.CallOption) (*ReadingPage, error) {
-	return source.Call(ctx, c.conn, &OpListOrdersToReading, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *ReadingPage])(&OpListOrdersToReading), any(params), opts)
 }
 
 // ListOrdersToReadingAll yields the items of every page of [Client.ListOrdersToReading]. An error ends
 // the iteration.
 func (c *Client) ListOrdersToReadingAll(ctx context.Context, params *ListOrdersToReadingParams, opts ...source.CallOption) iter.Seq2[Reading, error] {
-	return source.All[Reading](ctx, c.conn, &OpListOrdersToReading, params, opts)
+	return source.All[Reading](ctx, c.conn, (*source.Op[any, *ReadingPage])(&OpListOrdersToReading), any(params), opts)
 }
 
 // ListOrdersToReadingPages yields the pages of [Client.ListOrdersToReading], each with the position to
 // resume from.
 func (c *Client) ListOrdersToReadingPages(ctx context.Context, params *ListOrdersToReadingParams, opts ...source.CallOption) iter.Seq2[paging.Page[Reading], error] {
-	return source.Pages[Reading](ctx, c.conn, &OpListOrdersToReading, params, opts)
+	return source.Pages[Reading](ctx, c.conn, (*source.Op[any, *ReadingPage])(&OpListOrdersToReading), any(params), opts)
 }
 
 // OpListOrdersToReading identifies this operation, for example to package sourcetest.
@@ -209,7 +209,7 @@ type ListOrdersToReadingParams struct {
 //
 // Maintenance order
 func (c *Client) UpdateOrders(ctx context.Context, params *UpdateOrdersParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpUpdateOrders, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpUpdateOrders), any(params), opts)
 }
 
 // OpUpdateOrders identifies this operation, for example to package sourcetest.

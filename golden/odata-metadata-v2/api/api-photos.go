@@ -16,7 +16,7 @@ import (
 
 // CreatePhotos calls POST /Photos.
 func (c *Client) CreatePhotos(ctx context.Context, params *CreatePhotosParams, opts ...source.CallOption) (*Photo, error) {
-	return source.Call(ctx, c.conn, &OpCreatePhotos, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Photo])(&OpCreatePhotos), any(params), opts)
 }
 
 // OpCreatePhotos identifies this operation, for example to package sourcetest.
@@ -37,7 +37,7 @@ type CreatePhotosParams struct {
 
 // CreatePhotosFromMedia calls POST /Photos.
 func (c *Client) CreatePhotosFromMedia(ctx context.Context, params *CreatePhotosFromMediaParams, opts ...source.CallOption) (*Photo, error) {
-	return source.Call(ctx, c.conn, &OpCreatePhotosFromMedia, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Photo])(&OpCreatePhotosFromMedia), any(params), opts)
 }
 
 // OpCreatePhotosFromMedia identifies this operation, for example to package sourcetest.
@@ -61,7 +61,7 @@ type CreatePhotosFromMediaParams struct {
 
 // DownloadPhotos calls GET /Photos({Hash})/$value.
 func (c *Client) DownloadPhotos(ctx context.Context, params *DownloadPhotosParams, opts ...source.CallOption) (io.ReadCloser, error) {
-	return source.Call(ctx, c.conn, &OpDownloadPhotos, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, io.ReadCloser])(&OpDownloadPhotos), any(params), opts)
 }
 
 // OpDownloadPhotos identifies this operation, for example to package sourcetest.
@@ -82,7 +82,7 @@ type DownloadPhotosParams struct {
 
 // GetPhotos calls GET /Photos({Hash}).
 func (c *Client) GetPhotos(ctx context.Context, params *GetPhotosParams, opts ...source.CallOption) (*Photo, error) {
-	return source.Call(ctx, c.conn, &OpGetPhotos, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Photo])(&OpGetPhotos), any(params), opts)
 }
 
 // OpGetPhotos identifies this operation, for example to package sourcetest.
@@ -104,17 +104,17 @@ type GetPhotosParams struct {
 
 // ListPhotos calls GET /Photos. It returns one page; [Client.ListPhotosAll] reads them all.
 func (c *Client) ListPhotos(ctx context.Context, params *ListPhotosParams, opts ...source.CallOption) (*PhotoPage, error) {
-	return source.Call(ctx, c.conn, &OpListPhotos, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *PhotoPage])(&OpListPhotos), any(params), opts)
 }
 
 // ListPhotosAll yields the items of every page of [Client.ListPhotos]. An error ends the iteration.
 func (c *Client) ListPhotosAll(ctx context.Context, params *ListPhotosParams, opts ...source.CallOption) iter.Seq2[Photo, error] {
-	return source.All[Photo](ctx, c.conn, &OpListPhotos, params, opts)
+	return source.All[Photo](ctx, c.conn, (*source.Op[any, *PhotoPage])(&OpListPhotos), any(params), opts)
 }
 
 // ListPhotosPages yields the pages of [Client.ListPhotos], each with the position to resume from.
 func (c *Client) ListPhotosPages(ctx context.Context, params *ListPhotosParams, opts ...source.CallOption) iter.Seq2[paging.Page[Photo], error] {
-	return source.Pages[Photo](ctx, c.conn, &OpListPhotos, params, opts)
+	return source.Pages[Photo](ctx, c.conn, (*source.Op[any, *PhotoPage])(&OpListPhotos), any(params), opts)
 }
 
 // OpListPhotos identifies this operation, for example to package sourcetest.
@@ -139,7 +139,7 @@ type ListPhotosParams struct {
 
 // UpdatePhotos calls MERGE /Photos({Hash}).
 func (c *Client) UpdatePhotos(ctx context.Context, params *UpdatePhotosParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpUpdatePhotos, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpUpdatePhotos), any(params), opts)
 }
 
 // OpUpdatePhotos identifies this operation, for example to package sourcetest.
@@ -161,7 +161,7 @@ type UpdatePhotosParams struct {
 
 // UploadPhotos calls PUT /Photos({Hash})/$value.
 func (c *Client) UploadPhotos(ctx context.Context, params *UploadPhotosParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpUploadPhotos, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpUploadPhotos), any(params), opts)
 }
 
 // OpUploadPhotos identifies this operation, for example to package sourcetest.

@@ -14,7 +14,7 @@ import (
 
 // GetReadings calls GET /Readings(Sensor={Sensor},At={At},Serial={Serial},Level={Level}).
 func (c *Client) GetReadings(ctx context.Context, params *GetReadingsParams, opts ...source.CallOption) (*Reading, error) {
-	return source.Call(ctx, c.conn, &OpGetReadings, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Reading])(&OpGetReadings), any(params), opts)
 }
 
 // OpGetReadings identifies this operation, for example to package sourcetest.

@@ -19,6 +19,7 @@ type OrderPage struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v OrderPage) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *OrderPage) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -39,6 +39,7 @@ type Order struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Order) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Order) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

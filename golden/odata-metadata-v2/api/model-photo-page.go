@@ -19,6 +19,7 @@ type PhotoPage struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v PhotoPage) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *PhotoPage) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

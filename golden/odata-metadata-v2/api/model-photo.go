@@ -16,6 +16,7 @@ type Photo struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Photo) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Photo) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

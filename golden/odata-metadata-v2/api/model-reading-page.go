@@ -19,6 +19,7 @@ type ReadingPage struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ReadingPage) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ReadingPage) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -24,6 +24,7 @@ type Reading struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Reading) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Reading) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -16,7 +16,7 @@ import (
 
 // CountMachines calls GET /Machines/$count.
 func (c *Client) CountMachines(ctx context.Context, params *CountMachinesParams, opts ...source.CallOption) (int64, error) {
-	return source.Call(ctx, c.conn, &OpCountMachines, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, int64])(&OpCountMachines), any(params), opts)
 }
 
 // OpCountMachines identifies this operation, for example to package sourcetest.
@@ -36,7 +36,7 @@ type CountMachinesParams struct {
 
 // CountMachinesShifts calls GET /Machines({ID})/Shifts/$count.
 func (c *Client) CountMachinesShifts(ctx context.Context, params *CountMachinesShiftsParams, opts ...source.CallOption) (int64, error) {
-	return source.Call(ctx, c.conn, &OpCountMachinesShifts, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, int64])(&OpCountMachinesShifts), any(params), opts)
 }
 
 // OpCountMachinesShifts identifies this operation, for example to package sourcetest.
@@ -58,7 +58,7 @@ type CountMachinesShiftsParams struct {
 
 // CreateMachines calls POST /Machines.
 func (c *Client) CreateMachines(ctx context.Context, params *CreateMachinesParams, opts ...source.CallOption) (*Machine, error) {
-	return source.Call(ctx, c.conn, &OpCreateMachines, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Machine])(&OpCreateMachines), any(params), opts)
 }
 
 // OpCreateMachines identifies this operation, for example to package sourcetest.
@@ -79,7 +79,7 @@ type CreateMachinesParams struct {
 
 // CreateMachinesAsPump calls POST /Machines.
 func (c *Client) CreateMachinesAsPump(ctx context.Context, params *CreateMachinesAsPumpParams, opts ...source.CallOption) (*Pump, error) {
-	return source.Call(ctx, c.conn, &OpCreateMachinesAsPump, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Pump])(&OpCreateMachinesAsPump), any(params), opts)
 }
 
 // OpCreateMachinesAsPump identifies this operation, for example to package sourcetest.
@@ -100,7 +100,7 @@ type CreateMachinesAsPumpParams struct {
 
 // CreateMachinesShifts calls POST /Machines({ID})/Shifts.
 func (c *Client) CreateMachinesShifts(ctx context.Context, params *CreateMachinesShiftsParams, opts ...source.CallOption) (*Shift, error) {
-	return source.Call(ctx, c.conn, &OpCreateMachinesShifts, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Shift])(&OpCreateMachinesShifts), any(params), opts)
 }
 
 // OpCreateMachinesShifts identifies this operation, for example to package sourcetest.
@@ -123,7 +123,7 @@ type CreateMachinesShiftsParams struct {
 
 // DeleteMachinesShifts calls DELETE /Machines({ID})/Shifts(Day={Day},ID={Shifts_ID}).
 func (c *Client) DeleteMachinesShifts(ctx context.Context, params *DeleteMachinesShiftsParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpDeleteMachinesShifts, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpDeleteMachinesShifts), any(params), opts)
 }
 
 // OpDeleteMachinesShifts identifies this operation, for example to package sourcetest.
@@ -147,7 +147,7 @@ type DeleteMachinesShiftsParams struct {
 
 // DownloadMachinesManual calls GET /Machines({ID})/Manual.
 func (c *Client) DownloadMachinesManual(ctx context.Context, params *DownloadMachinesManualParams, opts ...source.CallOption) (io.ReadCloser, error) {
-	return source.Call(ctx, c.conn, &OpDownloadMachinesManual, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, io.ReadCloser])(&OpDownloadMachinesManual), any(params), opts)
 }
 
 // OpDownloadMachinesManual identifies this operation, for example to package sourcetest.
@@ -168,7 +168,7 @@ type DownloadMachinesManualParams struct {
 
 // GetMachines calls GET /Machines({ID}).
 func (c *Client) GetMachines(ctx context.Context, params *GetMachinesParams, opts ...source.CallOption) (*Machine, error) {
-	return source.Call(ctx, c.conn, &OpGetMachines, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Machine])(&OpGetMachines), any(params), opts)
 }
 
 // OpGetMachines identifies this operation, for example to package sourcetest.
@@ -190,7 +190,7 @@ type GetMachinesParams struct {
 
 // GetMachinesFeeder calls GET /Machines({ID})/Feeder.
 func (c *Client) GetMachinesFeeder(ctx context.Context, params *GetMachinesFeederParams, opts ...source.CallOption) (*Machine, error) {
-	return source.Call(ctx, c.conn, &OpGetMachinesFeeder, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Machine])(&OpGetMachinesFeeder), any(params), opts)
 }
 
 // OpGetMachinesFeeder identifies this operation, for example to package sourcetest.
@@ -215,7 +215,7 @@ type GetMachinesFeederParams struct {
 
 // GetMachinesShifts calls GET /Machines({ID})/Shifts(Day={Day},ID={Shifts_ID}).
 func (c *Client) GetMachinesShifts(ctx context.Context, params *GetMachinesShiftsParams, opts ...source.CallOption) (*Shift, error) {
-	return source.Call(ctx, c.conn, &OpGetMachinesShifts, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Shift])(&OpGetMachinesShifts), any(params), opts)
 }
 
 // OpGetMachinesShifts identifies this operation, for example to package sourcetest.
@@ -241,18 +241,18 @@ type GetMachinesShiftsParams struct {
 
 // ListMachines calls GET /Machines. It returns one page; [Client.ListMachinesAll] reads them all.
 func (c *Client) ListMachines(ctx context.Context, params *ListMachinesParams, opts ...source.CallOption) (*MachinePage, error) {
-	return source.Call(ctx, c.conn, &OpListMachines, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *MachinePage])(&OpListMachines), any(params), opts)
 }
 
 // ListMachinesAll yields the items of every page of [Client.ListMachines]. An error ends the
 // iteration.
 func (c *Client) ListMachinesAll(ctx context.Context, params *ListMachinesParams, opts ...source.CallOption) iter.Seq2[Machine, error] {
-	return source.All[Machine](ctx, c.conn, &OpListMachines, params, opts)
+	return source.All[Machine](ctx, c.conn, (*source.Op[any, *MachinePage])(&OpListMachines), any(params), opts)
 }
 
 // ListMachinesPages yields the pages of [Client.ListMachines], each with the position to resume from.
 func (c *Client) ListMachinesPages(ctx context.Context, params *ListMachinesParams, opts ...source.CallOption) iter.Seq2[paging.Page[Machine], error] {
-	return source.Pages[Machine](ctx, c.conn, &OpListMachines, params, opts)
+	return source.Pages[Machine](ctx, c.conn, (*source.Op[any, *MachinePage])(&OpListMachines), any(params), opts)
 }
 
 // OpListMachines identifies this operation, for example to package sourcetest.
@@ -287,19 +287,19 @@ type ListMachinesParams struct {
 // ListMachinesAsPump calls GET /Machines/plant.v1.Pump. It returns one page;
 // [Client.ListMachinesAsPumpAll] reads them all.
 func (c *Client) ListMachinesAsPump(ctx context.Context, params *ListMachinesAsPumpParams, opts ...source.CallOption) (*PumpPage, error) {
-	return source.Call(ctx, c.conn, &OpListMachinesAsPump, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *PumpPage])(&OpListMachinesAsPump), any(params), opts)
 }
 
 // ListMachinesAsPumpAll yields the items of every page of [Client.ListMachinesAsPump]. An error ends
 // the iteration.
 func (c *Client) ListMachinesAsPumpAll(ctx context.Context, params *ListMachinesAsPumpParams, opts ...source.CallOption) iter.Seq2[Pump, error] {
-	return source.All[Pump](ctx, c.conn, &OpListMachinesAsPump, params, opts)
+	return source.All[Pump](ctx, c.conn, (*source.Op[any, *PumpPage])(&OpListMachinesAsPump), any(params), opts)
 }
 
 // ListMachinesAsPumpPages yields the pages of [Client.ListMachinesAsPump], each with the position to
 // resume from.
 func (c *Client) ListMachinesAsPumpPages(ctx context.Context, params *ListMachinesAsPumpParams, opts ...source.CallOption) iter.Seq2[paging.Page[Pump], error] {
-	return source.Pages[Pump](ctx, c.conn, &OpListMachinesAsPump, params, opts)
+	return source.Pages[Pump](ctx, c.conn, (*source.Op[any, *PumpPage])(&OpListMachinesAsPump), any(params), opts)
 }
 
 // OpListMachinesAsPump identifies this operation, for example to package sourcetest.
@@ -334,19 +334,19 @@ type ListMachinesAsPumpParams struct {
 // ListMachinesShifts calls GET /Machines({ID})/Shifts. It returns one page;
 // [Client.ListMachinesShiftsAll] reads them all.
 func (c *Client) ListMachinesShifts(ctx context.Context, params *ListMachinesShiftsParams, opts ...source.CallOption) (*ShiftPage, error) {
-	return source.Call(ctx, c.conn, &OpListMachinesShifts, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *ShiftPage])(&OpListMachinesShifts), any(params), opts)
 }
 
 // ListMachinesShiftsAll yields the items of every page of [Client.ListMachinesShifts]. An error ends
 // the iteration.
 func (c *Client) ListMachinesShiftsAll(ctx context.Context, params *ListMachinesShiftsParams, opts ...source.CallOption) iter.Seq2[Shift, error] {
-	return source.All[Shift](ctx, c.conn, &OpListMachinesShifts, params, opts)
+	return source.All[Shift](ctx, c.conn, (*source.Op[any, *ShiftPage])(&OpListMachinesShifts), any(params), opts)
 }
 
 // ListMachinesShiftsPages yields the pages of [Client.ListMachinesShifts], each with the position to
 // resume from.
 func (c *Client) ListMachinesShiftsPages(ctx context.Context, params *ListMachinesShiftsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Shift], error] {
-	return source.Pages[Shift](ctx, c.conn, &OpListMachinesShifts, params, opts)
+	return source.Pages[Shift](ctx, c.conn, (*source.Op[any, *ShiftPage])(&OpListMachinesShifts), any(params), opts)
 }
 
 // OpListMachinesShifts identifies this operation, for example to package sourcetest.
@@ -382,7 +382,7 @@ type ListMachinesShiftsParams struct {
 
 // MachinesStop calls POST /Machines({ID})/plant.v1.Stop.
 func (c *Client) MachinesStop(ctx context.Context, params *MachinesStopParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpMachinesStop, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpMachinesStop), any(params), opts)
 }
 
 // OpMachinesStop identifies this operation, for example to package sourcetest.
@@ -397,6 +397,7 @@ type MachinesStopBody struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v MachinesStopBody) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *MachinesStopBody) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }
@@ -414,7 +415,7 @@ type MachinesStopParams struct {
 
 // UpdateMachines calls PATCH /Machines({ID}).
 func (c *Client) UpdateMachines(ctx context.Context, params *UpdateMachinesParams, opts ...source.CallOption) (*Machine, error) {
-	return source.Call(ctx, c.conn, &OpUpdateMachines, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Machine])(&OpUpdateMachines), any(params), opts)
 }
 
 // OpUpdateMachines identifies this operation, for example to package sourcetest.
@@ -439,7 +440,7 @@ type UpdateMachinesParams struct {
 
 // UpdateMachinesAsPump calls PATCH /Machines({ID}).
 func (c *Client) UpdateMachinesAsPump(ctx context.Context, params *UpdateMachinesAsPumpParams, opts ...source.CallOption) (*Pump, error) {
-	return source.Call(ctx, c.conn, &OpUpdateMachinesAsPump, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Pump])(&OpUpdateMachinesAsPump), any(params), opts)
 }
 
 // OpUpdateMachinesAsPump identifies this operation, for example to package sourcetest.
@@ -464,7 +465,7 @@ type UpdateMachinesAsPumpParams struct {
 
 // UploadMachinesManual calls PUT /Machines({ID})/Manual.
 func (c *Client) UploadMachinesManual(ctx context.Context, params *UploadMachinesManualParams, opts ...source.CallOption) error {
-	return source.Do(ctx, c.conn, &OpUploadMachinesManual, params, opts)
+	return source.Do(ctx, c.conn, (*source.Op[any, source.NoContent])(&OpUploadMachinesManual), any(params), opts)
 }
 
 // OpUploadMachinesManual identifies this operation, for example to package sourcetest.

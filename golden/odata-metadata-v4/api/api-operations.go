@@ -12,7 +12,7 @@ import (
 
 // Output calls GET /Output(state={state},name=@name,shifts=@shifts).
 func (c *Client) Output(ctx context.Context, params *OutputParams, opts ...source.CallOption) (*wire.Decimal, error) {
-	return source.Call(ctx, c.conn, &OpOutput, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *wire.Decimal])(&OpOutput), any(params), opts)
 }
 
 // OpOutput identifies this operation, for example to package sourcetest.

@@ -13,7 +13,7 @@ import (
 
 // GetSite calls GET /Site.
 func (c *Client) GetSite(ctx context.Context, params *GetSiteParams, opts ...source.CallOption) (*Site, error) {
-	return source.Call(ctx, c.conn, &OpGetSite, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Site])(&OpGetSite), any(params), opts)
 }
 
 // OpGetSite identifies this operation, for example to package sourcetest.
@@ -33,7 +33,7 @@ type GetSiteParams struct {
 
 // UpdateSite calls PATCH /Site.
 func (c *Client) UpdateSite(ctx context.Context, params *UpdateSiteParams, opts ...source.CallOption) (*Site, error) {
-	return source.Call(ctx, c.conn, &OpUpdateSite, params, opts)
+	return source.Call(ctx, c.conn, (*source.Op[any, *Site])(&OpUpdateSite), any(params), opts)
 }
 
 // OpUpdateSite identifies this operation, for example to package sourcetest.

@@ -12,7 +12,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-const _ = source.UpgradeSturdyToRunThisClientV2
+const _ = source.UpgradeSturdyToRunThisClientV3
 
 var api = source.API{
 	Name:          "api",

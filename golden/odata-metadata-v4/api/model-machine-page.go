@@ -19,6 +19,7 @@ type MachinePage struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v MachinePage) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *MachinePage) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

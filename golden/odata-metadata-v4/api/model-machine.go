@@ -47,6 +47,7 @@ type Machine struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Machine) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Machine) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

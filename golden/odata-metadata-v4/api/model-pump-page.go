@@ -19,6 +19,7 @@ type PumpPage struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v PumpPage) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *PumpPage) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -49,6 +49,7 @@ type Pump struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Pump) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Pump) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

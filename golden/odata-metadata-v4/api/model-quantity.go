@@ -14,6 +14,7 @@ type Quantity struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Quantity) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Quantity) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

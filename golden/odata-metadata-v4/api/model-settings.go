@@ -14,6 +14,7 @@ type Settings struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Settings) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Settings) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -19,6 +19,7 @@ type ShiftPage struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v ShiftPage) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *ShiftPage) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

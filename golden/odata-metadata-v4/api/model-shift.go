@@ -18,6 +18,7 @@ type Shift struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Shift) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Shift) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

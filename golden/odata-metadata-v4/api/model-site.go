@@ -16,6 +16,7 @@ type Site struct {
 	Extra wire.Extra `json:"-" wire:"extra"`
 }
 
+//go:noinline
 func (v Site) MarshalJSON() ([]byte, error) { return wire.Marshal(&v) }
 
 func (v *Site) UnmarshalJSON(b []byte) error { return wire.Unmarshal(b, v) }

@@ -4,7 +4,7 @@
 package api
 
 import (
-	"slices"
+	"github.com/sturdy/sturdy/runtime/wire"
 )
 
 type State string
@@ -15,10 +15,12 @@ const (
 	StateStopped State = "Stopped"
 )
 
-// Known reports whether the spec lists v. Other values are kept unchanged.
-func (v State) Known() bool {
-	return slices.Contains([]State{
-		StateRunning,
-		StateStopped,
-	}, v)
+var knownState = []string{
+	"Running",
+	"Stopped",
 }
+
+// Known reports whether the spec lists v. Other values are kept unchanged.
+//
+//go:noinline
+func (v State) Known() bool { return wire.Listed(knownState, string(v)) }
