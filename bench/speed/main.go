@@ -34,11 +34,14 @@ func main() {
 	rounds := flag.Int("rounds", 15, "how many times each tool does each piece of work")
 	flag.Parse()
 	picked := must(regexp.Compile(*pick))
+	if *archives != "" {
+		*archives = must(filepath.Abs(*archives)) // the working directory changes
+	}
 
 	rows := append(callRows(), listRows()...)
 	rows = append(rows, formatRows()...)
 	if *archives != "" {
-		rows = append(generateRows(must(filepath.Abs(*archives))), rows...)
+		rows = append(generateRows(*archives), rows...)
 	}
 	enterWorkspace()
 	fmt.Print(tableHead)
@@ -47,6 +50,7 @@ func main() {
 			r.run(*rounds)
 		}
 	}
+	runLargeRows(*archives, picked)
 }
 
 func slow(r row) row {
