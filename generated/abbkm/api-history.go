@@ -26,8 +26,9 @@ func (c *Client) ListEventsAll(ctx context.Context, params *ListEventsParams, op
 }
 
 // ListEventsPages yields the pages of [Client.ListEvents], each with the position to resume from.
-func (c *Client) ListEventsPages(ctx context.Context, params *ListEventsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Event], error] {
-	return source.Pages[Event](ctx, c.conn, (*source.Op[any, *EventPage])(&OpListEvents), any(params), opts)
+func (c *Client) ListEventsPages(ctx context.Context, params *ListEventsParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[Event], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *EventPage])(&OpListEvents), any(params), opts, &pages)
+	return pages
 }
 
 // OpListEvents identifies this operation, for example to package sourcetest.
@@ -72,8 +73,9 @@ func (c *Client) ListSamplesAll(ctx context.Context, params *ListSamplesParams, 
 }
 
 // ListSamplesPages yields the pages of [Client.ListSamples], each with the position to resume from.
-func (c *Client) ListSamplesPages(ctx context.Context, params *ListSamplesParams, opts ...source.CallOption) iter.Seq2[paging.Page[Sample], error] {
-	return source.Pages[Sample](ctx, c.conn, (*source.Op[any, *SamplePage])(&OpListSamples), any(params), opts)
+func (c *Client) ListSamplesPages(ctx context.Context, params *ListSamplesParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[Sample], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *SamplePage])(&OpListSamples), any(params), opts, &pages)
+	return pages
 }
 
 // OpListSamples identifies this operation, for example to package sourcetest.

@@ -48,8 +48,9 @@ func (c *Client) ListTagsAll(ctx context.Context, params *ListTagsParams, opts .
 }
 
 // ListTagsPages yields the pages of [Client.ListTags], each with the position to resume from.
-func (c *Client) ListTagsPages(ctx context.Context, params *ListTagsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Tag], error] {
-	return source.Pages[Tag](ctx, c.conn, (*source.Op[any, *TagPage])(&OpListTags), any(params), opts)
+func (c *Client) ListTagsPages(ctx context.Context, params *ListTagsParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[Tag], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *TagPage])(&OpListTags), any(params), opts, &pages)
+	return pages
 }
 
 // OpListTags identifies this operation, for example to package sourcetest.

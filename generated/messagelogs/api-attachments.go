@@ -49,8 +49,9 @@ func (c *Client) GetAttachmentsAll(ctx context.Context, params *GetAttachmentsPa
 
 // GetAttachmentsPages yields the pages of [Client.GetAttachments], each with the position to resume
 // from.
-func (c *Client) GetAttachmentsPages(ctx context.Context, params *GetAttachmentsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Attachment], error] {
-	return source.Pages[Attachment](ctx, c.conn, (*source.Op[any, *GetAttachmentsResponse])(&OpGetAttachments), any(params), opts)
+func (c *Client) GetAttachmentsPages(ctx context.Context, params *GetAttachmentsParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[Attachment], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *GetAttachmentsResponse])(&OpGetAttachments), any(params), opts, &pages)
+	return pages
 }
 
 // OpGetAttachments identifies this operation, for example to package sourcetest.

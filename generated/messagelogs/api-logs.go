@@ -62,8 +62,9 @@ func (c *Client) GetMessageLogsAll(ctx context.Context, params *GetMessageLogsPa
 
 // GetMessageLogsPages yields the pages of [Client.GetMessageLogs], each with the position to resume
 // from.
-func (c *Client) GetMessageLogsPages(ctx context.Context, params *GetMessageLogsParams, opts ...source.CallOption) iter.Seq2[paging.Page[MessageLog], error] {
-	return source.Pages[MessageLog](ctx, c.conn, (*source.Op[any, *GetMessageLogsResponse])(&OpGetMessageLogs), any(params), opts)
+func (c *Client) GetMessageLogsPages(ctx context.Context, params *GetMessageLogsParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[MessageLog], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *GetMessageLogsResponse])(&OpGetMessageLogs), any(params), opts, &pages)
+	return pages
 }
 
 // OpGetMessageLogs identifies this operation, for example to package sourcetest.

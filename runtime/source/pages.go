@@ -21,8 +21,8 @@ func PageSize(n int) CallOption { return callOption(func(o *callOptions) { o.pag
 
 // All yields the items of every page. Only generated code calls it.
 //
-// The compiler instantiates All and Pages for each type of item, so they contain as little
-// code as possible. Inlined, they would make a client take three times as long to compile.
+// The compiler instantiates All for each type of item, so it contains as little code as
+// possible. Inlined, it would make a client take much longer to compile.
 //
 //go:noinline
 func All[T, P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts []CallOption) iter.Seq2[T, error] {
@@ -44,24 +44,41 @@ func All[T, P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts
 	}
 }
 
-// Pages yields every page. Only generated code calls it.
+// Pages yields every page. Only sturdy probe and clients before V3 call it.
+func Pages[T, P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts []CallOption) (pages iter.Seq2[paging.Page[T], error]) {
+	SetPages(ctx, c, op, params, opts, &pages)
+	return pages
+}
+
+// SetPages stores the result of [Pages] in what pages points to. Only generated code calls it.
+//
+// Reflection costs next to nothing for each page, and saves compiling a loop for each type of item.
 //
 //go:noinline
-func Pages[T, P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts []CallOption) iter.Seq2[paging.Page[T], error] {
-	start := c.listStarter(ctx, (*Operation)(op), params, (*R)(nil), opts, true)
-	return func(yield func(paging.Page[T], error) bool) {
-		var items []T
+func SetPages[P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts []CallOption, pages any) {
+	setPages(pages, c.listStarter(ctx, (*Operation)(op), params, (*R)(nil), opts, true))
+}
+
+func setPages(pages any, start func() (*listReader, func())) {
+	seq := reflect.ValueOf(pages).Elem()
+	seq.Set(reflect.MakeFunc(seq.Type(), func(arguments []reflect.Value) []reflect.Value {
 		list, stop := start()
 		defer stop()
-		for list.next(&items) {
-			if !yield(paging.Page[T]{Items: items, Next: list.position()}, nil) {
-				return
+		page := reflect.New(arguments[0].Type().In(0)).Elem()
+		items, next := page.FieldByName("Items").Addr().Interface(), page.FieldByName("Next")
+		pair := []reflect.Value{page, reflect.ValueOf(&list.err).Elem()}
+		yield := func() bool { return arguments[0].Call(pair)[0].Bool() }
+		for list.next(items) {
+			if next.SetString(string(list.walker.Position())); !yield() {
+				return nil
 			}
 		}
 		if list.err != nil {
-			yield(paging.Page[T]{}, list.err)
+			page.SetZero()
+			yield()
 		}
-	}
+		return nil
+	}))
 }
 
 // listStarter returns a function that starts one iteration. It keeps the closures that hold the
@@ -124,9 +141,6 @@ func (l *listReader) next(items any) bool {
 	}
 	return l.err == nil
 }
-
-//go:noinline
-func (l *listReader) position() paging.Position { return l.walker.Position() }
 
 func (l *listReader) close() {
 	if l.walker != nil {

@@ -11,14 +11,14 @@ import (
 func writeOperation(f *jen.File, op *model.Operation, c *model.Client) {
 	params := jen.Op("*").Id(op.Params.Name)
 	var result, returns *jen.Statement
-	run := "Call"
+	function := "Call"
 	switch t := op.Result; {
 	case t == nil:
-		run, result, returns = "Do", jen.Qual(sourcePackage, "NoContent"), jen.Error()
+		function, result, returns = "Do", jen.Qual(sourcePackage, "NoContent"), jen.Error()
 	case t.Kind == model.Stream && t.Elem.Kind == model.Event:
-		run, result, returns = "Events", typeCode(t), typeCode(t)
+		function, result, returns = "Events", typeCode(t), typeCode(t)
 	case t.Kind == model.Stream:
-		run, result, returns = "Lines", typeCode(t), typeCode(t)
+		function, result, returns = "Lines", typeCode(t), typeCode(t)
 	default:
 		result, returns = typeCode(t), jen.Params(typeCode(t), jen.Error())
 	}
@@ -27,25 +27,27 @@ func writeOperation(f *jen.File, op *model.Operation, c *model.Client) {
 	// the params, all the operations that have the same result share one.
 	shared := jen.Parens(jen.Op("*").Qual(sourcePackage, "Op").Types(jen.Any(), result)).Call(jen.Op("&").Id(op.Descriptor.Name))
 	arguments := []jen.Code{jen.Id("ctx"), jen.Id("c").Dot("conn"), shared, jen.Any().Call(jen.Id("params")), jen.Id("opts")}
-	method := func(name string, returns, runtime jen.Code, doc ...string) {
+	run := func(function jen.Code) jen.Code { return jen.Return(jen.Add(function).Call(arguments...)) }
+	method := func(name string, returns, body jen.Code, doc ...string) {
 		f.Line()
 		writeComment(f.Group, op.Deprecated, doc...)
 		f.Func().Params(jen.Id("c").Op("*").Id("Client")).Id(name).Params(
 			jen.Id("ctx").Qual("context", "Context"), jen.Id("params").Add(params),
 			jen.Id("opts").Op("...").Qual(sourcePackage, "CallOption"),
-		).Add(returns).Block(jen.Return(jen.Add(runtime).Call(arguments...)))
+		).Add(returns).Block(body)
 	}
 	introduction := op.Name + " calls " + op.Method + " " + op.Path + "."
 	if op.Paging != nil {
 		introduction += " It returns one page; [Client." + op.Paging.All.Name + "] reads them all."
 	}
-	method(op.Name, returns, jen.Qual(sourcePackage, run), introduction, op.Doc)
+	method(op.Name, returns, run(jen.Qual(sourcePackage, function)), introduction, op.Doc)
 	if p := op.Paging; p != nil {
 		item := typeCode(p.Item)
-		method(p.All.Name, typeCode(p.Item.In(model.Stream)), jen.Qual(sourcePackage, "All").Types(item),
+		method(p.All.Name, typeCode(p.Item.In(model.Stream)), run(jen.Qual(sourcePackage, "All").Types(item)),
 			p.All.Name+" yields the items of every page of [Client."+op.Name+"]. An error ends the iteration.")
 		pages := jen.Qual("iter", "Seq2").Types(jen.Qual(pagingPackage, "Page").Types(item), jen.Error())
-		method(p.Pages.Name, pages, jen.Qual(sourcePackage, "Pages").Types(item),
+		set := jen.Qual(sourcePackage, "SetPages").Call(append(arguments, jen.Op("&").Id("pages"))...)
+		method(p.Pages.Name, jen.Params(jen.Id("pages").Add(pages)), set.Line().Return(jen.Id("pages")),
 			p.Pages.Name+" yields the pages of [Client."+op.Name+"], each with the position to resume from.")
 	}
 

@@ -123,8 +123,9 @@ func (c *Client) ListOrdersAll(ctx context.Context, params *ListOrdersParams, op
 }
 
 // ListOrdersPages yields the pages of [Client.ListOrders], each with the position to resume from.
-func (c *Client) ListOrdersPages(ctx context.Context, params *ListOrdersParams, opts ...source.CallOption) iter.Seq2[paging.Page[Order], error] {
-	return source.Pages[Order](ctx, c.conn, (*source.Op[any, *OrderPage])(&OpListOrders), any(params), opts)
+func (c *Client) ListOrdersPages(ctx context.Context, params *ListOrdersParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[Order], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *OrderPage])(&OpListOrders), any(params), opts, &pages)
+	return pages
 }
 
 // OpListOrders identifies this operation, for example to package sourcetest.
@@ -171,8 +172,9 @@ func (c *Client) ListOrdersToReadingAll(ctx context.Context, params *ListOrdersT
 
 // ListOrdersToReadingPages yields the pages of [Client.ListOrdersToReading], each with the position to
 // resume from.
-func (c *Client) ListOrdersToReadingPages(ctx context.Context, params *ListOrdersToReadingParams, opts ...source.CallOption) iter.Seq2[paging.Page[Reading], error] {
-	return source.Pages[Reading](ctx, c.conn, (*source.Op[any, *ReadingPage])(&OpListOrdersToReading), any(params), opts)
+func (c *Client) ListOrdersToReadingPages(ctx context.Context, params *ListOrdersToReadingParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[Reading], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *ReadingPage])(&OpListOrdersToReading), any(params), opts, &pages)
+	return pages
 }
 
 // OpListOrdersToReading identifies this operation, for example to package sourcetest.

@@ -113,8 +113,9 @@ func (c *Client) ListPhotosAll(ctx context.Context, params *ListPhotosParams, op
 }
 
 // ListPhotosPages yields the pages of [Client.ListPhotos], each with the position to resume from.
-func (c *Client) ListPhotosPages(ctx context.Context, params *ListPhotosParams, opts ...source.CallOption) iter.Seq2[paging.Page[Photo], error] {
-	return source.Pages[Photo](ctx, c.conn, (*source.Op[any, *PhotoPage])(&OpListPhotos), any(params), opts)
+func (c *Client) ListPhotosPages(ctx context.Context, params *ListPhotosParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[Photo], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *PhotoPage])(&OpListPhotos), any(params), opts, &pages)
+	return pages
 }
 
 // OpListPhotos identifies this operation, for example to package sourcetest.

@@ -251,8 +251,9 @@ func (c *Client) ListMachinesAll(ctx context.Context, params *ListMachinesParams
 }
 
 // ListMachinesPages yields the pages of [Client.ListMachines], each with the position to resume from.
-func (c *Client) ListMachinesPages(ctx context.Context, params *ListMachinesParams, opts ...source.CallOption) iter.Seq2[paging.Page[Machine], error] {
-	return source.Pages[Machine](ctx, c.conn, (*source.Op[any, *MachinePage])(&OpListMachines), any(params), opts)
+func (c *Client) ListMachinesPages(ctx context.Context, params *ListMachinesParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[Machine], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *MachinePage])(&OpListMachines), any(params), opts, &pages)
+	return pages
 }
 
 // OpListMachines identifies this operation, for example to package sourcetest.
@@ -298,8 +299,9 @@ func (c *Client) ListMachinesAsPumpAll(ctx context.Context, params *ListMachines
 
 // ListMachinesAsPumpPages yields the pages of [Client.ListMachinesAsPump], each with the position to
 // resume from.
-func (c *Client) ListMachinesAsPumpPages(ctx context.Context, params *ListMachinesAsPumpParams, opts ...source.CallOption) iter.Seq2[paging.Page[Pump], error] {
-	return source.Pages[Pump](ctx, c.conn, (*source.Op[any, *PumpPage])(&OpListMachinesAsPump), any(params), opts)
+func (c *Client) ListMachinesAsPumpPages(ctx context.Context, params *ListMachinesAsPumpParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[Pump], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *PumpPage])(&OpListMachinesAsPump), any(params), opts, &pages)
+	return pages
 }
 
 // OpListMachinesAsPump identifies this operation, for example to package sourcetest.
@@ -345,8 +347,9 @@ func (c *Client) ListMachinesShiftsAll(ctx context.Context, params *ListMachines
 
 // ListMachinesShiftsPages yields the pages of [Client.ListMachinesShifts], each with the position to
 // resume from.
-func (c *Client) ListMachinesShiftsPages(ctx context.Context, params *ListMachinesShiftsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Shift], error] {
-	return source.Pages[Shift](ctx, c.conn, (*source.Op[any, *ShiftPage])(&OpListMachinesShifts), any(params), opts)
+func (c *Client) ListMachinesShiftsPages(ctx context.Context, params *ListMachinesShiftsParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[Shift], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *ShiftPage])(&OpListMachinesShifts), any(params), opts, &pages)
+	return pages
 }
 
 // OpListMachinesShifts identifies this operation, for example to package sourcetest.

@@ -24,8 +24,9 @@ func (c *Client) ListLogsAll(ctx context.Context, params *ListLogsParams, opts .
 }
 
 // ListLogsPages yields the pages of [Client.ListLogs], each with the position to resume from.
-func (c *Client) ListLogsPages(ctx context.Context, params *ListLogsParams, opts ...source.CallOption) iter.Seq2[paging.Page[Log], error] {
-	return source.Pages[Log](ctx, c.conn, (*source.Op[any, *ListLogsResponse])(&OpListLogs), any(params), opts)
+func (c *Client) ListLogsPages(ctx context.Context, params *ListLogsParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[Log], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *ListLogsResponse])(&OpListLogs), any(params), opts, &pages)
+	return pages
 }
 
 // OpListLogs identifies this operation, for example to package sourcetest.
@@ -75,8 +76,9 @@ func (c *Client) SearchAll(ctx context.Context, params *SearchParams, opts ...so
 }
 
 // SearchPages yields the pages of [Client.Search], each with the position to resume from.
-func (c *Client) SearchPages(ctx context.Context, params *SearchParams, opts ...source.CallOption) iter.Seq2[paging.Page[Log], error] {
-	return source.Pages[Log](ctx, c.conn, (*source.Op[any, *SearchResponse])(&OpSearch), any(params), opts)
+func (c *Client) SearchPages(ctx context.Context, params *SearchParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[Log], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *SearchResponse])(&OpSearch), any(params), opts, &pages)
+	return pages
 }
 
 // OpSearch identifies this operation, for example to package sourcetest.

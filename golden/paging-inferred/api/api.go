@@ -24,8 +24,9 @@ func (c *Client) ListReadingsAll(ctx context.Context, params *ListReadingsParams
 }
 
 // ListReadingsPages yields the pages of [Client.ListReadings], each with the position to resume from.
-func (c *Client) ListReadingsPages(ctx context.Context, params *ListReadingsParams, opts ...source.CallOption) iter.Seq2[paging.Page[float64], error] {
-	return source.Pages[float64](ctx, c.conn, (*source.Op[any, *ListReadingsResponse])(&OpListReadings), any(params), opts)
+func (c *Client) ListReadingsPages(ctx context.Context, params *ListReadingsParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[float64], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *ListReadingsResponse])(&OpListReadings), any(params), opts, &pages)
+	return pages
 }
 
 // OpListReadings identifies this operation, for example to package sourcetest.
@@ -85,8 +86,9 @@ func (c *Client) SearchAlarmsAll(ctx context.Context, params *SearchAlarmsParams
 }
 
 // SearchAlarmsPages yields the pages of [Client.SearchAlarms], each with the position to resume from.
-func (c *Client) SearchAlarmsPages(ctx context.Context, params *SearchAlarmsParams, opts ...source.CallOption) iter.Seq2[paging.Page[string], error] {
-	return source.Pages[string](ctx, c.conn, (*source.Op[any, *SearchAlarmsResponse])(&OpSearchAlarms), any(params), opts)
+func (c *Client) SearchAlarmsPages(ctx context.Context, params *SearchAlarmsParams, opts ...source.CallOption) (pages iter.Seq2[paging.Page[string], error]) {
+	source.SetPages(ctx, c.conn, (*source.Op[any, *SearchAlarmsResponse])(&OpSearchAlarms), any(params), opts, &pages)
+	return pages
 }
 
 // OpSearchAlarms identifies this operation, for example to package sourcetest.
