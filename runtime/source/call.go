@@ -17,7 +17,7 @@ import (
 
 // Call runs an operation that has a result. Only generated code calls it.
 //
-// The compiler instantiates Call for each type of result, and inlining them there
+// The compiler instantiates Call for each type of result, and inlining it there
 // would make a client take a fifth longer to compile.
 //
 //go:noinline

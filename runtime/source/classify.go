@@ -12,6 +12,7 @@ import (
 
 	"github.com/sturdy/sturdy/internal/mediatype"
 	"github.com/sturdy/sturdy/runtime/resilience"
+	"github.com/sturdy/sturdy/runtime/source/internal/inspect"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
@@ -188,6 +189,9 @@ func (e *reported) quote(body []byte) []byte {
 	return []byte(e.value)
 }
 
+var errNestedCut = fmt.Errorf("%w: the service has cut a nested collection short and given a link to the rest; "+
+	"read that collection through its own operation, and not through $expand", ErrPartial)
+
 var errPartialContent = fmt.Errorf("%w: the response is only a range of the content, though none was asked for", ErrPartial)
 
 // byDeclaration classifies a 2xx that no rule has matched.
@@ -209,10 +213,10 @@ func (c *classifier) byDeclaration(r *inspected) resilience.Class {
 		return resilience.Class{Status: r.StatusCode, Reason: ErrNotFinished}
 	case r.StatusCode == http.StatusPartialContent && !exact && r.Request.Header["Range"] == nil && !coversAll(r.Header.Get("Content-Range")):
 		return resilience.Class{Status: r.StatusCode, Reason: errPartialContent}
-	case r.StatusCode == http.StatusMultiStatus && !allPartsSucceeded(r.document()):
+	case r.StatusCode == http.StatusMultiStatus && !inspect.AllPartsSucceeded(r.document()):
 		return resilience.Class{Status: r.StatusCode, Reason: ErrPartial}
 	}
-	if r.whole && r.declared != nil && r.declared.Format == wire.FormatJSON && hasCutCollection(r) {
+	if r.whole && r.declared != nil && r.declared.Format == wire.FormatJSON && inspect.HasCutCollection(r.body, r.document) {
 		return resilience.Class{Status: r.StatusCode, Reason: errNestedCut}
 	}
 	if err := unexpectedContent(r); err != nil {

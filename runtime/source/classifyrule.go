@@ -1,12 +1,11 @@
 package source
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/sturdy/sturdy/runtime/source/internal/inspect"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
@@ -54,7 +53,7 @@ func (r *Rule) match(response *inspected) (text string, ok bool) {
 		return "", false
 	case r.Field == nil:
 		return "", r.Contains == "" || r.accepts(string(response.body[:min(len(response.body), reportBytes)]))
-	case !mayHaveField(response.body, r.Field[len(r.Field)-1]):
+	case !inspect.MayHaveField(response.body, r.Field[len(r.Field)-1]):
 		return "", false
 	}
 	tests := r.Equals != nil || r.NotEquals != nil || r.Contains != ""
@@ -103,22 +102,3 @@ func isUnset(v wire.Value, allText bool) bool {
 	text := v.String()
 	return slices.Contains([]string{"false", `""`, "[]", "{}"}, text) || allText && (text == `"0"` || text == `"false"`)
 }
-
-// mayHaveField is a quick test that saves decoding most bodies a second time. It searches for the
-// name's leading letters, which appear literally unless the body escapes letters or is in UTF-16.
-func mayHaveField(body []byte, name string) bool {
-	letters := name[:len(name)-len(strings.TrimLeftFunc(name, isLetter))]
-	if bytes.Contains(body, []byte(letters)) || bytes.IndexByte(body[:min(len(body), 4)], 0) >= 0 {
-		return len(body) > 0
-	}
-	for found := true; found; {
-		if _, body, found = bytes.Cut(body, []byte(`\u00`)); len(body) >= 2 {
-			if code, err := strconv.ParseUint(string(body[:2]), 16, 8); err == nil && isLetter(rune(code)) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func isLetter(r rune) bool { return r <= unicode.MaxASCII && unicode.IsLetter(r) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sturdy/sturdy/runtime/source/internal/inspect"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
@@ -40,7 +41,7 @@ func (c *classifier) isErrorDocument(r *inspected) bool {
 	case declared.mayBeAnyFile() && !hasNoContent:
 		return false
 	case strings.HasPrefix(media, "application/problem+"):
-		status, _ := valueOfField(r.document(), "status").AsInt64()
+		status, _ := inspect.ValueOfField(r.document(), "status").AsInt64()
 		return !declared.offers(media) && !isSuccess(int(status))
 	case len(start) == 0:
 		return false
@@ -62,12 +63,12 @@ func (c *classifier) hasOnlyAnError(r *inspected, start []byte) bool {
 		return false
 	}
 	fields, _ := r.document().AsObject()
-	failure := fieldNamed(fields, "error", "odata.error")
+	failure := inspect.FieldNamed(fields, "error", "odata.error")
 	if len(fields) != 1 || wire.Declares(c.result, "error") {
 		return false
 	}
 	if c.result != nil && !isModel(c.result) {
-		return !valueOfField(failure, "code").IsZero() && !valueOfField(failure, "message").IsZero()
+		return !inspect.ValueOfField(failure, "code").IsZero() && !inspect.ValueOfField(failure, "message").IsZero()
 	}
 	text := strings.ToLower(textOf(failure))
 	return !failure.IsNull() && !isUnset(failure, true) && text != "ok" && text != "none" && text != "success"
@@ -78,9 +79,4 @@ func isModel(t reflect.Type) bool {
 		t = t.Elem()
 	}
 	return t.Kind() == reflect.Struct && t != reflect.TypeFor[wire.Value]()
-}
-
-func valueOfField(object wire.Value, names ...string) wire.Value {
-	fields, _ := object.AsObject()
-	return fieldNamed(fields, names...)
 }

@@ -44,7 +44,7 @@ func All[T, P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts
 	}
 }
 
-// Pages yields every page. Only sturdy probe and clients before V3 call it.
+// Pages yields every page. Only sturdy probe and the clients of earlier generators call it.
 func Pages[T, P, R any](ctx context.Context, c *Conn, op *Op[P, R], params P, opts []CallOption) (pages iter.Seq2[paging.Page[T], error]) {
 	SetPages(ctx, c, op, params, opts, &pages)
 	return pages

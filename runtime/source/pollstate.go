@@ -12,6 +12,7 @@ import (
 
 	"github.com/sturdy/sturdy/internal/mediatype"
 	"github.com/sturdy/sturdy/runtime/resilience"
+	"github.com/sturdy/sturdy/runtime/source/internal/inspect"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
@@ -55,7 +56,7 @@ func (p *poll) classify(r *inspected) resilience.Class {
 	case failedState().MatchString(plain):
 		return resilience.Class{Status: http.StatusBadRequest, Reason: &reported{ErrReported, "the state of the work", r.document().String()}}
 	case succeededState().MatchString(plain):
-		if link, _ := fieldNamed(fields, "resourceLocation", "resultUrl", "result_url").AsString(); link != "" {
+		if link, _ := inspect.FieldNamed(fields, "resourceLocation", "resultUrl", "result_url").AsString(); link != "" {
 			r.Header.Set("Location", link)
 		}
 		if p.moved = p.result != nil && r.Header["Location"] != nil; p.moved {
@@ -90,14 +91,14 @@ func wrappedStatus(r *inspected) (status int) {
 // "status", that field is data and not the state, unless the response is from a status monitor.
 func (p *poll) stateIn(fields map[string]wire.Value, asksAgain bool) string {
 	ofWork := func(name string) bool { return p.monitor || asksAgain || !wire.Declares(p.result, name) }
-	if state := valueOfField(fieldNamed(fields, "properties"), "provisioningState"); state.Kind() == wire.KindString {
+	if state := inspect.ValueOfField(inspect.FieldNamed(fields, "properties"), "provisioningState"); state.Kind() == wire.KindString {
 		return textOf(state)
 	}
 	if fields["d"].Kind() == wire.KindObject && ofWork("d") {
 		fields, _ = fields["d"].AsObject()
 	}
 	for _, name := range [...]string{"status", "state", "jobStatus", "job_status", "jobState", "job_state", "taskStatus", "task_status", "operationStatus"} {
-		if state := fieldNamed(fields, name); state.Kind() == wire.KindString && ofWork(name) {
+		if state := inspect.FieldNamed(fields, name); state.Kind() == wire.KindString && ofWork(name) {
 			return textOf(state)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sturdy/sturdy/runtime/resilience"
+	"github.com/sturdy/sturdy/runtime/source/internal/inspect"
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
@@ -33,7 +34,7 @@ func throttlingInBody(r *inspected) resilience.Class {
 func waitInBody(r *inspected) time.Duration {
 	const longest = 365 * 24 * 60 * 60
 	for _, name := range [...]string{"retry_after", "retryAfter", "retry_after_seconds", "retryAfterSeconds"} {
-		if !mayHaveField(r.body, name) {
+		if !inspect.MayHaveField(r.body, name) {
 			continue
 		}
 		found := wire.Find(r.document(), []string{"**", name}, func(wire.Value) bool { return true })

@@ -1,26 +1,23 @@
-package source
+package inspect
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 	"sync"
 
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-var errNestedCut = fmt.Errorf("%w: the service has cut a nested collection short and given a link to the rest; "+
-	"read that collection through its own operation, and not through $expand", ErrPartial)
-
 // ownNextLink matches OData version 2's next link of the top-level collection, which ends the document.
 var ownNextLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"__next"\s*:\s*"[^"]*"\s*}\s*}\s*$`) })
 
-// hasCutCollection reports whether an OData response holds an expanded collection that is
-// only a first page. It would decode as if it were whole.
-func hasCutCollection(r *inspected) bool {
+// HasCutCollection reports whether an OData response holds an expanded collection that is
+// only a first page. It would decode as if it were whole. It calls document only if the body
+// may have a link.
+func HasCutCollection(body []byte, document func() wire.Value) bool {
 	// Version 4 annotates the collection's name, as in "Items@odata.nextLink". A quote
 	// inside a string is escaped, so only a name can end this way.
-	for rest := r.body; ; {
+	for rest := body; ; {
 		at := bytes.IndexByte(rest, '@')
 		if at < 0 {
 			break
@@ -35,16 +32,16 @@ func hasCutCollection(r *inspected) bool {
 		}
 	}
 	// Searching for "__next" is slow, because its first byte, a quote, is so common in JSON.
-	if !bytes.Contains(r.body, []byte(`xt"`)) {
+	if !bytes.Contains(body, []byte(`xt"`)) {
 		return false
 	}
-	i := bytes.Index(r.body, []byte(`"__next"`))
-	if i < 0 || ownNextLink().Match(r.body[i:]) {
+	i := bytes.Index(body, []byte(`"__next"`))
+	if i < 0 || ownNextLink().Match(body[i:]) {
 		return false
 	}
 	path := []string{"*", "**", "__next"}
-	if wire.FieldAt(r.document(), []string{"d"}) != nil {
+	if wire.FieldAt(document(), []string{"d"}) != nil {
 		path = append([]string{"d"}, path...)
 	}
-	return !wire.Find(r.document(), path, func(wire.Value) bool { return true }).IsZero()
+	return !wire.Find(document(), path, func(wire.Value) bool { return true }).IsZero()
 }

@@ -1,4 +1,4 @@
-package source
+package inspect
 
 import (
 	"maps"
@@ -13,9 +13,9 @@ import (
 // deepestBatch limits the nesting of batches, since each level is decoded again.
 const deepestBatch = 4
 
-// allPartsSucceeded reports whether the body of a 207 gives every part a 2xx status. Some
+// AllPartsSucceeded reports whether the body of a 207 gives every part a 2xx status. Some
 // batch endpoints, such as that of the PI Web API, respond with 207 whatever happened.
-func allPartsSucceeded(body wire.Value) bool { return partsSucceeded(body, 1) }
+func AllPartsSucceeded(body wire.Value) bool { return partsSucceeded(body, 1) }
 
 func partsSucceeded(body wire.Value, depth int) bool {
 	parts := partsOf(body)
@@ -23,9 +23,9 @@ func partsSucceeded(body wire.Value, depth int) bool {
 		fields, _ := part.AsObject() // anything else has no status
 		status := statusOfPart(fields)
 		if status != http.StatusMultiStatus {
-			return !isSuccess(status)
+			return status/100 != 2
 		}
-		return !partsSucceeded(fieldNamed(fields, "content", "body"), depth+1)
+		return !partsSucceeded(FieldNamed(fields, "content", "body"), depth+1)
 	})
 }
 
@@ -49,23 +49,11 @@ func partsOf(body wire.Value) []wire.Value {
 
 // statusOfPart reads 200, "200" or "HTTP/1.1 200 OK". It returns zero if there is no status.
 func statusOfPart(fields map[string]wire.Value) int {
-	text, _ := fieldNamed(fields, "statusCode", "status_code", "httpStatus", "status", "substatus", "code").AsString()
+	text, _ := FieldNamed(fields, "statusCode", "status_code", "httpStatus", "status", "substatus", "code").AsString()
 	for word := range strings.FieldsSeq(text) {
 		if status, err := strconv.Atoi(word); err == nil {
 			return status
 		}
 	}
 	return 0
-}
-
-// fieldNamed returns the field that has the first matching name, in any letter case.
-func fieldNamed(fields map[string]wire.Value, names ...string) wire.Value {
-	for _, name := range names {
-		for key, value := range fields {
-			if strings.EqualFold(key, name) {
-				return value
-			}
-		}
-	}
-	return wire.Value{}
 }
