@@ -1,7 +1,7 @@
 # docs/architecture.md says what each target runs and needs.
 
 CORPUS    ?= ../shared/corpus
-ARCHIVES  ?= plant public standard large
+ARCHIVES  ?= plant public standard metadata large
 DIST      ?= dist
 FUZZTIME  ?= 20s
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64

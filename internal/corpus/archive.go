@@ -52,7 +52,7 @@ func Unpack(directory, name string) ([]Spec, error) {
 			return nil, fmt.Errorf("%s: %w", f.Name(), err)
 		case !filepath.IsLocal(entry.Name):
 			return nil, fmt.Errorf("%q is outside the archive's directory", entry.Name)
-		case entry.Typeflag != tar.TypeReg || !slices.Contains([]string{".json", ".yaml", ".yml"}, path.Ext(entry.Name)):
+		case entry.Typeflag != tar.TypeReg || !slices.Contains([]string{".json", ".yaml", ".yml", ".xml"}, path.Ext(entry.Name)):
 			continue
 		}
 		s := Spec{

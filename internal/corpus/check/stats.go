@@ -3,11 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/sturdy/sturdy/generator"
 	"github.com/sturdy/sturdy/internal/corpus"
 )
 
@@ -26,6 +29,8 @@ type stats struct {
 	operations, declared int
 	warnings             int
 	structured, raw      int
+	// declarations are those of OData $metadata, which lists no operations.
+	declarations []corpus.Declaration
 	// withAll counts the operations that look paged and have an All method, and othersWithAll those
 	// that have one without looking paged.
 	lookPaged, withAll, othersWithAll int
@@ -67,32 +72,55 @@ func (t *stats) generate(s corpus.Spec) error {
 		t.remote++
 		return nil
 	}
-	declared, countErr := s.Declared()
-	paged, pagedErr := s.LookPaged()
-	t.declared, t.warnings = t.declared+declared, t.warnings+warnings
-	if err := errors.Join(err, countErr, pagedErr); err != nil {
+	if err != nil {
 		return err
 	}
-	generated := 0
+	t.clients, t.warnings = append(t.clients, "./"+s.Dir), t.warnings+warnings
+	t.structured, t.raw = t.structured+client.Structured, t.raw+client.Raw
+	if s.IsMetadata() {
+		return t.compareWithMetadata(s, client)
+	}
+	declared, countErr := s.Declared()
+	paged, pagedErr := s.LookPaged()
+	if err := errors.Join(countErr, pagedErr); err != nil {
+		return err
+	}
+	t.declared += declared
+	if generated := len(t.countOperations(client, paged)); generated != declared {
+		return fmt.Errorf("%d operations are generated of %d", generated, declared)
+	}
+	return nil
+}
+
+// countOperations returns the path of each operation.
+func (t *stats) countOperations(client *generator.Client, paged map[string]bool) (paths []string) {
 	for _, op := range client.Operations {
 		path, first := corpus.DeclaredPath(op)
 		if !first {
 			continue
 		}
-		generated++
+		paths = append(paths, path)
 		if op.Paging != nil && paged[op.Method+" "+path] {
 			t.withAll++
 		} else if op.Paging != nil {
 			t.othersWithAll++
 		}
 	}
-	t.lookPaged += len(paged)
-	t.clients, t.operations = append(t.clients, "./"+s.Dir), t.operations+generated
-	t.structured, t.raw = t.structured+client.Structured, t.raw+client.Raw
-	if generated != declared {
-		return fmt.Errorf("%d operations are generated of %d", generated, declared)
+	t.lookPaged, t.operations = t.lookPaged+len(paged), t.operations+len(paths)
+	return paths
+}
+
+func (t *stats) compareWithMetadata(s corpus.Spec, client *generator.Client) error {
+	metadata, err := s.Metadata()
+	if err != nil {
+		return err
 	}
-	return nil
+	for _, d := range metadata.Coverage(t.countOperations(client, metadata.Lists())) {
+		if t.declarations = append(t.declarations, d); !d.Covered {
+			err = errors.Join(err, fmt.Errorf("the %s %s has no operation", d.Kind, d.Name))
+		}
+	}
+	return err
 }
 
 // onlyRemoteRefs reports whether the generator failed only because remote $refs are not allowed.
@@ -134,15 +162,32 @@ func (t *stats) compile(vet bool) error {
 
 func (t *stats) rawPercent() float64 { return 100 * float64(t.raw) / float64(max(t.structured, 1)) }
 
+func (t *stats) coverage() string {
+	if t.declarations == nil {
+		return fmt.Sprintf("%d of %d", t.operations, t.declared)
+	}
+	declared, covered := map[string]int{}, map[string]int{}
+	for _, d := range t.declarations {
+		if declared[d.Kind]++; d.Covered {
+			covered[d.Kind]++
+		}
+	}
+	var kinds []string
+	for _, kind := range slices.Sorted(maps.Keys(declared)) {
+		kinds = append(kinds, fmt.Sprintf("%s %d of %d", kind, covered[kind], declared[kind]))
+	}
+	return fmt.Sprintf("%d, for %s", t.operations, strings.Join(kinds, ", "))
+}
+
 func (t *stats) String() string {
 	return fmt.Sprintf(`
   specs         %d of %d generated, %d refused for a remote $ref
-  operations    %d of %d
+  operations    %s
   warnings      %d
   raw JSON      %d of %d structured schemas, %.2f%%
   paging        %d of %d that look paged have All, and %d others
   slowest       %s, %.1f s
   peak memory   %d MB`,
-		len(t.clients), t.specs, t.remote, t.operations, t.declared, t.warnings,
+		len(t.clients), t.specs, t.remote, t.coverage(), t.warnings,
 		t.raw, t.structured, t.rawPercent(), t.withAll, t.lookPaged, t.othersWithAll, t.slowest, t.longest.Seconds(), t.memory/1e6)
 }
