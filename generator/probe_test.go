@@ -304,6 +304,31 @@ func TestLiveProbeOnlyReadsAndFindsWhatAnEmptyListShows(t *testing.T) {
 	}
 }
 
+func TestLiveProbeDoesNotTakeODataTopForAPageSize(t *testing.T) {
+	d := newProbeDir(t, "")
+	d.write("sturdy.yaml", "spec: metadata.xml\npackage: api\n")
+	d.write("metadata.xml", `<Edmx Version="4.0"><DataServices><Schema Namespace="plant"><EntityType Name="Tag"/>
+		<EntityContainer Name="All"><EntitySet Name="Tags" EntityType="plant.Tag"/></EntityContainer></Schema></DataServices></Edmx>`)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		switch top, err := strconv.Atoi(r.FormValue("$top")); {
+		case r.URL.Path != "/Tags":
+			w.WriteHeader(http.StatusBadRequest)
+		case r.Form.Has("$skip"), err == nil && top == 0:
+			fmt.Fprint(w, `{"value":[]}`)
+		case err == nil:
+			fmt.Fprint(w, `{"value":[{"n":1},{"n":2}]}`)
+		case r.Form.Has("$skiptoken"):
+			fmt.Fprint(w, `{"value":[{"n":4}]}`)
+		default:
+			fmt.Fprint(w, `{"value":[{"n":1},{"n":2},{"n":3}],"@odata.nextLink":"Tags?$skiptoken=3"}`)
+		}
+	}))
+	defer server.Close()
+	report := d.probe(generator.ProbeOptions{Connection: source.Config{BaseURL: server.URL}, Getenv: func(string) string { return "" }})
+	expect.Equal(t, "mismatches and paging", fmt.Sprint(report.Mismatches, report.Paging), "[] [{ListTags confirmed over 2 pages}]")
+}
+
 func TestLiveProbeSendsWhatTheUserNames(t *testing.T) {
 	d := newProbeDir(t, "probe:\n  params: {site: north/1, createTag.body: {id: new}}\n  operations: [createTag]\n  skip: [ListUnits]\n")
 	o, requests := plantServer(t, false)

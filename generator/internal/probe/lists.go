@@ -147,7 +147,8 @@ func (c *caller) walkAllLists(ctx context.Context) bool {
 // walkPages reads a few pages as the All method would. It asks for small pages so that there are
 // several, and if that fails, it tries again with the server's own page size.
 func (c *caller) walkPages(ctx context.Context, v *visit) (pages int, err error) {
-	if limit := v.op.Paging.Limit; len(limit) == 1 {
+	// OData's $top limits the whole list, and the server chooses the size of a page.
+	if limit := v.op.Paging.Limit; len(limit) == 1 && v.op.Paging.Style != model.ODataStyle {
 		small, _ := wire.ValueOf(smallPage)
 		pages, items, err := c.countPages(ctx, v, v.fullest.with(limit[0], small))
 		for _, s := range v.successes {
