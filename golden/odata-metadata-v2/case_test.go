@@ -65,6 +65,12 @@ func TestValuesLoseNothingInEitherDirection(t *testing.T) {
 		"DueOn":"/Date(1709251200000)/","ChangedAt":"/Date(1709287200123+0000)/","StartsAt":"PT13H20M00S"}`)
 }
 
+func TestETagIsFoundBesideMetadataThatHasNone(t *testing.T) {
+	var order api.Order
+	want.NoError(t, wire.Unmarshal([]byte(`{"__metadata":{"uri":"Orders('1')"},"@odata.etag":"W/\"1\""}`), &order))
+	want.Equal(t, odata.ETagOf(order), `W/"1"`)
+}
+
 func TestUpdateSendsOnlyWhatIsSet(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	want.NoError(t, client.UpdateOrders(t.Context(), &api.UpdateOrdersParams{Number: "1", Body: api.Order{

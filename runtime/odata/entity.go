@@ -1,6 +1,7 @@
 package odata
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -36,17 +37,17 @@ const AnyETag ETag = "*"
 func ETagOf(entity any) ETag { return ETag(annotation(entity, "etag")) }
 
 // annotation returns an entity's control information under the name that any version gives it.
-func annotation(entity any, name string) string {
+func annotation(entity any, name string) (text string) {
 	for _, path := range [][]string{{"__metadata", name}, {"@odata." + name}, {"@" + name}} {
 		switch value := wire.FieldAt(entity, path).(type) {
 		case string:
-			return value
+			text = cmp.Or(text, value)
 		case wire.Value:
-			text, _ := value.AsString()
-			return text
+			found, _ := value.AsString()
+			text = cmp.Or(text, found)
 		}
 	}
-	return ""
+	return text
 }
 
 // Derivable is a generated type that has a base type or derived types.
