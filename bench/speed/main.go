@@ -12,6 +12,7 @@ import (
 	"log"
 	"path/filepath"
 	"regexp"
+	"slices"
 )
 
 // A row is one piece of work, which each tool does once a round.
@@ -41,7 +42,7 @@ func main() {
 	rows := append(callRows(), listRows()...)
 	rows = append(rows, formatRows()...)
 	if *archives != "" {
-		rows = append(generateRows(*archives), rows...)
+		rows = slices.Concat(generateRows(*archives), metadataRows(*archives), rows)
 	}
 	enterWorkspace()
 	fmt.Print(tableHead)

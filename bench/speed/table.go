@@ -38,11 +38,18 @@ type line struct {
 	*metric
 	// target is the minimum wanted ratio, or 0.
 	target float64
+	// alone marks work that no other tool offers. limit is the most that it may take, or 0.
+	alone bool
+	limit float64
 }
 
 const tableHead = "| Work | sturdy | ogen | oapi-codegen | Ratio | Target |\n|---|--:|--:|--:|--:|--:|\n"
 
 func (l line) print(name string, results [][]figures) {
+	if l.alone {
+		l.printAlone(name, l.median(results[0]))
+		return
+	}
 	cells, ratio, target := []string{name + l.label}, math.Inf(1), ""
 	for i, rounds := range results {
 		if rounds == nil {
@@ -61,6 +68,16 @@ func (l line) print(name string, results [][]figures) {
 		target += " **missed**"
 	}
 	fmt.Printf("| %s | %.2f | %s |\n", strings.Join(cells, " | "), ratio, target)
+}
+
+func (l line) printAlone(name string, value float64) {
+	target := ""
+	if l.limit > 0 {
+		if target = "at most " + l.format(l.limit); value > l.limit {
+			target += " **missed**"
+		}
+	}
+	fmt.Printf("| %s | %s | | | | %s |\n", name+l.label, l.format(value), target)
 }
 
 // ratio pairs the figures of each round, since a machine's speed drifts between rounds.
