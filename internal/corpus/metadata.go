@@ -101,8 +101,7 @@ func (m *Metadata) isUnreadable(set member) bool {
 }
 
 // Coverage returns each declaration, and whether one of the paths of a client's operations leads to
-// it. Each overload counts. An unbound function or action is covered through its import, and an entity
-// set that must not be read directly is covered by a navigation property that leads to its type.
+// it. Each overload counts, and an unbound function or action is covered through its import.
 func (m *Metadata) Coverage(paths []string) (all []Declaration) {
 	first, last := map[string]bool{}, map[string][]urlPath{}
 	for _, text := range paths {
@@ -111,9 +110,7 @@ func (m *Metadata) Coverage(paths []string) (all []Declaration) {
 	}
 	for _, each := range m.members() {
 		if kind := each.XMLName.Local; slices.Contains([]string{"EntitySet", "Singleton", "FunctionImport", "ActionImport"}, kind) {
-			covered := first[each.Name] ||
-				m.isUnreadable(each) && slices.ContainsFunc(paths, func(p string) bool { return m.leadsTo(parsePath(p), each.EntityType) })
-			all = append(all, Declaration{kind, each.Name, covered})
+			all = append(all, Declaration{kind, each.Name, first[each.Name]})
 		}
 	}
 	for _, schema := range m.Schemas {

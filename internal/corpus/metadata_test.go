@@ -1,6 +1,7 @@
 package corpus_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,7 +12,7 @@ import (
 )
 
 const metadata = `<Edmx><DataServices><Schema Namespace="plant" Alias="self">
-	<EntityType Name="Machine"><NavigationProperty Name="Shifts" Type="Collection(self.Shift)"/><NavigationProperty Name="Lock" Type="self.Lock"/></EntityType>
+	<EntityType Name="Machine"><NavigationProperty Name="Shifts" Type="Collection(self.Shift)"/></EntityType>
 	<EntityType Name="Pump" BaseType="self.Machine"/><EntityType Name="Shift"/><EntityType Name="Lock"/>
 	<Action Name="Stop" IsBound="true"><Parameter Name="it" Type="self.Pump"/></Action>
 	<Action Name="Stop" IsBound="true"><Parameter Name="it" Type="self.Shift"/></Action>
@@ -33,9 +34,10 @@ func TestEachDeclarationOfMetadataNeedsItsOwnOperation(t *testing.T) {
 		return len(slices.DeleteFunc(m.Coverage(paths), func(d corpus.Declaration) bool { return d.Covered }))
 	}
 	paths := []string{
-		"/Main", "/Machines({ID})/Lock", "/Machines({ID})/plant.Pump/plant.Stop", "/Machines({ID})/Shifts({Day})/plant.Stop",
+		"/Main", "/Locks({ID})", "/Machines({ID})/plant.Pump/plant.Stop", "/Machines({ID})/Shifts({Day})/plant.Stop",
 		"/Machines({ID})/Shifts/plant.Stop", "/Output()", "/Output(day=@day)",
 	}
+	expect.Equal(t, "lists", fmt.Sprint(m.Lists()), "map[GET /Machines:true]")
 	expect.Equal(t, "uncovered with no path", uncovered(nil), 9)
 	expect.Equal(t, "uncovered with all paths", uncovered(paths), 0)
 	for i, path := range paths {
