@@ -304,7 +304,7 @@ func TestLiveProbeOnlyReadsAndFindsWhatAnEmptyListShows(t *testing.T) {
 	}
 }
 
-func TestLiveProbeDoesNotTakeODataTopForAPageSize(t *testing.T) {
+func TestLiveProbeLimitsAnODataListAndDoesNotTakeTopForAPageSize(t *testing.T) {
 	d := newProbeDir(t, "")
 	d.write("sturdy.yaml", "spec: metadata.xml\npackage: api\n")
 	d.write("metadata.xml", `<Edmx Version="4.0"><DataServices><Schema Namespace="plant"><EntityType Name="Tag"/>
@@ -312,11 +312,11 @@ func TestLiveProbeDoesNotTakeODataTopForAPageSize(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		switch top, err := strconv.Atoi(r.FormValue("$top")); {
-		case r.URL.Path != "/Tags":
+		case r.URL.Path != "/Tags", len(r.Form) == 0: // the whole table would be too much
 			w.WriteHeader(http.StatusBadRequest)
 		case r.Form.Has("$skip"), err == nil && top == 0:
 			fmt.Fprint(w, `{"value":[]}`)
-		case err == nil:
+		case top == 2:
 			fmt.Fprint(w, `{"value":[{"n":1},{"n":2}]}`)
 		case r.Form.Has("$skiptoken"):
 			fmt.Fprint(w, `{"value":[{"n":4}]}`)

@@ -40,13 +40,13 @@ type Detail struct {
 
 // Error returns the code and the message, followed by the details that say something else.
 func (e *Error) Error() string {
-	text := strings.Trim(e.Code+": "+e.Message, ": ")
+	texts := []string{strings.Trim(e.Code+": "+e.Message, ": ")}
 	for _, detail := range e.Details {
 		if detail.Message != "" && detail.Message != e.Message {
-			text += "; " + detail.Message
+			texts = append(texts, detail.Message)
 		}
 	}
-	return text
+	return strings.Join(texts, "; ")
 }
 
 // ParseError reads an error document in the JSON of any version, or in XML. It returns nil for any

@@ -130,6 +130,12 @@ func (s *valueSource) valuesFor(op *model.Operation, f *model.Field, earlier inp
 			return []wire.Value{v}, true
 		}
 	}
+	// Without $top, many OData services return a whole table in one response.
+	if p := op.Paging; p != nil && p.Style == model.ODataStyle && len(p.Limit) == 1 && f == p.Limit[0] {
+		const mostItems = 100
+		top, _ := wire.ValueOf(mostItems)
+		return []wire.Value{top}, true
+	}
 	// A write goes only where the user says. An ID from a response would point it at real data.
 	if !f.Required || f.Const != "" || !onlyReads(op) {
 		return nil, false

@@ -63,7 +63,10 @@ func SuggestsChange(op *model.Operation) string {
 		if words := wordsOf(segment); i == len(segments)-1 && words[len(words)-1] == "token" {
 			word = cmp.Or(word, "token")
 		}
-		word = cmp.Or(word, actionIn(segment, false))
+		// SAP names the rows of a view with parameters Set, as in Stock(Plant='1')/Set.
+		if segment != "Set" || !strings.HasSuffix(template, ")/Set") {
+			word = cmp.Or(word, actionIn(segment, false))
+		}
 	}
 	return word
 }
