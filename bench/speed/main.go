@@ -22,6 +22,7 @@ type row struct {
 	// start prepares the work. It is deferred so that a row that is not selected costs nothing.
 	start func() workload
 	slow  bool // a slow row runs for at most slowRounds
+	once  bool // it has a single round
 }
 
 const slowRounds = 3
@@ -44,6 +45,7 @@ func main() {
 	if *archives != "" {
 		rows = slices.Concat(generateRows(*archives), metadataRows(*archives), rows)
 	}
+	rows = append(rows, connectorRows()...)
 	enterWorkspace()
 	fmt.Print(tableHead)
 	for _, r := range rows {
@@ -63,6 +65,9 @@ func slow(r row) row {
 func (r row) run(rounds int) {
 	if r.slow {
 		rounds = min(rounds, slowRounds)
+	}
+	if r.once {
+		rounds = 1
 	}
 	try, results := r.start(), make([][]figures, len(tools))
 	for round := range rounds {

@@ -56,6 +56,10 @@ func (l line) print(name string, results [][]figures) {
 			cells = append(cells, "fails")
 			continue
 		}
+		if len(rounds[0]) == 0 { // the tool takes no part
+			cells = append(cells, "")
+			continue
+		}
 		if i > 0 {
 			ratio = min(ratio, l.ratio(rounds, results[0]))
 		}
