@@ -28,12 +28,8 @@ type Lines struct {
 
 // Add appends a record. number is for the error, which a retry would not fix.
 func (l *Lines) Add(record any, number int64) error {
-	if l.encoder == nil {
-		l.encoder = json.NewEncoder(&l.Buffer)
-		l.encoder.SetEscapeHTML(false)
-	}
 	before := l.Len()
-	err := l.encoder.Encode(record)
+	err := l.encode(record)
 	if err == nil {
 		err = checkUTF8(record, l.Bytes()[before:])
 	}
@@ -44,6 +40,28 @@ func (l *Lines) Add(record any, number int64) error {
 		return fmt.Errorf("record %d has %d bytes, and the limit is %d MiB", number, size, maxBytes>>20)
 	}
 	return nil
+}
+
+var onlyCompact = jsonv2.JoinOptions(jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// encode writes the line that encoding/json would, since fingerprints of lines are stored. For a record that
+// encodes itself, as generated models do, encoding/json takes longer to check the JSON than the record to write it.
+func (l *Lines) encode(record any) error {
+	if marshaler, ok := record.(json.Marshaler); ok {
+		data, err := marshaler.MarshalJSON()
+		if err == nil {
+			data, err = jsontext.AppendFormat(l.AvailableBuffer(), data, onlyCompact)
+		}
+		if err == nil {
+			l.Write(append(data, '\n'))
+		}
+		return err
+	}
+	if l.encoder == nil {
+		l.encoder = json.NewEncoder(&l.Buffer)
+		l.encoder.SetEscapeHTML(false)
+	}
+	return l.encoder.Encode(record)
 }
 
 // checkUTF8 rejects a record with invalid UTF-8. encoding/json silently writes such bytes as \ufffd,
