@@ -43,6 +43,12 @@ type batchWriter struct {
 	records  int64
 	result   result
 	err      error
+
+	// The store writes one batch while the next is collected. staged and stageErr belong to the
+	// goroutine that writes it, until staging is done.
+	staging  sync.WaitGroup
+	staged   []byte
+	stageErr error
 }
 
 func (w *batchWriter) add(record any) error {
@@ -101,16 +107,28 @@ func (w *batchWriter) wasDelivered(record any, line []byte) bool {
 	return false
 }
 
-// flush stores the first size bytes as a batch.
+// flush starts to store the first size bytes as a batch, once the previous batch is stored.
 func (w *batchWriter) flush(size int) error {
 	if size == 0 {
 		return nil
 	}
+	if err := w.awaitStaged(); err != nil {
+		return err
+	}
 	n, batch := w.input.node, w.take(size)
+	w.staged = append(w.staged[:0], batch.Lines...)
 	w.result.batches++
-	return n.retryStore(w.ctx, func(ctx context.Context) error {
-		return n.space.StageBatch(ctx, batch.Batch, w.attempt.task.Token, batch.Records, batch.Lines)
+	w.staging.Go(func() {
+		w.stageErr = n.retryStore(w.ctx, func(ctx context.Context) error {
+			return n.space.StageBatch(ctx, batch.Batch, w.attempt.task.Token, batch.Records, w.staged)
+		})
 	})
+	return nil
+}
+
+func (w *batchWriter) awaitStaged() error {
+	w.staging.Wait()
+	return w.stageErr
 }
 
 // take removes the first size bytes, which hold all the buffered records.
@@ -126,7 +144,7 @@ func (w *batchWriter) take(size int) store.Part {
 func (w *batchWriter) close(failure error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	failure, w.err = cmp.Or(w.err, failure), errors.New("emit was called after the function had returned")
+	failure, w.err = cmp.Or(w.awaitStaged(), w.err, failure), errors.New("emit was called after the function had returned")
 	w.result.rest = w.take(w.lines.Len())
 	w.attempt.records, w.attempt.result = w.records, w.result
 	if failure != nil {
