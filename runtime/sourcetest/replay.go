@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
 
 	"github.com/sturdy/sturdy/internal/har"
 	"github.com/sturdy/sturdy/runtime/wire"
@@ -30,9 +29,11 @@ func (f *Fake) Replay(paths ...string) *Fake {
 		}
 		f.mu.Lock()
 		if f.recording == nil {
-			f.recording = &recording{bases: map[server]string{}}
+			f.recording = newRecording()
 		}
-		f.recording.add(exchanges)
+		for i := range exchanges {
+			f.recording.add(&exchanges[i])
+		}
 		f.mu.Unlock()
 	}
 	return f
@@ -41,8 +42,8 @@ func (f *Fake) Replay(paths ...string) *Fake {
 // A missedPrefetch is a request for a page that was read ahead, and that the recording cannot serve.
 // How far a client reads ahead depends on timing, so this is a misuse only if the page is then used.
 type missedPrefetch struct {
-	needed *atomic.Bool
-	misuse error
+	*exchange
+	err error
 }
 
 // replay returns the recorded response to the request.
@@ -55,23 +56,26 @@ func (x *exchange) replay() (response, error) {
 	defer f.mu.Unlock()
 	r, err := f.recording.respond(x)
 	if err != nil && x.call.needed != nil {
-		f.missedPrefetches = append(f.missedPrefetches, missedPrefetch{x.call.needed, x.describe(err)})
+		f.missedPrefetches = append(f.missedPrefetches, missedPrefetch{x, err})
 		// Paging does not take this status for the end of the list, and the breaker does not count it.
 		return response{status: http.StatusGone, body: []byte("sourcetest: " + err.Error())}, nil
 	}
-	return r, err
+	return r, explain(err)
 }
 
 // reportMissedPrefetches must be called after the last request has been served.
 func (f *Fake) reportMissedPrefetches() {
 	f.mu.Lock()
-	missed := f.missedPrefetches
+	var misuses []error
+	for _, m := range f.missedPrefetches {
+		if m.call.needed.Load() {
+			misuses = append(misuses, m.describe(explain(m.err)))
+		}
+	}
 	f.missedPrefetches = nil
 	f.mu.Unlock()
-	for _, m := range missed {
-		if m.needed.Load() {
-			f.report(m.misuse)
-		}
+	for _, misuse := range misuses {
+		f.report(misuse)
 	}
 }
 
@@ -104,7 +108,7 @@ func (r *recording) respond(x *exchange) (response, error) {
 	return result, nil
 }
 
-func replayedHeader(recorded *recordedExchange) http.Header {
+func replayedHeader(recorded *har.Exchange) http.Header {
 	header := recorded.Header.Clone()
 	if header["Content-Type"] == nil {
 		header["Content-Type"] = nil // or net/http would guess one

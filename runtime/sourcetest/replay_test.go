@@ -45,7 +45,7 @@ func listRows(rule paging.Rule) *source.Op[*searchParams, *rowPage] {
 	return &source.Op[*searchParams, *rowPage]{Name: "List", Method: "GET", Path: "/rows", Paging: &rule, Responses: anyJSON}
 }
 
-func connectTo(t *testing.T, cfg source.Config, opts ...source.Option) *source.Conn {
+func connectTo(t testing.TB, cfg source.Config, opts ...source.Option) *source.Conn {
 	t.Helper()
 	cfg.BackoffBaseMs, cfg.BackoffMaxMs = new(0), new(0)
 	conn, err := source.Connect(&source.API{Name: "plant"}, cfg, opts)
@@ -55,7 +55,7 @@ func connectTo(t *testing.T, cfg source.Config, opts ...source.Option) *source.C
 }
 
 // rowOf returns the number in the response to a call, or the call's error.
-func rowOf[P any](t *testing.T, conn *source.Conn, op *source.Op[P, *row], params P) string {
+func rowOf[P any](t testing.TB, conn *source.Conn, op *source.Op[P, *row], params P) string {
 	r, err := source.Call(t.Context(), conn, op, params, nil)
 	if err != nil {
 		return err.Error()
@@ -69,7 +69,7 @@ func entry(method, address string, status int, body string, more ...string) stri
 		strings.Join(append(more, fmt.Sprintf(`"method": %q, "url": "https://plant.test%s"`, method, address)), ","), status, body)
 }
 
-func harFile(t *testing.T, entries ...string) string {
+func harFile(t testing.TB, entries ...string) string {
 	path := filepath.Join(t.TempDir(), "traffic.har")
 	expect.NoError(t, os.WriteFile(path, []byte(`{"log": {"entries": [`+strings.Join(entries, ",")+`]}}`), 0o600))
 	return path
