@@ -33,7 +33,7 @@ type benchmark struct {
 
 func callRows() []row {
 	atLeastEqual := []line{{metric: elapsed, target: 1}}
-	withinTenPercent := []line{{metric: elapsed, target: 0.91}}
+	withinTenPercent := []line{{metric: elapsed, target: 0.9}}
 	twice := []line{{metric: elapsed, target: 2}, {metric: allocations, target: 4}}
 	on := func(name string, lines []line, set func() benchmark) row {
 		return row{name: name, lines: lines, start: func() workload { return set().workload() }}

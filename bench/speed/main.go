@@ -46,6 +46,7 @@ func main() {
 		rows = slices.Concat(generateRows(*archives), metadataRows(*archives), rows)
 	}
 	rows = append(rows, connectorRows()...)
+	rows = append(rows, probeRows()...)
 	enterWorkspace()
 	fmt.Print(tableHead)
 	for _, r := range rows {

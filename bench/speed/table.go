@@ -71,7 +71,10 @@ func (l line) print(name string, results [][]figures) {
 	if ratio < l.target {
 		target += " **missed**"
 	}
-	fmt.Printf("| %s | %.2f | %s |\n", strings.Join(cells, " | "), ratio, target)
+	if cells = append(cells, ""); !math.IsInf(ratio, 1) {
+		cells[len(cells)-1] = fmt.Sprintf("%.2f", ratio)
+	}
+	fmt.Printf("| %s | %s |\n", strings.Join(cells, " | "), target)
 }
 
 func (l line) printAlone(name string, value float64) {
