@@ -116,7 +116,16 @@ func spellings(char string) string {
 }
 
 // Named hides the values of names such as "password" and "token" in a query, in JSON, or in a header.
-func Named(text string) string { return named().ReplaceAllString(text, "$1$2$3$4"+Hidden) }
+func Named(text string) string {
+	folded := strings.ToLower(strings.ToUpper(text))
+	if !slices.ContainsFunc(namedWords, func(word string) bool { return strings.Contains(folded, word) }) {
+		return text
+	}
+	return named().ReplaceAllString(text, "$1$2$3$4"+Hidden)
+}
+
+// Each match of named has one of these words. Looking for them is many times faster than the pattern.
+var namedWords = []string{"passw", "pwd", "secret", "token", "apikey", "api-key", "api_key", "authorization", "cookie"}
 
 const (
 	secretName = `(?:passw(?:or)?d|pwd|secret|token|api[-_]?key)`
