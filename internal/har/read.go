@@ -56,7 +56,10 @@ func parse(data []byte) ([]Exchange, error) {
 		return nil, errors.New("the file is empty")
 	}
 	// Checking the whole text first gives a syntax error its true offset, which a Decoder does not.
-	syntaxErr, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(text, &struct{}{}))
+	var syntaxErr *json.SyntaxError
+	if !json.Valid(text) {
+		syntaxErr, _ = errors.AsType[*json.SyntaxError](json.Unmarshal(text, &struct{}{}))
+	}
 	exchanges, failedEntry, err := readEntries(json.NewDecoder(bytes.NewReader(text)))
 	if syntaxErr != nil && !errors.As(err, new(contentError)) {
 		err = locate(syntaxErr, text)

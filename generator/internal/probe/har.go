@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,75 +13,6 @@ import (
 	"github.com/sturdy/sturdy/internal/har"
 	"github.com/sturdy/sturdy/internal/mediatype"
 )
-
-// A route matches the paths of one operation, below any base path.
-type route struct {
-	op       *model.Operation
-	segments []segment
-	query    url.Values // that the path template itself has
-	// literals counts the characters outside placeholders. The route with the most is the best match.
-	literals int
-}
-
-// A segment of a path template is literal text, or a pattern if it has placeholders.
-type segment struct {
-	text    string
-	pattern *regexp.Regexp
-}
-
-var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
-
-func newRoute(op *model.Operation) route {
-	path, query, _ := strings.Cut(op.Path, "?")
-	r := route{op: op, literals: len(placeholder.ReplaceAllString(op.Path, ""))}
-	r.query, _ = url.ParseQuery(query) // the pairs that it can read are enough
-	for _, text := range splitPath(path) {
-		s := segment{text: text}
-		if literals := placeholder.Split(text, -1); len(literals) > 1 {
-			for i := range literals {
-				literals[i] = regexp.QuoteMeta(literals[i])
-			}
-			s.pattern = regexp.MustCompile("(?is)^" + strings.Join(literals, ".+") + "$")
-		}
-		r.segments = append(r.segments, s)
-	}
-	return r
-}
-
-// splitPath returns the unescaped segments of a path, without empty ones.
-func splitPath(path string) []string {
-	segments := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
-	for i, s := range segments {
-		if plain, err := url.PathUnescape(s); err == nil {
-			segments[i] = strings.ToValidUTF8(plain, "?")
-		}
-	}
-	return segments
-}
-
-// match compares the route with the end of a path, and returns the segments before that.
-func (r *route) match(path []string, query url.Values) (base []string, ok bool) {
-	start := len(path) - len(r.segments)
-	if start < 0 {
-		return nil, false
-	}
-	for i, s := range r.segments {
-		if s.pattern == nil && !strings.EqualFold(s.text, path[start+i]) {
-			return nil, false
-		}
-	}
-	for i, s := range r.segments {
-		if s.pattern != nil && !s.pattern.MatchString(path[start+i]) {
-			return nil, false
-		}
-	}
-	for name, values := range r.query {
-		if !query.Has(name) || !strings.Contains(values[0], "{") && query.Get(name) != values[0] {
-			return nil, false
-		}
-	}
-	return path[:start], true
-}
 
 // A candidate is a route that matches an exchange if the base URL is base.
 type candidate struct {
@@ -98,14 +28,14 @@ func (p *Probe) ReadHAR(file string) error {
 	if err != nil {
 		return err
 	}
-	routes, byName := map[string][]route{}, map[string]*model.Operation{}
-	for _, op := range p.client.Operations {
+	routes, byName := &routeTree{}, map[string]*model.Operation{}
+	for i, op := range p.client.Operations {
 		byName[op.Name] = op
-		routes[op.Method] = append(routes[op.Method], newRoute(op))
+		routes.add(newRoute(op, i))
 	}
 	candidates, scores := make([][]candidate, len(exchanges)), map[string]int{}
 	for i, x := range exchanges {
-		candidates[i] = p.candidatesFor(x, routes[strings.ToUpper(x.Method)])
+		candidates[i] = p.candidatesFor(x, routes)
 		counted := map[string]bool{}
 		for _, c := range candidates[i] {
 			if !counted[c.base] {
@@ -143,11 +73,14 @@ func baseKey(host string, segments []string) string {
 
 // candidatesFor returns the best match first. Of the methods that ask one operation for different
 // media types, the best is the one for the response's type.
-func (p *Probe) candidatesFor(x har.Exchange, routes []route) (found []candidate) {
+func (p *Probe) candidatesFor(x har.Exchange, routes *routeTree) (found []candidate) {
 	path, query := splitPath(x.URL.EscapedPath()), x.URL.Query()
-	for i := range routes {
-		if base, ok := routes[i].match(path, query); ok {
-			found = append(found, candidate{&routes[i], baseKey(x.URL.Host, base)})
+	for _, r := range routes.appendFor(nil, path) {
+		if r.op.Method != x.Method {
+			continue
+		}
+		if base, ok := r.match(path, query); ok {
+			found = append(found, candidate{r, baseKey(x.URL.Host, base)})
 		}
 	}
 	media := mediatype.Base(x.Header.Get("Content-Type"))
@@ -161,7 +94,7 @@ func (p *Probe) candidatesFor(x har.Exchange, routes []route) (found []candidate
 		}
 		return 4 * c.literals
 	}
-	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(rank(b), rank(a)) })
+	slices.SortFunc(found, func(a, b candidate) int { return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.number, b.number)) })
 	return found
 }
 

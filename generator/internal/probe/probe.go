@@ -2,6 +2,7 @@
 // relax that would make the client read them.
 //
 //	live.go, har.go  get responses, from a server or from a HAR file
+//	route.go         matches a recorded request with an operation
 //	check.go         runs each response through the client's own runtime
 //	mend.go          corrects the model for what failed, and checks again until nothing changes
 //	fit.go           chooses the Go type for values that the declared type refuses
