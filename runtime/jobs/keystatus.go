@@ -1,9 +1,10 @@
 package jobs
 
 import (
-	"cmp"
+	"container/heap"
 	"context"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -66,52 +67,72 @@ type KeyStatus struct {
 // Keys returns a page of an input's keys and the number of all that match. They are ordered by state,
 // with the worst first, and then by key.
 func (n *Node) Keys(ctx context.Context, input string, q KeyQuery) (page []KeyStatus, matches int, err error) {
-	type match struct {
-		key   string
-		rank  int
-		group *store.Group
-	}
-	order := func(a, b match) int { return cmp.Or(a.rank-b.rank, strings.Compare(a.key, b.key)) }
 	offset, search := max(q.Offset, 0), strings.ToLower(q.Search)
 	wanted := max(offset, offset+q.Limit)
 	err = n.withKeyedInput(input, func(in *collector) error {
 		return n.store.View(ctx, func(t *store.Tx) {
-			// Only the keys up to the end of the page are kept. Once there are enough, last is the last of them.
-			var first []match
-			var last *match
-			trim := func() {
-				if slices.SortFunc(first, order); len(first) > wanted {
-					first, last = first[:wanted], new(first[wanted])
-				}
-			}
+			var runs keyRuns
 			for g, keys := range t.GroupsWithKeys(in.id) {
 				state := keyState(g.Removed, g.Health, g.HasWork())
-				m := match{rank: slices.Index(keyStatesWorstFirst, state), group: &g}
-				for _, m.key = range keys {
-					if (q.State == "" || q.State == state) && (search == "" || strings.Contains(strings.ToLower(m.key), search)) {
-						if matches++; last == nil || order(m, *last) < 0 {
-							first = append(first, m)
-						}
-					}
+				if q.State != "" && q.State != state {
+					continue
 				}
-				if len(first)/4 > wanted {
-					trim()
+				if search != "" {
+					keys = slices.DeleteFunc(keys, func(key string) bool { return !strings.Contains(strings.ToLower(key), search) })
+				}
+				if matches += len(keys); len(keys) > 0 {
+					runs = append(runs, &keyRun{group: g, rank: slices.Index(keyStatesWorstFirst, state), keys: keys})
+				}
+				if len(runs)/2 > wanted { // the first keys cannot come from more runs than there are keys
+					sort.Sort(runs)
+					runs = runs[:wanted]
 				}
 			}
-			trim()
-			byGroup := map[*store.Group]KeyStatus{}
-			for _, m := range first[min(offset, len(first)):] {
-				s, known := byGroup[m.group]
-				if !known {
-					s = groupStatus(t, m.group, keyStatesWorstFirst[m.rank])
-					byGroup[m.group] = s
+			merged := heap.Interface(runs)
+			heap.Init(merged)
+			for i := range min(wanted, matches) {
+				run := runs[0]
+				if i >= offset {
+					page = append(page, run.statusOfFirst(t))
 				}
-				s.Key = m.key
-				page = append(page, s)
+				run.keys = run.keys[1:]
+				heap.Fix(merged, 0)
 			}
 		})
 	})
 	return page, matches, err
+}
+
+// A keyRun holds the keys of a group that match a query and have not been taken. They are sorted.
+type keyRun struct {
+	group  store.Group
+	rank   int
+	keys   []string
+	status KeyStatus // set on first use
+}
+
+func (r *keyRun) statusOfFirst(t *store.Tx) KeyStatus {
+	if r.status.State == "" {
+		r.status = groupStatus(t, &r.group, keyStatesWorstFirst[r.rank])
+	}
+	r.status.Key = r.keys[0]
+	return r.status
+}
+
+// keyRuns are a heap that merges the runs, which is many times faster than sorting all their keys.
+type keyRuns []*keyRun
+
+func (r keyRuns) Len() int      { return len(r) }
+func (r keyRuns) Swap(i, j int) { r[i], r[j] = r[j], r[i] }
+func (keyRuns) Push(any)        {} // a run stays in the heap, and sinks to its end once it is empty
+func (keyRuns) Pop() any        { return nil }
+
+func (r keyRuns) Less(i, j int) bool {
+	a, b := r[i], r[j]
+	if len(a.keys) == 0 || len(b.keys) == 0 {
+		return len(a.keys) > 0
+	}
+	return a.rank < b.rank || a.rank == b.rank && a.keys[0] < b.keys[0]
 }
 
 func groupStatus(t *store.Tx, g *store.Group, state KeyState) KeyStatus {

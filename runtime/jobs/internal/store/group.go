@@ -168,6 +168,9 @@ func (k keyList) bytes() (list []byte) {
 // Scan implements [database/sql.Scanner]. The keys share one allocation.
 func (k *keyList) Scan(value any) error {
 	list, _ := value.([]byte)
+	if size, _ := binary.Uvarint(list); size < uint64(len(list)) { // the other keys are likely about as long
+		*k = make(keyList, 0, uint64(len(list))/(max(size, 8)+1))
+	}
 	for text := string(list); len(list) > 0; {
 		size, used := binary.Uvarint(list)
 		if used <= 0 || size > uint64(len(list)-used) {
