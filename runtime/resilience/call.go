@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -83,11 +84,19 @@ func (t *Transport) Do(req *http.Request, options Call) (Result, error) {
 	}
 	c := t.newCall(req, options)
 	c.send()
-	return c.finish()
+	result, err := c.finish()
+	c.recycle()
+	return result, err
 }
 
-// A call is the state of one Do, from its first attempt to its last.
+// A call carries out one Do at a time, from its first attempt to its last.
 type call struct {
+	client     retryablehttp.Client
+	httpClient http.Client
+	callState
+}
+
+type callState struct {
 	Call
 	t       *Transport
 	policy  *policy
@@ -95,9 +104,7 @@ type call struct {
 	monitor *Monitor
 	started clock.Instant
 
-	client     retryablehttp.Client
-	httpClient http.Client
-	retryable  retryablehttp.Request
+	retryable retryablehttp.Request
 
 	req                 *http.Request // the caller's request, or the one that redirects have led to
 	body                requestBody
@@ -120,10 +127,22 @@ func (t *Transport) newCall(req *http.Request, options Call) *call {
 		req = req.Clone(req.Context())
 		req.RequestURI = ""
 	}
-	return &call{
-		Call: options, t: t, policy: &t.policy, ctx: req.Context(), started: t.clock.Now(),
-		monitor: monitorOf(req.Context()), req: req, body: newRequestBody(req),
-	}
+	c := calls.Get().(*call)
+	c.Call, c.t, c.policy, c.started = options, t, &t.policy, t.clock.Now()
+	c.req, c.ctx, c.monitor, c.body = req, req.Context(), monitorOf(req.Context()), newRequestBody(req)
+	return c
+}
+
+// Nothing refers to a call once it has finished. An exchange is different: net/http may use it later.
+var calls = sync.Pool{New: func() any {
+	c := new(call)
+	c.connectClient()
+	return c
+}}
+
+func (c *call) recycle() {
+	c.callState, c.client.RetryMax = callState{}, 0
+	calls.Put(c)
 }
 
 func (c *call) idempotent() bool { return c.Idempotent || Idempotent(c.req.Method) }

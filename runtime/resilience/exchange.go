@@ -26,7 +26,7 @@ type exchange struct {
 	state     sendState
 	caller    context.Context
 	ctx       context.Context // ended by the caller, a timeout, Close or the end of the exchange
-	req       *http.Request   // the copy of signed.Request that is sent
+	req       http.Request    // the copy of signed.Request that is sent
 
 	signer        Signer
 	signed        Signed
@@ -40,12 +40,12 @@ type exchange struct {
 // run sends the request and, unless the response is a stream, reads it.
 func (x *exchange) run(ctx context.Context, body *requestBody, call *Call) (o outcome) {
 	x.begin(ctx)
-	x.req = x.signed.Request.WithContext(x.t.network.sendContext(x))
+	x.req = *x.signed.Request.WithContext(x.t.network.sendContext(x))
 	if call.Jar != nil {
-		addCookies(x.req, call.Jar)
+		addCookies(&x.req, call.Jar)
 	}
 	if x.t.recorder != nil {
-		x.recording = x.t.recorder.Begin(x.req, call.Operation)
+		x.recording = x.t.recorder.Begin(&x.req, call.Operation)
 	}
 	response, err := x.send(body) //nolint:bodyclose // the exchange closes it when it ends
 	if err != nil {

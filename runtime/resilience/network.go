@@ -114,7 +114,7 @@ func (n *network) send(x *exchange) (*http.Response, error) {
 	if n.standard != nil {
 		return n.sendByHost(x)
 	}
-	response, err := n.base.RoundTrip(x.req)
+	response, err := n.base.RoundTrip(&x.req)
 	if err != nil {
 		if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
 			err = unsentError{err}

@@ -12,16 +12,19 @@ import (
 	"github.com/sturdy/sturdy/runtime/resilience/internal/admission"
 )
 
-// send has go-retryablehttp make the call's attempts. The call is the RoundTripper below it,
-// and supplies its CheckRetry and Backoff. Each call has its own Client because Backoff
-// receives no context.
+// connectClient makes the call the RoundTripper below go-retryablehttp, and the source of its
+// CheckRetry and Backoff. Each call has its own Client because Backoff receives no context.
+func (c *call) connectClient() {
+	c.client.HTTPClient, c.httpClient.Transport = &c.httpClient, c
+	c.client.CheckRetry, c.client.Backoff, c.client.PrepareRetry = c.checkRetry, c.backoff, c.prepareRetry
+	c.client.ErrorHandler = retryablehttp.PassthroughErrorHandler
+}
+
+// send has go-retryablehttp make the call's attempts.
 //
 // The call is the only record of the outcome. When a back-off is interrupted, the library
 // returns without the last response, and its errors have the URL with any secret in it.
 func (c *call) send() {
-	c.client.HTTPClient, c.httpClient.Transport = &c.httpClient, c
-	c.client.CheckRetry, c.client.Backoff, c.client.PrepareRetry = c.checkRetry, c.backoff, c.prepareRetry
-	c.client.ErrorHandler = retryablehttp.PassthroughErrorHandler
 	// Leaving the body to requestBody keeps the library from buffering an upload in memory.
 	c.retryable.Request = c.req
 	_, _ = c.client.Do(&c.retryable) //nolint:bodyclose // finish hands it to the caller

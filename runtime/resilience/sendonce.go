@@ -18,6 +18,8 @@ var errConnectionLost = errors.New("the connection or stream was closed before a
 // A sendState follows one request through net/http. On its own, net/http sends a request
 // again after a lost connection or a reset stream, even a write, and outside all our limits.
 type sendState struct {
+	// Context is the exchange's. Wrapping it lets refuseResends find the sendState.
+	context.Context
 	trace                        httptrace.ClientTrace
 	wantedConn, connected, wrote atomic.Bool
 	tlsConn                      atomic.Pointer[tls.Conn]
@@ -25,6 +27,13 @@ type sendState struct {
 }
 
 type sendStateKey struct{}
+
+func (s *sendState) Value(key any) any {
+	if key == (sendStateKey{}) {
+		return s
+	}
+	return s.Context.Value(key)
+}
 
 // refuseResends wraps a Transport's Proxy function, which is the only hook that can fail
 // a request between two of net/http's own tries.
@@ -46,7 +55,7 @@ func (n *network) sendContext(x *exchange) context.Context {
 		return x.ctx
 	}
 	s := &x.state
-	s.trace = httptrace.ClientTrace{
+	s.Context, s.trace = x.ctx, httptrace.ClientTrace{
 		GetConn: func(string) {
 			s.wantedConn.Store(true)
 			x.startSendPhase(connecting)
@@ -67,14 +76,14 @@ func (n *network) sendContext(x *exchange) context.Context {
 		},
 		WroteHeaders: func() { s.wrote.Store(true) },
 	}
-	return httptrace.WithClientTrace(context.WithValue(x.ctx, sendStateKey{}, s), &s.trace)
+	return httptrace.WithClientTrace(s, &s.trace)
 }
 
 // sendOnce needs a transport whose Proxy came from refuseResends.
 func sendOnce(transport http.RoundTripper, x *exchange) (*http.Response, error) {
 	s := &x.state
-	s.holdBody = holdBodyOnHTTP2(x.req)
-	response, err := transport.RoundTrip(x.req)
+	s.holdBody = holdBodyOnHTTP2(&x.req)
+	response, err := transport.RoundTrip(&x.req)
 	if err == nil {
 		dropProxyPage(response)
 		return response, nil

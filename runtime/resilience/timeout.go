@@ -43,6 +43,7 @@ type deadlines struct {
 	total, phase     *timeout
 	totalAt, phaseAt clock.Instant
 	receiving        bool // the response's headers have arrived
+	place            int  // in the watchdog's list, counted from 1, or 0 if they are not watched
 }
 
 // The watchdog cancels the exchanges that pass a deadline, and all of them on Close. A deadline
@@ -50,13 +51,13 @@ type deadlines struct {
 type watchdog struct {
 	clock   clock.Clock
 	mu      sync.Mutex
-	watched map[*deadlines]bool
+	watched []*deadlines
 	alarm   clock.Alarm
 	closed  bool
 }
 
 func newWatchdog(clock clock.Clock) *watchdog {
-	w := &watchdog{clock: clock, watched: map[*deadlines]bool{}}
+	w := &watchdog{clock: clock}
 	w.alarm.Fire = w.cancelOverdue
 	return w
 }
@@ -66,7 +67,7 @@ func (w *watchdog) cancelOverdue() {
 	defer w.mu.Unlock()
 	w.alarm.Stop()
 	now := w.clock.Now()
-	for d := range w.watched {
+	for _, d := range w.watched {
 		switch {
 		case d.totalAt <= now:
 			d.cancel(d.total)
@@ -83,10 +84,21 @@ func (w *watchdog) close() {
 	defer w.mu.Unlock()
 	w.closed = true
 	w.alarm.Stop()
-	for d := range w.watched {
+	for _, d := range w.watched {
 		d.cancel(ErrClosed)
+		d.place = 0
 	}
-	clear(w.watched)
+	w.watched = nil
+}
+
+func (w *watchdog) remove(d *deadlines) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if last := len(w.watched) - 1; d.place != 0 {
+		moved := w.watched[last]
+		w.watched[d.place-1], moved.place = moved, d.place
+		w.watched[last], w.watched, d.place = nil, w.watched[:last], 0
+	}
 }
 
 // begin starts the timeouts of an exchange.
@@ -109,17 +121,15 @@ func (x *exchange) begin(ctx context.Context) {
 		d.cancel(ErrClosed)
 		return
 	}
-	w.watched[d] = true
+	w.watched = append(w.watched, d)
+	d.place = len(w.watched)
 	w.alarm.FireBy(min(d.totalAt, d.phaseAt), now)
 }
 
 // end stops the timeouts, and cancels whatever is left of the exchange.
 func (x *exchange) end() {
 	x.monitor.exchangeEnded(x)
-	w := x.t.watchdog
-	w.mu.Lock()
-	delete(w.watched, &x.deadlines)
-	w.mu.Unlock()
+	x.t.watchdog.remove(&x.deadlines)
 	x.deadlines.cancel(context.Canceled)
 }
 
@@ -134,7 +144,7 @@ func (x *exchange) startPhase(limit *timeout, receiving bool) {
 	w, d := x.t.watchdog, &x.deadlines
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.watched[d] && (receiving || !d.receiving) {
+	if d.place != 0 && (receiving || !d.receiving) {
 		now := w.clock.Now()
 		d.phase, d.phaseAt, d.receiving = limit, now+limit.after, receiving
 		w.alarm.FireBy(d.phaseAt, now)

@@ -50,10 +50,11 @@ type breaker struct {
 	window    window
 	streak    streak
 	openUntil clock.Instant // for RetryAt and the alarm; gobreaker does not tell it
+	closed    bool
 }
 
 func newBreaker(cfg BreakerConfig, clock clock.Clock, changed func(gobreaker.State)) *breaker {
-	b := &breaker{cfg: cfg, changed: changed, window: window{failed: make([]bool, cfg.Window)}}
+	b := &breaker{cfg: cfg, changed: changed, closed: true, window: window{failed: make([]bool, cfg.Window)}}
 	b.TwoStepCircuitBreaker = gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
 		MaxRequests: uint32(cfg.Probes),
 		// gobreaker leaves the open state only strictly after its timeout.
@@ -62,7 +63,7 @@ func newBreaker(cfg BreakerConfig, clock clock.Clock, changed func(gobreaker.Sta
 		IsSuccessful: b.record,
 		ReadyToTrip:  func(gobreaker.Counts) bool { return b.shouldOpen() },
 		OnStateChange: func(_ string, _, to gobreaker.State) {
-			b.window, b.streak = window{failed: make([]bool, cfg.Window)}, streak{}
+			b.window, b.streak, b.closed = window{failed: make([]bool, cfg.Window)}, streak{}, to == gobreaker.StateClosed
 			if to == gobreaker.StateOpen {
 				b.openUntil = clock.Now() + cfg.Rest
 			}
@@ -86,6 +87,14 @@ func (b *breaker) shouldOpen() bool {
 	w := &b.window
 	return b.cfg.Enabled && (b.streak.longest >= b.cfg.FailedAttempts ||
 		w.calls >= b.cfg.MinCalls && w.failures*100 >= w.calls*b.cfg.FailurePercent)
+}
+
+// State spares a closed breaker gobreaker's lock and clock, since time alone never opens it.
+func (b *breaker) State() gobreaker.State {
+	if b.closed {
+		return gobreaker.StateClosed
+	}
+	return b.TwoStepCircuitBreaker.State()
 }
 
 func (b *breaker) isOpen() bool { return b.State() == gobreaker.StateOpen }
