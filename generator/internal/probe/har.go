@@ -94,7 +94,9 @@ func (p *Probe) candidatesFor(x har.Exchange, routes *routeTree) (found []candid
 		}
 		return 4 * c.literals
 	}
-	slices.SortFunc(found, func(a, b candidate) int { return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.number, b.number)) })
+	slices.SortFunc(found, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.number, b.number))
+	})
 	return found
 }
 

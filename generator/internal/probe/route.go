@@ -79,7 +79,6 @@ func (r *route) match(path []string, query url.Values) (base []string, ok bool) 
 	return path[:start], true
 }
 
-
 // A routeTree holds routes by their segments from the last to the first, so that a path is compared only
 // with the routes that have its literal segments.
 type routeTree struct {
