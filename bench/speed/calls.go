@@ -185,15 +185,7 @@ func firstCall() workload {
 
 func (s benchmark) run(t *tool, checked bool) (r caller.Report, whole time.Duration) {
 	s.Check = checked
-	var job bytes.Buffer
-	check(gob.NewEncoder(&job).Encode(s.Job))
-	cmd := exec.Command(workspace + "/bin/call-" + t.name)
-	cmd.Stdin, cmd.Stderr = &job, os.Stderr
-	start := time.Now()
-	output := must(cmd.Output())
-	whole = time.Since(start)
-	check(gob.NewDecoder(bytes.NewReader(output)).Decode(&r))
-
+	r, whole = runCaller(t.name, s.Job)
 	if s.declared != nil && t != &tools[0] {
 		s.want = s.declared
 	}
@@ -203,6 +195,19 @@ func (s benchmark) run(t *tool, checked bool) (r caller.Report, whole time.Durat
 	if checked && digest(r.Output) != digest(s.want) {
 		log.Fatalf("%s, %s:\n got %.400s\nwant %.400s", t.name, s.Call, r.Output, s.want)
 	}
+	return r, whole
+}
+
+// runCaller runs a job in a new process of the named program.
+func runCaller(name string, job caller.Job) (r caller.Report, whole time.Duration) {
+	var input bytes.Buffer
+	check(gob.NewEncoder(&input).Encode(job))
+	cmd := exec.Command(workspace + "/bin/call-" + name)
+	cmd.Stdin, cmd.Stderr = &input, os.Stderr
+	start := time.Now()
+	output := must(cmd.Output())
+	whole = time.Since(start)
+	check(gob.NewDecoder(bytes.NewReader(output)).Decode(&r))
 	return r, whole
 }
 

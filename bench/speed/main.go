@@ -10,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -19,10 +20,11 @@ import (
 type row struct {
 	name  string
 	lines []line
+	// parts replaces start in a row that gives the geometric mean of other rows' ratios.
+	parts func() []row
 	// start prepares the work. It is deferred so that a row that is not selected costs nothing.
 	start func() workload
 	slow  bool // a slow row runs for at most slowRounds
-	once  bool // it has a single round
 }
 
 const slowRounds = 3
@@ -36,25 +38,23 @@ func main() {
 	rounds := flag.Int("rounds", 15, "how many times each tool does each piece of work")
 	flag.Parse()
 	picked := must(regexp.Compile(*pick))
-	if *archives != "" {
-		*archives = must(filepath.Abs(*archives)) // the working directory changes
-	}
 
-	rows := append(callRows(), listRows()...)
-	rows = append(rows, formatRows()...)
+	rows := slices.Concat(callRows(), decodingRows(), listRows())
 	if *archives != "" {
-		rows = slices.Concat(generateRows(*archives), metadataRows(*archives), rows)
+		from := must(filepath.Abs(*archives))
+		rows = slices.Concat(generateRows(from), corpusRows(from), rows)
 	}
-	rows = append(rows, connectorRows()...)
-	rows = append(rows, probeRows()...)
 	enterWorkspace()
 	fmt.Print(tableHead)
 	for _, r := range rows {
-		if picked.MatchString(r.name) {
+		switch {
+		case !picked.MatchString(r.name):
+		case r.parts != nil:
+			r.runParts(*rounds)
+		default:
 			r.run(*rounds)
 		}
 	}
-	runLargeRows(*archives, picked)
 }
 
 func slow(r row) row {
@@ -62,13 +62,18 @@ func slow(r row) row {
 	return r
 }
 
-// run interleaves the tools, and rotates which one goes first.
-func (r row) run(rounds int) {
+func (r row) runParts(rounds int) {
+	parts, product := r.parts(), 1.0
+	for _, part := range parts {
+		product *= part.run(rounds)
+	}
+	r.lines[0].printRatio([]string{r.name + ": geometric mean", "", "", ""}, math.Pow(product, 1/float64(len(parts))))
+}
+
+// run interleaves the tools, and rotates which one goes first. It returns the last line's ratio.
+func (r row) run(rounds int) (ratio float64) {
 	if r.slow {
 		rounds = min(rounds, slowRounds)
-	}
-	if r.once {
-		rounds = 1
 	}
 	try, results := r.start(), make([][]figures, len(tools))
 	for round := range rounds {
@@ -81,8 +86,9 @@ func (r row) run(rounds int) {
 		}
 	}
 	for _, l := range r.lines {
-		l.print(r.name, results)
+		ratio = l.print(r.name, results)
 	}
+	return ratio
 }
 
 func check(err error) {

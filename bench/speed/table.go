@@ -28,36 +28,35 @@ var (
 	allocated   = &metric{": bytes allocated", sizeUnits, 1}
 	allocations = &metric{": allocations", []string{""}, 1}
 	requests    = &metric{": requests", []string{""}, 1}
+	growth      = &metric{": growth at ten times the size", []string{""}, 1}
 	codeLines   = &metric{": lines of code", []string{""}, 1}
 )
 
 type figures map[*metric]float64
+
+// notCompared are the figures of a tool that a row leaves out.
+var notCompared = figures{}
 
 // A line of the table compares one of sturdy's metrics with that of the better of the other tools.
 type line struct {
 	*metric
 	// target is the minimum wanted ratio, or 0.
 	target float64
-	// alone marks work that no other tool offers. limit is the most that it may take, or 0.
-	alone bool
+	// limit, in a row that has sturdy alone, is the most that its figure should be, or 0.
 	limit float64
 }
 
 const tableHead = "| Work | sturdy | ogen | oapi-codegen | Ratio | Target |\n|---|--:|--:|--:|--:|--:|\n"
 
-func (l line) print(name string, results [][]figures) {
-	if l.alone {
-		l.printAlone(name, l.median(results[0]))
-		return
-	}
-	cells, ratio, target := []string{name + l.label}, math.Inf(1), ""
+func (l line) print(name string, results [][]figures) (ratio float64) {
+	cells, ratio := []string{name + l.label}, math.Inf(1)
 	for i, rounds := range results {
 		if rounds == nil {
 			cells = append(cells, "fails")
 			continue
 		}
-		if len(rounds[0]) == 0 { // the tool takes no part
-			cells = append(cells, "")
+		if len(rounds[0]) == 0 {
+			cells = append(cells, "–")
 			continue
 		}
 		if i > 0 {
@@ -65,26 +64,30 @@ func (l line) print(name string, results [][]figures) {
 		}
 		cells = append(cells, l.format(l.median(rounds)))
 	}
+	if l.limit > 0 {
+		printLine(append(cells, "–", fmt.Sprint("at most ", l.limit)), l.median(results[0]) > l.limit)
+	} else {
+		l.printRatio(cells, ratio)
+	}
+	return ratio
+}
+
+func (l line) printRatio(cells []string, ratio float64) {
+	shown, target := "–", ""
+	if !math.IsInf(ratio, 1) {
+		shown = fmt.Sprintf("%.2f", ratio)
+	}
 	if l.target > 0 {
 		target = fmt.Sprint(l.target)
 	}
-	if ratio < l.target {
-		target += " **missed**"
-	}
-	if cells = append(cells, ""); !math.IsInf(ratio, 1) {
-		cells[len(cells)-1] = fmt.Sprintf("%.2f", ratio)
-	}
-	fmt.Printf("| %s | %s |\n", strings.Join(cells, " | "), target)
+	printLine(append(cells, shown, target), ratio < l.target)
 }
 
-func (l line) printAlone(name string, value float64) {
-	target := ""
-	if l.limit > 0 {
-		if target = "at most " + l.format(l.limit); value > l.limit {
-			target += " **missed**"
-		}
+func printLine(cells []string, missed bool) {
+	if missed {
+		cells[len(cells)-1] += " **missed**"
 	}
-	fmt.Printf("| %s | %s | | | | %s |\n", name+l.label, l.format(value), target)
+	fmt.Printf("| %s |\n", strings.Join(cells, " | "))
 }
 
 // ratio pairs the figures of each round, since a machine's speed drifts between rounds.

@@ -1,0 +1,101 @@
+//go:build linux
+
+package main
+
+import (
+	"encoding/json"
+	"log"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/sturdy/sturdy/runtime/wire"
+)
+
+// decodingRows time the responses whose cost is not in their number of rows.
+func decodingRows() []row {
+	return []row{
+		{name: "Get 4 MB as base64", lines: []line{{metric: elapsed, target: 1}}, start: base64File},
+		growthRow("Decode unions that fail at each level", failingUnions),
+		growthRow("Walk a deep `wire.Value`", deepValue),
+	}
+}
+
+func base64File() workload {
+	s := listSpec{name: "base64", response: node{
+		"type": "object", "required": []any{"content"}, "properties": node{"content": node{"type": "string", "format": "byte"}},
+	}}
+	for i := range tools {
+		check(s.build(&tools[i]))
+	}
+	content := make([]byte, 4e6)
+	must(rand.NewChaCha8([32]byte{}).Read(content))
+	return s.workload(must(json.Marshal(map[string][]byte{"content": content})), tools)
+}
+
+// growthRow times sturdy alone, on documents of 90 and of 900 levels. Linear growth is 10 times.
+func growthRow(name string, prepare func(depth int) (work func())) row {
+	return row{name: name, lines: []line{{metric: elapsed}, {metric: growth, limit: 15}}, start: func() workload {
+		small, large := prepare(90), prepare(900)
+		return func(t *tool, _ int) figures {
+			if t != &tools[0] {
+				return notCompared
+			}
+			seconds := secondsFor(large)
+			return figures{elapsed: seconds, growth: seconds / secondsFor(small)}
+		}
+	}}
+}
+
+func secondsFor(work func()) float64 {
+	start, runs := time.Now(), 0.0
+	for ; time.Since(start) < 50*time.Millisecond; runs++ {
+		work()
+	}
+	return time.Since(start).Seconds() / runs
+}
+
+// nested returns objects in each other's field "next". Each has a text before that field, and a
+// "size" after it.
+func nested(depth int) string {
+	return strings.Repeat(`{"text":"`+strings.Repeat("x", 200)+`","next":`, depth) + "null" + strings.Repeat(`,"size":"n/a"}`, depth)
+}
+
+// A link is a union whose first variant fails only at its last field, after it has read the rest
+// of the chain.
+type (
+	link struct {
+		Counted *linkOf[int64] `wire:"variant"`
+		Flagged *linkOf[bool]  `wire:"variant"`
+		Dated   *linkOf[label] `wire:"variant"`
+		Unknown wire.Value     `wire:"unknown"`
+	}
+	linkOf[T any] struct {
+		Text  string     `json:"text"`
+		Next  *link      `json:"next,omitzero"`
+		Size  T          `json:"size"`
+		Extra wire.Extra `json:"-" wire:"extra"`
+	}
+	label string
+)
+
+func failingUnions(depth int) func() {
+	data := []byte(nested(depth))
+	return func() {
+		var first link
+		check(wire.Unmarshal(data, &first))
+	}
+}
+
+func deepValue(depth int) func() {
+	text := nested(depth)
+	return func() {
+		levels := 0
+		for v := must(wire.ParseValue(text)); !v.IsNull(); levels++ {
+			v = must(v.AsObject())["next"]
+		}
+		if levels != depth {
+			log.Fatalf("walked %d levels of %d", levels, depth)
+		}
+	}
+}
