@@ -20,8 +20,8 @@ type blocks struct {
 }
 
 const (
-	textBlockSize  = 4096
-	maxTextInBlock = 128
+	blockSize      = 4096
+	maxTextInBlock = 512
 	maxBlockItems  = 32
 )
 
@@ -32,11 +32,20 @@ func (b *blocks) string(text []byte, inputLeft int) string {
 		return string(text)
 	}
 	if n > len(b.text)-b.textUsed {
-		b.text, b.textUsed = make([]byte, min(textBlockSize, n+inputLeft/2)), 0
+		b.text, b.textUsed = make([]byte, min(blockSize, n+inputLeft/2)), 0
 	}
 	copied := b.text[b.textUsed:]
 	b.textUsed += copy(copied, text)
 	return unsafe.String(&copied[0], n)
+}
+
+// freeText returns the unused part of the text block.
+func (b *blocks) freeText() []byte { return b.text[b.textUsed:] }
+
+// keepText turns the start of freeText into a string.
+func (b *blocks) keepText(text []byte) string {
+	b.textUsed += len(text)
+	return unsafe.String(unsafe.SliceData(text), len(text))
 }
 
 type block[T any] struct {

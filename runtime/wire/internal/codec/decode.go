@@ -28,13 +28,12 @@ type decoder struct {
 
 // typeCache is what a decoder remembers about one type.
 type typeCache struct {
-	// nextField predicts the order of an object's fields: nextField[0] came first last time, and
-	// nextField[i+1] came after field i. A server keeps its own order from row to row.
-	nextField []int32
+	keyOrder *jsonscan.KeyOrder // of an object's declared fields
 	// unknownKeys predicts the order of an object's undeclared fields, within one document.
 	unknownKeys      []unknownKey
 	lastUnknownCount int // how many undeclared fields the last object with any had
 
+	block      itemBlock
 	spareItems sliceLayout // a zeroed buffer for the items of a slice
 	mover      sliceMover
 	access     mapAccess
@@ -66,6 +65,7 @@ func (d *decoder) release() {
 	for _, c := range d.toClear {
 		clear(c.unknownKeys)
 		c.unknownKeys, c.lastUnknownCount, c.spareItems, c.willClear = c.unknownKeys[:0], 0, sliceLayout{}, false
+		c.block = itemBlock{}
 	}
 	d.toClear = d.toClear[:0]
 	decoders.Put(d)
@@ -78,29 +78,32 @@ func (d *decoder) clearOnRelease(c *typeCache) {
 }
 
 func (d *decoder) cache(t *schema.Type) *typeCache {
-	if t.ID >= len(d.caches) || d.caches[t.ID] == nil {
-		d.addCache(t)
+	if t.ID < len(d.caches) && d.caches[t.ID] != nil {
+		return d.caches[t.ID]
 	}
-	return d.caches[t.ID]
+	return d.addCache(t)
 }
 
-func (d *decoder) addCache(t *schema.Type) {
+func (d *decoder) addCache(t *schema.Type) *typeCache {
 	c := new(typeCache)
 	switch t.Kind {
 	case schema.Object:
-		c.nextField = make([]int32, len(t.Model().Fields)+1)
-		for i := range c.nextField {
-			c.nextField[i] = int32(i)
+		fields := t.Model().Fields
+		keys := make([]string, len(fields))
+		for i := range fields {
+			keys[i] = fields[i].Key
 		}
+		c.keyOrder = jsonscan.NewKeyOrder(keys)
 	case schema.Map:
 		c.access = accessMap(t)
 	case schema.Slice:
-		c.mover = sliceMover{newSliceHandle(t.Go), newSliceHandle(t.Go)}
+		c.mover = newSliceMover(t.Go)
 	}
 	if t.ID >= len(d.caches) {
 		d.caches = append(d.caches, make([]*typeCache, t.ID+1-len(d.caches))...)
 	}
 	d.caches[t.ID] = c
+	return c
 }
 
 // borrow returns a zero value of t. When the caller is done, it may zero the value and store it
@@ -123,7 +126,11 @@ func (d *decoder) inputLeft() int   { return len(d.Data) - d.Pos }
 func (d *decoder) copyString(text []byte) string { return d.blocks.string(text, d.inputLeft()) }
 
 func (d *decoder) value(t *schema.Type, dst unsafe.Pointer) *pathError {
-	return d.valueStarting(d.Peek(), t, dst)
+	first := d.Peek()
+	if t.Plain.Kind <= schema.Time && d.takePlain(t, dst) {
+		return nil
+	}
+	return d.valueStarting(first, t, dst)
 }
 
 // valueStarting is like value, for a caller that has already peeked at the first byte.
@@ -145,7 +152,7 @@ func (d *decoder) valueStarting(first byte, t *schema.Type, dst unsafe.Pointer) 
 	case schema.Value:
 		return d.raw((**RawValue)(dst))
 	case schema.Pointer, schema.Nullable:
-		return d.pointer(first, t.Elem, (*unsafe.Pointer)(dst))
+		return d.pointer(first, t, (*unsafe.Pointer)(dst))
 	case schema.Slice, schema.Tuple:
 		return d.array(first, t, dst)
 	case schema.Map:
@@ -175,8 +182,11 @@ func (d *decoder) raw(dst **RawValue) *pathError {
 	return d.check(err)
 }
 
-func (d *decoder) pointer(first byte, elem *schema.Type, dst *unsafe.Pointer) *pathError {
+func (d *decoder) pointer(first byte, t *schema.Type, dst *unsafe.Pointer) *pathError {
+	elem := t.Elem
 	switch elem.Kind {
+	case schema.Object:
+		return d.objectPointer(first, t, dst)
 	case schema.String:
 		text, failure := d.scalarText(first)
 		*dst = unsafe.Pointer(store(&d.blocks.strings, d.copyString(text), len(text), d.inputLeft()))

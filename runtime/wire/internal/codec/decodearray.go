@@ -53,21 +53,18 @@ func (d *decoder) tuple(m *schema.Model, dst unsafe.Pointer, more bool) *pathErr
 
 // items reads the rest of an open array. The first item that it reads has the index firstIndex.
 //
-// Growing a slice by appending allocates five times its final size. So the items go into a
-// reusable buffer, which grows toward an estimate of their number. If a large buffer ends up
-// nearly full, it becomes the result; otherwise the result is a copy of the right size.
+// A short array stays in the type's itemBlock. For a longer one, appending would allocate five times
+// the final size. So its items go into a reusable buffer, which grows toward an estimate of their
+// number. If a large buffer ends up nearly full, it becomes the result; otherwise the result is a
+// copy of the right size.
 func (d *decoder) items(t *schema.Type, dst *sliceLayout, firstIndex int) *pathError {
 	cache, size, start := d.cache(t), t.Elem.Size, d.Pos
-	buffer := cache.spareItems
-	cache.spareItems = sliceLayout{} // an item may hold a slice of the same type
+	buffer := d.takeItems(t, cache, firstCapacity)
+	inBlock := buffer.cap > 0
 	var failed *pathError
 	for more := true; more; {
 		if buffer.len == buffer.cap {
-			old := buffer
-			buffer = cache.mover.move(old, nextCapacity(old.len, d.Pos-start, d.inputLeft()), isSmall(old, size))
-			if isSmall(old, size) {
-				d.keepBuffer(cache, old, size)
-			}
+			buffer, inBlock = d.grow(cache, buffer, size, inBlock, nextCapacity(buffer.len, d.Pos-start, d.inputLeft())), false
 		}
 		buffer.len++
 		item := d.here()
@@ -81,13 +78,37 @@ func (d *decoder) items(t *schema.Type, dst *sliceLayout, firstIndex int) *pathE
 			return d.check(err)
 		}
 	}
-	if !isSmall(buffer, size) && buffer.len >= buffer.cap-buffer.cap/4 {
+	switch {
+	case inBlock && d.Pos-start <= maxInputInBlock:
+		*dst = sliceLayout{buffer.data, buffer.len, buffer.len}
+		cache.block.giveBack(buffer.cap - buffer.len)
+	case inBlock:
+		*dst = cache.mover.move(buffer, buffer.len, true)
+		cache.block.giveBack(buffer.cap)
+	case !isSmall(buffer, size) && buffer.len >= buffer.cap-buffer.cap/4:
 		*dst = buffer
-		return failed
+	default:
+		*dst = cache.mover.move(buffer, buffer.len, true)
+		d.keepBuffer(cache, buffer, size)
 	}
-	*dst = cache.mover.move(buffer, buffer.len, true)
-	d.keepBuffer(cache, buffer, size)
 	return failed
+}
+
+// grow moves the items of a full buffer to the type's spare buffer if that is larger, and otherwise
+// to a new one of the given capacity.
+func (d *decoder) grow(cache *typeCache, full sliceLayout, size uintptr, inBlock bool, capacity int) sliceLayout {
+	if inBlock {
+		cache.block.uses /= 2 // blocks do not pay for a type whose arrays are often this long
+	}
+	if spare := cache.spareItems; spare.cap > full.cap {
+		cache.spareItems = sliceLayout{} // an item may hold a slice of the same type
+		return cache.mover.moveInto(spare, full, true)
+	}
+	larger := cache.mover.move(full, capacity, isSmall(full, size))
+	if !inBlock && isSmall(full, size) {
+		d.keepBuffer(cache, full, size)
+	}
+	return larger
 }
 
 // isSmall reports whether a buffer is small enough for a pooled decoder to keep.
@@ -105,13 +126,15 @@ func (d *decoder) keepBuffer(cache *typeCache, buffer sliceLayout, size uintptr)
 	}
 }
 
+const firstCapacity = 4
+
 // nextCapacity estimates the array's length by assuming that the rest of the input holds items
 // like those read so far. The array may end much sooner, so one step grows by at most maxFactor,
 // and the steps are sized so that the last one reaches the estimate.
 func nextCapacity(count, bytesRead, bytesLeft int) int {
 	const maxFactor = 32
 	if count == 0 {
-		return 4
+		return firstCapacity
 	}
 	estimate := count + int(float64(count)*float64(bytesLeft)/float64(bytesRead)*1.03) + 1
 	for estimate > count*maxFactor {

@@ -17,70 +17,89 @@ type objectState struct {
 	// repeatsChecked is set once every repeated key is known to repeat its value too, as
 	// Jackson's discriminators do.
 	repeatsChecked bool
+
+	seen fieldSet
+	// readLoosely is what the decoder's flag will be after the object. A field of the wrong kind does
+	// not rule out a variant, so only a const can change it.
+	readLoosely bool
 }
 
 func (d *decoder) object(first byte, t *schema.Type, dst unsafe.Pointer) *pathError {
 	if first != '{' {
 		return d.wrongKind("an object")
 	}
-	m, cache := t.Model(), d.cache(t)
-	nextField := cache.nextField
 	var storage [2]uint64
-	seen := newFieldSet(m, storage[:])
-	object := objectState{start: d.here()}
-	// A field of the wrong kind does not rule out a variant, so only a const can change readLoosely.
-	missing, previous, readLoosely := m.RequiredCount, 0, d.readLoosely
+	m, cache := t.Model(), d.cache(t)
+	var object objectState
+	object.start, object.readLoosely, object.seen = d.here(), d.readLoosely, newFieldSet(m, storage[:])
+	previous := cache.keyOrder.Start()
 
 	more, err := d.Open()
-	for ; more; more = d.TakeByte(',') || d.hasNextField(&err) {
-		i := int(nextField[previous])
-		if i == len(m.Fields) || !d.TakePrefix(&m.Fields[i].KeyPrefix) {
-			var failure *pathError
-			if i, failure = d.unpredictedKey(m, cache, i, dst, &object); failure != nil {
-				return failure
-			} else if i < 0 {
-				continue
-			}
-			nextField[previous] = int32(i)
-			if constant := m.Fields[i].Const; constant != "" && !d.nextValueIs(constant) {
-				readLoosely = true
-			}
-		}
-		previous = i + 1
-		f := &m.Fields[i]
-		if seen.has(i) {
-			if failure := d.checkRepeatedKeys(&object); failure != nil {
-				return failure
-			}
-			_ = d.Skip() // checkRepeatedKeys has scanned the whole object
-			continue
-		}
-		seen.add(i)
-		if f.Required {
-			missing--
-		}
+	for more {
+		key := d.TakeKeyAfter(previous)
 		var failure *pathError
-		first := d.Peek()
-		offset := d.Pos
-		switch {
-		case first == '{' && d.isDeferredLink(m, f):
-			failure = d.mapEntry(m.Extra.Type, unsafe.Add(dst, m.Extra.Offset), f.Name, &object)
-		case first == 'n' || first == '"' && f.EmptyIsAbsent:
-			failure = d.field(f, unsafe.Add(dst, f.Offset))
-		default:
-			failure = d.valueStarting(first, f.Type, unsafe.Add(dst, f.Offset))
+		if key == nil {
+			key, failure = d.unexpectedKey(m, cache, previous, dst, &object)
+		}
+		if key != nil {
+			previous = key
+			f := &m.Fields[key.Index]
+			if object.seen.add(key.Index) {
+				failure = d.repeatedField(&object)
+			} else if d.Peek(); f.Const != "" || f.Type.Plain.Kind > schema.Time || !d.takePlain(f.Type, unsafe.Add(dst, f.Offset)) {
+				failure = d.declaredField(m, f, dst, &object)
+			}
 		}
 		if failure != nil {
-			if failure = d.fieldFailed(m, f, object.start, offset, failure.inKey(f.Name)); failure != nil {
-				return failure
-			}
+			return failure
+		}
+		if d.TakeByte(',') {
+			continue
+		}
+		if more, err = d.Next('}'); err != nil {
+			break
 		}
 	}
-	d.readLoosely = readLoosely
-	if err != nil || missing == 0 && m.RequiredKeys == nil && !d.inspect {
+	d.readLoosely = object.readLoosely
+	if err != nil || object.seen.hasAll(m.RequiredSet) && m.RequiredKeys == nil && !d.inspect {
 		return d.check(err)
 	}
-	return d.checkRequired(m, seen, dst, &object)
+	return d.checkRequired(m, object.seen, dst, &object)
+}
+
+// declaredField reads the value of f into the object at dst.
+func (d *decoder) declaredField(m *schema.Model, f *schema.Field, dst unsafe.Pointer, object *objectState) (failure *pathError) {
+	if f.Const != "" && !d.nextValueIs(f.Const) {
+		object.readLoosely = true
+	}
+	first := d.Peek()
+	offset := d.Pos
+	switch {
+	case first == '{' && d.mayStartWithUnderscore() && d.isDeferredLink(m, f):
+		failure = d.mapEntry(m.Extra.Type, unsafe.Add(dst, m.Extra.Offset), f.Name, object)
+	case first == 'n' || first == '"' && f.EmptyIsAbsent:
+		failure = d.field(f, unsafe.Add(dst, f.Offset))
+	default:
+		failure = d.valueStarting(first, f.Type, unsafe.Add(dst, f.Offset))
+	}
+	if failure == nil {
+		return nil
+	}
+	return d.fieldFailed(m, f, object.start, offset, failure.inKey(f.Name))
+}
+
+// mayStartWithUnderscore is a quick test of the first key of the object at Pos.
+func (d *decoder) mayStartWithUnderscore() bool {
+	return d.inputLeft() > 2 && (d.Data[d.Pos+1] != '"' || d.Data[d.Pos+2] == '_')
+}
+
+// repeatedField moves past the value of a field that the object has had already.
+func (d *decoder) repeatedField(object *objectState) *pathError {
+	failure := d.checkRepeatedKeys(object)
+	if failure == nil {
+		_ = d.Skip() // checkRepeatedKeys has scanned the whole object
+	}
+	return failure
 }
 
 // missingKeys yields the required keys that the Extra of the object at src lacks.
@@ -102,12 +121,6 @@ func (d *decoder) nextValueIs(text string) bool {
 	return d.Take(text) && (d.Peek() == ',' || d.Peek() == '}')
 }
 
-// hasNextField is Next with a single result, so that it can follow a check for a plain comma.
-func (d *decoder) hasNextField(err *error) (more bool) {
-	more, *err = d.Next('}')
-	return more
-}
-
 // unknownKey is the key of an undeclared field, which the next object of its type may have too.
 type unknownKey struct {
 	text string // as written, with its colon; it points into the input
@@ -117,15 +130,11 @@ type unknownKey struct {
 // maxUnknownKeys limits how many keys are remembered, in case the object is used as a map.
 const maxUnknownKeys = 64
 
-// unpredictedKey reads a key that the fast comparison with the expected field did not match, and
-// returns the index of its field. If the field is undeclared, unpredictedKey also reads the value
-// into the Extra of the object at dst, and returns -1.
-func (d *decoder) unpredictedKey(
-	m *schema.Model, cache *typeCache, expected int, dst unsafe.Pointer, object *objectState,
-) (int, *pathError) {
-	if d.Peek(); expected < len(m.Fields) && (d.TakePrefix(&m.Fields[expected].KeyPrefix) || d.Take(m.Fields[expected].Key)) {
-		return expected, nil
-	}
+// unexpectedKey reads a key that TakeKeyAfter did not. If its field is undeclared, unexpectedKey
+// also reads the value into the Extra of the object at dst, and returns no key.
+func (d *decoder) unexpectedKey(
+	m *schema.Model, cache *typeCache, previous *jsonscan.ExpectedKey, dst unsafe.Pointer, object *objectState,
+) (*jsonscan.ExpectedKey, *pathError) {
 	var unknown unknownKey
 	if n := object.unknownCount; n < len(cache.unknownKeys) && d.Take(cache.unknownKeys[n].text) {
 		unknown = cache.unknownKeys[n]
@@ -133,10 +142,10 @@ func (d *decoder) unpredictedKey(
 		start := d.Pos
 		key, err := d.Key()
 		if err != nil {
-			return 0, d.check(err)
+			return nil, d.check(err)
 		}
 		if i, declared := schema.FieldIndex(m, key); declared {
-			return i, nil
+			return cache.keyOrder.Learn(previous, i), nil
 		}
 		unknown = unknownKey{unsafe.String(&d.Data[start], d.Pos-start), d.copyString(key)}
 		if n < len(cache.unknownKeys) {
@@ -156,9 +165,9 @@ func (d *decoder) unpredictedKey(
 	offset := d.Pos
 	failure := d.mapEntry(m.Extra.Type, extra, unknown.name, object)
 	if failure == nil || len(failure.steps) == 1 && failure.is(errKeyRepeated) {
-		return -1, failure
+		return nil, failure
 	}
-	return -1, d.fieldFailed(m, &m.Extra, object.start, offset, failure)
+	return nil, d.fieldFailed(m, &m.Extra, object.start, offset, failure)
 }
 
 // fieldSet has one bit for each field of an object.
@@ -173,7 +182,23 @@ func newFieldSet(m *schema.Model, storage fieldSet) fieldSet {
 }
 
 func (s fieldSet) has(i int) bool { return s[i>>6]&(1<<(i&63)) != 0 }
-func (s fieldSet) add(i int)      { s[i>>6] |= 1 << (i & 63) }
+
+// add reports whether the set had i already.
+func (s fieldSet) add(i int) (had bool) {
+	word, bit := &s[i>>6], uint64(1)<<(i&63)
+	had = *word&bit != 0
+	*word |= bit
+	return had
+}
+
+func (s fieldSet) hasAll(other fieldSet) bool {
+	for i, word := range other {
+		if word&^s[i] != 0 {
+			return false
+		}
+	}
+	return true
+}
 
 // A Go map has to grow once it has more than smallMap entries. From largeMap entries on, growing
 // costs more than counting the remaining entries first.
@@ -227,7 +252,7 @@ func (d *decoder) mapEntry(t *schema.Type, dst unsafe.Pointer, key string, objec
 		cache.access.create(dst)
 	}
 	elem := cache.borrow(t.Elem)
-	if failure := d.valueStarting(d.Peek(), t.Elem, elem); failure != nil {
+	if failure := d.value(t.Elem, elem); failure != nil {
 		return failure.inKey(key)
 	}
 	if cache.spareValue = elem; cache.access.move(dst, key, elem) {

@@ -130,17 +130,25 @@ func newSliceHandle(t reflect.Type) sliceHandle {
 // sliceMover moves items between slices of one type.
 type sliceMover struct{ from, to sliceHandle }
 
+func newSliceMover(t reflect.Type) sliceMover {
+	return sliceMover{newSliceHandle(t), newSliceHandle(t)}
+}
+
 // move returns a new slice that has the items of old and at least the given capacity.
 func (m *sliceMover) move(old sliceLayout, capacity int, zeroOld bool) sliceLayout {
 	m.to.value.Grow(capacity)
-	if old.len > 0 {
-		*m.from.layout, m.to.layout.len = old, old.len
+	return m.moveInto(*m.to.layout, old, zeroOld)
+}
+
+// moveInto is like move, for an empty slice that has enough capacity.
+func (m *sliceMover) moveInto(empty, old sliceLayout, zeroOld bool) sliceLayout {
+	if empty.len = old.len; old.len > 0 {
+		*m.from.layout, *m.to.layout = old, empty
 		reflect.Copy(m.to.value, m.from.value)
 		if zeroOld {
 			m.from.value.Clear()
 		}
 	}
-	moved := *m.to.layout
 	*m.from.layout, *m.to.layout = sliceLayout{}, sliceLayout{}
-	return moved
+	return empty
 }

@@ -123,10 +123,9 @@ func (v jsonValue) scoreObject(m *schema.Model) (s score, ok bool) {
 			}
 			continue
 		}
-		if seen.has(i) {
+		if seen.add(i) {
 			continue // decoding checks that a repeated key repeats its value
 		}
-		seen.add(i)
 		f := &m.Fields[i]
 		if f.Required {
 			missing--

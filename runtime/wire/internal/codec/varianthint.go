@@ -32,7 +32,7 @@ func (d *decoder) tryHint(t *schema.Type, dst unsafe.Pointer) (done bool, failur
 	variant := unsafe.Add(dst, hint.Variant.Offset)
 	d.readLoosely = false
 	d.hintDepth++
-	failure = d.valueStarting(first, hint.Variant.Type, variant)
+	failure = d.value(hint.Variant.Type, variant)
 	d.hintDepth--
 	if failure == nil && (!nested || v.confirms(hint, variant)) || failure.isSyntax() {
 		return true, failure

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -65,11 +66,56 @@ func (s *Scanner) Number() (n Number, err error) {
 	return n, nil
 }
 
+// digitRun appends the digits from data[i] on to value, and returns the index after them. It takes
+// up to eight at once, because the end of a loop over single digits is hard to predict.
 func digitRun(data []byte, i int, value uint64) (uint64, int) {
+	for i+8 <= len(data) {
+		word := wordAt(data, i) ^ lowBits*'0'
+		count := bits.TrailingZeros64(((word+lowBits*(0x80-10))|word)&highBits) >> 3
+		if count == 0 {
+			return value, i
+		}
+		// Shift out what follows the digits, and then combine them in twos, in fours and all eight.
+		word = (word << ((64 - 8*count) & 63)) * (1 + 10<<8) >> 8 & 0x00ff00ff00ff00ff
+		word = word * (1 + 100<<16) >> 16 & 0x0000ffff0000ffff
+		value, i = value*wholePowersOfTen[count]+word*(1+10000<<32)>>32, i+count
+		if count < 8 {
+			return value, i
+		}
+	}
 	for ; i < len(data) && data[i]-'0' <= 9; i++ {
 		value = value*10 + uint64(data[i]-'0')
 	}
 	return value, i
+}
+
+var wholePowersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+
+// TakeInt is a faster Number and Integer for the usual whole number: at most 18 digits, with no
+// sign, that fit a signed integer of size bits. At anything else it reports false and does not move.
+func (s *Scanner) TakeInt(size int) (int64, bool) {
+	value, end := digitRun(s.Data, s.Pos, 0)
+	count := end - s.Pos
+	if uint(count-1) >= 18 || value>>((size-1)&63) != 0 || end == len(s.Data) ||
+		s.Data[end] == '.' || s.Data[end]|0x20 == 'e' || s.Data[s.Pos] == '0' && count > 1 {
+		return 0, false
+	}
+	s.Pos = end
+	return int64(value), true
+}
+
+// TakeShortFloat is a faster Number and Float.
+func (s *Scanner) TakeShortFloat() (float64, bool) {
+	if s.Pos >= len(s.Data) || !startsNumber(s.Data[s.Pos]) {
+		return 0, false
+	}
+	start := s.Pos
+	n, err := s.Number()
+	if err != nil {
+		return 0, false
+	}
+	f, err := n.Float(s.Data[start:s.Pos], 64)
+	return f, err == nil && f < 1<<53 && f > -1<<53
 }
 
 func (s *Scanner) exponent() error {

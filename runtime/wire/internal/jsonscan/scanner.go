@@ -10,7 +10,6 @@ package jsonscan
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 )
@@ -45,13 +44,13 @@ func (s *Scanner) Reset(data []byte) {
 	if cap(s.scratch) > 64<<10 {
 		s.scratch = nil
 	}
-	*s = Scanner{Data: data, scratch: s.scratch}
+	*s = Scanner{Data: data[:len(data):len(data)], scratch: s.scratch}
 }
 
 // Peek moves past white space and returns the next byte, or 0 at the end.
 func (s *Scanner) Peek() byte {
 	for ; uint(s.Pos) < uint(len(s.Data)); s.Pos++ {
-		if c := s.Data[s.Pos]; !whiteSpace[c] {
+		if c := s.Data[s.Pos]; c > ' ' || !whiteSpace[c] {
 			return c
 		}
 		s.needsRewrite = true
@@ -71,45 +70,32 @@ func (s *Scanner) Take(text string) bool {
 	return true
 }
 
+// At reports whether c is the byte at Pos.
+func (s *Scanner) At(c byte) bool { return uint(s.Pos) < uint(len(s.Data)) && s.Data[s.Pos] == c }
+
+// TakeBool moves past true or false, and reports whether it did.
+func (s *Scanner) TakeBool() (value, ok bool) {
+	if s.Pos+8 > len(s.Data) {
+		return false, false
+	}
+	// The value is hard to predict, so nothing branches on it. Of t and f, only f has this bit.
+	word := wordAt(s.Data, s.Pos)
+	isFalse := word >> 1 & 1
+	if word<<((32-8*isFalse)&63) != boolWords[isFalse] {
+		return false, false
+	}
+	s.Pos += 4 + int(isFalse)
+	return isFalse == 0, true
+}
+
+var boolWords = [2]uint64{wordAt([]byte("\x00\x00\x00\x00true"), 0), wordAt([]byte("\x00\x00\x00false"), 0)}
+
 // TakeByte is Take for one byte.
 func (s *Scanner) TakeByte(c byte) bool {
-	if uint(s.Pos) >= uint(len(s.Data)) || s.Data[s.Pos] != c {
+	if !s.At(c) {
 		return false
 	}
 	s.Pos++
-	return true
-}
-
-// Prefix is a text of at most 16 bytes, stored as two words so that it compares quickly.
-type Prefix struct {
-	words, masks [2]uint64
-	size         int
-}
-
-// NoPrefix matches nothing.
-var NoPrefix = Prefix{words: [2]uint64{1}}
-
-// PrefixOf returns the Prefix of text, or NoPrefix if text is too long.
-func PrefixOf(text string) Prefix {
-	if len(text) > 16 {
-		return NoPrefix
-	}
-	p := Prefix{size: len(text)}
-	for i := range len(text) {
-		p.words[i/8] |= uint64(text[i]) << (i % 8 * 8)
-		p.masks[i/8] |= 0xff << (i % 8 * 8)
-	}
-	return p
-}
-
-// TakePrefix is a faster Take. It never matches within the last 16 bytes of Data.
-func (s *Scanner) TakePrefix(p *Prefix) bool {
-	rest := s.Data[s.Pos:]
-	if len(rest) < 16 || binary.LittleEndian.Uint64(rest)&p.masks[0] != p.words[0] ||
-		binary.LittleEndian.Uint64(rest[8:])&p.masks[1] != p.words[1] {
-		return false
-	}
-	s.Pos += p.size
 	return true
 }
 
@@ -143,7 +129,11 @@ func (s *Scanner) End() error {
 // Open moves past the bracket at Pos and reports whether an item or a field follows. If the
 // array or object is empty, Open moves past the closing bracket too.
 func (s *Scanner) Open() (more bool, err error) {
-	if limit := cmp.Or(s.Limit, MaxDepth); s.Depth >= limit {
+	limit := s.Limit
+	if limit == 0 {
+		limit = MaxDepth
+	}
+	if s.Depth >= limit {
 		return false, fmt.Errorf("%w: it is over MaxJsonDepth, %d", ErrDepth, limit)
 	}
 	closer := s.Data[s.Pos] + 2 // in ASCII, ] and } each come two after their opening bracket

@@ -141,13 +141,18 @@ func TestSkippingADeepValueAgainGivesTheSameText(t *testing.T) {
 	}
 }
 
-func TestAPrefixMatchesOnlyItsText(t *testing.T) {
-	const data = `"a_key_of_length":"and more"`
-	for size := 1; size <= 18; size++ {
-		right, wrong := PrefixOf(data[:size]), PrefixOf(data[:size-1]+"?")
-		s := Scanner{Data: []byte(data)}
-		if s.TakePrefix(&wrong) || s.TakePrefix(&right) != (size <= 16) || size <= 16 && s.Pos != size {
-			t.Errorf("size %d: at %d", size, s.Pos)
+func TestAnExpectedKeyMatchesOnlyItsText(t *testing.T) {
+	const data = `"a_key_that_is_longer_than_four_words":"and more"`
+	for size := 1; size <= 40; size++ {
+		for wrong := -1; wrong < size; wrong++ {
+			key := []byte(data[:size])
+			if wrong >= 0 {
+				key[wrong] = '?'
+			}
+			s := Scanner{Data: []byte(data)}
+			if taken := s.TakeKeyAfter(NewKeyOrder([]string{string(key)}).Start()) != nil; taken != (wrong < 0) || taken && s.Pos != size {
+				t.Errorf("%s: taken %t, at %d", key, taken, s.Pos)
+			}
 		}
 	}
 }

@@ -17,21 +17,43 @@ const (
 	highBits = 0x8080808080808080
 )
 
+// bytesOf returns the bytes of a string, which must not be written to.
+func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
+// wordAt returns the 8 bytes from data[i] on, with the first as the lowest.
+func wordAt(data []byte, i int) uint64 { return binary.LittleEndian.Uint64(data[i : i+8]) }
+
+func wordsOf(chunk *[16]byte) (a, b uint64) {
+	return binary.LittleEndian.Uint64(chunk[:8]), binary.LittleEndian.Uint64(chunk[8:])
+}
+
+// stopMarks sets the high bit of the first quote, backslash or control character in a word. It may
+// mark later bytes wrongly, because the subtraction from a byte that is too small borrows from them.
+func stopMarks(word uint64) uint64 {
+	// Flipping one bit turns a quote into a space, and leaves a control character one.
+	return ((word ^ lowBits*2 - lowBits*'!') | (word ^ lowBits*'\\' - lowBits)) &^ word & highBits
+}
+
+// firstStop returns the index of the first mark of two words, of which one must have a mark, and
+// the bytes before it folded into one word. Which word has the mark is hard to predict, so
+// arithmetic takes the place of a branch.
+func firstStop(a, b, marksA, marksB uint64) (index int, before uint64) {
+	zeros := bits.TrailingZeros64(marksA)
+	inB := -(zeros >> 6)
+	return (zeros + bits.TrailingZeros64(marksB)&inB) >> 3, a&(marksA^(marksA-1)) | b&(marksB^(marksB-1))&uint64(inB)
+}
+
 // plainRun returns the index of the first quote, backslash or control character
 // from i on, or len(data), and whether the bytes before it are all ASCII.
 func plainRun(data []byte, i int) (end int, ascii bool) {
 	var seen uint64
-	for ; i+8 <= len(data); i += 8 {
-		word := binary.LittleEndian.Uint64(data[i:])
-		quotes, slashes := word^(lowBits*'"'), word^(lowBits*'\\')
-		// Subtracting from a byte that is too small sets its high bit, which marks the byte.
-		// The borrow may mark later bytes wrongly, but only the first mark is used.
-		marks := ((quotes - lowBits) | (slashes - lowBits) | (word - lowBits*' ')) &^ word & highBits
-		if marks != 0 {
-			seen |= word & (marks ^ (marks - 1))
-			return i + bits.TrailingZeros64(marks)/8, seen&highBits == 0
+	for ; i+16 <= len(data); i += 16 {
+		a, b := wordsOf((*[16]byte)(data[i : i+16]))
+		if marksA, marksB := stopMarks(a), stopMarks(b); marksA|marksB != 0 {
+			index, before := firstStop(a, b, marksA, marksB)
+			return i + index, (seen|before)&highBits == 0
 		}
-		seen |= word
+		seen |= a | b
 	}
 	for ; i < len(data) && data[i] >= ' ' && data[i] != '"' && data[i] != '\\'; i++ {
 		seen |= uint64(data[i])
@@ -40,13 +62,39 @@ func plainRun(data []byte, i int) (end int, ascii bool) {
 }
 
 // Text reads the string at Pos and returns its content. After ErrUnicode, Pos is at its start.
-func (s *Scanner) Text() ([]byte, error) {
-	start := s.Pos + 1
-	end, ascii := plainRun(s.Data, start)
-	text := s.Data[start:end]
-	if end == len(s.Data) || s.Data[end] != '"' {
-		return s.unescape()
+func (s *Scanner) Text() ([]byte, error) { return s.finishText(plainRun(s.Data, s.Pos+1)) }
+
+// TextInto is Text for a caller that will keep a copy. It copies while it scans, and reports
+// whether the content is now the start of buffer. It may write to any part of buffer.
+func (s *Scanner) TextInto(buffer []byte) (text []byte, copied bool, err error) {
+	var seen uint64
+	rest, i := s.Data[s.Pos+1:], 0
+	for limit := min(len(rest), len(buffer)); i+16 <= limit; i += 16 {
+		chunk := (*[16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(rest)), i))
+		a, b := wordsOf(chunk)
+		*(*[16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(buffer)), i)) = *chunk
+		if marksA, marksB := stopMarks(a), stopMarks(b); marksA|marksB != 0 {
+			index, before := firstStop(a, b, marksA, marksB)
+			i, seen = i+index, seen|before
+			if rest[i] == '"' && (seen&highBits == 0 || utf8.Valid(rest[:i])) {
+				s.Pos += i + 2
+				return buffer[:i], true, nil
+			}
+			break
+		}
+		seen |= a | b
 	}
+	end, ascii := plainRun(s.Data, s.Pos+1+i)
+	text, err = s.finishText(end, ascii && seen&highBits == 0)
+	return text, false, err
+}
+
+// finishText is Text for a string whose first plain run has been scanned.
+func (s *Scanner) finishText(end int, ascii bool) ([]byte, error) {
+	if end == len(s.Data) || s.Data[end] != '"' {
+		return s.unescape(end, ascii)
+	}
+	text := s.Data[s.Pos+1 : end]
 	if !ascii && !utf8.Valid(text) {
 		return nil, ErrUnicode
 	}
@@ -54,11 +102,10 @@ func (s *Scanner) Text() ([]byte, error) {
 	return text, nil
 }
 
-func (s *Scanner) unescape() ([]byte, error) {
+func (s *Scanner) unescape(end int, ascii bool) ([]byte, error) {
 	quote, data, out := s.Pos, s.Data, s.scratch[:0]
 	paired, allASCII := true, true
 	for i := quote + 1; ; {
-		end, ascii := plainRun(data, i)
 		allASCII = allASCII && ascii
 		out = appendRun(out, data, i, end)
 		if end < len(data) && data[end] == '"' {
@@ -75,6 +122,7 @@ func (s *Scanner) unescape() ([]byte, error) {
 			paired = paired && r != utf8.RuneError
 		}
 		out, i = utf8.AppendRune(out, r), end+size
+		end, ascii = plainRun(data, i)
 	}
 	if !paired || !allASCII && !utf8.Valid(data[quote:s.Pos]) {
 		s.Pos = quote
@@ -155,7 +203,7 @@ func hexDigit(c byte) rune {
 // AppendString appends text as a JSON string, escaping only what JSON requires.
 func AppendString(dst []byte, text string) ([]byte, error) {
 	const hex = "0123456789abcdef"
-	data := unsafe.Slice(unsafe.StringData(text), len(text)) // never written to
+	data := bytesOf(text)
 	dst = append(dst, '"')
 	for i, checked := 0, false; ; {
 		end, ascii := plainRun(data, i)

@@ -7,7 +7,7 @@ import "reflect"
 // NewContainer describes a pointer, a slice or a map.
 func NewContainer(goType reflect.Type, elem *Type) *Type {
 	t := newType(goType)
-	t.Elem = elem
+	t.setElem(elem)
 	return t
 }
 

@@ -18,6 +18,7 @@ type Model struct {
 	Extra  Field   // the field tagged extra, rest or unknown
 
 	RequiredCount int      // how many of Fields are Required
+	RequiredSet   []uint64 // one bit for each of Fields, set if it is Required
 	RequiredKeys  []string // the keys that an object's Extra must hold
 	Closed        bool     // the spec allows the object no undeclared fields
 	nameTable     []int32  // a hash table of an object's fields; an entry is an index plus one
@@ -27,10 +28,9 @@ type Model struct {
 
 // Field is one field of a model.
 type Field struct {
-	Type      *Type
-	Key       string          // Name as JSON, with its colon
-	KeyPrefix jsonscan.Prefix // Key, for the decoder's fast path; a field with a Const never takes it
-	Offset    uintptr
+	Type   *Type
+	Key    string // Name as JSON, with its colon
+	Offset uintptr
 
 	Required      bool // a response must have it
 	EmptyIsAbsent bool // an optional time, date, number or boolean, for which "" means absent
@@ -82,10 +82,12 @@ func (t *Type) buildModel() {
 	if t.Kind != Map {
 		m.readFields()
 	}
+	m.RequiredSet = make([]uint64, (len(m.Fields)+63)/64)
 	m.nameTable = make([]int32, 4<<bits.Len(uint(len(m.Fields))))
 	for i := range m.Fields {
 		if m.Fields[i].Required {
 			m.RequiredCount++
+			m.RequiredSet[i/64] |= 1 << (i % 64)
 		}
 		if t.Kind == Object {
 			slot := hashName(m, m.Fields[i].Name)
@@ -148,10 +150,7 @@ func (m *Model) newField(field reflect.StructField, options TagOptions) Field {
 	if f.Default == "" && (!f.Optional || strings.HasPrefix(f.Const, `"`)) {
 		f.Default = f.Const
 	}
-	f.Key, f.KeyPrefix = string(jsonscan.AppendKey(nil, f.Name)), jsonscan.NoPrefix
-	if f.Const == "" {
-		f.KeyPrefix = jsonscan.PrefixOf(f.Key)
-	}
+	f.Key = string(jsonscan.AppendKey(nil, f.Name))
 	f.Required = !f.Optional && !options.Has("writeonly")
 	f.EmptyIsAbsent = f.Optional && f.Type.Content().Kind >= Bool && f.Type.Content().Kind <= Date
 	if options.Has("edm") {

@@ -42,8 +42,9 @@ const (
 
 // Type describes a Go type. The codec casts an unsafe.Pointer to whatever the Kind says.
 type Type struct {
-	Kind Kind
-	Name string
+	Kind  Kind
+	Plain Plain
+	Name  string
 	// Known is set for an enum. It reports whether the spec lists a value, which must be addressable.
 	Known func(reflect.Value) bool
 
@@ -60,6 +61,14 @@ type Type struct {
 	accepts                *Accepts
 
 	fieldType func(index int) *Type // see NewModel
+}
+
+// Plain repeats what the decoder's fast path needs to know about a type, so that it follows no
+// pointer. For a pointer or a Nullable, Kind and Size are those of the element.
+type Plain struct {
+	Kind     Kind
+	Size     uint8 // valid for a number
+	Indirect bool  // the type is a pointer or a Nullable
 }
 
 // enum is implemented by generated enum types.
@@ -89,7 +98,14 @@ var lastID atomic.Int64
 func newType(goType reflect.Type) *Type {
 	t := &Type{Kind: kindOf(goType), Name: goType.Name(), ID: int(lastID.Add(1)), Go: goType, Size: goType.Size()}
 	t.IsNilable = t.Kind == Pointer || t.IsCollection()
+	t.Plain = Plain{Kind: t.Kind, Size: uint8(t.Size)}
 	return t
+}
+
+func (t *Type) setElem(elem *Type) {
+	if t.Elem = elem; t.Kind == Pointer || t.Kind == Nullable {
+		t.Plain = Plain{elem.Kind, uint8(elem.Size), true}
+	}
 }
 
 func describe(goType reflect.Type) *Type {
@@ -104,9 +120,9 @@ func describe(goType reflect.Type) *Type {
 			t.Known = func(v reflect.Value) bool { return v.Addr().Interface().(enum).Known() }
 		}
 	case Nullable:
-		t.Elem = describe(goType.Field(NullableValueField).Type.Elem())
+		t.setElem(describe(goType.Field(NullableValueField).Type.Elem()))
 	case Pointer, Slice, Map:
-		t.Elem = describe(goType.Elem())
+		t.setElem(describe(goType.Elem()))
 	}
 	return t
 }

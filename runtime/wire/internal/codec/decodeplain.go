@@ -1,0 +1,84 @@
+package codec
+
+import (
+	"cmp"
+	"time"
+	"unsafe"
+
+	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
+	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
+)
+
+// takePlain reads what most values are: a scalar that is written as its type declares, with no
+// white space before it. For any other value it reports false and does not move. It leaves
+// conversions and errors to [decoder.value], and that is what makes it fast.
+func (d *decoder) takePlain(t *schema.Type, dst unsafe.Pointer) bool {
+	start := d.Pos
+	switch t.Plain.Kind {
+	case schema.String:
+		if !d.At('"') {
+			return false
+		}
+		text, copied, err := d.TextInto(d.blocks.freeText())
+		if err != nil {
+			break
+		}
+		var s string
+		if copied {
+			s = d.blocks.keepText(text)
+		} else {
+			s = d.copyString(text)
+		}
+		if t.Plain.Indirect {
+			*(**string)(dst) = store(&d.blocks.strings, s, len(s), d.inputLeft())
+		} else {
+			*(*string)(dst) = s
+		}
+		return true
+	case schema.Bool:
+		if b, ok := d.TakeBool(); ok {
+			*(*bool)(d.wordAt(t, dst)) = b
+			return true
+		}
+	case schema.Int:
+		if n, ok := d.TakeInt(int(8 * t.Plain.Size)); ok {
+			storeUint(d.wordAt(t, dst), uintptr(t.Plain.Size), uint64(n))
+			return true
+		}
+	case schema.Float:
+		if f, ok := d.TakeShortFloat(); ok && t.Plain.Size == 8 {
+			*(*float64)(d.wordAt(t, dst)) = f
+			return true
+		}
+	case schema.Time:
+		if !d.At('"') {
+			return false
+		}
+		text, err := d.Text()
+		if err != nil {
+			break
+		}
+		at, err := timetext.Parse(text, cmp.Or(d.times, defaultTimeRules))
+		if err != nil {
+			break
+		}
+		if t.Plain.Indirect {
+			*(**time.Time)(dst) = store(&d.blocks.times, at, 0, d.inputLeft())
+		} else {
+			*(*time.Time)(dst) = at
+		}
+		return true
+	}
+	d.Pos = start
+	return false
+}
+
+// wordAt returns where the boolean or the number at dst is stored, and allocates it if t is a pointer.
+func (d *decoder) wordAt(t *schema.Type, dst unsafe.Pointer) unsafe.Pointer {
+	if !t.Plain.Indirect {
+		return dst
+	}
+	word := d.blocks.words.next(d.inputLeft())
+	*(**uint64)(dst) = word
+	return unsafe.Pointer(word)
+}
