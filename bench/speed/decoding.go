@@ -16,7 +16,8 @@ import (
 func decodingRows() []row {
 	return []row{
 		{name: "Get 4 MB as base64", lines: []line{{metric: elapsed, target: 1}}, start: base64File},
-		growthRow("Decode unions that fail at each level", failingUnions),
+		growthRow("Decode unions that fail at each level", failingUnions("300", func(l link) bool { return l.Wide != nil })),
+		growthRow("Decode unions that no variant matches", failingUnions("true", func(l link) bool { return !l.Unknown.IsZero() })),
 		growthRow("Walk a deep `wire.Value`", deepValue),
 	}
 }
@@ -56,39 +57,41 @@ func secondsFor(work func()) float64 {
 }
 
 // nested returns objects in each other's field "next". Each has a text before that field, and a
-// "size" after it.
-func nested(depth int) string {
-	return strings.Repeat(`{"text":"`+strings.Repeat("x", 200)+`","next":`, depth) + "null" + strings.Repeat(`,"size":"n/a"}`, depth)
+// list with one size after it.
+func nested(depth int, size string) string {
+	return strings.Repeat(`{"text":"`+strings.Repeat("x", 200)+`","next":`, depth) + "null" + strings.Repeat(`,"sizes":[`+size+`]}`, depth)
 }
 
-// A link is a union whose first variant fails only at its last field, after it has read the rest
-// of the chain.
+// A link is a union whose variants fail only at their last field, after they have read the rest of
+// the chain. They differ too deep down for the decoder to tell them apart beforehand.
 type (
 	link struct {
-		Counted *linkOf[int64] `wire:"variant"`
-		Flagged *linkOf[bool]  `wire:"variant"`
-		Dated   *linkOf[label] `wire:"variant"`
+		Narrow  *linkOf[int8]  `wire:"variant"`
+		Wide    *linkOf[int16] `wire:"variant"`
 		Unknown wire.Value     `wire:"unknown"`
 	}
 	linkOf[T any] struct {
 		Text  string     `json:"text"`
 		Next  *link      `json:"next,omitzero"`
-		Size  T          `json:"size"`
+		Sizes []T        `json:"sizes"`
 		Extra wire.Extra `json:"-" wire:"extra"`
 	}
-	label string
 )
 
-func failingUnions(depth int) func() {
-	data := []byte(nested(depth))
-	return func() {
-		var first link
-		check(wire.Unmarshal(data, &first))
+func failingUnions(size string, isRight func(link) bool) func(depth int) func() {
+	return func(depth int) func() {
+		data := []byte(nested(depth, size))
+		return func() {
+			var first link
+			if check(wire.Unmarshal(data, &first)); !isRight(first) {
+				log.Fatalf("a size of %s gave the wrong variant", size)
+			}
+		}
 	}
 }
 
 func deepValue(depth int) func() {
-	text := nested(depth)
+	text := nested(depth, "1")
 	return func() {
 		levels := 0
 		for v := must(wire.ParseValue(text)); !v.IsNull(); levels++ {

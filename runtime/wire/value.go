@@ -85,13 +85,7 @@ func (v Value) String() string {
 }
 
 // Decode reads v into what target points to. An absent v is read as null.
-func (v Value) Decode(target any) error {
-	var o Options
-	if !v.IsZero() && v.raw.Times != nil {
-		o.Location, o.ODataDates = v.raw.Times.Zone, v.raw.Times.OData
-	}
-	return o.Unmarshal([]byte(v.raw.Text()), target)
-}
+func (v Value) Decode(target any) error { return v.raw.Decode(target) }
 
 // AsString returns a string's content, or the text of a number or a boolean.
 func (v Value) AsString() (string, error) { return valueAs[string](v) }

@@ -62,13 +62,11 @@ func (b *block[T]) next(inputLeft int) *T {
 	return &b.items[b.used-1]
 }
 
-// store returns a pointer to a value that refers to textSize bytes of text. A value with a long
-// text stays out of the block, where a pointer to any of its neighbors would keep the text alive.
-func store[T any](b *block[T], value T, textSize, inputLeft int) *T {
+// place returns a zero value that will refer to textSize bytes of text. A value with a long text
+// stays out of the block, where a pointer to any of its neighbors would keep the text alive.
+func (b *block[T]) place(textSize, inputLeft int) *T {
 	if textSize > maxTextInBlock {
-		return new(value)
+		return new(T)
 	}
-	p := b.next(inputLeft)
-	*p = value
-	return p
+	return b.next(inputLeft)
 }

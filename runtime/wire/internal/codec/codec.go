@@ -13,7 +13,6 @@ import (
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
-	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
 )
 
 // Options are the settings of a connection that affect JSON.
@@ -37,29 +36,23 @@ type Options struct {
 	Inspect bool
 }
 
-// RawValue is the content of a wire.Value, which the codec reads and writes as a *RawValue.
-type RawValue struct {
-	JSON  string          // valid and compact
-	Times *timetext.Rules // the rules of the connection that received it, or nil for the defaults
-}
-
-// Text returns the JSON of v, which is null if v is nil.
-func (v *RawValue) Text() string {
-	if v == nil {
-		return "null"
-	}
-	return v.JSON
-}
-
 // Unmarshal replaces what v points to with the JSON value in data, and keeps no reference to
 // data. After an error, v points to the zero value.
 func (o Options) Unmarshal(data []byte, v any) error {
+	t, dst, err := zeroedTarget(v)
+	if err != nil {
+		return err
+	}
+	return o.decode(data, t, dst)
+}
+
+func zeroedTarget(v any) (*schema.Type, unsafe.Pointer, error) {
 	pointer := reflect.ValueOf(v)
 	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
-		return fmt.Errorf("wire: Unmarshal needs a pointer that is not nil, not %T", v)
+		return nil, nil, fmt.Errorf("wire: Unmarshal needs a pointer that is not nil, not %T", v)
 	}
 	pointer.Elem().SetZero()
-	return o.decode(data, schema.Of(pointer.Elem().Type()), pointer.UnsafePointer())
+	return schema.Of(pointer.Elem().Type()), pointer.UnsafePointer(), nil
 }
 
 // UnmarshalFunc returns [Options.Unmarshal] for the items of a stream. It looks T up only once.
@@ -74,14 +67,16 @@ func UnmarshalFunc[T any](o Options) func(data []byte) (T, error) {
 }
 
 // decode reads a whole document into the zero value at dst.
-func (o Options) decode(data []byte, t *schema.Type, dst unsafe.Pointer) (err error) {
+func (o Options) decode(data []byte, t *schema.Type, dst unsafe.Pointer) error {
 	d := newDecoder(bytes.TrimPrefix(data, []byte("\uFEFF")), o)
-	var failure *pathError
 	if o.Envelope && d.Peek() == '{' {
-		failure = d.envelope(t, dst)
-	} else {
-		failure = d.value(t, dst)
+		return d.finish(t, dst, d.envelope(t, dst))
 	}
+	return d.finish(t, dst, d.value(t, dst))
+}
+
+// finish ends a document whose value has been read into dst, and releases d.
+func (d *decoder) finish(t *schema.Type, dst unsafe.Pointer, failure *pathError) (err error) {
 	if failure == nil {
 		failure = d.check(d.End())
 	}

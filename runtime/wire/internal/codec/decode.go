@@ -14,8 +14,10 @@ import (
 type decoder struct {
 	jsonscan.Scanner
 	times  *timetext.Rules // nil for the defaults
+	source string          // the text that Data is part of, if the input is a RawValue
 	blocks blocks
 	unionState
+	trialState
 	mismatches
 	tolerance *Tolerance
 	tolerated map[*schema.Field]*toleratedField
@@ -61,6 +63,7 @@ func newDecoder(data []byte, o Options) *decoder {
 func (d *decoder) release() {
 	d.Reset(nil)
 	d.blocks, d.mismatches, d.tolerance, d.tolerated = blocks{}, mismatches{}, nil, nil
+	d.source, d.trialState = "", trialState{}
 	d.reset()
 	for _, c := range d.toClear {
 		clear(c.unknownKeys)
@@ -153,16 +156,27 @@ func (d *decoder) valueStarting(first byte, t *schema.Type, dst unsafe.Pointer) 
 		return d.raw((**RawValue)(dst))
 	case schema.Pointer, schema.Nullable:
 		return d.pointer(first, t, (*unsafe.Pointer)(dst))
-	case schema.Slice, schema.Tuple:
-		return d.array(first, t, dst)
-	case schema.Map:
-		return d.mapEntries(first, t, dst)
+	case schema.Custom:
+		return d.custom(t, dst)
+	}
+	if d.trials > 0 && jsonscan.KindOf(first).IsNested() && isRemembered(t, d.Depth) {
+		return d.readOnce(first, t, dst)
+	}
+	return d.container(first, t, dst)
+}
+
+// container reads a type that holds other values.
+func (d *decoder) container(first byte, t *schema.Type, dst unsafe.Pointer) *pathError {
+	switch t.Kind {
 	case schema.Object:
 		return d.object(first, t, dst)
+	case schema.Map:
+		return d.mapEntries(first, t, dst)
 	case schema.Union:
 		return d.union(t, dst)
+	default:
+		return d.array(first, t, dst)
 	}
-	return d.custom(t, dst)
 }
 
 func (d *decoder) null(t *schema.Type, dst unsafe.Pointer) *pathError {
@@ -174,14 +188,6 @@ func (d *decoder) null(t *schema.Type, dst unsafe.Pointer) *pathError {
 	return d.check(d.Word("null"))
 }
 
-func (d *decoder) raw(dst **RawValue) *pathError {
-	text, err := d.Raw()
-	if err == nil {
-		*dst = store(&d.blocks.values, RawValue{d.copyString(text), d.times}, len(text), d.inputLeft())
-	}
-	return d.check(err)
-}
-
 func (d *decoder) pointer(first byte, t *schema.Type, dst *unsafe.Pointer) *pathError {
 	elem := t.Elem
 	switch elem.Kind {
@@ -189,7 +195,7 @@ func (d *decoder) pointer(first byte, t *schema.Type, dst *unsafe.Pointer) *path
 		return d.objectPointer(first, t, dst)
 	case schema.String:
 		text, failure := d.scalarText(first)
-		*dst = unsafe.Pointer(store(&d.blocks.strings, d.copyString(text), len(text), d.inputLeft()))
+		*(*string)(point(unsafe.Pointer(dst), d.blocks.strings.place(len(text), d.inputLeft()))) = d.copyString(text)
 		return failure
 	case schema.Bool, schema.Int, schema.Uint, schema.Float:
 		*dst = unsafe.Pointer(d.blocks.words.next(d.inputLeft()))

@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"cmp"
 	"time"
 	"unsafe"
 
@@ -30,10 +29,9 @@ func (d *decoder) takePlain(t *schema.Type, dst unsafe.Pointer) bool {
 			s = d.copyString(text)
 		}
 		if t.Plain.Indirect {
-			*(**string)(dst) = store(&d.blocks.strings, s, len(s), d.inputLeft())
-		} else {
-			*(*string)(dst) = s
+			dst = point(dst, d.blocks.strings.place(len(s), d.inputLeft()))
 		}
+		*(*string)(dst) = s
 		return true
 	case schema.Bool:
 		if b, ok := d.TakeBool(); ok {
@@ -58,15 +56,14 @@ func (d *decoder) takePlain(t *schema.Type, dst unsafe.Pointer) bool {
 		if err != nil {
 			break
 		}
-		at, err := timetext.Parse(text, cmp.Or(d.times, defaultTimeRules))
+		at, err := timetext.Parse(text, d.timeRules())
 		if err != nil {
 			break
 		}
 		if t.Plain.Indirect {
-			*(**time.Time)(dst) = store(&d.blocks.times, at, 0, d.inputLeft())
-		} else {
-			*(*time.Time)(dst) = at
+			dst = point(dst, d.blocks.times.next(d.inputLeft()))
 		}
+		*(*time.Time)(dst) = at
 		return true
 	}
 	d.Pos = start
@@ -78,7 +75,11 @@ func (d *decoder) wordAt(t *schema.Type, dst unsafe.Pointer) unsafe.Pointer {
 	if !t.Plain.Indirect {
 		return dst
 	}
-	word := d.blocks.words.next(d.inputLeft())
-	*(**uint64)(dst) = word
-	return unsafe.Pointer(word)
+	return point(dst, d.blocks.words.next(d.inputLeft()))
+}
+
+// point sets the pointer at dst, and returns its new value.
+func point[T any](dst unsafe.Pointer, to *T) unsafe.Pointer {
+	*(**T)(dst) = to
+	return unsafe.Pointer(to)
 }

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -171,6 +170,13 @@ const unsetDate = "0000-00-00"
 
 var defaultTimeRules = &timetext.Rules{}
 
+func (d *decoder) timeRules() *timetext.Rules {
+	if d.times == nil {
+		return defaultTimeRules
+	}
+	return d.times
+}
+
 // formattedString reads a string that holds a time, a date or bytes.
 func (d *decoder) formattedString(first byte, t *schema.Type, dst unsafe.Pointer) *pathError {
 	if first != '"' {
@@ -181,11 +187,11 @@ func (d *decoder) formattedString(first byte, t *schema.Type, dst unsafe.Pointer
 	switch {
 	case err != nil:
 	case t.Kind == schema.Time:
-		*(*time.Time)(dst), err = timetext.Parse(text, cmp.Or(d.times, defaultTimeRules))
+		*(*time.Time)(dst), err = timetext.Parse(text, d.timeRules())
 	case t.Kind == schema.Bytes:
 		*(*[]byte)(dst), err = parseBase64(text)
 	case string(text) != unsetDate:
-		*(*timetext.Date)(dst), err = timetext.ParseDate(text, cmp.Or(d.times, defaultTimeRules))
+		*(*timetext.Date)(dst), err = timetext.ParseDate(text, d.timeRules())
 	}
 	return errorAt(start, err)
 }

@@ -15,12 +15,8 @@ type unionState struct {
 	children    []jsonscan.Child // a stack of the children of the values that are being scored
 	scoreDeeply bool             // an object's score includes the arrays and objects in its fields
 
-	// A variant can fail after reading all its content, which the next variant then reads again.
-	// Without these two maps, each level of nesting would double the time.
-	failures map[unionAt]int // how many of the best candidates are known to fail
-	scores   map[scoreKey]score
+	scores map[scoreKey]knownScore // see isRemembered
 
-	trials     int  // how many variants bestVariant is in the middle of trying
 	hintFailed bool // see tryHint
 	hintDepth  int  // how many calls of tryHint are in progress
 	// readLoosely is set when the decoder accepts something that scoring might rule out: a value
@@ -28,14 +24,14 @@ type unionState struct {
 	readLoosely bool
 }
 
-type unionAt struct {
-	union  *schema.Type
-	offset int
+type scoreKey struct {
+	valueKey
+	deep, quoted bool
 }
 
-type scoreKey struct {
-	unionAt
-	deep bool
+type knownScore struct {
+	score
+	ok bool
 }
 
 // stackSizes records the length of each stack, for truncate to return to.
@@ -50,7 +46,7 @@ func (u *unionState) truncate(to stackSizes) {
 }
 
 func (u *unionState) reset() {
-	u.failures, u.scores, u.hintFailed = nil, nil, false
+	u.scores, u.hintFailed = nil, false
 	if cap(u.children) > 64 {
 		u.children = nil
 	}
@@ -131,22 +127,15 @@ func (d *decoder) bestVariant(union *schema.Type, dst unsafe.Pointer, selected s
 	}
 	d.children = d.children[:firstChild]
 
-	key := unionAt{union, v.start.offset}
-	knownFailures := d.failures[key]
-	for tried := 0; ; tried++ {
+	for {
 		d.seek(v.start)
 		best := d.best(first)
 		if best < 0 {
 			return d.raw((**RawValue)(unsafe.Add(dst, union.Model().Extra.Offset)))
 		}
 		d.candidates[best].viable = false
-		if tried < knownFailures {
-			continue
-		}
 		variant := d.candidates[best].variant
-		d.trials++
-		failure := d.value(variant.Type, unsafe.Add(d.unionOf(best, dst), variant.Offset))
-		d.trials--
+		failure := d.tryVariant(variant.Type, unsafe.Add(d.unionOf(best, dst), variant.Offset))
 		if failure == nil || failure.isSyntax() || timetext.IsZoneError(failure.cause) && d.isTrial() {
 			return failure
 		}
@@ -154,7 +143,6 @@ func (d *decoder) bestVariant(union *schema.Type, dst unsafe.Pointer, selected s
 			d.seek(v.start) // read the variant again, this time to record its mismatches
 			return d.value(variant.Type, unsafe.Add(d.unionOf(best, dst), variant.Offset))
 		}
-		put(&d.failures, key, tried+1)
 	}
 }
 

@@ -208,11 +208,21 @@ func (v jsonValue) scanAndScore(t *schema.Type, quoted bool) (s score, ok bool) 
 	if t = t.Content(); t.Kind != schema.Union && !t.IsNested() {
 		return v.score(t, quoted)
 	}
-	d := v.d
-	key := scoreKey{unionAt{t, v.start.offset}, d.scoreDeeply}
-	if known, ok := d.scores[key]; ok {
-		return known, true
+	if !v.kind.IsNested() || !isRemembered(t, v.start.depth) {
+		return v.scoreContent(t, quoted)
 	}
+	key := scoreKey{valueKey{t, v.start.offset}, v.d.scoreDeeply, quoted}
+	known, found := v.d.scores[key]
+	if !found {
+		known.score, known.ok = v.scoreContent(t, quoted)
+		put(&v.d.scores, key, known)
+	}
+	return known.score, known.ok
+}
+
+// scoreContent is scanAndScore for a union, an array or an object.
+func (v jsonValue) scoreContent(t *schema.Type, quoted bool) (s score, ok bool) {
+	d := v.d
 	defer d.truncate(d.stackSizes())
 	d.seek(v.start)
 	v, err := d.scan()
@@ -226,9 +236,6 @@ func (v jsonValue) scanAndScore(t *schema.Type, quoted bool) (s score, ok bool) 
 	collect(&d.ranking, v, t, v.discriminate(t.Model()), noParent, len(d.entered))
 	if best := d.best(first); best >= 0 {
 		s = d.candidates[best].score
-	}
-	if len(v.children) > 0 {
-		put(&d.scores, key, s)
 	}
 	return s, true
 }

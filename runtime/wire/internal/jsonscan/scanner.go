@@ -36,7 +36,8 @@ type Scanner struct {
 
 	needsRewrite bool // the scanner has passed white space, NaN or Infinity; see Raw
 	scratch      []byte
-	ends         map[int]int // the end offsets of some arrays and objects, by start; see skipNested
+	landmarks    Landmarks
+	borrowed     bool // the landmarks belong to another scanner, and must not be changed
 }
 
 // Reset moves to the start of data. It keeps the scratch buffer, unless that has grown large.
@@ -207,13 +208,25 @@ func (s *Scanner) Skip() error {
 	return err
 }
 
-// skipNested skips an array or an object. At every sixteenth level it remembers where the value
-// ends, so that a caller that looks ahead at each level of a deep text still takes linear time.
+// Landmarks holds the end offsets of the arrays and objects at every sixteenth level, by their start.
+// With them, a caller that skips ahead at each level of a deep text still takes linear time.
+type Landmarks map[int]int
+
+// IsLandmark reports whether an array or an object that starts at this depth is a landmark.
+func IsLandmark(depth int) bool { return depth&15 == 15 }
+
+// Landmarks returns those of the values that s has skipped, or nil if it has skipped none.
+func (s *Scanner) Landmarks() Landmarks { return s.landmarks }
+
+// UseLandmarks lets s read the landmarks that another scanner has found in the same text.
+func (s *Scanner) UseLandmarks(l Landmarks) { s.landmarks, s.borrowed = l, l != nil }
+
+// skipNested skips an array or an object.
 func (s *Scanner) skipNested() error {
 	start, closer := s.Pos, s.Data[s.Pos]+2
-	remember := s.Depth%16 == 15
+	remember := IsLandmark(s.Depth)
 	if remember {
-		if end, ok := s.ends[start]; ok {
+		if end, ok := s.landmarks[start]; ok {
 			s.Pos, s.needsRewrite = end, true
 			return nil
 		}
@@ -229,11 +242,11 @@ func (s *Scanner) skipNested() error {
 			return err
 		}
 	}
-	if remember && err == nil {
-		if s.ends == nil {
-			s.ends = map[int]int{}
+	if remember && err == nil && !s.borrowed {
+		if s.landmarks == nil {
+			s.landmarks = Landmarks{}
 		}
-		s.ends[start] = s.Pos
+		s.landmarks[start] = s.Pos
 	}
 	return err
 }
