@@ -11,6 +11,8 @@ import (
 	"time"
 	"unsafe"
 
+	fastbase64 "github.com/segmentio/asm/base64"
+
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
@@ -198,13 +200,15 @@ func (d *decoder) formattedString(first byte, t *schema.Type, dst unsafe.Pointer
 
 // parseBase64 accepts the standard and the URL alphabet, with or without padding.
 func parseBase64(text []byte) ([]byte, error) {
-	alphabet := base64.RawStdEncoding
-	if bytes.IndexByte(text, '-') >= 0 || bytes.IndexByte(text, '_') >= 0 {
-		alphabet = base64.RawURLEncoding
+	text = bytes.TrimRight(text, "=\r\n")
+	data := make([]byte, base64.RawStdEncoding.DecodedLen(len(text)))
+	n, err := fastbase64.RawStdEncoding.Decode(data, text)
+	if err != nil {
+		// segmentio's decoder is several times as fast, but for URLs it accepts a mix of both alphabets.
+		n, err = base64.RawURLEncoding.Decode(data, text)
 	}
-	data, err := alphabet.AppendDecode([]byte{}, bytes.TrimRight(text, "=\r\n"))
 	if err != nil {
 		return nil, errNotBase64
 	}
-	return data, nil
+	return data[:n], nil
 }
