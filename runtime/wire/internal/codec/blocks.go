@@ -5,12 +5,14 @@ import (
 	"unsafe"
 )
 
-// blocks allocates the small values of one document from shared blocks, which is much cheaper
+// blocks allocates the small values of one response from shared blocks, which is much cheaper
 // than allocating each one. A value that the caller keeps also keeps its block alive, so blocks
-// are small and are never used for a second document.
+// are small and are never used for a second response.
 //
-// A new block is sized by inputLeft, the number of bytes of the input that are still unread.
+// A new block is sized by inputLeft, the number of bytes of input that are expected to follow.
 type blocks struct {
+	streamed int // in a stream, about how much input came before this item
+
 	text     []byte
 	textUsed int
 	words    block[uint64]

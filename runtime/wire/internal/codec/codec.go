@@ -43,7 +43,10 @@ func (o Options) Unmarshal(data []byte, v any) error {
 	if err != nil {
 		return err
 	}
-	return o.decode(data, t, dst)
+	d := newDecoder(o)
+	err = d.document(data, t, dst, o.Envelope)
+	d.release()
+	return err
 }
 
 func zeroedTarget(v any) (*schema.Type, unsafe.Pointer, error) {
@@ -55,27 +58,30 @@ func zeroedTarget(v any) (*schema.Type, unsafe.Pointer, error) {
 	return schema.Of(pointer.Elem().Type()), pointer.UnsafePointer(), nil
 }
 
-// UnmarshalFunc returns [Options.Unmarshal] for the items of a stream. It looks T up only once.
+// UnmarshalFunc returns [Options.Unmarshal] for the items of a stream. They share one decoder, and
+// its blocks, as the items of an array do. The function is not safe for concurrent use.
 func UnmarshalFunc[T any](o Options) func(data []byte) (T, error) {
-	t := schema.Of(reflect.TypeFor[T]())
+	t, d := schema.Of(reflect.TypeFor[T]()), newDecoder(o)
 	var item, zero T // item escapes to the heap, so all calls share it
 	return func(data []byte) (T, error) {
 		item = zero
-		err := o.decode(data, t, unsafe.Pointer(&item))
+		err := d.document(data, t, unsafe.Pointer(&item), o.Envelope)
+		d.endDocument()
+		d.blocks.streamed = min(d.blocks.streamed+len(data), 2*blockSize)
 		return item, err
 	}
 }
 
-// decode reads a whole document into the zero value at dst.
-func (o Options) decode(data []byte, t *schema.Type, dst unsafe.Pointer) error {
-	d := newDecoder(bytes.TrimPrefix(data, []byte("\uFEFF")), o)
-	if o.Envelope && d.Peek() == '{' {
+// document reads all of data into the zero value at dst.
+func (d *decoder) document(data []byte, t *schema.Type, dst unsafe.Pointer, envelope bool) error {
+	d.Reset(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	if envelope && d.Peek() == '{' {
 		return d.finish(t, dst, d.envelope(t, dst))
 	}
 	return d.finish(t, dst, d.value(t, dst))
 }
 
-// finish ends a document whose value has been read into dst, and releases d.
+// finish ends a document whose value has been read into dst.
 func (d *decoder) finish(t *schema.Type, dst unsafe.Pointer, failure *pathError) (err error) {
 	if failure == nil {
 		failure = d.check(d.End())
@@ -86,6 +92,5 @@ func (d *decoder) finish(t *schema.Type, dst unsafe.Pointer, failure *pathError)
 	} else if d.tolerated != nil {
 		d.reportTolerated()
 	}
-	d.release() // not deferred: if a user's UnmarshalJSON panics, the decoder must not be reused
 	return err
 }

@@ -47,9 +47,8 @@ type typeCache struct {
 // wire.Values. Such small documents would otherwise rebuild the caches each time.
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
-func newDecoder(data []byte, o Options) *decoder {
+func newDecoder(o Options) *decoder {
 	d := decoders.Get().(*decoder)
-	d.Reset(data)
 	d.Limit, d.tolerance, d.inspect = o.MaxDepth, o.Tolerance, o.Inspect
 	if rules := (timetext.Rules{Zone: o.Location, OData: o.ODataDates}); rules == (timetext.Rules{}) {
 		d.times = nil
@@ -59,10 +58,18 @@ func newDecoder(data []byte, o Options) *decoder {
 	return d
 }
 
-// release drops every reference to the input and the result, and returns d to the pool.
+// release drops every reference to the input and the result, and returns d to the pool. Callers do
+// not defer it: if a user's UnmarshalJSON panics, the decoder must not be reused.
 func (d *decoder) release() {
+	d.endDocument()
+	d.blocks, d.tolerance = blocks{}, nil
+	decoders.Put(d)
+}
+
+// endDocument drops every reference to the input.
+func (d *decoder) endDocument() {
 	d.Reset(nil)
-	d.blocks, d.mismatches, d.tolerance, d.tolerated = blocks{}, mismatches{}, nil, nil
+	d.mismatches, d.tolerated = mismatches{}, nil
 	d.source, d.trialState = "", trialState{}
 	d.reset()
 	for _, c := range d.toClear {
@@ -71,7 +78,6 @@ func (d *decoder) release() {
 		c.block = itemBlock{}
 	}
 	d.toClear = d.toClear[:0]
-	decoders.Put(d)
 }
 
 func (d *decoder) clearOnRelease(c *typeCache) {
@@ -125,12 +131,15 @@ func (d *decoder) here() position   { return position{d.Pos, d.Depth} }
 func (d *decoder) seek(to position) { d.Pos, d.Depth = to.offset, to.depth }
 func (d *decoder) inputLeft() int   { return len(d.Data) - d.Pos }
 
+// inputExpected assumes that a stream goes on for as long as it has so far.
+func (d *decoder) inputExpected() int { return d.inputLeft() + d.blocks.streamed }
+
 // copyString copies text out of the input.
-func (d *decoder) copyString(text []byte) string { return d.blocks.string(text, d.inputLeft()) }
+func (d *decoder) copyString(text []byte) string { return d.blocks.string(text, d.inputExpected()) }
 
 func (d *decoder) value(t *schema.Type, dst unsafe.Pointer) *pathError {
 	first := d.Peek()
-	if t.Plain.Kind <= schema.Time && d.takePlain(t, dst) {
+	if t.Plain.Kind <= schema.Time && d.takePlain(t, dst) || t.Kind == schema.Union && d.takePlainVariant(first, t, dst) {
 		return nil
 	}
 	return d.valueStarting(first, t, dst)
@@ -195,12 +204,12 @@ func (d *decoder) pointer(first byte, t *schema.Type, dst *unsafe.Pointer) *path
 		return d.objectPointer(first, t, dst)
 	case schema.String:
 		text, failure := d.scalarText(first)
-		*(*string)(point(unsafe.Pointer(dst), d.blocks.strings.place(len(text), d.inputLeft()))) = d.copyString(text)
+		*(*string)(point(unsafe.Pointer(dst), d.blocks.strings.place(len(text), d.inputExpected()))) = d.copyString(text)
 		return failure
 	case schema.Bool, schema.Int, schema.Uint, schema.Float:
-		*dst = unsafe.Pointer(d.blocks.words.next(d.inputLeft()))
+		*dst = unsafe.Pointer(d.blocks.words.next(d.inputExpected()))
 	case schema.Time:
-		*dst = unsafe.Pointer(d.blocks.times.next(d.inputLeft()))
+		*dst = unsafe.Pointer(d.blocks.times.next(d.inputExpected()))
 	default:
 		*dst = allocate(elem)
 	}

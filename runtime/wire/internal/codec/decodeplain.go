@@ -4,6 +4,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
 )
@@ -29,7 +30,7 @@ func (d *decoder) takePlain(t *schema.Type, dst unsafe.Pointer) bool {
 			s = d.copyString(text)
 		}
 		if t.Plain.Indirect {
-			dst = point(dst, d.blocks.strings.place(len(s), d.inputLeft()))
+			dst = point(dst, d.blocks.strings.place(len(s), d.inputExpected()))
 		}
 		*(*string)(dst) = s
 		return true
@@ -61,7 +62,7 @@ func (d *decoder) takePlain(t *schema.Type, dst unsafe.Pointer) bool {
 			break
 		}
 		if t.Plain.Indirect {
-			dst = point(dst, d.blocks.times.next(d.inputLeft()))
+			dst = point(dst, d.blocks.times.next(d.inputExpected()))
 		}
 		*(*time.Time)(dst) = at
 		return true
@@ -70,12 +71,18 @@ func (d *decoder) takePlain(t *schema.Type, dst unsafe.Pointer) bool {
 	return false
 }
 
+// takePlainVariant is takePlain for a union that has only one variant for the next value's kind.
+func (d *decoder) takePlainVariant(first byte, union *schema.Type, dst unsafe.Pointer) bool {
+	variant := union.Model().HintByKind[jsonscan.KindOf(first)].Variant
+	return variant != nil && d.takePlain(variant.Type, unsafe.Add(dst, variant.Offset))
+}
+
 // wordAt returns where the boolean or the number at dst is stored, and allocates it if t is a pointer.
 func (d *decoder) wordAt(t *schema.Type, dst unsafe.Pointer) unsafe.Pointer {
 	if !t.Plain.Indirect {
 		return dst
 	}
-	return point(dst, d.blocks.words.next(d.inputLeft()))
+	return point(dst, d.blocks.words.next(d.inputExpected()))
 }
 
 // point sets the pointer at dst, and returns its new value.

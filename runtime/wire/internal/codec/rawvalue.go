@@ -47,7 +47,7 @@ func (d *decoder) raw(dst **RawValue) *pathError {
 }
 
 func (d *decoder) storeRaw(dst **RawValue, text []byte) {
-	raw := d.blocks.values.place(len(text), d.inputLeft())
+	raw := d.blocks.values.place(len(text), d.inputExpected())
 	raw.JSON, *dst = d.copyString(text), raw
 	if d.times != nil {
 		raw.Times = d.times
@@ -81,9 +81,12 @@ func (v *RawValue) Decode(target any) error {
 	if v.within != nil {
 		in = *v.within
 	}
-	d := newDecoder(unsafe.Slice(unsafe.StringData(in.text), in.start.offset+len(v.JSON)), Options{})
+	d := newDecoder(Options{})
+	d.Reset(unsafe.Slice(unsafe.StringData(in.text), in.start.offset+len(v.JSON))) // never written to
 	d.times, d.source, d.root = v.Times, in.text, in.start.offset
 	d.seek(in.start)
 	d.UseLandmarks(in.landmarks)
-	return d.finish(t, dst, d.value(t, dst))
+	err = d.finish(t, dst, d.value(t, dst))
+	d.release()
+	return err
 }

@@ -46,10 +46,13 @@ func (o *KeyOrder) Learn(previous *ExpectedKey, index int) *ExpectedKey {
 const maxKeysMissing = 4
 
 // TakeKeyAfter moves past the next key and its colon, if it is one of those that are expected after
-// previous. Otherwise, and always within the last 16 bytes of Data, it returns nil.
+// previous. Otherwise it returns nil.
 func (s *Scanner) TakeKeyAfter(previous *ExpectedKey) *ExpectedKey {
 	s.Peek()
 	if s.Pos+16 > len(s.Data) {
+		if k := previous.next; k != nil && s.Take(k.text) {
+			return k
+		}
 		return nil
 	}
 	first, second := wordsOf((*[16]byte)(s.Data[s.Pos : s.Pos+16]))

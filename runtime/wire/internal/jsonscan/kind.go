@@ -15,20 +15,12 @@ const (
 )
 
 // KindOf returns the kind of the value that starts with the given byte.
-func KindOf(first byte) Kind {
-	switch first {
-	case 'n':
-		return KindNull
-	case 't', 'f':
-		return KindBool
-	case '"':
-		return KindString
-	case '[':
-		return KindArray
-	case '{':
-		return KindObject
-	}
-	return KindNumber
+func KindOf(first byte) Kind { return kinds[first] ^ KindNumber }
+
+// kinds is stored relative to KindNumber, which is the kind for every byte that is not listed.
+var kinds = [256]Kind{
+	'n': KindNull ^ KindNumber, 't': KindBool ^ KindNumber, 'f': KindBool ^ KindNumber,
+	'"': KindString ^ KindNumber, '[': KindArray ^ KindNumber, '{': KindObject ^ KindNumber,
 }
 
 // IsNested reports whether k is an array or an object.

@@ -40,12 +40,12 @@ type Scanner struct {
 	borrowed     bool // the landmarks belong to another scanner, and must not be changed
 }
 
-// Reset moves to the start of data. It keeps the scratch buffer, unless that has grown large.
+// Reset moves to the start of data. It keeps Limit, and the scratch buffer unless that has grown large.
 func (s *Scanner) Reset(data []byte) {
 	if cap(s.scratch) > 64<<10 {
 		s.scratch = nil
 	}
-	*s = Scanner{Data: data[:len(data):len(data)], scratch: s.scratch}
+	s.Data, s.Pos, s.Depth, s.landmarks, s.borrowed = data, 0, 0, nil, false
 }
 
 // Peek moves past white space and returns the next byte, or 0 at the end.
