@@ -44,10 +44,13 @@ func (b *blocks) string(text []byte, inputLeft int) string {
 // freeText returns the unused part of the text block.
 func (b *blocks) freeText() []byte { return b.text[b.textUsed:] }
 
-// keepText turns the start of freeText into a string.
-func (b *blocks) keepText(text []byte) string {
-	b.textUsed += len(text)
-	return unsafe.String(unsafe.SliceData(text), len(text))
+// keepText turns the first n bytes of freeText into a string.
+func (b *blocks) keepText(n int) string {
+	if n == 0 {
+		return "" // which keeps no block alive
+	}
+	b.textUsed += n
+	return unsafe.String(&b.text[b.textUsed-n], n)
 }
 
 type block[T any] struct {

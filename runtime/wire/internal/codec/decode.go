@@ -139,7 +139,7 @@ func (d *decoder) copyString(text []byte) string { return d.blocks.string(text, 
 
 func (d *decoder) value(t *schema.Type, dst unsafe.Pointer) *pathError {
 	first := d.Peek()
-	if t.Plain.Kind <= schema.Time && d.takePlain(t, dst) || t.Kind == schema.Union && d.takePlainVariant(first, t, dst) {
+	if t.Plain.Kind <= schema.Time && d.takePlain(t.Plain, dst) || t.Kind == schema.Union && d.takePlainVariant(first, t, dst) {
 		return nil
 	}
 	return d.valueStarting(first, t, dst)

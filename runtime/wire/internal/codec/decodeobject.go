@@ -45,7 +45,7 @@ func (d *decoder) object(first byte, t *schema.Type, dst unsafe.Pointer) *pathEr
 			f := &m.Fields[key.Index]
 			if object.seen.add(key.Index) {
 				failure = d.repeatedField(&object)
-			} else if d.Peek(); f.Const != "" || f.Type.Plain.Kind > schema.Time || !d.takePlain(f.Type, unsafe.Add(dst, f.Offset)) {
+			} else if d.Peek(); f.Plain.Kind > schema.Time || !d.takePlain(f.Plain, unsafe.Add(dst, f.Offset)) {
 				failure = d.declaredField(m, f, dst, &object)
 			}
 		}

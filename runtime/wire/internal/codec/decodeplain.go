@@ -12,24 +12,22 @@ import (
 // takePlain reads what most values are: a scalar that is written as its type declares, with no
 // white space before it. For any other value it reports false and does not move. It leaves
 // conversions and errors to [decoder.value], and that is what makes it fast.
-func (d *decoder) takePlain(t *schema.Type, dst unsafe.Pointer) bool {
+func (d *decoder) takePlain(t schema.Plain, dst unsafe.Pointer) bool {
 	start := d.Pos
-	switch t.Plain.Kind {
+	switch t.Kind {
 	case schema.String:
 		if !d.At('"') {
 			return false
 		}
-		text, copied, err := d.TextInto(d.blocks.freeText())
-		if err != nil {
+		var s string
+		if n, whole := d.CopyText(d.blocks.freeText()); whole {
+			s = d.blocks.keepText(n)
+		} else if text, err := d.TextAfter(n); err == nil {
+			s = d.copyString(text)
+		} else {
 			break
 		}
-		var s string
-		if copied {
-			s = d.blocks.keepText(text)
-		} else {
-			s = d.copyString(text)
-		}
-		if t.Plain.Indirect {
+		if t.Indirect {
 			dst = point(dst, d.blocks.strings.place(len(s), d.inputExpected()))
 		}
 		*(*string)(dst) = s
@@ -40,12 +38,12 @@ func (d *decoder) takePlain(t *schema.Type, dst unsafe.Pointer) bool {
 			return true
 		}
 	case schema.Int:
-		if n, ok := d.TakeInt(int(8 * t.Plain.Size)); ok {
-			storeUint(d.wordAt(t, dst), uintptr(t.Plain.Size), uint64(n))
+		if n, ok := d.TakeInt(int(8 * t.Size)); ok {
+			storeUint(d.wordAt(t, dst), uintptr(t.Size), uint64(n))
 			return true
 		}
 	case schema.Float:
-		if f, ok := d.TakeShortFloat(); ok && t.Plain.Size == 8 {
+		if f, ok := d.TakeShortFloat(); ok && t.Size == 8 {
 			*(*float64)(d.wordAt(t, dst)) = f
 			return true
 		}
@@ -61,7 +59,7 @@ func (d *decoder) takePlain(t *schema.Type, dst unsafe.Pointer) bool {
 		if err != nil {
 			break
 		}
-		if t.Plain.Indirect {
+		if t.Indirect {
 			dst = point(dst, d.blocks.times.next(d.inputExpected()))
 		}
 		*(*time.Time)(dst) = at
@@ -74,12 +72,12 @@ func (d *decoder) takePlain(t *schema.Type, dst unsafe.Pointer) bool {
 // takePlainVariant is takePlain for a union that has only one variant for the next value's kind.
 func (d *decoder) takePlainVariant(first byte, union *schema.Type, dst unsafe.Pointer) bool {
 	variant := union.Model().HintByKind[jsonscan.KindOf(first)].Variant
-	return variant != nil && d.takePlain(variant.Type, unsafe.Add(dst, variant.Offset))
+	return variant != nil && d.takePlain(variant.Type.Plain, unsafe.Add(dst, variant.Offset))
 }
 
 // wordAt returns where the boolean or the number at dst is stored, and allocates it if t is a pointer.
-func (d *decoder) wordAt(t *schema.Type, dst unsafe.Pointer) unsafe.Pointer {
-	if !t.Plain.Indirect {
+func (d *decoder) wordAt(t schema.Plain, dst unsafe.Pointer) unsafe.Pointer {
+	if !t.Indirect {
 		return dst
 	}
 	return point(dst, d.blocks.words.next(d.inputExpected()))

@@ -3,7 +3,6 @@ package jsonscan
 import (
 	"encoding/binary"
 	"errors"
-	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
@@ -27,20 +26,24 @@ func wordsOf(chunk *[16]byte) (a, b uint64) {
 	return binary.LittleEndian.Uint64(chunk[:8]), binary.LittleEndian.Uint64(chunk[8:])
 }
 
-// stopMarks sets the high bit of the first quote, backslash or control character in a word. It may
-// mark later bytes wrongly, because the subtraction from a byte that is too small borrows from them.
+// stopMarks sets the high bit of the first quote, backslash or control character in a word of ASCII.
+// It may mark later bytes wrongly, because subtracting from a byte that is too small borrows from
+// them. The other bits mean nothing.
 func stopMarks(word uint64) uint64 {
 	// Flipping one bit turns a quote into a space, and leaves a control character one.
-	return ((word ^ lowBits*2 - lowBits*'!') | (word ^ lowBits*'\\' - lowBits)) &^ word & highBits
+	return ((word ^ lowBits*2) - lowBits*'!') | ((word ^ lowBits*'\\') - lowBits)
 }
 
-// firstStop returns the index of the first mark of two words, of which one must have a mark, and
-// the bytes before it folded into one word. Which word has the mark is hard to predict, so
-// arithmetic takes the place of a branch.
-func firstStop(a, b, marksA, marksB uint64) (index int, before uint64) {
-	zeros := bits.TrailingZeros64(marksA)
-	inB := -(zeros >> 6)
-	return (zeros + bits.TrailingZeros64(marksB)&inB) >> 3, a&(marksA^(marksA-1)) | b&(marksB^(marksB-1))&uint64(inB)
+// beforeMark returns masks of the bits before the first mark in two words. Which word has the mark
+// is hard to predict, so arithmetic takes the place of a branch.
+func beforeMark(marksA, marksB uint64) (maskA, maskB uint64) {
+	maskA = (marksA - 1) &^ marksA
+	return maskA, (marksB - 1) &^ marksB & uint64(int64(maskA)>>63)
+}
+
+// countBytes returns how many whole bytes the masks of beforeMark cover.
+func countBytes(maskA, maskB uint64) int {
+	return int((maskA>>7&lowBits + maskB>>7&lowBits) * lowBits >> 56)
 }
 
 // plainRun returns the index of the first quote, backslash or control character
@@ -49,9 +52,9 @@ func plainRun(data []byte, i int) (end int, ascii bool) {
 	var seen uint64
 	for ; i+16 <= len(data); i += 16 {
 		a, b := wordsOf((*[16]byte)(data[i : i+16]))
-		if marksA, marksB := stopMarks(a), stopMarks(b); marksA|marksB != 0 {
-			index, before := firstStop(a, b, marksA, marksB)
-			return i + index, (seen|before)&highBits == 0
+		if marksA, marksB := stopMarks(a)&^a&highBits, stopMarks(b)&^b&highBits; marksA|marksB != 0 {
+			maskA, maskB := beforeMark(marksA, marksB)
+			return i + countBytes(maskA, maskB), (seen|a&maskA|b&maskB)&highBits == 0
 		}
 		seen |= a | b
 	}
@@ -61,45 +64,44 @@ func plainRun(data []byte, i int) (end int, ascii bool) {
 	return i, seen&highBits == 0
 }
 
-// Text reads the string at Pos and returns its content. After ErrUnicode, Pos is at its start.
-func (s *Scanner) Text() ([]byte, error) { return s.finishText(plainRun(s.Data, s.Pos+1)) }
-
-// TextInto is Text for a caller that will keep a copy. It copies while it scans, and reports
-// whether the content is now the start of buffer. It may write to any part of buffer.
-func (s *Scanner) TextInto(buffer []byte) (text []byte, copied bool, err error) {
-	var seen uint64
-	rest, i := s.Data[s.Pos+1:], 0
-	for limit := min(len(rest), len(buffer)); i+16 <= limit; i += 16 {
-		chunk := (*[16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(rest)), i))
+// CopyText is the fast start of Text, for a caller that will keep a copy. It copies the string at Pos
+// into buffer while it scans, until it meets anything but plain ASCII or runs out of room. If that
+// is all of the string, it moves past it. Otherwise the caller passes n to [Scanner.TextAfter].
+// It may write to any part of buffer.
+func (s *Scanner) CopyText(buffer []byte) (n int, whole bool) {
+	start := s.Pos + 1
+	from, to := unsafe.Pointer(unsafe.SliceData(s.Data)), unsafe.Pointer(unsafe.SliceData(buffer))
+	for last := min(len(s.Data)-start, len(buffer)) - 16; n <= last; n += 16 {
+		chunk := (*[16]byte)(unsafe.Add(from, start+n))
 		a, b := wordsOf(chunk)
-		*(*[16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(buffer)), i)) = *chunk
-		if marksA, marksB := stopMarks(a), stopMarks(b); marksA|marksB != 0 {
-			index, before := firstStop(a, b, marksA, marksB)
-			i, seen = i+index, seen|before
-			if rest[i] == '"' && (seen&highBits == 0 || utf8.Valid(rest[:i])) {
-				s.Pos += i + 2
-				return buffer[:i], true, nil
+		*(*[16]byte)(unsafe.Add(to, n)) = *chunk
+		if marksA, marksB := (stopMarks(a)|a)&highBits, (stopMarks(b)|b)&highBits; marksA|marksB != 0 {
+			stop := countBytes(beforeMark(marksA, marksB))
+			if n += stop; chunk[stop&15] != '"' {
+				break
 			}
-			break
+			s.Pos = start + n + 1
+			return n, true
 		}
-		seen |= a | b
 	}
-	end, ascii := plainRun(s.Data, s.Pos+1+i)
-	text, err = s.finishText(end, ascii && seen&highBits == 0)
-	return text, false, err
+	return n, false
 }
 
-// finishText is Text for a string whose first plain run has been scanned.
-func (s *Scanner) finishText(end int, ascii bool) ([]byte, error) {
+// Text reads the string at Pos and returns its content. After ErrUnicode, Pos is at its start.
+func (s *Scanner) Text() ([]byte, error) { return s.TextAfter(0) }
+
+// TextAfter is Text for a string whose first n bytes are known to be plain ASCII.
+func (s *Scanner) TextAfter(n int) ([]byte, error) {
+	start := s.Pos + 1
+	end, ascii := plainRun(s.Data, start+n)
 	if end == len(s.Data) || s.Data[end] != '"' {
 		return s.unescape(end, ascii)
 	}
-	text := s.Data[s.Pos+1 : end]
-	if !ascii && !utf8.Valid(text) {
+	if !ascii && !utf8.Valid(s.Data[start+n:end]) {
 		return nil, ErrUnicode
 	}
 	s.Pos = end + 1
-	return text, nil
+	return s.Data[start:end], nil
 }
 
 func (s *Scanner) unescape(end int, ascii bool) ([]byte, error) {

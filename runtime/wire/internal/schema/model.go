@@ -30,6 +30,7 @@ type Model struct {
 type Field struct {
 	Type   *Type
 	Key    string // Name as JSON, with its colon
+	Plain  Plain  // that of Type, but a field with a Const never takes the fast path
 	Offset uintptr
 
 	Required      bool // a response must have it
@@ -151,6 +152,9 @@ func (m *Model) newField(field reflect.StructField, options TagOptions) Field {
 		f.Default = f.Const
 	}
 	f.Key = string(jsonscan.AppendKey(nil, f.Name))
+	if f.Plain = f.Type.Plain; f.Const != "" {
+		f.Plain.Kind = Custom
+	}
 	f.Required = !f.Optional && !options.Has("writeonly")
 	f.EmptyIsAbsent = f.Optional && f.Type.Content().Kind >= Bool && f.Type.Content().Kind <= Date
 	if options.Has("edm") {
