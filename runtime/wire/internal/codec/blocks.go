@@ -58,10 +58,10 @@ type block[T any] struct {
 	used  int
 }
 
-func (b *block[T]) next(inputLeft int) *T {
+func (b *block[T]) next(d *decoder) *T {
 	if b.used == len(b.items) {
 		const bytesPerField = 32 // an estimate; being wrong costs little
-		b.items, b.used = make([]T, min(maxBlockItems, 1+inputLeft/bytesPerField)), 0
+		b.items, b.used = make([]T, min(maxBlockItems, 1+d.inputExpected()/bytesPerField)), 0
 	}
 	b.used++
 	return &b.items[b.used-1]
@@ -69,9 +69,9 @@ func (b *block[T]) next(inputLeft int) *T {
 
 // place returns a zero value that will refer to textSize bytes of text. A value with a long text
 // stays out of the block, where a pointer to any of its neighbors would keep the text alive.
-func (b *block[T]) place(textSize, inputLeft int) *T {
+func (b *block[T]) place(textSize int, d *decoder) *T {
 	if textSize > maxTextInBlock {
 		return new(T)
 	}
-	return b.next(inputLeft)
+	return b.next(d)
 }

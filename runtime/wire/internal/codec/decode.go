@@ -204,12 +204,12 @@ func (d *decoder) pointer(first byte, t *schema.Type, dst *unsafe.Pointer) *path
 		return d.objectPointer(first, t, dst)
 	case schema.String:
 		text, failure := d.scalarText(first)
-		*(*string)(point(unsafe.Pointer(dst), d.blocks.strings.place(len(text), d.inputExpected()))) = d.copyString(text)
+		*(*string)(point(unsafe.Pointer(dst), d.blocks.strings.place(len(text), d))) = d.copyString(text)
 		return failure
 	case schema.Bool, schema.Int, schema.Uint, schema.Float:
-		*dst = unsafe.Pointer(d.blocks.words.next(d.inputExpected()))
+		*dst = unsafe.Pointer(d.blocks.words.next(d))
 	case schema.Time:
-		*dst = unsafe.Pointer(d.blocks.times.next(d.inputExpected()))
+		*dst = unsafe.Pointer(d.blocks.times.next(d))
 	default:
 		*dst = allocate(elem)
 	}

@@ -13,24 +13,19 @@ import (
 // white space before it. For any other value it reports false and does not move. It leaves
 // conversions and errors to [decoder.value], and that is what makes it fast.
 func (d *decoder) takePlain(t schema.Plain, dst unsafe.Pointer) bool {
-	start := d.Pos
 	switch t.Kind {
 	case schema.String:
 		if !d.At('"') {
 			return false
 		}
-		var s string
-		if n, whole := d.CopyText(d.blocks.freeText()); whole {
-			s = d.blocks.keepText(n)
-		} else if text, err := d.TextAfter(n); err == nil {
-			s = d.copyString(text)
-		} else {
-			break
+		n, whole := d.CopyText(d.blocks.freeText())
+		if !whole {
+			return d.takeString(t, dst, n)
 		}
 		if t.Indirect {
-			dst = point(dst, d.blocks.strings.place(len(s), d.inputExpected()))
+			dst = point(dst, d.blocks.strings.next(d))
 		}
-		*(*string)(dst) = s
+		*(*string)(dst) = d.blocks.keepText(n)
 		return true
 	case schema.Bool:
 		if b, ok := d.TakeBool(); ok {
@@ -43,30 +38,53 @@ func (d *decoder) takePlain(t schema.Plain, dst unsafe.Pointer) bool {
 			return true
 		}
 	case schema.Float:
-		if f, ok := d.TakeShortFloat(); ok && t.Size == 8 {
+		if f, ok := d.TakeFloat(int(8 * t.Size)); ok && t.Size == 8 {
 			*(*float64)(d.wordAt(t, dst)) = f
+			return true
+		} else if ok {
+			*(*float32)(d.wordAt(t, dst)) = float32(f)
 			return true
 		}
 	case schema.Time:
-		if !d.At('"') {
-			return false
-		}
-		text, err := d.Text()
-		if err != nil {
-			break
-		}
-		at, err := timetext.Parse(text, d.timeRules())
-		if err != nil {
-			break
-		}
-		if t.Indirect {
-			dst = point(dst, d.blocks.times.next(d.inputExpected()))
-		}
-		*(*time.Time)(dst) = at
-		return true
+		return d.takeTime(t, dst)
 	}
-	d.Pos = start
 	return false
+}
+
+// takeString is for a string of which only the first n bytes are known to be plain.
+func (d *decoder) takeString(t schema.Plain, dst unsafe.Pointer, n int) bool {
+	start := d.Pos
+	text, err := d.TextAfter(n)
+	if err != nil {
+		d.Pos = start
+		return false
+	}
+	if t.Indirect {
+		dst = point(dst, d.blocks.strings.place(len(text), d))
+	}
+	*(*string)(dst) = d.copyString(text)
+	return true
+}
+
+func (d *decoder) takeTime(t schema.Plain, dst unsafe.Pointer) bool {
+	if !d.At('"') {
+		return false
+	}
+	var at time.Time
+	start := d.Pos
+	text, err := d.Text()
+	if err == nil {
+		at, err = timetext.Parse(text, d.timeRules())
+	}
+	if err != nil {
+		d.Pos = start
+		return false
+	}
+	if t.Indirect {
+		dst = point(dst, d.blocks.times.next(d))
+	}
+	*(*time.Time)(dst) = at
+	return true
 }
 
 // takePlainVariant is takePlain for a union that has only one variant for the next value's kind.
@@ -80,7 +98,7 @@ func (d *decoder) wordAt(t schema.Plain, dst unsafe.Pointer) unsafe.Pointer {
 	if !t.Indirect {
 		return dst
 	}
-	return point(dst, d.blocks.words.next(d.inputExpected()))
+	return point(dst, d.blocks.words.next(d))
 }
 
 // point sets the pointer at dst, and returns its new value.

@@ -47,7 +47,7 @@ func (d *decoder) raw(dst **RawValue) *pathError {
 }
 
 func (d *decoder) storeRaw(dst **RawValue, text []byte) {
-	raw := d.blocks.values.place(len(text), d.inputExpected())
+	raw := d.blocks.values.place(len(text), d)
 	raw.JSON, *dst = d.copyString(text), raw
 	if d.times != nil {
 		raw.Times = d.times

@@ -104,18 +104,33 @@ func (s *Scanner) TakeInt(size int) (int64, bool) {
 	return int64(value), true
 }
 
-// TakeShortFloat is a faster Number and Float.
-func (s *Scanner) TakeShortFloat() (float64, bool) {
-	if s.Pos >= len(s.Data) || !startsNumber(s.Data[s.Pos]) {
+// TakeFloat is a faster Number and Float for the usual fraction: at most 15 digits, and no
+// exponent. At anything else it reports false and does not move.
+func (s *Scanner) TakeFloat(size int) (float64, bool) {
+	data, first, sign := s.Data, s.Pos, 1.0
+	if s.At('-') {
+		first, sign = first+1, -1
+	}
+	digits, end := digitRun(data, first, 0)
+	whole, decimals := end-first, 0
+	if end < len(data) && data[end] == '.' {
+		point := end + 1
+		if digits, end = digitRun(data, point, digits); end == point {
+			return 0, false
+		}
+		decimals = end - point
+	}
+	if whole == 0 || whole+decimals > 15 || end == len(data) || data[end]|0x20 == 'e' || data[first] == '0' && whole > 1 {
 		return 0, false
 	}
-	start := s.Pos
-	n, err := s.Number()
-	if err != nil {
+	// Only the division rounds, so the result is the nearest float64. To round that again gives the
+	// nearest float32 too, unless it is exactly halfway between two.
+	f := sign * float64(int64(digits)) / powersOfTen[decimals]
+	if size == 32 && math.Float64bits(f)&(1<<29-1) == 1<<28 {
 		return 0, false
 	}
-	f, err := n.Float(s.Data[start:s.Pos], 64)
-	return f, err == nil && f < 1<<53 && f > -1<<53
+	s.Pos = end
+	return f, true
 }
 
 func (s *Scanner) exponent() error {
