@@ -36,9 +36,8 @@ func (b *blocks) string(text []byte, inputLeft int) string {
 	if n > len(b.text)-b.textUsed {
 		b.text, b.textUsed = make([]byte, min(blockSize, n+inputLeft/2)), 0
 	}
-	copied := b.text[b.textUsed:]
-	b.textUsed += copy(copied, text)
-	return unsafe.String(&copied[0], n)
+	copy(b.freeText(), text)
+	return b.keepText(n)
 }
 
 // freeText returns the unused part of the text block.

@@ -55,7 +55,7 @@ func (d *decoder) tuple(m *schema.Model, dst unsafe.Pointer, more bool) *pathErr
 //
 // A short array stays in the type's itemBlock. For a longer one, appending would allocate five times
 // the final size. So its items go into a reusable buffer, which grows toward an estimate of their
-// number. If a large buffer ends up nearly full, it becomes the result; otherwise the result is a
+// number. If a large buffer ends up mostly full, it becomes the result; otherwise the result is a
 // copy of the right size.
 func (d *decoder) items(t *schema.Type, dst *sliceLayout, firstIndex int) *pathError {
 	cache, size, start := d.cache(t), t.Elem.Size, d.Pos
@@ -85,7 +85,7 @@ func (d *decoder) items(t *schema.Type, dst *sliceLayout, firstIndex int) *pathE
 	case inBlock:
 		*dst = cache.mover.move(buffer, buffer.len, true)
 		cache.block.giveBack(buffer.cap)
-	case !isSmall(buffer, size) && buffer.len >= buffer.cap-buffer.cap/4:
+	case !isSmall(buffer, size) && buffer.len >= buffer.cap-buffer.cap/3:
 		*dst = buffer
 	default:
 		*dst = cache.mover.move(buffer, buffer.len, true)

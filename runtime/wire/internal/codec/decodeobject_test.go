@@ -236,17 +236,10 @@ func TestNoResultAliasesTheInput(t *testing.T) {
 }
 
 func TestASmallKeptStringKeepsLittleMemoryAlive(t *testing.T) {
-	live := func() int64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.GC() // the second empties the pools
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
-	}
-	before := live()
+	before := liveBytes()
 	kept := mustDecode[[]Reading](t, `[{"value":1,"unit":"kPa"},{"value":1,"unit":"`+strings.Repeat("x", 8<<20)+`"}`+
 		strings.Repeat(`,{"value":1,"unit":"`+strings.Repeat("y", 400)+`"}`, 20000)+`]`)[0].Unit
-	if pinned := live() - before; pinned > 1<<20 || *kept != "kPa" {
+	if pinned := liveBytes() - before; pinned > 1<<20 || *kept != "kPa" {
 		t.Errorf("%q pins %d bytes", *kept, pinned)
 	}
 }

@@ -2,10 +2,12 @@ package codec_test
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -87,6 +89,27 @@ func FuzzMapsAndSlicesAgreeWithEncodingJSON(f *testing.F) {
 		}
 		if err := wire.Unmarshal(data, &got); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %v, %v; want %v", data, got, err, want)
+		}
+	})
+}
+
+func FuzzBytesAgreeWithEncodingBase64(f *testing.F) {
+	long := strings.Repeat("QUJD", 20)
+	for _, seed := range []string{"", "+/8=", "-_8", "-/8", long + "+/" + long, "_/AA" + long, long + "\r\n" + long, "AA*A" + long, "AA==" + long} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		quoted, err := wire.Marshal(text)
+		if err != nil {
+			return
+		}
+		want, wantErr := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\r\n"))
+		if wantErr != nil {
+			want, wantErr = base64.RawURLEncoding.DecodeString(strings.TrimRight(text, "=\r\n"))
+		}
+		var got []byte
+		if err := wire.Unmarshal(quoted, &got); (err == nil) != (wantErr == nil) || err == nil && !bytes.Equal(got, want) {
+			t.Errorf("%q: got %x, %v; want %x, %v", text, got, err, want, wantErr)
 		}
 	})
 }

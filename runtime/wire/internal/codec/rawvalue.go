@@ -33,22 +33,38 @@ func (v *RawValue) Text() string {
 }
 
 func (d *decoder) raw(dst **RawValue) *pathError {
-	if d.trials > 0 && jsonscan.KindOf(d.Peek()).IsNested() {
+	switch first := d.Peek(); {
+	case first == '"' && d.takeRawString(dst):
+		return nil
+	case d.trials > 0 && jsonscan.KindOf(first).IsNested():
 		return d.rawLater(dst)
-	}
-	if d.source != "" {
+	case d.source != "":
 		return d.child(dst)
 	}
 	text, err := d.Raw()
 	if err == nil {
-		d.storeRaw(dst, text)
+		d.storeRaw(dst, d.copyString(text))
 	}
 	return d.check(err)
 }
 
-func (d *decoder) storeRaw(dst **RawValue, text []byte) {
+// takeRawString is a faster raw for a string of plain ASCII. At any other it does not move.
+func (d *decoder) takeRawString(dst **RawValue) bool {
+	free := d.blocks.freeText()
+	if len(free) == 0 {
+		return false
+	}
+	n, whole := d.CopyText(free[1:])
+	if whole {
+		free[0], free[n+1] = '"', '"'
+		d.storeRaw(dst, d.blocks.keepText(n+2))
+	}
+	return whole
+}
+
+func (d *decoder) storeRaw(dst **RawValue, text string) {
 	raw := d.blocks.values.place(len(text), d)
-	raw.JSON, *dst = d.copyString(text), raw
+	raw.JSON, *dst = text, raw
 	if d.times != nil {
 		raw.Times = d.times
 	}
@@ -63,7 +79,7 @@ func (d *decoder) child(dst **RawValue) *pathError {
 	if landmarks := d.Landmarks(); landmarks != nil && 2*(d.Pos-start.offset) > len(d.source) {
 		*dst = &RawValue{d.source[start.offset:d.Pos], d.times, &enclosingText{d.source, landmarks, start}}
 	} else {
-		d.storeRaw(dst, d.Data[start.offset:d.Pos])
+		d.storeRaw(dst, d.copyString(d.Data[start.offset:d.Pos]))
 	}
 	return nil
 }

@@ -47,6 +47,7 @@ func FuzzStringsAgreeWithTheLibraries(f *testing.F) {
 		literal := []byte(`"` + content + `"`)
 		s := Scanner{Data: literal, scratch: make([]byte, 0, 32)}
 		got, err := s.Text()
+		wantCopyTextToAgree(t, literal)
 		if read, valid := err == nil && s.End() == nil, jsontext.Value(literal).IsValid(); read != valid {
 			t.Fatalf("%q: read %t (%v), valid %t", literal, read, err, valid)
 		} else if valid {
@@ -61,6 +62,67 @@ func FuzzStringsAgreeWithTheLibraries(f *testing.F) {
 		if (err == nil) != utf8.ValidString(content) || err == nil && !bytes.Equal(written, want) {
 			t.Errorf("%q was written as %q, %v; want %q", content, written, err, want)
 		}
+	})
+}
+
+// wantCopyTextToAgree compares CopyText with Text, for buffers that are too small and large enough.
+func wantCopyTextToAgree(t *testing.T, literal []byte) {
+	t.Helper()
+	data := append(bytes.Clone(literal), padding...)
+	slow := Scanner{Data: data}
+	want, wantErr := slow.Text()
+	for _, size := range []int{0, 15, 16, 33, len(data)} {
+		s, buffer := Scanner{Data: data}, make([]byte, size)
+		n, whole := s.CopyText(buffer)
+		got, err := buffer[:n], error(nil)
+		if !whole {
+			got, err = s.TextAfter(n)
+		}
+		if (err == nil) != (wantErr == nil) || !bytes.Equal(got, want) || s.Pos != slow.Pos {
+			t.Fatalf("%q with %d bytes of room: got %q, %v; want %q, %v", literal, size, got, err, want, wantErr)
+		}
+	}
+}
+
+// padding lets the scanner take the paths that read whole words.
+const padding = ",                "
+
+func FuzzQuickScalarsAgreeWithStrconv(f *testing.F) {
+	for _, seed := range []string{
+		"0", "-0", "01", "1.", "-.5", "127", "128", "12345678", "2147483648", "999999999999999999", "9223372036854775808",
+		"1e2", "0.1", "-12345678.1234567", "16777217", "8388608.5", "1:", "1\xb1", "true", "false", "falsy", "tru", "dalse",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		data := []byte(text + padding)
+		slow := Scanner{Data: data}
+		slowErr := slow.Skip()
+		token := string(data[:slow.Pos])
+		check := func(s Scanner, taken, right bool) {
+			t.Helper()
+			if taken && (slowErr != nil || s.Pos != slow.Pos || !right) || !taken && s.Pos != 0 {
+				t.Errorf("%q: taken %t, to %d, right %t", text, taken, s.Pos, right)
+			}
+		}
+		for _, size := range []int{8, 32, 64} {
+			s := Scanner{Data: data}
+			got, taken := s.TakeInt(size)
+			want, err := strconv.ParseInt(token, 10, size)
+			check(s, taken, err == nil && got == want)
+		}
+		for _, size := range []int{32, 64} {
+			s := Scanner{Data: data}
+			got, taken := s.TakeFloat(size)
+			if size == 32 {
+				got = float64(float32(got))
+			}
+			want, err := strconv.ParseFloat(token, size)
+			check(s, taken, err == nil && math.Float64bits(got) == math.Float64bits(want))
+		}
+		s := Scanner{Data: data}
+		got, taken := s.TakeBool()
+		check(s, taken, token == strconv.FormatBool(got))
 	})
 }
 
