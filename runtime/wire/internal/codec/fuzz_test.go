@@ -98,6 +98,9 @@ func FuzzBytesAgreeWithEncodingBase64(f *testing.F) {
 	for _, seed := range []string{"", "+/8=", "-_8", "-/8", long + "+/" + long, "_/AA" + long, long + "\r\n" + long, "AA*A" + long, "AA==" + long} {
 		f.Add(seed)
 	}
+	for c := range 128 {
+		f.Add(long[:c%32] + string(rune(c)) + long[c%32+1:])
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		quoted, err := wire.Marshal(text)
 		if err != nil {
