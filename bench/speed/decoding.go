@@ -62,18 +62,24 @@ func nested(depth int, size string) string {
 	return strings.Repeat(`{"text":"`+strings.Repeat("x", 200)+`","next":`, depth) + "null" + strings.Repeat(`,"sizes":[`+size+`]}`, depth)
 }
 
-// A link is a union whose variants fail only at their last field, after they have read the rest of
-// the chain. They differ too deep down for the decoder to tell them apart beforehand.
+// A link is a union whose variants can fail only at their last field, after they have read the rest
+// of the chain. Narrow is tried first, because it requires more.
 type (
 	link struct {
-		Narrow  *linkOf[int8]  `wire:"variant"`
-		Wide    *linkOf[int16] `wire:"variant"`
-		Unknown wire.Value     `wire:"unknown"`
+		Narrow  *narrowLink `wire:"variant"`
+		Wide    *wideLink   `wire:"variant"`
+		Unknown wire.Value  `wire:"unknown"`
 	}
-	linkOf[T any] struct {
+	narrowLink struct {
 		Text  string     `json:"text"`
 		Next  *link      `json:"next,omitzero"`
-		Sizes []T        `json:"sizes"`
+		Sizes []int8     `json:"sizes"`
+		Extra wire.Extra `json:"-" wire:"extra"`
+	}
+	wideLink struct {
+		Text  *string    `json:"text,omitzero"`
+		Next  *link      `json:"next,omitzero"`
+		Sizes []int16    `json:"sizes"`
 		Extra wire.Extra `json:"-" wire:"extra"`
 	}
 )

@@ -29,7 +29,7 @@ func (d *decoder) object(first byte, t *schema.Type, dst unsafe.Pointer) *pathEr
 	}
 	var storage [2]uint64
 	m, cache := t.Model(), d.cache(t)
-	var object objectState
+	var object objectState // set in place, because to copy a literal here is measurably slower
 	object.start, object.readLoosely, object.seen = d.here(), d.readLoosely, newFieldSet(m, storage[:])
 	previous := cache.keyOrder.Start()
 
@@ -52,11 +52,8 @@ func (d *decoder) object(first byte, t *schema.Type, dst unsafe.Pointer) *pathEr
 		if failure != nil {
 			return failure
 		}
-		if d.TakeByte(',') {
-			continue
-		}
-		if more, err = d.Next('}'); err != nil {
-			break
+		if !d.TakeByte(',') {
+			more, err = d.Next('}')
 		}
 	}
 	d.readLoosely = object.readLoosely

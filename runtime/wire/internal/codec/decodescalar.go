@@ -5,9 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
-	"strconv"
 	"time"
 	"unsafe"
 
@@ -19,7 +16,6 @@ import (
 )
 
 var (
-	errNotNumber  = errors.New("want a number")
 	errNotBoolean = errors.New("want a boolean")
 	errNotBase64  = errors.New("not base64")
 )
@@ -71,7 +67,7 @@ func (d *decoder) number(first byte, t *schema.Type, dst unsafe.Pointer) *pathEr
 	case '"':
 		d.readLoosely = true
 		if text, err = d.Text(); err == nil {
-			n, text, err = parseQuotedNumber(text)
+			n, text, err = jsonscan.ParseQuotedNumber(text)
 		}
 	default:
 		n, err = d.Number()
@@ -81,8 +77,8 @@ func (d *decoder) number(first byte, t *schema.Type, dst unsafe.Pointer) *pathEr
 	case err != nil:
 	case t.Kind == schema.Float && t.Size == 8:
 		*(*float64)(dst), err = n.Float(text, 64)
-		if f := *(*float64)(dst); err == nil && (f >= maxExactInteger || f <= -maxExactInteger) {
-			err = checkNotRounded(f, text)
+		if f := *(*float64)(dst); err == nil && (f >= jsonscan.MaxExactInteger || f <= -jsonscan.MaxExactInteger) {
+			err = jsonscan.CheckNotRounded(f, text)
 		}
 	case t.Kind == schema.Float:
 		var f float64
@@ -93,53 +89,9 @@ func (d *decoder) number(first byte, t *schema.Type, dst unsafe.Pointer) *pathEr
 	case n.Finite():
 		*(*string)(dst) = d.copyString(text)
 	default:
-		err = errNotNumber
+		err = jsonscan.ErrNotNumber
 	}
 	return errorAt(start, err)
-}
-
-// maxExactInteger is the magnitude from which a float64 cannot hold every whole number.
-const maxExactInteger = 1 << 53
-
-// checkNotRounded returns an error if text is a whole number, such as an ID, that was rounded to
-// get f. Text that equals f's exact or shortest digits came from a float64, so it has lost nothing.
-func checkNotRounded(f float64, text []byte) error {
-	if slices.ContainsFunc(text[1:], func(c byte) bool { return c-'0' > 9 }) {
-		return nil // it is not written as a whole number
-	}
-	var buffer [32]byte
-	if math.Abs(f) < 1<<63 && bytes.Equal(text, strconv.AppendInt(buffer[:0], int64(f), 10)) {
-		return nil
-	}
-	for _, decimals := range [...]int{-1, 0} {
-		if bytes.Equal(text, strconv.AppendFloat(buffer[:0], f, 'f', decimals, 64)) {
-			return nil
-		}
-	}
-	return errors.New("a float64 would round this whole number")
-}
-
-// parseQuotedNumber reads the content of a string as a number. It also accepts a plus sign, leading
-// zeros, and the INF and +Inf of OData and Prometheus. It returns the text in JSON's notation.
-func parseQuotedNumber(text []byte) (jsonscan.Number, []byte, error) {
-	if n, ok := jsonscan.ParseNumber(text); ok {
-		return n, text, nil
-	}
-	var sign []byte
-	if len(text) > 1 && (text[0] == '-' || text[0] == '+') && text[1] != '-' {
-		sign, text = bytes.TrimPrefix(text[:1:1], []byte("+")), text[1:]
-	}
-	for len(text) > 1 && text[0] == '0' && text[1]-'0' <= 9 {
-		text = text[1:]
-	}
-	if bytes.EqualFold(text, []byte("inf")) {
-		text = []byte("Infinity")
-	}
-	text = slices.Concat(sign, text)
-	if n, ok := jsonscan.ParseNumber(text); ok {
-		return n, text, nil
-	}
-	return jsonscan.Number{}, nil, errNotNumber
 }
 
 func storeInteger(t *schema.Type, dst unsafe.Pointer, n jsonscan.Number, text []byte) error {

@@ -94,13 +94,40 @@ func bytesAllocated(work func()) uint64 {
 
 func TestVariantsThatFailAtEachLevelCopyALeafOnlyAFewTimes(t *testing.T) {
 	const depth, size = 300, 1 << 18
-	for _, tail := range []string{"300", "true"} {
-		text := strings.Repeat(`{"next":`, depth) + `{"tail":[],"x":["` + strings.Repeat("x", size) + `"]}` + strings.Repeat(`,"tail":[`+tail+`]}`, depth)
-		if allocated := bytesAllocated(func() { mustDecode[Chain](t, text) }); allocated > 20*size {
-			t.Errorf("with %s, %d bytes allocated %d", tail, len(text), allocated)
-		}
-		wantRoundTrip[Chain](t, text)
+	text := strings.Repeat(`{"next":`, depth) + `{"tail":[],"x":["` + strings.Repeat("x", size) + `"]}` + strings.Repeat(`,"tail":[true]}`, depth)
+	if allocated := bytesAllocated(func() { mustDecode[Chain](t, text) }); allocated > 20*size {
+		t.Errorf("%d bytes allocated %d", len(text), allocated)
 	}
+	wantRoundTrip[Chain](t, text)
+}
+
+// A relay tries Strict first, since it requires more. Loose must then take over what Strict has read.
+type (
+	relay struct {
+		Strict  *strictRelay `wire:"variant"`
+		Loose   *looseRelay  `wire:"variant"`
+		Unknown wire.Value   `wire:"unknown"`
+	}
+	strictRelay struct {
+		Next  *relay     `json:"next,omitzero"`
+		Tail  []int8     `json:"tail"`
+		Extra wire.Extra `json:"-" wire:"extra"`
+	}
+	looseRelay struct {
+		Next  *relay     `json:"next,omitzero"`
+		Tail  []int16    `json:"tail,omitzero"`
+		Extra wire.Extra `json:"-" wire:"extra"`
+	}
+)
+
+func TestAVariantTakesOverWhatAFailedOneHasRead(t *testing.T) {
+	const depth, size = 300, 1 << 18
+	text := strings.Repeat(`{"next":`, depth) + `{"tail":[],"x":"` + strings.Repeat("x", size) + `"}` + strings.Repeat(`,"tail":[300],"y":[1]}`, depth)
+	if allocated := bytesAllocated(func() { mustDecode[relay](t, text) }); allocated > 20*size {
+		t.Errorf("%d bytes allocated %d", len(text), allocated)
+	}
+	wantVariant[relay](t, text, "Loose")
+	wantRoundTrip[relay](t, text)
 }
 
 func TestWalkingADeepValueCopiesALeafOnlyAFewTimes(t *testing.T) {
