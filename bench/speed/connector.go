@@ -30,11 +30,11 @@ const (
 func connectorRows() []row {
 	return []row{
 		{
-			name: "Collect 1,000,000 records by offset", lines: []line{{metric: elapsed, target: 2}}, once: true,
+			name: "Collect 1,000,000 records by offset", lines: []line{{metric: elapsed, target: 2}}, tools: 2, maxRounds: 1,
 			start: func() workload { return collect("offset", 1e6) },
 		},
 		{
-			name: "Collect 200,000 records by cursor", lines: []line{{metric: elapsed}}, once: true,
+			name: "Collect 200,000 records by cursor", lines: []line{{metric: elapsed}}, tools: 2, maxRounds: 1,
 			start: func() workload { return collect("cursor", 2e5) },
 		},
 	}
@@ -82,9 +82,6 @@ func collect(paging string, count int) workload {
 	buildCollectors()
 	events := shape(event).rows(count)
 	return func(t *tool, _ int) figures {
-		if t == &tools[2] {
-			return figures{}
-		}
 		server, dir := serveEvents(events), emptyDir("collected")
 		defer server.Close()
 		defer os.RemoveAll(dir)

@@ -34,18 +34,18 @@ func corpusRows(archives string) (rows []row) {
 	chosen := sync.OnceValue(func() [2][]*realList { return chooseLists(archives) })
 	for set, setName := range []string{"tuned", "untuned"} {
 		for _, size := range []struct {
-			name   string
-			rows   int
-			target float64
-		}{{"1,000", 1e3, 2.5}, {"100,000", 1e5, 3.5}} {
+			name            string
+			rows, maxRounds int
+			target          float64
+		}{{"1,000", 1e3, 0, 2.5}, {"100,000", 1e5, slowRounds, 3.5}} {
 			name := fmt.Sprintf("Get %s rows, %s", size.name, setName)
 			rows = append(rows, row{name: name, lines: []line{{metric: elapsed, target: size.target}}, parts: func() (parts []row) {
 				for _, l := range chosen()[set] {
 					parts = append(parts, row{
 						name:  fmt.Sprintf("%s: %s, %d fields", name, l.name, l.fields),
 						lines: []line{{metric: elapsed}},
-						start: func() workload { return l.workload(l.body(size.rows), tools[:2]) },
-						slow:  size.rows > 1e3,
+						start: func() workload { return l.workload(l.body(size.rows)) },
+						tools: 2, maxRounds: size.maxRounds,
 					})
 				}
 				return parts

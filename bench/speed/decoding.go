@@ -31,17 +31,17 @@ func base64File() workload {
 	}
 	content := make([]byte, 4e6)
 	must(rand.NewChaCha8([32]byte{}).Read(content))
-	return s.workload(must(json.Marshal(map[string][]byte{"content": content})), tools)
+	return s.workload(must(json.Marshal(map[string][]byte{"content": content})))
 }
 
-// growthRow times sturdy alone, on documents of 90 and of 900 levels. Linear growth is 10 times.
+// linear is the most growth at ten times the size that counts as linear. It allows for noise and caches.
+const linear = 15
+
+// growthRow times sturdy alone, on documents of 90 and of 900 levels.
 func growthRow(name string, prepare func(depth int) (work func())) row {
-	return row{name: name, lines: []line{{metric: elapsed}, {metric: growth, limit: 15}}, start: func() workload {
+	return row{name: name, lines: []line{{metric: elapsed}, {metric: growth, limit: linear}}, tools: 1, start: func() workload {
 		small, large := prepare(90), prepare(900)
-		return func(t *tool, _ int) figures {
-			if t != &tools[0] {
-				return notCompared
-			}
+		return func(*tool, int) figures {
 			seconds := secondsFor(large)
 			return figures{elapsed: seconds, growth: seconds / secondsFor(small)}
 		}

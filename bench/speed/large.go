@@ -7,57 +7,43 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sturdy/sturdy/internal/corpus"
 )
 
-// runLargeRows measures sturdy alone on very large specs, against limits rather than other tools.
-func runLargeRows(archives string, picked *regexp.Regexp) {
-	if name := "Regenerate a union whose variants all changed"; picked.MatchString(name) {
-		const variants = 1000
-		small, large := regenerateUnion(variants), regenerateUnion(10*variants)
-		factor := &metric{units: []string{" times", " thousand times"}, base: 1}
-		printAgainstLimit(fmt.Sprintf("%s: growth from %s at ten times the size", name, elapsed.format(small)), factor, large/small, 12)
-	}
-	if name := "Compile Microsoft Graph"; archives != "" && picked.MatchString(name) {
-		f := compileGraph(archives)
-		printAgainstLimit(name, elapsed, f[elapsed], 200)
-		printAgainstLimit(name+peak.label, peak, f[peak], 4e9)
-	}
+// graphRow compiles the largest client of the corpus. The peak is that of the compiler's process.
+func graphRow(archives string) row {
+	lines := []line{{metric: elapsed, limit: 200}, {metric: peak, limit: 4e9}}
+	return row{name: "Compile Microsoft Graph", lines: lines, tools: 1, maxRounds: 1, start: func() workload {
+		specs := must(corpus.Unpack(archives, "large"))
+		graph := specs[slices.IndexFunc(specs, func(s corpus.Spec) bool { return filepath.Base(s.File) == "microsoft-graph.json" })]
+		return func(t *tool, _ int) figures {
+			dir := emptyDir(client)
+			check(run(t.generate(graph.File, dir)))
+			check(os.WriteFile(filepath.Join(dir, "uncached.go"), []byte("package api // "+rand.Text()), 0o666))
+			return must(measure(build("./" + client)))
+		}
+	}}
 }
 
-func printAgainstLimit(name string, m *metric, value, limit float64) {
-	target := "at most " + m.format(limit)
-	if value > limit {
-		target += " **missed**"
-	}
-	fmt.Printf("| %s | %s | – | – | – | %s |\n", name, m.format(value), target)
-}
-
-// compileGraph compiles the client once. The peak is that of the compiler's process.
-func compileGraph(archives string) figures {
-	specs := must(corpus.Unpack(archives, "large"))
-	graph := specs[slices.IndexFunc(specs, func(s corpus.Spec) bool { return filepath.Base(s.File) == "microsoft-graph.json" })]
-	dir := emptyDir(client)
-	check(run(tools[0].generate(graph.File, dir)))
-	check(os.WriteFile(filepath.Join(dir, "uncached.go"), []byte("package api // "+rand.Text()), 0o666))
-	return must(measure(build("./" + client)))
-}
-
-// regenerateUnion returns the median time to regenerate a client after each inline variant of its
-// union has got another title and another field.
-func regenerateUnion(variants int) float64 {
-	before, after := unionSpec(variants, "Event", ""), unionSpec(variants, "Message", `,"traceId":{"type":"string"}`)
-	var rounds []figures
-	for range slowRounds {
+// regenerateRow regenerates a client after each inline variant of its union has got another title
+// and another field.
+func regenerateRow() row {
+	const variants = 10_000
+	regenerate := func(t *tool, variants int) float64 {
 		dir := emptyDir(client)
-		check(run(tools[0].generate(before, dir)))
-		rounds = append(rounds, must(measure(tools[0].generate(after, dir))))
+		check(run(t.generate(unionSpec(variants, "Event", ""), dir)))
+		return must(measure(t.generate(unionSpec(variants, "Message", `,"traceId":{"type":"string"}`), dir)))[elapsed]
 	}
-	return elapsed.median(rounds)
+	lines := []line{{metric: elapsed}, {metric: growth, limit: linear}}
+	return slow(row{name: "Regenerate 10,000 changed variants", lines: lines, tools: 1, start: func() workload {
+		return func(t *tool, _ int) figures {
+			seconds := regenerate(t, variants)
+			return figures{elapsed: seconds, growth: seconds / regenerate(t, variants/10)}
+		}
+	}})
 }
 
 // unionSpec writes a spec whose variants have fields that all, ten or no others share.

@@ -111,14 +111,11 @@ func (s *listSpec) build(t *tool) error {
 	return run(build("-o", "bin/call-"+s.caller(t), "./list"))
 }
 
-// workload times the clients of the built tools on a body, and checks what each has decoded.
-func (s *listSpec) workload(body []byte, built []tool) workload {
+// workload times the built clients on a body, and checks what each has decoded.
+func (s *listSpec) workload(body []byte) workload {
 	b := withBody("list", body)
 	want := fingerprint(jx.DecodeBytes(body))
 	return func(t *tool, round int) figures {
-		if !slices.ContainsFunc(built, func(other tool) bool { return other.name == t.name }) {
-			return notCompared
-		}
 		b.Check = round == 0
 		r, _ := runCaller(s.caller(t), b.Job)
 		if b.Check && fingerprint(jx.DecodeBytes(r.Output)) != want {

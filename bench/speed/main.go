@@ -7,6 +7,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"log"
@@ -20,14 +21,15 @@ import (
 type row struct {
 	name  string
 	lines []line
-	// parts replaces start in a row that gives the geometric mean of other rows' ratios.
-	parts func() []row
 	// start prepares the work. It is deferred so that a row that is not selected costs nothing.
 	start func() workload
-	slow  bool // a slow row runs for at most slowRounds
+	// parts replaces start in a row that gives the geometric mean of other rows' ratios.
+	parts func() []row
+	// maxRounds is set for long work.
+	maxRounds int
+	// tools is how many of the tools take part, if not all. The first is sturdy, and the second ogen.
+	tools int
 }
-
-const slowRounds = 3
 
 // A workload does the work once. It returns nil if the tool cannot do it.
 type workload func(t *tool, round int) figures
@@ -39,10 +41,10 @@ func main() {
 	flag.Parse()
 	picked := must(regexp.Compile(*pick))
 
-	rows := slices.Concat(callRows(), decodingRows(), listRows())
+	rows := slices.Concat(callRows(), formatRows(), decodingRows(), listRows(), connectorRows(), probeRows(), []row{regenerateRow()})
 	if *archives != "" {
-		from := must(filepath.Abs(*archives))
-		rows = slices.Concat(generateRows(from), corpusRows(from), rows)
+		from := must(filepath.Abs(*archives)) // the working directory changes
+		rows = slices.Concat(generateRows(from), metadataRows(from), corpusRows(from), rows, []row{graphRow(from)})
 	}
 	enterWorkspace()
 	fmt.Print(tableHead)
@@ -57,8 +59,10 @@ func main() {
 	}
 }
 
+const slowRounds = 3
+
 func slow(r row) row {
-	r.slow = true
+	r.maxRounds = slowRounds
 	return r
 }
 
@@ -72,13 +76,10 @@ func (r row) runParts(rounds int) {
 
 // run interleaves the tools, and rotates which one goes first. It returns the last line's ratio.
 func (r row) run(rounds int) (ratio float64) {
-	if r.slow {
-		rounds = min(rounds, slowRounds)
-	}
-	try, results := r.start(), make([][]figures, len(tools))
-	for round := range rounds {
-		for n := range tools {
-			if i := (round + n) % len(tools); round == 0 || results[i] != nil {
+	try, results := r.start(), make([][]figures, cmp.Or(r.tools, len(tools)))
+	for round := range min(rounds, cmp.Or(r.maxRounds, rounds)) {
+		for n := range results {
+			if i := (round + n) % len(results); round == 0 || results[i] != nil {
 				if f := try(&tools[i], round); f != nil {
 					results[i] = append(results[i], f)
 				}

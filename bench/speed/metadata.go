@@ -15,16 +15,11 @@ import (
 // metadataRows generate from OData $metadata, which the other tools do not read.
 func metadataRows(archives string) []row {
 	on := func(name, document string, limit float64, prepare func(file string) string) row {
-		lines := []line{{metric: elapsed, alone: true, limit: limit}, {metric: peak, alone: true}}
-		return slow(row{name: name, lines: lines, start: func() workload {
+		lines := []line{{metric: elapsed, limit: limit}, {metric: peak}}
+		return slow(row{name: name, lines: lines, tools: 1, start: func() workload {
 			all := must(corpus.Unpack(archives, "metadata"))
 			file := prepare(all[slices.IndexFunc(all, func(s corpus.Spec) bool { return filepath.Base(s.File) == document })].File)
-			return func(t *tool, _ int) figures {
-				if t != &tools[0] {
-					return nil
-				}
-				return must(measure(t.generate(file, emptyDir(client))))
-			}
+			return func(t *tool, _ int) figures { return must(measure(t.generate(file, emptyDir(client)))) }
 		}})
 	}
 	const products = "v2-md-c-product-maintain-srv.xml"

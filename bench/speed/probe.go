@@ -24,6 +24,7 @@ func probeRows() (rows []row) {
 			rows = append(rows, slow(row{
 				name:  fmt.Sprintf("Probe %s operations from %s", requests.format(float64(2*resources)), from),
 				lines: []line{{metric: elapsed}, {metric: peak}},
+				tools: 1,
 				start: func() workload { return probe(resources, from == "a server") },
 			}))
 		}
@@ -113,10 +114,7 @@ func probe(resources int, live bool) workload {
 		}))
 		from = []string{"--connection", write("plant.json", fmt.Appendf(nil, `{"BaseUrl": %q}`, server.URL))}
 	}
-	return func(t *tool, _ int) figures {
-		if t != &tools[0] {
-			return figures{}
-		}
+	return func(*tool, int) figures {
 		config := write("sturdy.yaml", []byte("spec: api.yaml\npackage: api\n"))
 		cmd := exec.Command(workspace+"/bin/sturdy", append([]string{"probe", "--config", config, "--write"}, from...)...)
 		f := must(measure(cmd))

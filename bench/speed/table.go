@@ -34,9 +34,6 @@ var (
 
 type figures map[*metric]float64
 
-// notCompared are the figures of a tool that a row leaves out.
-var notCompared = figures{}
-
 // A line of the table compares one of sturdy's metrics with that of the better of the other tools.
 type line struct {
 	*metric
@@ -55,17 +52,14 @@ func (l line) print(name string, results [][]figures) (ratio float64) {
 			cells = append(cells, "fails")
 			continue
 		}
-		if len(rounds[0]) == 0 {
-			cells = append(cells, "–")
-			continue
-		}
 		if i > 0 {
 			ratio = min(ratio, l.ratio(rounds, results[0]))
 		}
 		cells = append(cells, l.format(l.median(rounds)))
 	}
+	cells = append(cells, make([]string, len(tools)-len(results))...)
 	if l.limit > 0 {
-		printLine(append(cells, "–", fmt.Sprint("at most ", l.limit)), l.median(results[0]) > l.limit)
+		printLine(append(cells, "", "at most "+l.format(l.limit)), l.median(results[0]) > l.limit)
 	} else {
 		l.printRatio(cells, ratio)
 	}
@@ -73,7 +67,7 @@ func (l line) print(name string, results [][]figures) (ratio float64) {
 }
 
 func (l line) printRatio(cells []string, ratio float64) {
-	shown, target := "–", ""
+	shown, target := "", ""
 	if !math.IsInf(ratio, 1) {
 		shown = fmt.Sprintf("%.2f", ratio)
 	}

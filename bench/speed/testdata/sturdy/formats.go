@@ -28,7 +28,9 @@ func formatCall(c *api.Client, job *caller.Job) caller.Call {
 	case "put integers in a query":
 		return caller.Send(job, func(ctx context.Context, l []int64) error { return c.DeleteTags(ctx, &api.DeleteTagsParams{ID: l}) })
 	case "put strings in a header":
-		return caller.Send(job, func(ctx context.Context, l []string) error { return c.DeleteTags(ctx, &api.DeleteTagsParams{XNames: l}) })
+		return caller.Send(job, func(ctx context.Context, l []string) error {
+			return c.DeleteTags(ctx, &api.DeleteTagsParams{XNames: l})
+		})
 	case "put integers in a header":
 		return caller.Send(job, func(ctx context.Context, l []int64) error { return c.DeleteTags(ctx, &api.DeleteTagsParams{XIDs: l}) })
 	case "trend":
