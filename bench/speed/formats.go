@@ -32,7 +32,7 @@ func formatRows() []row {
 	on("Send a map of 10,000 strings", func() workload { return withBody("notes", notes(1e4).want).asUpload().workload() })
 	on("Send 2 MB as base64", func() workload { return attachment(2e6).workload() })
 	on("Send 20 MB as base64", func() workload { return attachment(2e7).workload() })
-	rows[len(rows)-1].slow = true
+	rows[len(rows)-1].maxRounds = slowRounds
 	atTwoSizes("Send %s rows as XML", func(n int) workload { return withoutOgen(xmlUpload(n)) })
 	atTwoSizes("Get a form of %s times and values", func(n int) workload { return withoutOgen(trend(n)) })
 	atTwoSizes("Get a form of %s keys", func(n int) workload { return withoutOgen(notes(n)) })

@@ -47,7 +47,7 @@ var onlyCompact = jsonv2.JoinOptions(jsontext.PreserveRawStrings(true), jsontext
 // encode writes the line that encoding/json would, since fingerprints of lines are stored. For a record that
 // encodes itself, as generated models do, encoding/json takes longer to check the JSON than the record to write it.
 func (l *Lines) encode(record any) error {
-	if marshaler, ok := record.(json.Marshaler); ok {
+	if marshaler, ok := record.(json.Marshaler); ok && !isNilPointer(record) {
 		data, err := marshaler.MarshalJSON()
 		if err == nil {
 			data, err = jsontext.AppendFormat(l.AvailableBuffer(), data, onlyCompact)
@@ -62,6 +62,11 @@ func (l *Lines) encode(record any) error {
 		l.encoder.SetEscapeHTML(false)
 	}
 	return l.encoder.Encode(record)
+}
+
+func isNilPointer(record any) bool {
+	v := reflect.ValueOf(record)
+	return v.Kind() == reflect.Pointer && v.IsNil()
 }
 
 // checkUTF8 rejects a record with invalid UTF-8. encoding/json silently writes such bytes as \ufffd,

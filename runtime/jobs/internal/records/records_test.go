@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"testing"
+	"time"
 	"unicode/utf8"
 )
 
@@ -26,4 +27,11 @@ func FuzzRecordThatEncodesItselfIsWrittenAsByEncodingJSON(f *testing.F) {
 			t.Errorf("%q gave %q and the error %v; want %q", data, got.String(), err, want.String())
 		}
 	})
+}
+
+func TestNilPointerToRecordThatEncodesItselfIsNull(t *testing.T) {
+	var got Lines
+	if err := got.Add((*time.Time)(nil), 1); err != nil || got.String() != "null\n" {
+		t.Errorf("got %q and the error %v, want null", got.String(), err)
+	}
 }
