@@ -69,6 +69,8 @@ func TestBadMetadataGetsAnErrorThatNamesTheCause(t *testing.T) {
 		edmx("4.0", `<EntityType Name="T0"/>`+chain.String()+container):                               "more than 100 types",
 		edmx("1.0", `<EntityContainer><FunctionImport Name="f" HttpMethod="A B"/></EntityContainer>`): `the HttpMethod "A B"`,
 		`<app:service xmlns:app="http://www.w3.org/2007/app"/>`:                                       "followed by /$metadata",
+		`{"$Version":"4.0"}`:                                                                          "followed by /$metadata",
+		`{"d":{"EntitySets":["Orders"]}}`:                                                             "followed by /$metadata",
 		`<error><code>401</code></error>`:                                                             "the error with which a service refused",
 		"<!DOCTYPE html>\n<html><p>Log on<br></html>":                                                 "if it is a login page",
 		edmx("4.0", "<a b=\"\xe4\"/>"):                                                                "save the file as UTF-8",
@@ -119,15 +121,15 @@ func TestReferencedDocumentIsFetchedOnlyIfAllowedAndNeeded(t *testing.T) {
 }
 
 func TestChangesToMetadataAreReported(t *testing.T) {
-	clean := sampleMetadata(t, "v2")
-	for _, c := range []struct{ old, changed, breaks string }{
-		{`Name="Counter"`, `Name="Cycles"`, "Order.Counter"},
-		{`Precision="0" sap:display-format="Date"`, "", "Order.DueOn"},
-		{`sap:searchable="true"`, `sap:searchable="true" sap:deletable="false"`, "Client.DeleteOrders"},
-		{`<Property Name="Load"`, `<Property Name="Added" Type="Edm.Guid"/><Property Name="Load"`, ""},
-		{"ZPLANT_SRV", "ZPLANT_SRV_0002", ""},
+	for _, c := range []struct{ version, old, changed, breaks string }{
+		{"v4", "plant.v1", "plant.v2", "Machine.State"},
+		{"v2", `Name="Counter"`, `Name="Cycles"`, "Order.Counter"},
+		{"v2", `Precision="0" sap:display-format="Date"`, "", "Order.DueOn"},
+		{"v2", `sap:searchable="true"`, `sap:searchable="true" sap:deletable="false"`, "Client.DeleteOrders"},
+		{"v2", `<Property Name="Load"`, `<Property Name="Added" Type="Edm.Guid"/><Property Name="Load"`, ""},
+		{"v2", "ZPLANT_SRV", "ZPLANT_SRV_0002", ""},
 	} {
-		cfg := Config{Out: t.TempDir()}
+		clean, cfg := sampleMetadata(t, c.version), Config{Out: t.TempDir()}
 		before, _ := generateMetadata(t, clean, cfg)
 		if err := before.Plan.Apply(); err != nil {
 			t.Fatal(err)

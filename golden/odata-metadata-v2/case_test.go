@@ -71,6 +71,22 @@ func TestETagIsFoundBesideMetadataThatHasNone(t *testing.T) {
 	want.Equal(t, odata.ETagOf(order), `W/"1"`)
 }
 
+func TestETagThatComesOnlyAsAHeaderIsKept(t *testing.T) {
+	for body, etag := range map[string]odata.ETag{
+		`{"d":{"Number":"1"}}`:                       `"7"`,
+		`{"d":{"__metadata":{"uri":"Orders('1')"}}}`: `"7"`,
+		`{"d":{"__metadata":{"etag":"W/\"8\""}}}`:    `W/"8"`,
+	} {
+		client := stub.ConnectHandler(t, api.New, func(w http.ResponseWriter, _ *http.Request, _ string) {
+			w.Header().Set("ETag", `"7"`)
+			fmt.Fprint(w, body)
+		})
+		order, err := client.GetOrders(t.Context(), &api.GetOrdersParams{Number: "1"})
+		want.NoError(t, err)
+		want.Equal(t, odata.ETagOf(order), etag)
+	}
+}
+
 func TestUpdateSendsOnlyWhatIsSet(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	want.NoError(t, client.UpdateOrders(t.Context(), &api.UpdateOrdersParams{Number: "1", Body: api.Order{

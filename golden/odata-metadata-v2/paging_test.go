@@ -21,6 +21,7 @@ import (
 type table struct {
 	pageSize                             int
 	links, bare, refusesOrder, noOptions bool
+	ignoresSkip, refusesSkip, counts     bool
 
 	mu      sync.Mutex
 	random  *rand.Rand
@@ -33,7 +34,7 @@ func (s *table) serve(w http.ResponseWriter, req *http.Request, _ string) {
 	defer s.mu.Unlock()
 	query := req.URL.Query()
 	s.orderBy = append(s.orderBy, query.Get("$orderby"))
-	if s.refusesOrder && query.Has("$orderby") {
+	if s.refusesOrder && query.Has("$orderby") || s.refusesSkip && query.Has("$skip") {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
@@ -48,6 +49,8 @@ func (s *table) serve(w http.ResponseWriter, req *http.Request, _ string) {
 	top, _ := strconv.Atoi(query.Get("$top"))
 	if s.noOptions {
 		skip, top = 0, 0
+	} else if s.ignoresSkip {
+		skip = 0
 	}
 	if rows = rows[min(skip, len(rows)):]; top > 0 {
 		rows = rows[:min(top, len(rows))]
@@ -57,6 +60,9 @@ func (s *table) serve(w http.ResponseWriter, req *http.Request, _ string) {
 		if rows = rows[:s.pageSize]; s.links {
 			next = fmt.Sprintf(`,"__next":"Orders?$orderby=%s&$skiptoken=%d"`, query.Get("$orderby"), skip+s.pageSize)
 		}
+	}
+	if s.counts && query.Get("$inlinecount") == "allpages" {
+		next += `,"__count":"25"`
 	}
 	if s.largest = max(s.largest, len(rows)); s.bare {
 		fmt.Fprintf(w, `{"d":[%s]}`, strings.Join(rows, ","))
@@ -99,6 +105,28 @@ func TestListIsReadWholeAndInOrderWhateverTheServiceDoes(t *testing.T) {
 				want.Equal(t, s.read(t, &api.ListOrdersParams{Top: new(int64(13))}, source.PageSize(4)), allNumbers()[:13])
 			}
 		})
+	}
+}
+
+func TestListThatSkipCannotContinueIsWholeOrAnError(t *testing.T) {
+	for _, refuses := range []bool{false, true} {
+		for _, c := range []struct {
+			serverSize, clientSize int
+			counts, whole          bool
+		}{
+			{100, 10, false, false}, {10, 0, true, false}, {10, 20, true, false},
+			{100, 0, false, true}, {100, 0, true, true}, {100, 30, true, true},
+		} {
+			s := &table{pageSize: c.serverSize, counts: c.counts, ignoresSkip: true, refusesSkip: refuses, random: rand.New(rand.NewPCG(1, 2))}
+			var read int
+			var failure error
+			for _, failure = range stub.ConnectHandler(t, api.New, s.serve).ListOrdersAll(t.Context(), nil, source.PageSize(c.clientSize)) {
+				read++
+			}
+			if (failure == nil) != c.whole || c.whole && read != 25 {
+				t.Errorf("%+v, refusing %t: got %d items and the error %v", c, refuses, read, failure)
+			}
+		}
 	}
 }
 

@@ -186,6 +186,7 @@ func TestWriteWithoutItsResponseHasAnUnknownOutcome(t *testing.T) {
 	ok := part("1", 201, "{}")
 	for _, response := range []string{
 		"", "<p>Done</p>", responses(changeSet(ok)), responses(changeSet(ok, part("9", 201, "{}"))), responses(changeSet(ok, ok), ok),
+		responses(changeSet(part("1", 400, "{}"), part("2", 201, "{}"))),
 		strings.TrimSuffix(responses(changeSet(ok, part("2", 201, "{}"))), "--b--\n"), responses("Content-Type: application/http\n\nOK"),
 	} {
 		s := &service{responses: []string{response}}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/sturdy/sturdy/internal/redact"
 	"github.com/sturdy/sturdy/runtime/connector/internal/health"
 	"github.com/sturdy/sturdy/runtime/jobs"
+	"github.com/sturdy/sturdy/runtime/source"
 )
 
 // check is the command check. It prints a line for each step, and fails if any step has failed.
@@ -103,6 +105,7 @@ func (l *checklist) source(s *declaredSource, healthErr error, tried bool, callE
 }
 
 func (l *checklist) input(in inputTrial) {
+	response, isResponse := errors.AsType[*source.Error](in.err)
 	switch name := "input " + in.name; {
 	case in.err == nil:
 		l.line("ok", name, "a trial read works")
@@ -111,6 +114,8 @@ func (l *checklist) input(in inputTrial) {
 	case errors.Is(in.err, context.DeadlineExceeded):
 		l.line("skipped", name, "the trial read took too long")
 	case health.Diagnose(in.err).Step == health.Credentials && l.failed: // the source's line has said why
+	case isResponse && response.StatusCode == http.StatusNotFound:
+		l.fail(name, "a trial read found nothing at its path. Check the path in BaseUrl.", in.err)
 	default:
 		l.fail(name, "a trial read failed.", in.err)
 	}

@@ -2,6 +2,7 @@ package paging
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -35,6 +36,33 @@ func (o *offsetPager) truncateToTop(items reflect.Value) (_ reflect.Value, reach
 	items = items.Slice(0, int(min(int64(items.Len()), max(o.top-o.state.Count, 0))))
 	o.state.Count += int64(items.Len())
 	return items, o.state.Count >= o.top
+}
+
+// currentIsCutByPageSize reports whether the current page has as many items as $top asked for. It
+// then has no next link, whether the list goes on or not.
+func (o *offsetPager) currentIsCutByPageSize() bool {
+	return o.state.Read > 0 && o.state.Read == o.settings.PageSize
+}
+
+// endWithoutEmptyPage ends a list whose next page was refused, or was an earlier page again. An OData
+// service that has shown no support for $skip may have cut its only page short, so it is asked for its count.
+func (o *offsetPager) endWithoutEmptyPage() error {
+	if o.rule.CountParam == nil || o.advanced || o.info.total != unknown {
+		return o.endAfterCurrent()
+	}
+	withCount, last := jsonValue(true), o.lastResponse
+	if wire.QueryName(o.params, o.rule.CountParam) == "$inlinecount" {
+		withCount = jsonValue("allpages")
+	}
+	p, err := o.fetch(pageAddress{input: o.rule.CountParam, value: withCount})
+	if err != nil && !p.mayBeOutOfRange() && !p.notSent {
+		return err
+	}
+	if total := p.info().total; total > max(o.itemsRead(), int64(p.len())) {
+		return fmt.Errorf("the source counts %d items, but sends only %d and does not support $skip; narrow the filter", total, o.itemsRead())
+	}
+	o.lastResponse = last
+	return o.endAfterCurrent()
 }
 
 // odataAnnotation returns an annotation under any of its spellings. OData 2 puts it next to the

@@ -108,7 +108,7 @@ func (o *offsetPager) adjacentPage() (reflect.Value, error) {
 	}
 	if err != nil {
 		o.lastResponse = nil // the refusal only marks the end, so the caller must not capture it
-		return noPage, o.endAfterCurrent()
+		return noPage, o.endWithoutEmptyPage()
 	}
 	return o.acceptUnlessRepeated(p, at, oneIsZero)
 }
@@ -135,7 +135,7 @@ func (o *offsetPager) acceptUnlessRepeated(p *page, at int64, oneIsZero bool) (r
 		// Either the server repeats its first or last page for a page past the end, or it ignores the input.
 		ignoresLimit := o.limit() > 0 && p.len() > o.limit()
 		if o.currentLooksLast() || !o.evidence.saysMore() && (ignoresLimit || o.advanced && p.hasUniqueIDs()) {
-			return noPage, o.endAfterCurrent()
+			return noPage, o.endWithoutEmptyPage()
 		}
 		return noPage, o.errInputIgnored()
 	case p.equals(o.summary):
@@ -180,8 +180,9 @@ func (o *offsetPager) mayHaveShifted(p *page) bool {
 
 // currentLooksLast reports whether the current page itself suggests that it is the last.
 func (o *offsetPager) currentLooksLast() bool {
-	// In OData a page without a next link is the last. Trying $skip after it was only a precaution.
-	odataEnd := o.rule.Style == OData && !o.advanced
+	// In OData a page without a next link is the last, unless it has just the size that was asked for.
+	// Trying $skip after it was only a precaution.
+	odataEnd := o.rule.Style == OData && !o.advanced && !o.currentIsCutByPageSize()
 	belowLimit := o.fullness == shortPage || o.fullness == maybeFullPage && o.limit() > 0
 	return !o.evidence.saysMore() && (o.evidence.endSigns > 0 || belowLimit || odataEnd)
 }

@@ -69,4 +69,6 @@ type Rule struct {
 	// Key lists the fields that identify an item, if the spec says. Order lists those of them by
 	// which the list can be sorted, and OrderParam is the path of the input $orderby.
 	Key, Order, OrderParam []string
+	// CountParam is the path of the input $count or $inlinecount, which asks for the total.
+	CountParam []string
 }

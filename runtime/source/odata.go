@@ -60,6 +60,26 @@ func (c *call) decodeWrapped(declared *Response, into any) (bool, error) {
 	return true, c.conn.wire.Unmarshal([]byte(content.String()), into)
 }
 
+// keepETag puts an ETag that came only as a header into the entity that result points to. Without
+// it, [odata.ETagOf] would be empty, and the next update would overwrite the changes of others.
+func (c *call) keepETag(result any) {
+	tag := c.Response.Header.Get("Etag")
+	if tag == "" || result == nil {
+		return
+	}
+	entity, path := reflect.ValueOf(result).Elem(), []string{"@odata.etag"}
+	if c.conn.api.ODataDates {
+		path = []string{"__metadata", "etag"}
+	}
+	if entity.Kind() != reflect.Pointer || entity.IsNil() || odata.ETagOf(entity.Interface()) != "" {
+		return
+	}
+	value, _ := wire.ValueOf(tag)
+	if tagged, err := wire.WithField(entity.Interface(), path, value); err == nil { // other results have no such field
+		entity.Set(reflect.ValueOf(tagged))
+	}
+}
+
 // odataReason returns what the status of a write says about its ETag, or nil.
 func (c *call) odataReason() error {
 	switch status := c.Response.StatusCode; {

@@ -21,10 +21,16 @@ func (c *call) receive(result any) error {
 	if err != nil && result != nil {
 		reflect.ValueOf(result).Elem().SetZero()
 	}
+	if err == nil && c.conn.api.ODataMetadata {
+		c.keepETag(result)
+	}
 	if err == nil {
 		err = c.captureHeaders()
 	}
 	if partial := c.Class.Reason; partial != nil {
+		if errors.Is(partial, errNestedCut) {
+			err = nil // the link is what failed to decode, and to relax its field would not help
+		}
 		return c.fail(errors.Join(partial, err))
 	}
 	if err != nil {

@@ -167,8 +167,7 @@ func (c *converter) component(t *element) *tree.Node {
 	for _, p := range c.members(t, "Property") {
 		if of := c.typeOf(p, p.Attr("Type")); of.edm != "Stream" {
 			isKey := slices.ContainsFunc(c.keyRefs(t), func(ref *element) bool { return ref.Attr("Name") == p.Attr("Name") })
-			// CSDL makes the items of a collection nullable by default, but services send no such nulls.
-			properties[p.Attr("Name")] = c.property(p, of, !isFalse(p.Attr("Nullable")) && !isKey && (!of.many || isTrue(p.Attr("Nullable"))))
+			properties[p.Attr("Name")] = c.property(p, of, !isFalse(p.Attr("Nullable")) && !isKey)
 		}
 	}
 	for _, p := range c.members(t, "NavigationProperty") {

@@ -92,6 +92,7 @@ func pagingLiteral(p *model.Paging) jen.Code {
 	l.list("Key", p.Key)
 	l.list("Order", p.Order)
 	l.list("OrderParam", InputNames(p.OrderParam))
+	l.list("CountParam", InputNames(p.CountParam))
 	return jen.Op("&").Qual(pagingPackage, "Rule").Values(l...)
 }
 

@@ -27,6 +27,8 @@ type Paging struct {
 	// These come from $metadata, and are not part of Text.
 	Key, Order []string
 	OrderParam InputPath
+	// CountParam is found by its name, and is not part of Text either.
+	CountParam InputPath
 
 	Text PagingText
 }

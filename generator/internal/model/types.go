@@ -216,6 +216,21 @@ func (f *Field) EdmEncoding() string {
 	return ""
 }
 
+// EdmEnum returns Edm if it names an enum, which filters then write before each value, and otherwise "".
+func (f *Field) EdmEnum() string {
+	if f.Edm == "" {
+		return ""
+	}
+	t := f.Type.Unwrapped()
+	if t.Kind == Slice {
+		t = t.Elem.Unwrapped()
+	}
+	if t.Kind == Named && t.Decl.Form == Enum {
+		return f.Edm
+	}
+	return ""
+}
+
 // XMLName is how a property, or the root of a body, is written in XML.
 type XMLName struct {
 	Name, Namespace string

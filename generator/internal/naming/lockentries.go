@@ -273,7 +273,7 @@ func describeField(e *Entry, f *model.Field) {
 	// The field's encoding can change without any change to the caller's code.
 	var wire, xml Entry
 	wire.addFlag(f.Quoted, "string")
-	wire.addValue("edm", f.EdmEncoding())
+	wire.addValue("edm", cmp.Or(f.EdmEncoding(), f.EdmEnum()))
 	if in := f.Input; in != nil {
 		wire.addStyle(in.Style)
 		wire.addFlag(in.WholeQuery, "whole")

@@ -76,7 +76,7 @@ func operationOf(op *model.Operation) *source.Operation {
 	if p := op.Paging; p != nil {
 		o.Paging = copyFields[paging.Rule](p)
 		o.Paging.Param, o.Paging.FallbackParam, o.Paging.Limit = emit.InputNames(p.Param), emit.InputNames(p.FallbackParam), emit.InputNames(p.Limit)
-		o.Paging.OrderParam = emit.InputNames(p.OrderParam)
+		o.Paging.OrderParam, o.Paging.CountParam = emit.InputNames(p.OrderParam), emit.InputNames(p.CountParam)
 	}
 	return o
 }

@@ -147,6 +147,10 @@ const (
 
 func versionOf(root *tree.Node, report *diag.List) (version, bool) {
 	declared := cmp.Or(root.Get("openapi"), root.Get("swagger"))
+	if declared == nil && (root.Get("$Version") != nil || root.Get("@odata.context") != nil || root.Get("d").Get("EntitySets") != nil) {
+		report.Errorf(root.Position(), "this is JSON from an OData service; save the XML at the service's root URL followed by /$metadata")
+		return 0, false
+	}
 	if declared == nil {
 		report.Errorf(root.Position(), `not an OpenAPI spec: it has no "openapi" or "swagger" key at the top`)
 		return 0, false

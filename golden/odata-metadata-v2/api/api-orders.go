@@ -131,7 +131,7 @@ func (c *Client) ListOrdersPages(ctx context.Context, params *ListOrdersParams, 
 // OpListOrders identifies this operation, for example to package sourcetest.
 var OpListOrders = source.Op[*ListOrdersParams, *OrderPage]{
 	Name: "ListOrders", Method: "GET", Path: "/Orders",
-	Paging:    &paging.Rule{Style: "odata", Inferred: true, Items: []string{"results"}, Next: []string{"__next"}, Total: []string{"__count"}, Fallback: "offset", FallbackParam: []string{"Skip"}, FirstUnknown: true, Limit: []string{"Top"}, Key: []string{"Number"}, Order: []string{"Number"}, OrderParam: []string{"OrderBy"}},
+	Paging:    &paging.Rule{Style: "odata", Inferred: true, Items: []string{"results"}, Next: []string{"__next"}, Total: []string{"__count"}, Fallback: "offset", FallbackParam: []string{"Skip"}, FirstUnknown: true, Limit: []string{"Top"}, Key: []string{"Number"}, Order: []string{"Number"}, OrderParam: []string{"OrderBy"}, CountParam: []string{"InlineCount"}},
 	Responses: []source.Response{{Status: "200", Media: "application/json", Envelope: true}},
 }
 

@@ -259,7 +259,7 @@ func (c *Client) ListMachinesPages(ctx context.Context, params *ListMachinesPara
 // OpListMachines identifies this operation, for example to package sourcetest.
 var OpListMachines = source.Op[*ListMachinesParams, *MachinePage]{
 	Name: "ListMachines", Method: "GET", Path: "/Machines",
-	Paging:    &paging.Rule{Style: "odata", Inferred: true, Items: []string{"value"}, Next: []string{"@odata.nextLink"}, Total: []string{"@odata.count"}, Fallback: "offset", FallbackParam: []string{"Skip"}, FirstUnknown: true, Limit: []string{"Top"}, Key: []string{"ID"}, Order: []string{"ID"}, OrderParam: []string{"OrderBy"}},
+	Paging:    &paging.Rule{Style: "odata", Inferred: true, Items: []string{"value"}, Next: []string{"@odata.nextLink"}, Total: []string{"@odata.count"}, Fallback: "offset", FallbackParam: []string{"Skip"}, FirstUnknown: true, Limit: []string{"Top"}, Key: []string{"ID"}, Order: []string{"ID"}, OrderParam: []string{"OrderBy"}, CountParam: []string{"Count"}},
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},
 }
 
@@ -307,7 +307,7 @@ func (c *Client) ListMachinesAsPumpPages(ctx context.Context, params *ListMachin
 // OpListMachinesAsPump identifies this operation, for example to package sourcetest.
 var OpListMachinesAsPump = source.Op[*ListMachinesAsPumpParams, *PumpPage]{
 	Name: "ListMachinesAsPump", Method: "GET", Path: "/Machines/plant.v1.Pump",
-	Paging:    &paging.Rule{Style: "odata", Inferred: true, Items: []string{"value"}, Next: []string{"@odata.nextLink"}, Total: []string{"@odata.count"}, Fallback: "offset", FallbackParam: []string{"Skip"}, FirstUnknown: true, Limit: []string{"Top"}, Key: []string{"ID"}, Order: []string{"ID"}, OrderParam: []string{"OrderBy"}},
+	Paging:    &paging.Rule{Style: "odata", Inferred: true, Items: []string{"value"}, Next: []string{"@odata.nextLink"}, Total: []string{"@odata.count"}, Fallback: "offset", FallbackParam: []string{"Skip"}, FirstUnknown: true, Limit: []string{"Top"}, Key: []string{"ID"}, Order: []string{"ID"}, OrderParam: []string{"OrderBy"}, CountParam: []string{"Count"}},
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},
 }
 
@@ -355,7 +355,7 @@ func (c *Client) ListMachinesShiftsPages(ctx context.Context, params *ListMachin
 // OpListMachinesShifts identifies this operation, for example to package sourcetest.
 var OpListMachinesShifts = source.Op[*ListMachinesShiftsParams, *ShiftPage]{
 	Name: "ListMachinesShifts", Method: "GET", Path: "/Machines({ID})/Shifts",
-	Paging:    &paging.Rule{Style: "odata", Inferred: true, Items: []string{"value"}, Next: []string{"@odata.nextLink"}, Total: []string{"@odata.count"}, Fallback: "offset", FallbackParam: []string{"Skip"}, FirstUnknown: true, Limit: []string{"Top"}, Key: []string{"Day", "ID"}, Order: []string{"Day", "ID"}, OrderParam: []string{"OrderBy"}},
+	Paging:    &paging.Rule{Style: "odata", Inferred: true, Items: []string{"value"}, Next: []string{"@odata.nextLink"}, Total: []string{"@odata.count"}, Fallback: "offset", FallbackParam: []string{"Skip"}, FirstUnknown: true, Limit: []string{"Top"}, Key: []string{"Day", "ID"}, Order: []string{"Day", "ID"}, OrderParam: []string{"OrderBy"}, CountParam: []string{"Count"}},
 	Responses: []source.Response{{Status: "200", Media: "application/json"}},
 }
 

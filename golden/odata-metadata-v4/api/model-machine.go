@@ -19,7 +19,7 @@ type Machine struct {
 
 	ID *odata.GUID `json:"ID,omitzero"`
 
-	Labels []string `json:"Labels,omitzero"`
+	Labels []*string `json:"Labels,omitzero"`
 
 	// Name on the plate
 	Name wire.Nullable[string] `json:"Name,omitzero"`

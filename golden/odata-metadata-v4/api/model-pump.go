@@ -21,7 +21,7 @@ type Pump struct {
 
 	ID *odata.GUID `json:"ID,omitzero"`
 
-	Labels []string `json:"Labels,omitzero"`
+	Labels []*string `json:"Labels,omitzero"`
 
 	// Name on the plate
 	Name wire.Nullable[string] `json:"Name,omitzero"`

@@ -11,7 +11,10 @@ import (
 	"github.com/sturdy/sturdy/runtime/resilience"
 )
 
-var errUnauthorized = errors.New("the source responded with 401 Unauthorized")
+var (
+	errUnauthorized = errors.New("the source responded with 401 Unauthorized")
+	errKeepsAsking  = errors.New("the source has asked for credentials again, with 401 Unauthorized or a login page")
+)
 
 // An operationHistory records how one operation has responded to an account's credentials. The
 // account's mutex guards it.
@@ -52,7 +55,7 @@ func (a *account) pickProbe() (probeFor *operationHistory, best operationHistory
 	case best.probeRequest != nil:
 		return a.probeFor, best, nil
 	case a.failures >= maxFailures || !anySucceeded:
-		return nil, best, a.rejectLocked("", errUnauthorized, false)
+		return nil, best, a.rejectLocked("", errKeepsAsking, false)
 	}
 	a.probeFor = nil
 	return nil, best, nil

@@ -138,7 +138,10 @@ func (p *part) entity() string {
 	return path[:strings.IndexByte(path, ')')+1]
 }
 
-var errNoResponse = errors.New("the batch's response has no part for this request")
+var (
+	errNoResponse     = errors.New("the batch's response has no part for this request")
+	errMixedChangeSet = errors.New("the service reports this request as done, but another of its change set as failed")
+)
 
 func (u *unit) fail(cause error) {
 	if u.isChangeSet && errors.Is(cause, errNoResponse) {
@@ -169,7 +172,15 @@ func (r *round) receiveUnit(u *unit, responses reply) bool {
 			p.err = p.Fail(errors.Join(source.ErrOutcomeUnknown, errNoResponse))
 			continue
 		}
-		_, _, p.err = p.Receive(r.ctx, response.Response, response.body, p.result) // the others have taken effect
+		_, _, p.err = p.Receive(r.ctx, response.Response, response.body, p.result)
+	}
+	// A change set must fail as a whole. A service that breaks this rule may or may not have rolled it back.
+	if slices.ContainsFunc(responses, func(r response) bool { return r.StatusCode >= http.StatusBadRequest }) {
+		for _, p := range u.parts {
+			if p.err == nil {
+				p.err = p.Fail(errors.Join(source.ErrOutcomeUnknown, errMixedChangeSet))
+			}
+		}
 	}
 	return false
 }

@@ -38,8 +38,8 @@ func undeclared(t *schema.Type, src unsafe.Pointer, report func(typeName, key st
 		case t.Kind == schema.Union && !isUnset(m.Extra.Type, extra):
 			report(t.Name, "")
 		case t.Kind == schema.Object && m.ExtraHoldsAnyValue():
-			for key := range extraOf(m, src) {
-				if key != "" && !slices.Contains(m.RequiredKeys, key) {
+			for key := range extraOf(m, src) { // a declared key is here if it holds a deferred link
+				if key != "" && m.Field(key) == nil && !slices.Contains(m.RequiredKeys, key) {
 					report(t.Name, key)
 				}
 			}
