@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"bytes"
+	"iter"
 	"regexp"
 	"sync"
 
@@ -15,33 +16,47 @@ var ownNextLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // only a first page. It would decode as if it were whole. It calls document only if the body
 // may have a link.
 func HasCutCollection(body []byte, document func() wire.Value) bool {
-	// Version 4 annotates the collection's name, as in "Items@odata.nextLink". A quote
-	// inside a string is escaped, so only a name can end this way.
-	for rest := body; ; {
-		at := bytes.IndexByte(rest, '@')
-		if at < 0 {
-			break
+	for at := range indexesOfNext(body) {
+		before, after := body[:at], body[at+len("next"):]
+		if name, isLink := bytes.CutPrefix(after, []byte(`Link"`)); isLink && annotatesCollection(before, name) {
+			return true
 		}
-		isOwn := at > 0 && rest[at-1] == '"'
-		rest = rest[at+1:]
-		if after, found := bytes.CutPrefix(bytes.TrimPrefix(rest, []byte("odata.")), []byte(`nextLink"`)); found && !isOwn {
-			value, isName := bytes.CutPrefix(bytes.TrimSpace(after[:min(len(after), 64)]), []byte(":"))
-			if isName && bytes.HasPrefix(bytes.TrimSpace(value), []byte(`"`)) {
-				return true
+		if start := at - len(`"__`); start >= 0 && bytes.HasPrefix(body[start:], []byte(`"__next"`)) {
+			return !ownNextLink().Match(body[start:]) && hasNestedNext(document())
+		}
+	}
+	return false
+}
+
+// indexesOfNext yields each place of the word "next". Every JSON response is searched, so it looks
+// for the word's rarest letter: bytes.Index would stop at each n, and take a third of a call's time.
+func indexesOfNext(body []byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := len("ne"); at < len(body); at++ {
+			skipped := bytes.IndexByte(body[at:], 'x')
+			if skipped < 0 {
+				return
+			}
+			if at += skipped; bytes.HasPrefix(body[at-2:], []byte("next")) && !yield(at-2) {
+				return
 			}
 		}
 	}
-	// Searching for "__next" is slow, because its first byte, a quote, is so common in JSON.
-	if !bytes.Contains(body, []byte(`xt"`)) {
-		return false
-	}
-	i := bytes.Index(body, []byte(`"__next"`))
-	if i < 0 || ownNextLink().Match(body[i:]) {
-		return false
-	}
+}
+
+// annotatesCollection reports whether the text around `nextLink"` makes it version 4's annotation of a
+// collection's name, as in "Items@odata.nextLink". A quote inside a string is escaped, so only a name
+// can end this way.
+func annotatesCollection(before, after []byte) bool {
+	collection, isAnnotation := bytes.CutSuffix(bytes.TrimSuffix(before, []byte("odata.")), []byte("@"))
+	value, isName := bytes.CutPrefix(bytes.TrimSpace(after[:min(len(after), 64)]), []byte(":"))
+	return isAnnotation && !bytes.HasSuffix(collection, []byte(`"`)) && isName && bytes.HasPrefix(bytes.TrimSpace(value), []byte(`"`))
+}
+
+func hasNestedNext(document wire.Value) bool {
 	path := []string{"*", "**", "__next"}
-	if wire.FieldAt(document(), []string{"d"}) != nil {
+	if wire.FieldAt(document, []string{"d"}) != nil {
 		path = append([]string{"d"}, path...)
 	}
-	return !wire.Find(document(), path, func(wire.Value) bool { return true }).IsZero()
+	return !wire.Find(document, path, func(wire.Value) bool { return true }).IsZero()
 }
