@@ -14,6 +14,10 @@ import (
 
 // custom reads a user's type through its own methods, or else through encoding/json.
 func (d *decoder) custom(t *schema.Type, dst unsafe.Pointer) *pathError {
+	if d.isHelper {
+		d.metCustom = true
+		return d.check(d.Skip())
+	}
 	first, start := d.Peek(), d.Pos
 	target := reflect.NewAt(t.Go, dst).Interface()
 	unmarshaler, readsJSON := target.(json.Unmarshaler)

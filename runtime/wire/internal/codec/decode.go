@@ -18,6 +18,7 @@ type decoder struct {
 	blocks blocks
 	unionState
 	trialState
+	parallelState
 	mismatches
 	tolerance *Tolerance
 	tolerated map[*schema.Field]*toleratedField
@@ -70,7 +71,7 @@ func (d *decoder) release() {
 func (d *decoder) endDocument() {
 	d.Reset(nil)
 	d.mismatches, d.tolerated = mismatches{}, nil
-	d.source, d.trialState = "", trialState{}
+	d.source, d.trialState, d.parallelState = "", trialState{}, parallelState{}
 	d.reset()
 	for _, c := range d.toClear {
 		clear(c.unknownKeys)

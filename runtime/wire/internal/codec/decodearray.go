@@ -51,38 +51,40 @@ func (d *decoder) tuple(m *schema.Model, dst unsafe.Pointer, more bool) *pathErr
 	return d.items(m.Extra.Type, (*sliceLayout)(unsafe.Add(dst, m.Extra.Offset)), len(m.Fields))
 }
 
-// items reads the rest of an open array. The first item that it reads has the index firstIndex.
+// itemList holds the items of an array while it is being read.
 //
 // A short array stays in the type's itemBlock. For a longer one, appending would allocate five times
 // the final size. So its items go into a reusable buffer, which grows toward an estimate of their
 // number. If a large buffer ends up mostly full, it becomes the result; otherwise the result is a
 // copy of the right size.
+type itemList struct {
+	elem       *schema.Type
+	cache      *typeCache // of the slice type
+	buffer     sliceLayout
+	inBlock    bool
+	start, end int // the part of the input that may hold the items
+	firstIndex int
+	failed     *pathError // the first item that was skipped
+}
+
+// items reads the rest of an open array. The first item that it reads has the index firstIndex.
 func (d *decoder) items(t *schema.Type, dst *sliceLayout, firstIndex int) *pathError {
-	cache, size, start := d.cache(t), t.Elem.Size, d.Pos
-	buffer := d.takeItems(t, cache, firstCapacity)
-	inBlock := buffer.cap > 0
-	var failed *pathError
-	for more := true; more; {
-		if buffer.len == buffer.cap {
-			buffer, inBlock = d.grow(cache, buffer, size, inBlock, nextCapacity(buffer.len, d.Pos-start, d.inputLeft())), false
-		}
-		buffer.len++
-		item := d.here()
-		if failure := d.value(t.Elem, buffer.item(buffer.len-1, size)); failure != nil {
-			if failed = cmp.Or(failed, failure.inItem(firstIndex+buffer.len-1)); !d.skipElement(t.Elem, item, failure) {
-				return failure
-			}
-		}
-		var err error
-		if more, err = d.Next(']'); err != nil {
-			return d.check(err)
-		}
+	cache, size := d.cache(t), t.Elem.Size
+	var list itemList
+	list.elem, list.cache, list.start, list.end, list.firstIndex = t.Elem, cache, d.Pos, len(d.Data), firstIndex
+	list.buffer = d.takeItems(t, cache, firstCapacity)
+	list.inBlock = list.buffer.cap > 0
+	more, failure := d.itemsBefore(&list, d.Pos+longArray)
+	if more {
+		failure = d.restOfLongArray(t, &list)
 	}
-	switch {
-	case inBlock && d.Pos-start <= maxInputInBlock:
+	switch buffer := list.buffer; {
+	case failure != nil:
+		return failure
+	case list.inBlock && d.Pos-list.start <= maxInputInBlock:
 		*dst = sliceLayout{buffer.data, buffer.len, buffer.len}
 		cache.block.giveBack(buffer.cap - buffer.len)
-	case inBlock:
+	case list.inBlock:
 		*dst = cache.mover.move(buffer, buffer.len, true)
 		cache.block.giveBack(buffer.cap)
 	case !isSmall(buffer, size) && buffer.len >= buffer.cap-buffer.cap/3:
@@ -91,24 +93,46 @@ func (d *decoder) items(t *schema.Type, dst *sliceLayout, firstIndex int) *pathE
 		*dst = cache.mover.move(buffer, buffer.len, true)
 		d.keepBuffer(cache, buffer, size)
 	}
-	return failed
+	return list.failed
 }
 
-// grow moves the items of a full buffer to the type's spare buffer if that is larger, and otherwise
-// to a new one of the given capacity.
-func (d *decoder) grow(cache *typeCache, full sliceLayout, size uintptr, inBlock bool, capacity int) sliceLayout {
-	if inBlock {
+// itemsBefore reads the items that start before the offset limit, and the comma or bracket after each.
+// It reports whether more follow.
+func (d *decoder) itemsBefore(list *itemList, limit int) (more bool, _ *pathError) {
+	buffer, size := &list.buffer, list.elem.Size
+	for more = true; more && d.Pos < limit; {
+		if buffer.len == buffer.cap {
+			d.grow(list, nextCapacity(buffer.len, d.Pos-list.start, list.end-d.Pos))
+		}
+		buffer.len++
+		item := d.here()
+		if failure := d.value(list.elem, buffer.item(buffer.len-1, size)); failure != nil {
+			if list.failed = cmp.Or(list.failed, failure.inItem(list.firstIndex+buffer.len-1)); !d.skipElement(list.elem, item, failure) {
+				return false, failure
+			}
+		}
+		var err error
+		if more, err = d.Next(']'); err != nil {
+			return false, d.check(err)
+		}
+	}
+	return more, nil
+}
+
+// grow moves the items to the type's spare buffer if that is larger, and otherwise to a new one of
+// the given capacity.
+func (d *decoder) grow(list *itemList, capacity int) {
+	cache, old, size := list.cache, list.buffer, list.elem.Size
+	if list.inBlock {
 		cache.block.uses /= 2 // blocks do not pay for a type whose arrays are often this long
 	}
-	if spare := cache.spareItems; spare.cap > full.cap {
+	if spare := cache.spareItems; spare.cap > old.cap {
 		cache.spareItems = sliceLayout{} // an item may hold a slice of the same type
-		return cache.mover.moveInto(spare, full, true)
+		list.buffer = cache.mover.moveInto(spare, old, true)
+	} else if list.buffer = cache.mover.move(old, capacity, isSmall(old, size)); !list.inBlock && isSmall(old, size) {
+		d.keepBuffer(cache, old, size)
 	}
-	larger := cache.mover.move(full, capacity, isSmall(full, size))
-	if !inBlock && isSmall(full, size) {
-		d.keepBuffer(cache, full, size)
-	}
-	return larger
+	list.inBlock = false
 }
 
 // isSmall reports whether a buffer is small enough for a pooled decoder to keep.

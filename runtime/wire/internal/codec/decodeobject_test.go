@@ -314,7 +314,7 @@ func TestBytesOfEveryLengthAreWrittenAsEncodingJSONDoes(t *testing.T) {
 }
 
 func TestALargeArrayAllocatesLittleMoreThanItsItems(t *testing.T) {
-	for _, rows := range []int{10000, 100000} {
+	for _, rows := range []int{10000, 100000, 300000} {
 		data := []byte(`[{"value":1}` + strings.Repeat(`,{"value":1}`, rows-1) + `]`)
 		var before, after runtime.MemStats
 		var got []Reading
