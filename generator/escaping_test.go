@@ -138,6 +138,9 @@ func checkGo(t *testing.T, result *Result, imports types.Importer) *types.Packag
 	want := []string{"Client", "New", "Servers", "api"}
 	for _, d := range result.Client.Types {
 		want = append(want, d.Name)
+		if len(d.Values) > 0 {
+			want = append(want, "known"+d.Name)
+		}
 		for _, v := range d.Values {
 			want = append(want, v.Name)
 		}
@@ -168,9 +171,16 @@ func checkGoFile(t *testing.T, set *token.FileSet, f output.File) *ast.File {
 	if err != nil {
 		t.Fatal(err)
 	}
+	own := map[*ast.Comment]bool{}
+	for _, decl := range file.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Doc != nil {
+			last := fn.Doc.List[len(fn.Doc.List)-1]
+			own[last] = last.Text == "//go:noinline"
+		}
+	}
 	for _, group := range file.Comments[1:] {
 		for _, c := range group.List {
-			if directive.MatchString(c.Text) || marker.MatchString(c.Text) || constraint.IsPlusBuild(c.Text) {
+			if !own[c] && directive.MatchString(c.Text) || marker.MatchString(c.Text) || constraint.IsPlusBuild(c.Text) {
 				t.Errorf("%s has the directive %q", f.Name, c.Text)
 			}
 		}

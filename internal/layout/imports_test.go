@@ -44,9 +44,9 @@ var mayImport = map[string]string{
 	"runtime/wire":                          "runtime/wire/*",
 	"runtime/internal/edm":                  "",
 	"runtime/odata":                         "wire runtime/internal/edm",
-	"runtime/wire/internal/codec":           "schema jsonscan timetext runtime/internal/edm",
-	"runtime/wire/internal/httpenc":         "codec schema jsonscan timetext httpformat runtime/internal/edm",
-	"runtime/wire/internal/httpdec":         "codec schema jsonscan timetext httpformat",
+	"runtime/wire/internal/codec":           "schema jsonscan timetext layout keysort unionrule runtime/internal/edm",
+	"runtime/wire/internal/httpenc":         "codec schema jsonscan timetext layout unionrule httpformat runtime/internal/edm",
+	"runtime/wire/internal/httpdec":         "codec schema jsonscan timetext unionrule httpformat",
 	"runtime/paging":                        "wire",
 	"runtime/jobs":                          "source paging resilience runtime/jobs/internal/* runtime/internal/settingsfile runtime/internal/wait",
 	"runtime/jobs/internal/store":           "",
@@ -67,7 +67,7 @@ const shared = "internal/spelling internal/mediatype internal/har internal/redac
 
 // onlyFor lists the libraries that only some packages may import.
 var onlyFor = map[string]string{
-	"unsafe":                                "runtime/wire/internal/codec runtime/wire/internal/jsonscan",
+	"unsafe":                                "runtime/wire/internal/codec runtime/wire/internal/jsonscan runtime/wire/internal/layout",
 	"database/sql":                          "runtime/jobs runtime/jobs/internal/store",
 	"github.com/getkin/kin-openapi":         "generator/internal/spec generator/internal/lower",
 	"github.com/dave/jennifer":              "generator/internal/emit",

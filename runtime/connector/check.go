@@ -115,7 +115,7 @@ func (l *checklist) input(in inputTrial) {
 		l.line("skipped", name, "the trial read took too long")
 	case health.Diagnose(in.err).Step == health.Credentials && l.failed: // the source's line has said why
 	case isResponse && response.StatusCode == http.StatusNotFound:
-		l.fail(name, "a trial read found nothing at its path. Check the path in BaseUrl.", in.err)
+		l.fail(name, "a trial read failed. Check the path in BaseUrl, and what the input asks for.", in.err)
 	default:
 		l.fail(name, "a trial read failed.", in.err)
 	}

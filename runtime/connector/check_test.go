@@ -79,7 +79,7 @@ func TestCheckFindsAnInputThatCannotWork(t *testing.T) {
 		c.Input(in)
 		return err
 	}
-	f.want("check", 1, "credentials: accepted", "FAILED  input samples: a trial read failed", "404 Not Found")
+	f.want("check", 1, "credentials: accepted", "FAILED  input samples: a trial read failed. Check the path in BaseUrl", "404 Not Found")
 	start = "2999-01-01T00:00:00Z"
 	f.want("check", 1, "Jobs.Inputs.samples.StartTime: it lies in the future")
 }

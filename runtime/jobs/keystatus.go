@@ -1,13 +1,12 @@
 package jobs
 
 import (
-	"container/heap"
 	"context"
 	"slices"
-	"sort"
 	"strings"
 	"time"
 
+	"github.com/sturdy/sturdy/runtime/jobs/internal/groups"
 	"github.com/sturdy/sturdy/runtime/jobs/internal/store"
 )
 
@@ -71,68 +70,27 @@ func (n *Node) Keys(ctx context.Context, input string, q KeyQuery) (page []KeySt
 	wanted := max(offset, offset+q.Limit)
 	err = n.withKeyedInput(input, func(in *collector) error {
 		return n.store.View(ctx, func(t *store.Tx) {
-			var runs keyRuns
+			first := groups.FirstKeys{Count: wanted}
 			for g, keys := range t.GroupsWithKeys(in.id) {
-				state := keyState(g.Removed, g.Health, g.HasWork())
-				if q.State != "" && q.State != state {
-					continue
-				}
-				if search != "" {
-					keys = slices.DeleteFunc(keys, func(key string) bool { return !strings.Contains(strings.ToLower(key), search) })
-				}
-				if matches += len(keys); len(keys) > 0 {
-					runs = append(runs, &keyRun{group: g, rank: slices.Index(keyStatesWorstFirst, state), keys: keys})
-				}
-				if len(runs)/2 > wanted { // the first keys cannot come from more runs than there are keys
-					sort.Sort(runs)
-					runs = runs[:wanted]
+				if state := keyState(g.Removed, g.Health, g.HasWork()); q.State == "" || q.State == state {
+					keys = slices.DeleteFunc(keys, func(key string) bool { return search != "" && !strings.Contains(strings.ToLower(key), search) })
+					matches += len(keys)
+					first.Add(g, slices.Index(keyStatesWorstFirst, state), keys)
 				}
 			}
-			merged := heap.Interface(runs)
-			heap.Init(merged)
-			for i := range min(wanted, matches) {
-				run := runs[0]
-				if i >= offset {
-					page = append(page, run.statusOfFirst(t))
+			byGroup := map[*store.Group]KeyStatus{}
+			for g, key := range first.From(offset) {
+				s, known := byGroup[g]
+				if !known {
+					s = groupStatus(t, g, keyState(g.Removed, g.Health, g.HasWork()))
+					byGroup[g] = s
 				}
-				run.keys = run.keys[1:]
-				heap.Fix(merged, 0)
+				s.Key = key
+				page = append(page, s)
 			}
 		})
 	})
 	return page, matches, err
-}
-
-// A keyRun holds the keys of a group that match a query and have not been taken. They are sorted.
-type keyRun struct {
-	group  store.Group
-	rank   int
-	keys   []string
-	status KeyStatus // set on first use
-}
-
-func (r *keyRun) statusOfFirst(t *store.Tx) KeyStatus {
-	if r.status.State == "" {
-		r.status = groupStatus(t, &r.group, keyStatesWorstFirst[r.rank])
-	}
-	r.status.Key = r.keys[0]
-	return r.status
-}
-
-// keyRuns are a heap that merges the runs, which is many times faster than sorting all their keys.
-type keyRuns []*keyRun
-
-func (r keyRuns) Len() int      { return len(r) }
-func (r keyRuns) Swap(i, j int) { r[i], r[j] = r[j], r[i] }
-func (keyRuns) Push(any)        {} // a run stays in the heap, and sinks to its end once it is empty
-func (keyRuns) Pop() any        { return nil }
-
-func (r keyRuns) Less(i, j int) bool {
-	a, b := r[i], r[j]
-	if len(a.keys) == 0 || len(b.keys) == 0 {
-		return len(a.keys) > 0
-	}
-	return a.rank < b.rank || a.rank == b.rank && a.keys[0] < b.keys[0]
 }
 
 func groupStatus(t *store.Tx, g *store.Group, state KeyState) KeyStatus {

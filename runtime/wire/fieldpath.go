@@ -9,6 +9,7 @@ import (
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -26,9 +27,9 @@ func FieldAt(v any, path []string) any {
 	return at.Interface()
 }
 
-// indirect is codec.Indirect, but also returns the invalid value for an absent or null Value.
+// indirect is layout.Indirect, but also returns the invalid value for an absent or null Value.
 func indirect(v reflect.Value) reflect.Value {
-	if v = codec.Indirect(v); v.IsValid() {
+	if v = layout.Indirect(v); v.IsValid() {
 		if raw, ok := reflect.TypeAssert[Value](v); ok && raw.Kind() <= KindNull {
 			return reflect.Value{}
 		}
@@ -100,8 +101,8 @@ func WithField(params any, path []string, value Value) (any, error) {
 	at := copied
 	for _, name := range path {
 		if kind := schema.Of(at.Type()).Kind; kind == schema.Pointer || kind == schema.Nullable {
-			shared := codec.Elem(at)
-			if at = codec.SetNewElem(at); shared.IsValid() {
+			shared := layout.Elem(at)
+			if at = layout.SetNewElem(at); shared.IsValid() {
 				at.Set(shared)
 			}
 		}

@@ -1,8 +1,8 @@
-// Package codec reads and writes JSON for the types that package schema describes. It imports
-// schema, jsonscan and timetext, and knows nothing of HTTP.
+// Package codec reads and writes JSON for the types that package schema describes. It knows
+// nothing of HTTP.
 //
 // The codec reaches values through unsafe.Pointer, and every cast relies on the value's
-// schema.Type. Apart from jsonscan, no other package of wire uses unsafe.
+// schema.Type. Apart from layout and jsonscan, no other package of wire uses unsafe.
 package codec
 
 import (
@@ -12,6 +12,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -87,7 +88,7 @@ func (d *decoder) finish(t *schema.Type, dst unsafe.Pointer, failure *pathError)
 		failure = d.check(d.End())
 	}
 	if failure != nil || d.found != nil {
-		valueAt(t, dst).SetZero()
+		layout.ValueAt(t, dst).SetZero()
 		err = d.decodeError(failure)
 	} else if d.tolerated != nil {
 		d.reportTolerated()

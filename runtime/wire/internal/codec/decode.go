@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
 )
@@ -37,8 +38,8 @@ type typeCache struct {
 	lastUnknownCount int // how many undeclared fields the last object with any had
 
 	block      itemBlock
-	spareItems sliceLayout // a zeroed buffer for the items of a slice
-	mover      sliceMover
+	spareItems layout.Slice // a zeroed buffer for the items of a slice
+	mover      layout.SliceMover
 	access     mapAccess
 	spareValue unsafe.Pointer // a zero value of the type, or of a map's element; see borrow
 	willClear  bool           // the cache is listed in decoder.toClear
@@ -75,7 +76,7 @@ func (d *decoder) endDocument() {
 	d.reset()
 	for _, c := range d.toClear {
 		clear(c.unknownKeys)
-		c.unknownKeys, c.lastUnknownCount, c.spareItems, c.willClear = c.unknownKeys[:0], 0, sliceLayout{}, false
+		c.unknownKeys, c.lastUnknownCount, c.spareItems, c.willClear = c.unknownKeys[:0], 0, layout.Slice{}, false
 		c.block = itemBlock{}
 	}
 	d.toClear = d.toClear[:0]
@@ -107,7 +108,7 @@ func (d *decoder) addCache(t *schema.Type) *typeCache {
 	case schema.Map:
 		c.access = accessMap(t)
 	case schema.Slice:
-		c.mover = newSliceMover(t.Go)
+		c.mover = layout.NewSliceMover(t.Go)
 	}
 	if t.ID >= len(d.caches) {
 		d.caches = append(d.caches, make([]*typeCache, t.ID+1-len(d.caches))...)
@@ -120,7 +121,7 @@ func (d *decoder) addCache(t *schema.Type) *typeCache {
 // as spareValue.
 func (c *typeCache) borrow(t *schema.Type) (value unsafe.Pointer) {
 	if value, c.spareValue = c.spareValue, nil; value == nil {
-		return allocate(t)
+		return layout.New(t)
 	}
 	return value
 }
@@ -191,7 +192,7 @@ func (d *decoder) container(first byte, t *schema.Type, dst unsafe.Pointer) *pat
 
 func (d *decoder) null(t *schema.Type, dst unsafe.Pointer) *pathError {
 	if t.Kind == schema.Nullable {
-		(*nullableLayout)(dst).null = true
+		(*layout.Nullable)(dst).Null = true
 	} else if !t.IsNilable {
 		return d.wrongKind("a value")
 	}
@@ -212,7 +213,7 @@ func (d *decoder) pointer(first byte, t *schema.Type, dst *unsafe.Pointer) *path
 	case schema.Time:
 		*dst = unsafe.Pointer(d.blocks.times.next(d))
 	default:
-		*dst = allocate(elem)
+		*dst = layout.New(elem)
 	}
 	return d.valueStarting(first, elem, *dst)
 }
@@ -228,7 +229,7 @@ func (d *decoder) field(f *schema.Field, dst unsafe.Pointer) *pathError {
 		case t.Kind == schema.Map:
 			accessMap(t).create(dst)
 		case t.IsCollection():
-			*(*sliceLayout)(dst) = emptySlice
+			*(*layout.Slice)(dst) = layout.EmptySlice
 		default:
 			return d.value(t, dst)
 		}

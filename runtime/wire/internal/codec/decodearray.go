@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"unsafe"
 
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -22,10 +23,10 @@ func (d *decoder) array(first byte, t *schema.Type, dst unsafe.Pointer) *pathErr
 		d.readLoosely = true
 		return d.tuple(t.Model(), dst, more)
 	case !more:
-		*(*sliceLayout)(dst) = emptySlice
+		*(*layout.Slice)(dst) = layout.EmptySlice
 		return nil
 	}
-	return d.items(t, (*sliceLayout)(dst), 0)
+	return d.items(t, (*layout.Slice)(dst), 0)
 }
 
 func (d *decoder) tuple(m *schema.Model, dst unsafe.Pointer, more bool) *pathError {
@@ -48,7 +49,7 @@ func (d *decoder) tuple(m *schema.Model, dst unsafe.Pointer, more bool) *pathErr
 	if !more {
 		return nil
 	}
-	return d.items(m.Extra.Type, (*sliceLayout)(unsafe.Add(dst, m.Extra.Offset)), len(m.Fields))
+	return d.items(m.Extra.Type, (*layout.Slice)(unsafe.Add(dst, m.Extra.Offset)), len(m.Fields))
 }
 
 // itemList holds the items of an array while it is being read.
@@ -60,7 +61,7 @@ func (d *decoder) tuple(m *schema.Model, dst unsafe.Pointer, more bool) *pathErr
 type itemList struct {
 	elem       *schema.Type
 	cache      *typeCache // of the slice type
-	buffer     sliceLayout
+	buffer     layout.Slice
 	inBlock    bool
 	start, end int // the part of the input that may hold the items
 	firstIndex int
@@ -68,12 +69,12 @@ type itemList struct {
 }
 
 // items reads the rest of an open array. The first item that it reads has the index firstIndex.
-func (d *decoder) items(t *schema.Type, dst *sliceLayout, firstIndex int) *pathError {
+func (d *decoder) items(t *schema.Type, dst *layout.Slice, firstIndex int) *pathError {
 	cache, size := d.cache(t), t.Elem.Size
 	var list itemList
 	list.elem, list.cache, list.start, list.end, list.firstIndex = t.Elem, cache, d.Pos, len(d.Data), firstIndex
 	list.buffer = d.takeItems(t, cache, firstCapacity)
-	list.inBlock = list.buffer.cap > 0
+	list.inBlock = list.buffer.Cap > 0
 	more, failure := d.itemsBefore(&list, d.Pos+longArray)
 	if more {
 		failure = d.restOfLongArray(t, &list)
@@ -82,15 +83,15 @@ func (d *decoder) items(t *schema.Type, dst *sliceLayout, firstIndex int) *pathE
 	case failure != nil:
 		return failure
 	case list.inBlock && d.Pos-list.start <= maxInputInBlock:
-		*dst = sliceLayout{buffer.data, buffer.len, buffer.len}
-		cache.block.giveBack(buffer.cap - buffer.len)
+		*dst = layout.Slice{Data: buffer.Data, Len: buffer.Len, Cap: buffer.Len}
+		cache.block.giveBack(buffer.Cap - buffer.Len)
 	case list.inBlock:
-		*dst = cache.mover.move(buffer, buffer.len, true)
-		cache.block.giveBack(buffer.cap)
-	case !isSmall(buffer, size) && buffer.len >= buffer.cap-buffer.cap/3:
+		*dst = cache.mover.Move(buffer, buffer.Len, true)
+		cache.block.giveBack(buffer.Cap)
+	case !isSmall(buffer, size) && buffer.Len >= buffer.Cap-buffer.Cap/3:
 		*dst = buffer
 	default:
-		*dst = cache.mover.move(buffer, buffer.len, true)
+		*dst = cache.mover.Move(buffer, buffer.Len, true)
 		d.keepBuffer(cache, buffer, size)
 	}
 	return list.failed
@@ -101,13 +102,13 @@ func (d *decoder) items(t *schema.Type, dst *sliceLayout, firstIndex int) *pathE
 func (d *decoder) itemsBefore(list *itemList, limit int) (more bool, _ *pathError) {
 	buffer, size := &list.buffer, list.elem.Size
 	for more = true; more && d.Pos < limit; {
-		if buffer.len == buffer.cap {
-			d.grow(list, nextCapacity(buffer.len, d.Pos-list.start, list.end-d.Pos))
+		if buffer.Len == buffer.Cap {
+			d.grow(list, nextCapacity(buffer.Len, d.Pos-list.start, list.end-d.Pos))
 		}
-		buffer.len++
+		buffer.Len++
 		item := d.here()
-		if failure := d.value(list.elem, buffer.item(buffer.len-1, size)); failure != nil {
-			if list.failed = cmp.Or(list.failed, failure.inItem(list.firstIndex+buffer.len-1)); !d.skipElement(list.elem, item, failure) {
+		if failure := d.value(list.elem, buffer.Item(buffer.Len-1, size)); failure != nil {
+			if list.failed = cmp.Or(list.failed, failure.inItem(list.firstIndex+buffer.Len-1)); !d.skipElement(list.elem, item, failure) {
 				return false, failure
 			}
 		}
@@ -126,24 +127,24 @@ func (d *decoder) grow(list *itemList, capacity int) {
 	if list.inBlock {
 		cache.block.uses /= 2 // blocks do not pay for a type whose arrays are often this long
 	}
-	if spare := cache.spareItems; spare.cap > old.cap {
-		cache.spareItems = sliceLayout{} // an item may hold a slice of the same type
-		list.buffer = cache.mover.moveInto(spare, old, true)
-	} else if list.buffer = cache.mover.move(old, capacity, isSmall(old, size)); !list.inBlock && isSmall(old, size) {
+	if spare := cache.spareItems; spare.Cap > old.Cap {
+		cache.spareItems = layout.Slice{} // an item may hold a slice of the same type
+		list.buffer = cache.mover.MoveInto(spare, old, true)
+	} else if list.buffer = cache.mover.Move(old, capacity, isSmall(old, size)); !list.inBlock && isSmall(old, size) {
 		d.keepBuffer(cache, old, size)
 	}
 	list.inBlock = false
 }
 
 // isSmall reports whether a buffer is small enough for a pooled decoder to keep.
-func isSmall(buffer sliceLayout, size uintptr) bool { return uintptr(buffer.cap)*size <= 8<<10 }
+func isSmall(buffer layout.Slice, size uintptr) bool { return uintptr(buffer.Cap)*size <= 8<<10 }
 
 // keepBuffer saves a zeroed buffer for the next array of the same type.
-func (d *decoder) keepBuffer(cache *typeCache, buffer sliceLayout, size uintptr) {
-	if buffer.cap <= cache.spareItems.cap {
+func (d *decoder) keepBuffer(cache *typeCache, buffer layout.Slice, size uintptr) {
+	if buffer.Cap <= cache.spareItems.Cap {
 		return
 	}
-	buffer.len = 0
+	buffer.Len = 0
 	cache.spareItems = buffer
 	if !isSmall(buffer, size) {
 		d.clearOnRelease(cache)

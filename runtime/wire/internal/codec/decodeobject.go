@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -101,7 +102,7 @@ func (d *decoder) repeatedField(object *objectState) *pathError {
 // missingKeys yields the required keys that the Extra of the object at src lacks.
 func missingKeys(m *schema.Model, src unsafe.Pointer) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		extra := valueAt(m.Extra.Type, unsafe.Add(src, m.Extra.Offset))
+		extra := layout.ValueAt(m.Extra.Type, unsafe.Add(src, m.Extra.Offset))
 		for _, key := range m.RequiredKeys {
 			if value := extra.MapIndex(reflect.ValueOf(key)); (!value.IsValid() || m.ExtraHoldsAnyValue() && value.IsZero()) && !yield(key) {
 				return

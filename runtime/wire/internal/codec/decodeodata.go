@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -105,7 +106,7 @@ func (d *decoder) enterOnlyContent() bool {
 func (d *decoder) page(t *schema.Type, results *schema.Field, dst unsafe.Pointer) *pathError {
 	if d.root = d.Pos; d.Peek() == '[' {
 		for ; t.Kind != schema.Object; t = t.Elem {
-			*(*unsafe.Pointer)(dst) = allocate(t.Elem)
+			*(*unsafe.Pointer)(dst) = layout.New(t.Elem)
 			dst = *(*unsafe.Pointer)(dst)
 		}
 		t, dst = results.Type, unsafe.Add(dst, results.Offset)

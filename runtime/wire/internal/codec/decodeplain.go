@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
 )
@@ -34,7 +35,7 @@ func (d *decoder) takePlain(t schema.Plain, dst unsafe.Pointer) bool {
 		}
 	case schema.Int:
 		if n, ok := d.TakeInt(int(8 * t.Size)); ok {
-			storeUint(d.wordAt(t, dst), uintptr(t.Size), uint64(n))
+			layout.StoreUint(d.wordAt(t, dst), uintptr(t.Size), uint64(n))
 			return true
 		}
 	case schema.Float:

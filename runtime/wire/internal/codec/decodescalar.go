@@ -11,6 +11,7 @@ import (
 	fastbase64 "github.com/segmentio/asm/base64"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
 )
@@ -114,7 +115,7 @@ func storeInteger(t *schema.Type, dst unsafe.Pointer, n jsonscan.Number, text []
 	if negative {
 		magnitude = -magnitude
 	}
-	storeUint(dst, t.Size, magnitude)
+	layout.StoreUint(dst, t.Size, magnitude)
 	return nil
 }
 

@@ -5,15 +5,17 @@ import (
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
+	"github.com/sturdy/sturdy/runtime/wire/internal/unionrule"
 )
 
 // unionState is the part of a decoder that reads unions.
 type unionState struct {
-	ranking
+	unionrule.Ranking
 	children    []jsonscan.Child // a stack of the children of the values that are being scored
-	scoreDeeply bool             // an object's score includes the arrays and objects in its fields
+	scoreDeeply bool             // an object's unionrule.Score includes the arrays and objects in its fields
 
 	scores map[scoreKey]knownScore // see isRemembered
 
@@ -30,7 +32,7 @@ type scoreKey struct {
 }
 
 type knownScore struct {
-	score
+	unionrule.Score
 	ok bool
 }
 
@@ -38,11 +40,11 @@ type knownScore struct {
 type stackSizes struct{ candidates, entered, children int }
 
 func (u *unionState) stackSizes() stackSizes {
-	return stackSizes{len(u.candidates), len(u.entered), len(u.children)}
+	return stackSizes{len(u.Candidates), len(u.Entered), len(u.children)}
 }
 
 func (u *unionState) truncate(to stackSizes) {
-	u.candidates, u.entered, u.children = u.candidates[:to.candidates], u.entered[:to.entered], u.children[:to.children]
+	u.Candidates, u.Entered, u.children = u.Candidates[:to.candidates], u.Entered[:to.entered], u.children[:to.children]
 }
 
 func (u *unionState) reset() {
@@ -73,20 +75,20 @@ func (d *decoder) union(t *schema.Type, dst unsafe.Pointer) *pathError {
 	return failure
 }
 
-// chosenVariant reads the variant that the rule in variant.go chooses. If a discriminator selects
+// chosenVariant reads the variant that package unionrule chooses. If a discriminator selects
 // exactly one variant, nothing needs a score, and an error in that variant is final.
 func (d *decoder) chosenVariant(union *schema.Type, dst unsafe.Pointer, firstEntered int) *pathError {
 	selected, failure := d.readDiscriminator(union.Model())
 	if failure != nil {
 		return failure
 	}
-	if len(selected.variants) == 1 {
-		variant := selected.variants[0]
+	if len(selected.Variants) == 1 {
+		variant := selected.Variants[0]
 		inner := variant.Type.Content()
 		if inner.Kind != schema.Union {
 			return d.value(variant.Type, unsafe.Add(dst, variant.Offset))
 		}
-		if d.entered = append(d.entered, union); !slices.Contains(d.entered[firstEntered:], inner) {
+		if d.Entered = append(d.Entered, union); !slices.Contains(d.Entered[firstEntered:], inner) {
 			return d.chosenVariant(inner, allocateUnion(variant, dst), firstEntered)
 		}
 	}
@@ -94,14 +96,14 @@ func (d *decoder) chosenVariant(union *schema.Type, dst unsafe.Pointer, firstEnt
 }
 
 // readDiscriminator looks ahead for the union's discriminator. It does not move.
-func (d *decoder) readDiscriminator(union *schema.Model) (selection, *pathError) {
+func (d *decoder) readDiscriminator(union *schema.Model) (unionrule.Selection, *pathError) {
 	if union.Discriminator == "" || d.Peek() != '{' {
-		return selection{}, nil
+		return unionrule.Selection{}, nil
 	}
 	start := d.here()
 	found, err := d.Find(union.Discriminator)
 	if failure := d.check(err); failure.isSyntax() {
-		return selection{}, failure
+		return unionrule.Selection{}, failure
 	}
 	var listed []*schema.Field
 	first := d.Peek()
@@ -111,16 +113,16 @@ func (d *decoder) readDiscriminator(union *schema.Model) (selection, *pathError)
 		}
 	}
 	d.seek(start)
-	return selectVariants(union, found, listed), nil
+	return unionrule.Select(union, found, listed), nil
 }
 
 // bestVariant tries the candidates from the best score down, and reads the value into Unknown if
 // all fail. A time that lacks only its zone is an error, so that a missing TimeZone is noticed.
-func (d *decoder) bestVariant(union *schema.Type, dst unsafe.Pointer, selected selection, firstEntered int) *pathError {
-	first, firstChild := len(d.candidates), len(d.children)
+func (d *decoder) bestVariant(union *schema.Type, dst unsafe.Pointer, selected unionrule.Selection, firstEntered int) *pathError {
+	first, firstChild := len(d.Candidates), len(d.children)
 	v, err := d.scan()
 	if err == nil {
-		collect(&d.ranking, v, union, selected, noParent, firstEntered)
+		unionrule.Collect(&d.Ranking, v, union, selected, unionrule.NoParent, firstEntered)
 		d.breakTie(v, first)
 	} else if failure := d.check(err); failure.isSyntax() {
 		return failure
@@ -129,17 +131,17 @@ func (d *decoder) bestVariant(union *schema.Type, dst unsafe.Pointer, selected s
 
 	for {
 		d.seek(v.start)
-		best := d.best(first)
+		best := d.Best(first)
 		if best < 0 {
 			return d.raw((**RawValue)(unsafe.Add(dst, union.Model().Extra.Offset)))
 		}
-		d.candidates[best].viable = false
-		variant := d.candidates[best].variant
+		d.Candidates[best].Viable = false
+		variant := d.Candidates[best].Variant
 		failure := d.tryVariant(variant.Type, unsafe.Add(d.unionOf(best, dst), variant.Offset))
 		if failure == nil || failure.isSyntax() || timetext.IsZoneError(failure.cause) && d.isTrial() {
 			return failure
 		}
-		if valueAt(union, dst).SetZero(); timetext.IsZoneError(failure.cause) {
+		if layout.ValueAt(union, dst).SetZero(); timetext.IsZoneError(failure.cause) {
 			d.seek(v.start) // read the variant again, this time to record its mismatches
 			return d.value(variant.Type, unsafe.Add(d.unionOf(best, dst), variant.Offset))
 		}
@@ -149,19 +151,19 @@ func (d *decoder) bestVariant(union *schema.Type, dst unsafe.Pointer, selected s
 // breakTie scores the contents of v's fields if several candidates share the best score. That
 // reads all of v once for each of them, so it is done only for a tie.
 func (d *decoder) breakTie(v jsonValue, first int) {
-	best := d.best(first)
+	best := d.Best(first)
 	if best < 0 || len(v.children) == 0 {
 		return
 	}
-	ties := func(c candidate) bool { return c.viable && c.score == d.candidates[best].score }
-	if !slices.ContainsFunc(d.candidates[best+1:], ties) {
+	ties := func(c unionrule.Candidate) bool { return c.Viable && c.Score == d.Candidates[best].Score }
+	if !slices.ContainsFunc(d.Candidates[best+1:], ties) {
 		return
 	}
 	d.scoreDeeply = true
-	for i := best; i < len(d.candidates); i++ {
-		if c := d.candidates[i]; ties(c) {
-			deep, _ := v.score(c.variant.Type.Content(), c.variant.Quoted) // c is known to be viable
-			d.candidates[i].tieBreak = deep
+	for i := best; i < len(d.Candidates); i++ {
+		if c := d.Candidates[i]; ties(c) {
+			deep, _ := v.Score(c.Variant.Type.Content(), c.Variant.Quoted) // c is known to be viable
+			d.Candidates[i].TieBreak = deep
 		}
 	}
 	d.scoreDeeply = false
@@ -169,11 +171,11 @@ func (d *decoder) breakTie(v jsonValue, first int) {
 
 // unionOf returns the union that a candidate is a field of, allocating any unions in between.
 func (d *decoder) unionOf(index int, outermost unsafe.Pointer) unsafe.Pointer {
-	parent := d.candidates[index].parent
-	if parent == noParent {
+	parent := d.Candidates[index].Parent
+	if parent == unionrule.NoParent {
 		return outermost
 	}
-	return allocateUnion(d.candidates[parent].variant, d.unionOf(parent, outermost))
+	return allocateUnion(d.Candidates[parent].Variant, d.unionOf(parent, outermost))
 }
 
 // allocateUnion sets a variant that is itself a union to a new zero value, and returns that value.
@@ -181,7 +183,7 @@ func allocateUnion(variant *schema.Field, outer unsafe.Pointer) unsafe.Pointer {
 	dst := unsafe.Add(outer, variant.Offset)
 	for t := variant.Type; t.Kind != schema.Union; t = t.Elem {
 		pointer := (*unsafe.Pointer)(dst)
-		*pointer = allocate(t.Elem)
+		*pointer = layout.New(t.Elem)
 		dst = *pointer
 	}
 	return dst

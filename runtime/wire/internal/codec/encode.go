@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
 )
@@ -85,7 +86,7 @@ func (e *Encoder) value(b []byte, t *schema.Type, src unsafe.Pointer, quoted boo
 		b = strconv.AppendBool(b, *(*bool)(src))
 	case schema.Int:
 		if !quoted {
-			return appendInt(b, loadInt(src, t.Size)), nil
+			return jsonscan.AppendInt(b, layout.LoadInt(src, t.Size)), nil
 		}
 		fallthrough
 	case schema.Uint, schema.Float, schema.Decimal:
@@ -120,7 +121,7 @@ func (e *Encoder) value(b []byte, t *schema.Type, src unsafe.Pointer, quoted boo
 
 // valueOrNull is like value, but writes a nil slice or map as null.
 func (e *Encoder) valueOrNull(b []byte, t *schema.Type, src unsafe.Pointer, quoted bool) ([]byte, *pathError) {
-	if t.IsNilable && isUnset(t, src) {
+	if t.IsNilable && layout.IsUnset(t, src) {
 		return append(b, "null"...), nil
 	}
 	return e.value(b, t, src, quoted)
@@ -141,7 +142,7 @@ func (e *Encoder) nested(b []byte, t *schema.Type, src unsafe.Pointer, quoted bo
 		b, failure = e.mapEntries(append(b, '{'), t, src, quoted, nil)
 	case schema.Slice:
 		closer = ']'
-		b, failure = e.items(append(b, '['), t, (*sliceLayout)(src), quoted, 0)
+		b, failure = e.items(append(b, '['), t, (*layout.Slice)(src), quoted, 0)
 	default:
 		closer = ']'
 		b, failure = e.tuple(append(b, '['), t.Model(), src)
@@ -177,7 +178,7 @@ func (e *Encoder) fields(b []byte, m *schema.Model, src unsafe.Pointer) ([]byte,
 		b = append(b, f.Key...)
 		var failure *pathError
 		switch {
-		case f.Default != "" && e.request && isUnset(f.Type, at):
+		case f.Default != "" && e.request && layout.IsUnset(f.Type, at):
 			b = appendRaw(e, b, f.Default, f.Quoted)
 		case f.NilIsNull:
 			b, failure = e.valueOrNull(b, f.Type, at, f.Quoted)
@@ -189,7 +190,7 @@ func (e *Encoder) fields(b []byte, m *schema.Model, src unsafe.Pointer) ([]byte,
 		switch {
 		case failure == nil:
 			b = append(b, ',')
-		case f.ReadOnly && isUnset(f.Type, at):
+		case f.ReadOnly && layout.IsUnset(f.Type, at):
 			b = b[:start] // only the server can set this field, so leave it out instead of failing
 		default:
 			return b, failure.inKey(f.Name)
@@ -210,9 +211,9 @@ func (e *Encoder) fields(b []byte, m *schema.Model, src unsafe.Pointer) ([]byte,
 // field: responses lack such fields, so the zero value did not come from the server.
 func (e *Encoder) omits(f *schema.Field, src unsafe.Pointer) bool {
 	if e.request {
-		return f.ReadOnly || f.Optional && f.Default == "" && isUnset(f.Type, src)
+		return f.ReadOnly || f.Optional && f.Default == "" && layout.IsUnset(f.Type, src)
 	}
-	return !f.Required && isUnset(f.Type, src)
+	return !f.Required && layout.IsUnset(f.Type, src)
 }
 
 // isHeldInExtra reports whether a field that is an array or an object is unset while Extra has
@@ -222,15 +223,15 @@ func isHeldInExtra(m *schema.Model, f *schema.Field, src unsafe.Pointer) bool {
 		return false
 	}
 	_, held := extraOf(m, src)[f.Name]
-	return held && isUnset(f.Type, unsafe.Add(src, f.Offset))
+	return held && layout.IsUnset(f.Type, unsafe.Add(src, f.Offset))
 }
 
 // items writes the items of a slice. In the JSON array, the first of them has the index firstIndex.
-func (e *Encoder) items(b []byte, t *schema.Type, items *sliceLayout, quoted bool, firstIndex int) (_ []byte, failure *pathError) {
+func (e *Encoder) items(b []byte, t *schema.Type, items *layout.Slice, quoted bool, firstIndex int) (_ []byte, failure *pathError) {
 	start := len(b)
-	for i := range items.len {
+	for i := range items.Len {
 		before := len(b)
-		if item := items.item(i, t.Elem.Size); t.Elem.Kind == schema.Union { // saves two calls for each item
+		if item := items.Item(i, t.Elem.Size); t.Elem.Kind == schema.Union { // saves two calls for each item
 			b, failure = e.union(b, t.Elem.Model(), item)
 		} else {
 			b, failure = e.valueOrNull(b, t.Elem, item, quoted)
@@ -239,7 +240,7 @@ func (e *Encoder) items(b []byte, t *schema.Type, items *sliceLayout, quoted boo
 			return b, failure.inItem(firstIndex + i)
 		}
 		if b = append(b, ','); cap(b)-len(b) < 2*(len(b)-before) {
-			b = growFor(b, len(b)-start, i+1, items.len-i-1)
+			b = growFor(b, len(b)-start, i+1, items.Len-i-1)
 		}
 	}
 	return b, nil
@@ -257,10 +258,10 @@ func growFor(b []byte, bytesWritten, done, left int) []byte {
 
 // tuple leaves out the unset optional items at the end, and writes null for earlier ones.
 func (e *Encoder) tuple(b []byte, m *schema.Model, src unsafe.Pointer) (_ []byte, failure *pathError) {
-	fields, rest := m.Fields, (*sliceLayout)(unsafe.Add(src, m.Extra.Offset))
-	for rest.len == 0 && len(fields) > 0 {
+	fields, rest := m.Fields, (*layout.Slice)(unsafe.Add(src, m.Extra.Offset))
+	for rest.Len == 0 && len(fields) > 0 {
 		last := &fields[len(fields)-1]
-		if !last.Optional || !isUnset(last.Type, unsafe.Add(src, last.Offset)) {
+		if !last.Optional || !layout.IsUnset(last.Type, unsafe.Add(src, last.Offset)) {
 			break
 		}
 		fields = fields[:len(fields)-1]

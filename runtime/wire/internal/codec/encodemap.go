@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/keysort"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -15,13 +17,13 @@ import (
 func (e *Encoder) mapEntries(
 	b []byte, t *schema.Type, src unsafe.Pointer, quoted bool, skip func(string) bool,
 ) (_ []byte, failure *pathError) {
-	if isUnset(t, src) {
+	if layout.IsUnset(t, src) {
 		return b, nil
 	}
 	c := e.copyMap(t, src)
 	start, order := len(b), c.sorted()
 	for i, ref := range order {
-		key := c.keys[ref.index]
+		key := c.keys[ref.Index]
 		if skip != nil && skip(key) {
 			continue
 		}
@@ -30,7 +32,7 @@ func (e *Encoder) mapEntries(
 		if b, err = jsonscan.AppendString(b, key); err != nil {
 			return b, encodeError(err).inKey(key)
 		}
-		if b, failure = e.valueOrNull(append(b, ':'), t.Elem, c.elem(ref.index), quoted); failure != nil {
+		if b, failure = e.valueOrNull(append(b, ':'), t.Elem, c.elem(ref.Index), quoted); failure != nil {
 			return b, failure.inKey(key)
 		}
 		if b = append(b, ','); cap(b)-len(b) < 2*(len(b)-before) {
@@ -45,15 +47,15 @@ func (e *Encoder) mapEntries(
 // faster than looking each one up, and gives them addresses.
 type mapCopy struct {
 	keys     []string
-	elems    sliceHandle
+	elems    layout.SliceHandle
 	elemType *schema.Type
-	refs     []keyRef
+	refs     []keysort.Ref
 	used     int // how many of the keys and elements hold values from this or an earlier map
 
-	elemsByType map[*schema.Type]sliceHandle // the slices to reuse for elems
+	elemsByType map[*schema.Type]layout.SliceHandle // the slices to reuse for elems
 }
 
-var mapCopies = sync.Pool{New: func() any { return &mapCopy{elemsByType: map[*schema.Type]sliceHandle{}} }}
+var mapCopies = sync.Pool{New: func() any { return &mapCopy{elemsByType: map[*schema.Type]layout.SliceHandle{}} }}
 
 const maxPooledEntries = 1 << 18
 
@@ -64,8 +66,8 @@ func (e *Encoder) copyMap(t *schema.Type, src unsafe.Pointer) *mapCopy {
 	}
 	if c.elemType != t.Elem {
 		c.clear()
-		if c.elems, c.elemType = c.elemsByType[t.Elem], t.Elem; c.elems.layout == nil {
-			c.elems = newSliceHandle(reflect.SliceOf(t.Elem.Go))
+		if c.elems, c.elemType = c.elemsByType[t.Elem], t.Elem; c.elems.Layout == nil {
+			c.elems = layout.NewSliceHandle(reflect.SliceOf(t.Elem.Go))
 			c.elemsByType[t.Elem] = c.elems
 		}
 	}
@@ -83,32 +85,25 @@ func (e *Encoder) keepSpare(c *mapCopy) {
 	e.spareCopy = c
 }
 
-func (c *mapCopy) elem(i int) unsafe.Pointer { return c.elems.layout.item(i, c.elemType.Size) }
+func (c *mapCopy) elem(i int) unsafe.Pointer { return c.elems.Layout.Item(i, c.elemType.Size) }
 
 // sorted returns the indexes of the entries in the order of their keys.
-func (c *mapCopy) sorted() []keyRef {
-	n := len(c.keys)
-	c.refs = slices.Grow(c.refs[:0], 2*n)[:2*n]
-	for i := range n {
-		c.refs[i].index = i
-	}
-	if n > 1 {
-		sortKeys(c.keys, c.refs[:n], c.refs[n:], 0)
-	}
-	return c.refs[:n]
+func (c *mapCopy) sorted() []keysort.Ref {
+	c.refs = keysort.Sort(c.keys, c.refs)
+	return c.refs
 }
 
 // clear stops c from keeping the caller's values alive.
 func (c *mapCopy) clear() {
 	if c.used > 0 {
 		clear(c.keys[:c.used])
-		c.elems.layout.len, c.used = c.used, 0
-		c.elems.value.Clear()
+		c.elems.Layout.Len, c.used = c.used, 0
+		c.elems.Value.Clear()
 	}
 }
 
 func (typedMap[T]) copyTo(c *mapCopy, m unsafe.Pointer) {
-	entries, into := *(*map[string]T)(m), (*[]T)(unsafe.Pointer(c.elems.layout))
+	entries, into := *(*map[string]T)(m), (*[]T)(unsafe.Pointer(c.elems.Layout))
 	keys, elems := slices.Grow(c.keys[:0], len(entries)), slices.Grow((*into)[:0], len(entries))
 	for key, elem := range entries {
 		keys, elems = append(keys, key), append(elems, elem)
@@ -117,14 +112,14 @@ func (typedMap[T]) copyTo(c *mapCopy, m unsafe.Pointer) {
 }
 
 func (r reflectedMap) copyTo(c *mapCopy, m unsafe.Pointer) {
-	entries := valueAt(r.t, m)
+	entries := layout.ValueAt(r.t, m)
 	n := entries.Len()
-	c.elems.value.SetLen(0)
-	c.elems.value.Grow(n)
-	c.keys, c.elems.layout.len = slices.Grow(c.keys[:0], n)[:n], n
+	c.elems.Value.SetLen(0)
+	c.elems.Value.Grow(n)
+	c.keys, c.elems.Layout.Len = slices.Grow(c.keys[:0], n)[:n], n
 	keys := reflect.ValueOf(&c.keys).Elem()
 	for i, entry := 0, entries.MapRange(); entry.Next(); i++ {
 		keys.Index(i).SetIterKey(entry)
-		c.elems.value.Index(i).SetIterValue(entry)
+		c.elems.Value.Index(i).SetIterValue(entry)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/internal/edm"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -30,7 +31,7 @@ func (e *Encoder) edmValue(b []byte, as *edm.Type, t *schema.Type, src unsafe.Po
 			return e.edmValue(b, as, t.Elem, elem, quoted)
 		}
 	case schema.Slice:
-		return e.edmItems(b, as, t, (*sliceLayout)(src), quoted)
+		return e.edmItems(b, as, t, (*layout.Slice)(src), quoted)
 	case schema.Time:
 		b, err := as.AppendTime(b, version, *(*time.Time)(src))
 		return b, encodeError(err)
@@ -45,10 +46,10 @@ func (e *Encoder) edmValue(b []byte, as *edm.Type, t *schema.Type, src unsafe.Po
 	return e.value(b, t, src, quoted)
 }
 
-func (e *Encoder) edmItems(b []byte, as *edm.Type, t *schema.Type, items *sliceLayout, quoted bool) (_ []byte, failure *pathError) {
+func (e *Encoder) edmItems(b []byte, as *edm.Type, t *schema.Type, items *layout.Slice, quoted bool) (_ []byte, failure *pathError) {
 	b = append(b, '[')
-	for i := range items.len {
-		if b, failure = e.edmValue(b, as, t.Elem, items.item(i, t.Elem.Size), quoted); failure != nil {
+	for i := range items.Len {
+		if b, failure = e.edmValue(b, as, t.Elem, items.Item(i, t.Elem.Size), quoted); failure != nil {
 			return b, failure.inItem(i)
 		}
 		b = append(b, ',')

@@ -2,14 +2,13 @@ package codec
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"math"
-	"math/bits"
 	"strconv"
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
 )
@@ -30,9 +29,9 @@ func appendNumber(b []byte, t *schema.Type, src unsafe.Pointer, quoted bool) (_ 
 	}
 	switch t.Kind {
 	case schema.Int:
-		b = appendInt(b, loadInt(src, t.Size))
+		b = jsonscan.AppendInt(b, layout.LoadInt(src, t.Size))
 	case schema.Uint:
-		b = strconv.AppendUint(b, loadUint(src, t.Size), 10)
+		b = strconv.AppendUint(b, layout.LoadUint(src, t.Size), 10)
 	case schema.Float:
 		b = jsonscan.AppendFloat(b, f, int(8*t.Size))
 	default:
@@ -43,23 +42,6 @@ func appendNumber(b []byte, t *schema.Type, src unsafe.Pointer, quoted bool) (_ 
 		b = append(b, '"')
 	}
 	return b, err
-}
-
-// appendInt is a faster strconv.AppendInt. It computes up to eight digits at once, each in one byte
-// of a word, and so needs no branch that depends on their number.
-func appendInt(b []byte, n int64) []byte {
-	if n <= 0 || n >= 1e8 {
-		return strconv.AppendInt(b, n, 10)
-	}
-	// Each step divides all the parts of the word by multiplying, and splits each part in two.
-	fours := uint64(n)/1e4 | uint64(n)%1e4<<32
-	hundreds := fours * 10486 >> 20 & 0x0000007f_0000007f
-	twos := hundreds | (fours-100*hundreds)<<16
-	tens := twos * 103 >> 10 & 0x000f_000f_000f_000f
-	digits := tens | (twos-10*tens)<<8
-	leadingZeros := bits.TrailingZeros64(digits) / 8
-	b = binary.LittleEndian.AppendUint64(b, (digits|0x30303030_30303030)>>(8*leadingZeros&63))
-	return b[:len(b)-leadingZeros]
 }
 
 // CheckDecimal returns an error unless text is a JSON number.

@@ -7,7 +7,9 @@ import (
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
+	"github.com/sturdy/sturdy/runtime/wire/internal/unionrule"
 )
 
 func (e *Encoder) union(b []byte, m *schema.Model, src unsafe.Pointer) (_ []byte, failure *pathError) {
@@ -59,7 +61,7 @@ func (e *Encoder) variants(b []byte, m *schema.Model, src unsafe.Pointer) (_ []b
 			variant = &m.Fields[i]
 		}
 		at := unsafe.Add(src, variant.Offset)
-		if isUnset(variant.Type, at) {
+		if layout.IsUnset(variant.Type, at) {
 			continue
 		}
 		if first != nil && !m.AnyOf {
@@ -121,16 +123,16 @@ func (e *Encoder) ensureDiscriminator(
 			s.Pos = from
 			value, _ = s.Text()
 		}
-		if (selection{true, m.ByValue[string(value)]}).allows(variant) {
+		if (unionrule.Selection{Decides: true, Variants: m.ByValue[string(value)]}).Allows(variant) {
 			return b, nil
 		}
 	}
-	unset := !found || string(text) == "null" || declared != nil && !declared.Optional && isUnset(declared.Type, at)
+	unset := !found || string(text) == "null" || declared != nil && !declared.Optional && layout.IsUnset(declared.Type, at)
 	switch {
 	case !unset && variant.IsFallback && m.ByValue[string(value)] == nil:
 		return b, nil
 	case !unset:
-		return b, encodeError(fmt.Errorf("%s contradicts the variant %s; leave it unset", excerptOf(text), variant.GoName))
+		return b, encodeError(fmt.Errorf("%s contradicts the variant %s; leave it unset", jsonscan.Excerpt(text), variant.GoName))
 	case variant.When == nil:
 		return b, nil
 	}
@@ -157,7 +159,7 @@ func findField(t *schema.Type, src unsafe.Pointer, name string) (*schema.Field, 
 		}
 	case schema.Union:
 		for _, variant := range t.Model().Fields {
-			if at := unsafe.Add(src, variant.Offset); !isUnset(variant.Type, at) {
+			if at := unsafe.Add(src, variant.Offset); !layout.IsUnset(variant.Type, at) {
 				return findField(variant.Type, at, name)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -14,7 +15,7 @@ import (
 // with a long text stays out of the block. And all values in a block have the same depth in the
 // document, so that the blocks of a type that contains itself do not link up into a chain.
 type itemBlock struct {
-	items sliceLayout // len counts those that are taken
+	items layout.Slice // Len counts those that are taken
 	depth int
 	uses  int
 }
@@ -26,17 +27,17 @@ const (
 
 // takeItems returns an empty slice with room for at least the given number of t's elements, or
 // with none if the value at Pos cannot be in a block. The caller may give back what it does not use.
-func (d *decoder) takeItems(t *schema.Type, cache *typeCache, least int) sliceLayout {
+func (d *decoder) takeItems(t *schema.Type, cache *typeCache, least int) layout.Slice {
 	b := &cache.block
-	if b.uses++; (b.items.cap-b.items.len < least || b.depth != d.Depth) && !d.renewBlock(t, cache, least) {
-		return sliceLayout{}
+	if b.uses++; (b.items.Cap-b.items.Len < least || b.depth != d.Depth) && !d.renewBlock(t, cache, least) {
+		return layout.Slice{}
 	}
-	free := sliceLayout{data: b.items.item(b.items.len, t.Elem.Size), cap: b.items.cap - b.items.len}
-	b.items.len = b.items.cap
+	free := layout.Slice{Data: b.items.Item(b.items.Len, t.Elem.Size), Cap: b.items.Cap - b.items.Len}
+	b.items.Len = b.items.Cap
 	return free
 }
 
-func (b *itemBlock) giveBack(count int) { b.items.len -= count }
+func (b *itemBlock) giveBack(count int) { b.items.Len -= count }
 
 // renewBlock sizes a block by the uses so far, so that little of it is wasted.
 func (d *decoder) renewBlock(t *schema.Type, cache *typeCache, least int) bool {
@@ -47,13 +48,13 @@ func (d *decoder) renewBlock(t *schema.Type, cache *typeCache, least int) bool {
 	}
 	d.clearOnRelease(cache)
 	count := min(b.uses*least, blockSize/max(1, int(t.Elem.Size)))
-	if b.uses < usesBeforeBlock || count < 4*least || b.items.data != nil && b.depth != d.Depth {
+	if b.uses < usesBeforeBlock || count < 4*least || b.items.Data != nil && b.depth != d.Depth {
 		return false
 	}
-	if !cache.mover.to.value.IsValid() {
-		cache.mover = newSliceMover(reflect.SliceOf(t.Elem.Go))
+	if cache.mover == (layout.SliceMover{}) {
+		cache.mover = layout.NewSliceMover(reflect.SliceOf(t.Elem.Go))
 	}
-	b.items, b.depth = cache.mover.move(sliceLayout{}, count, false), d.Depth
+	b.items, b.depth = cache.mover.Move(layout.Slice{}, count, false), d.Depth
 	return true
 }
 
@@ -61,17 +62,17 @@ func (d *decoder) renewBlock(t *schema.Type, cache *typeCache, least int) bool {
 func (d *decoder) objectPointer(first byte, t *schema.Type, dst *unsafe.Pointer) *pathError {
 	cache, start := d.cache(t), d.Pos
 	free := d.takeItems(t, cache, 1)
-	if free.cap == 0 {
-		*dst = allocate(t.Elem)
+	if free.Cap == 0 {
+		*dst = layout.New(t.Elem)
 		return d.valueStarting(first, t.Elem, *dst)
 	}
-	failure := d.valueStarting(first, t.Elem, free.data)
-	if free.len = 1; d.Pos-start > maxInputInBlock {
-		*dst = cache.mover.move(free, 1, true).data
-		cache.block.giveBack(free.cap)
+	failure := d.valueStarting(first, t.Elem, free.Data)
+	if free.Len = 1; d.Pos-start > maxInputInBlock {
+		*dst = cache.mover.Move(free, 1, true).Data
+		cache.block.giveBack(free.Cap)
 	} else {
-		*dst = free.data
-		cache.block.giveBack(free.cap - 1)
+		*dst = free.Data
+		cache.block.giveBack(free.Cap - 1)
 	}
 	return failure
 }

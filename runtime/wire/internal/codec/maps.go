@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -77,14 +78,14 @@ func (r reflectedMap) create(m unsafe.Pointer) {
 
 func (r reflectedMap) reserve(m unsafe.Pointer, size int) {
 	larger := reflect.MakeMapWithSize(r.t.Go, size)
-	for key, elem := range valueAt(r.t, m).Seq2() {
+	for key, elem := range layout.ValueAt(r.t, m).Seq2() {
 		larger.SetMapIndex(key, elem)
 	}
-	valueAt(r.t, m).Set(larger)
+	layout.ValueAt(r.t, m).Set(larger)
 }
 
 func (r reflectedMap) move(m unsafe.Pointer, key string, elem unsafe.Pointer) bool {
-	entries, value := valueAt(r.t, m), valueAt(r.t.Elem, elem)
+	entries, value := layout.ValueAt(r.t, m), layout.ValueAt(r.t.Elem, elem)
 	before := entries.Len()
 	entries.SetMapIndex(reflect.ValueOf(key), value)
 	value.SetZero()
@@ -92,13 +93,13 @@ func (r reflectedMap) move(m unsafe.Pointer, key string, elem unsafe.Pointer) bo
 }
 
 func (r reflectedMap) load(m unsafe.Pointer, key string, elem unsafe.Pointer) {
-	valueAt(r.t.Elem, elem).Set(valueAt(r.t, m).MapIndex(reflect.ValueOf(key)))
+	layout.ValueAt(r.t.Elem, elem).Set(layout.ValueAt(r.t, m).MapIndex(reflect.ValueOf(key)))
 }
 
 func (r reflectedMap) appendKeys(keys []string, m unsafe.Pointer) []string {
 	var key string
 	into := reflect.ValueOf(&key).Elem()
-	for entries := valueAt(r.t, m).MapRange(); entries.Next(); {
+	for entries := layout.ValueAt(r.t, m).MapRange(); entries.Next(); {
 		into.SetIterKey(entries)
 		keys = append(keys, key)
 	}

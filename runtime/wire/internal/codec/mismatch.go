@@ -181,7 +181,7 @@ func (d *decoder) decodeError(last *pathError) *DecodeError {
 	for i, f := range d.found {
 		m := Mismatch{Path: objects[f.object] + f.path()[1:], Field: f.field, Count: f.count, Err: f.cause}
 		if f.offset != noExcerpt {
-			m.Excerpt = excerptOf(d.Data[f.offset:])
+			m.Excerpt = jsonscan.Excerpt(d.Data[f.offset:])
 		}
 		switch {
 		case f.field == "" || f.unrelated:

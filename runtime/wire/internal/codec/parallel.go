@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -76,7 +77,7 @@ func (d *decoder) planRound(list *itemList) (cores, share int) {
 	}
 	const leastItems, lookAhead = 8, 16
 	read := d.Pos - list.start
-	itemSize := read / list.buffer.len
+	itemSize := read / list.buffer.Len
 	least := max(minShare<<min(d.wasted, 8), leastItems*itemSize)
 	// The array may end at any time, so a share goes only so far beyond what has been read.
 	most := lookAhead * min(read, maxShare/lookAhead)
@@ -157,8 +158,8 @@ func (h *helper) read(from position, share int, separator []byte) {
 			return
 		}
 		list.start, list.end, list.failed, h.mismatches = h.Pos+at+1, limit, nil, mismatches{}
-		if list.buffer.len > 0 {
-			list.buffer = sliceLayout{}
+		if list.buffer.Len > 0 {
+			list.buffer = layout.Slice{}
 		}
 		h.seek(position{list.start, from.depth})
 		more, failure := h.itemsBefore(list, limit)
@@ -172,11 +173,11 @@ func (h *helper) read(from position, share int, separator []byte) {
 // takeOver moves a helper's items to the end of list, and the decoder to where the helper stopped.
 func (d *decoder) takeOver(list *itemList, h *helper) {
 	d.seek(h.here())
-	count := list.buffer.len + h.list.buffer.len
-	for list.buffer.cap < count {
+	count := list.buffer.Len + h.list.buffer.Len
+	for list.buffer.Cap < count {
 		d.grow(list, nextCapacity(count, d.Pos-list.start, d.inputLeft()))
 	}
-	free := sliceLayout{data: list.buffer.item(list.buffer.len, list.elem.Size), cap: h.list.buffer.len}
-	list.cache.mover.moveInto(free, h.list.buffer, true)
-	list.buffer.len, h.list.buffer.len = count, 0
+	free := layout.Slice{Data: list.buffer.Item(list.buffer.Len, list.elem.Size), Cap: h.list.buffer.Len}
+	list.cache.mover.MoveInto(free, h.list.buffer, true)
+	list.buffer.Len, h.list.buffer.Len = count, 0
 }

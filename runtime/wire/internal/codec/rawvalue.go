@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
 )
 
@@ -105,4 +106,9 @@ func (v *RawValue) Decode(target any) error {
 	err = d.finish(t, dst, d.value(t, dst))
 	d.release()
 	return err
+}
+
+// extraOf returns the Extra of the object at src, which must be a map of wire.Values.
+func extraOf(m *schema.Model, src unsafe.Pointer) map[string]*RawValue {
+	return *(*map[string]*RawValue)(unsafe.Add(src, m.Extra.Offset))
 }

@@ -5,8 +5,10 @@ import (
 	"reflect"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
+	"github.com/sturdy/sturdy/runtime/wire/internal/unionrule"
 )
 
 // jsonValue is a value in the decoder's input whose syntax has been checked. Its methods move
@@ -36,15 +38,15 @@ func (v jsonValue) child(c jsonscan.Child) jsonValue {
 	return jsonValue{d: v.d, start: position{c.Start, v.start.depth + 1}, kind: jsonscan.KindOf(v.d.Data[c.Start])}
 }
 
-func (v jsonValue) discriminate(union *schema.Model) selection {
+func (v jsonValue) Discriminate(union *schema.Model) unionrule.Selection {
 	v.d.seek(v.start)
 	selected, _ := v.d.readDiscriminator(union) // the syntax has been checked
 	return selected
 }
 
-func (v jsonValue) score(t *schema.Type, quoted bool) (s score, ok bool) {
+func (v jsonValue) Score(t *schema.Type, quoted bool) (s unionrule.Score, ok bool) {
 	if !t.IsNested() || !t.IsWrittenAs(v.kind, quoted) {
-		s[scoreRank], ok = v.rank(t, quoted)
+		s[unionrule.Rank], ok = v.rank(t, quoted)
 		return s, ok
 	}
 	switch t.Kind {
@@ -56,13 +58,13 @@ func (v jsonValue) score(t *schema.Type, quoted bool) (s score, ok bool) {
 		s, ok = v.scoreChildren(v.children, t.Elem, quoted)
 	default:
 		// A map's values count only toward the rank, so that they never outweigh an object's fields.
-		var values score
+		var values unionrule.Score
 		values, ok = v.scoreChildren(v.children, t.Elem, quoted)
 		for _, count := range values {
-			s[scoreRank] += count
+			s[unionrule.Rank] += count
 		}
 	}
-	s[scoreRank] += rankPlain
+	s[unionrule.Rank] += unionrule.RankPlain
 	return s, ok
 }
 
@@ -72,16 +74,16 @@ func (v jsonValue) rank(t *schema.Type, quoted bool) (rank int, ok bool) {
 	case !t.IsWrittenAs(v.kind, quoted):
 		return 0, false
 	case t.Kind == schema.Value || t.Kind == schema.Union:
-		return rankAnything, true
+		return unionrule.RankAnything, true
 	case t.Kind == schema.Custom:
-		return rankLoose, true
+		return unionrule.RankLoose, true
 	case t.IsNested(), t.Known == nil && (t.Kind == schema.String || t.Kind == schema.Bool || t.Kind == schema.Float && !quoted):
-		return rankPlain, true
+		return unionrule.RankPlain, true
 	}
 	d := v.d
 	d.seek(v.start)
 	trial := d.cache(t).borrow(t)
-	decoded := valueAt(t, trial)
+	decoded := layout.ValueAt(t, trial)
 	failure := d.value(t, trial)
 	if ok = failure == nil || timetext.IsZoneError(failure.cause); failure == nil {
 		rank = rankScalar(t, decoded, d.Data[v.start.offset:d.Pos], quoted)
@@ -95,21 +97,21 @@ func rankScalar(t *schema.Type, decoded reflect.Value, text []byte, quoted bool)
 	const dateLength = len(`"2006-01-02"`)
 	switch {
 	case t.Known != nil && t.Known(decoded):
-		return rankKnown
+		return unionrule.RankKnown
 	case t.Known != nil,
 		t.Kind == schema.Time && len(text) == dateLength,
 		t.Kind == schema.Date && len(text) != dateLength,
 		t.Kind == schema.Bytes && base64.StdEncoding.EncodeToString(decoded.Bytes()) != string(text[1:len(text)-1]):
-		return rankLoose
+		return unionrule.RankLoose
 	case t.Kind == schema.Bytes, (t.Kind == schema.Float || t.Kind == schema.Decimal) && !quoted:
-		return rankPlain
+		return unionrule.RankPlain
 	}
-	return rankNarrow
+	return unionrule.RankNarrow
 }
 
 // scoreObject rules out an object that lacks a required field or contradicts a const. A field of
 // the wrong kind only scores less, because the decoder may still be able to convert it.
-func (v jsonValue) scoreObject(m *schema.Model) (s score, ok bool) {
+func (v jsonValue) scoreObject(m *schema.Model) (s unionrule.Score, ok bool) {
 	missing, hasUndeclared := m.RequiredCount, false
 	var storage [2]uint64
 	seen := newFieldSet(m, storage[:])
@@ -119,7 +121,7 @@ func (v jsonValue) scoreObject(m *schema.Model) (s score, ok bool) {
 		if !declared {
 			hasUndeclared = true
 			if !m.Extra.Type.Elem.Content().IsWrittenAs(child.kind, m.Extra.Quoted) {
-				s[scoreCoerced]--
+				s[unionrule.Coerced]--
 			}
 			continue
 		}
@@ -130,7 +132,7 @@ func (v jsonValue) scoreObject(m *schema.Model) (s score, ok bool) {
 		if f.Required {
 			missing--
 		}
-		rank, rightKind := rankAnything, !f.Required || acceptsNull(f.Type)
+		rank, rightKind := unionrule.RankAnything, !f.Required || acceptsNull(f.Type)
 		if child.kind != jsonscan.KindNull {
 			rank, rightKind = child.rank(f.Type.Content(), f.Quoted)
 		}
@@ -138,25 +140,25 @@ func (v jsonValue) scoreObject(m *schema.Model) (s score, ok bool) {
 			if !jsonscan.Equal([]byte(f.Const), v.d.Data[c.Start:c.End]) {
 				return s, false
 			}
-			s[scoreConstants]++
+			s[unionrule.Constants]++
 		}
 		if rightKind && v.d.scoreDeeply && child.kind.IsNested() {
-			var inner score
+			var inner unionrule.Score
 			if inner, rightKind = child.scanAndScore(f.Type, f.Quoted); rightKind {
-				s.add(inner)
+				s.Add(inner)
 			}
 		}
 		if rightKind {
-			s.addField(f, rank)
+			s.AddField(f, rank)
 		} else {
-			s[scoreCoerced]++
+			s[unionrule.Coerced]++
 		}
 	}
 	if hasUndeclared && m.Closed {
-		s[scoreAllowed]--
+		s[unionrule.Allowed]--
 	}
 	if missing > 0 {
-		s[scoreValid] -= missing
+		s[unionrule.Valid] -= missing
 		return s, v.d.toleratesAll(m, seen)
 	}
 	return s, true
@@ -168,7 +170,7 @@ func acceptsNull(t *schema.Type) bool {
 }
 
 // scoreTuple lets a tuple beat a list only if the tuple declares all the items of v.
-func (v jsonValue) scoreTuple(m *schema.Model) (s score, ok bool) {
+func (v jsonValue) scoreTuple(m *schema.Model) (s unionrule.Score, ok bool) {
 	if len(v.children) < m.RequiredCount {
 		return s, false
 	}
@@ -178,35 +180,35 @@ func (v jsonValue) scoreTuple(m *schema.Model) (s score, ok bool) {
 		if !ok {
 			return s, false
 		}
-		s.add(item)
+		s.Add(item)
 	}
 	if declared == len(v.children) {
-		s[scoreDeclared] += declared
+		s[unionrule.Declared] += declared
 	}
 	rest, ok := v.scoreChildren(v.children[declared:], m.Extra.Type.Elem, m.Extra.Quoted)
-	s.add(rest)
+	s.Add(rest)
 	return s, ok
 }
 
-func (v jsonValue) scoreChildren(children []jsonscan.Child, t *schema.Type, quoted bool) (s score, ok bool) {
+func (v jsonValue) scoreChildren(children []jsonscan.Child, t *schema.Type, quoted bool) (s unionrule.Score, ok bool) {
 	for _, c := range children {
 		child, ok := v.child(c).scanAndScore(t, quoted)
 		if !ok {
 			return s, false
 		}
-		s.add(child)
+		s.Add(child)
 	}
 	return s, true
 }
 
 // scanAndScore is like score, for any type and for a value whose children are not listed yet.
 // A union has the score of its best variant, and accepts any value, if only as Unknown.
-func (v jsonValue) scanAndScore(t *schema.Type, quoted bool) (s score, ok bool) {
+func (v jsonValue) scanAndScore(t *schema.Type, quoted bool) (s unionrule.Score, ok bool) {
 	if v.kind == jsonscan.KindNull {
 		return s, acceptsNull(t)
 	}
 	if t = t.Content(); t.Kind != schema.Union && !t.IsNested() {
-		return v.score(t, quoted)
+		return v.Score(t, quoted)
 	}
 	if !v.kind.IsNested() || !isRemembered(t, v.start.depth) {
 		return v.scoreContent(t, quoted)
@@ -214,14 +216,14 @@ func (v jsonValue) scanAndScore(t *schema.Type, quoted bool) (s score, ok bool) 
 	key := scoreKey{valueKey{t, v.start.offset}, v.d.scoreDeeply, quoted}
 	known, found := v.d.scores[key]
 	if !found {
-		known.score, known.ok = v.scoreContent(t, quoted)
+		known.Score, known.ok = v.scoreContent(t, quoted)
 		put(&v.d.scores, key, known)
 	}
-	return known.score, known.ok
+	return known.Score, known.ok
 }
 
 // scoreContent is scanAndScore for a union, an array or an object.
-func (v jsonValue) scoreContent(t *schema.Type, quoted bool) (s score, ok bool) {
+func (v jsonValue) scoreContent(t *schema.Type, quoted bool) (s unionrule.Score, ok bool) {
 	d := v.d
 	defer d.truncate(d.stackSizes())
 	d.seek(v.start)
@@ -230,12 +232,12 @@ func (v jsonValue) scoreContent(t *schema.Type, quoted bool) (s score, ok bool) 
 		return s, false
 	}
 	if t.Kind != schema.Union {
-		return v.score(t, quoted)
+		return v.Score(t, quoted)
 	}
-	first := len(d.candidates)
-	collect(&d.ranking, v, t, v.discriminate(t.Model()), noParent, len(d.entered))
-	if best := d.best(first); best >= 0 {
-		s = d.candidates[best].score
+	first := len(d.Candidates)
+	unionrule.Collect(&d.Ranking, v, t, v.Discriminate(t.Model()), unionrule.NoParent, len(d.Entered))
+	if best := d.Best(first); best >= 0 {
+		s = d.Candidates[best].Score
 	}
 	return s, true
 }

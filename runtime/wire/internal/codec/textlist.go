@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -11,7 +13,7 @@ import (
 // parameter from being written as JSON and read back.
 type TextList struct {
 	elem   *schema.Type
-	items  sliceLayout
+	items  layout.Slice
 	digits [len("-9223372036854775808")]byte
 }
 
@@ -24,18 +26,18 @@ func TextListOf(v reflect.Value) *TextList {
 	if t.Kind != schema.Slice || t.Elem.Kind != schema.String && t.Elem.Kind != schema.Int {
 		return nil
 	}
-	return &TextList{elem: t.Elem, items: sliceLayout{data: v.UnsafePointer(), len: v.Len()}}
+	return &TextList{elem: t.Elem, items: layout.Slice{Data: v.UnsafePointer(), Len: v.Len()}}
 }
 
 // Len returns the number of items.
-func (l *TextList) Len() int { return l.items.len }
+func (l *TextList) Len() int { return l.items.Len }
 
 // Text returns the text of an item. It may be invalid UTF-8, must not be changed, and lasts until
 // the next call.
 func (l *TextList) Text(i int) []byte {
-	item := l.items.item(i, l.elem.Size)
+	item := l.items.Item(i, l.elem.Size)
 	if l.elem.Kind == schema.Int {
-		return appendInt(l.digits[:0], loadInt(item, l.elem.Size))
+		return jsonscan.AppendInt(l.digits[:0], layout.LoadInt(item, l.elem.Size))
 	}
 	text := *(*string)(item)
 	return unsafe.Slice(unsafe.StringData(text), len(text))

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -59,13 +60,13 @@ func (d *decoder) readOnce(first byte, t *schema.Type, dst unsafe.Pointer) *path
 		if failure := d.container(first, t, dst); failure != nil {
 			known.failure = *failure
 		} else {
-			known = outcome{value: allocate(t), end: d.Pos, unfilled: d.unfilled}
-			valueAt(t, known.value).Set(valueAt(t, dst))
+			known = outcome{value: layout.New(t), end: d.Pos, unfilled: d.unfilled}
+			layout.ValueAt(t, known.value).Set(layout.ValueAt(t, dst))
 		}
 		d.unfilled = outer
 		put(&d.outcomes, key, known)
 	case known.value != nil:
-		valueAt(t, dst).Set(valueAt(t, known.value))
+		layout.ValueAt(t, dst).Set(layout.ValueAt(t, known.value))
 		d.Pos, d.readLoosely = known.end, true // it may have been, and a hint then checks
 	}
 	if known.value == nil {

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -12,7 +13,7 @@ import (
 const maxHintDepth = 8
 
 // tryHint is a fast path for long lists of unions. It reads the value as the variant that a
-// schema.Hint names, and keeps the result only if the rule in variant.go would choose the same
+// schema.Hint names, and keeps the result only if package unionrule would choose the same
 // variant. After one wrong hint for an array or an object, no more are tried for the rest of the
 // document; otherwise each level of nesting could double the time.
 func (d *decoder) tryHint(t *schema.Type, dst unsafe.Pointer) (done bool, failure *pathError) {
@@ -38,7 +39,7 @@ func (d *decoder) tryHint(t *schema.Type, dst unsafe.Pointer) (done bool, failur
 		return true, failure
 	}
 	d.hintFailed = d.hintFailed || nested
-	valueAt(t, dst).SetZero()
+	layout.ValueAt(t, dst).SetZero()
 	d.seek(v.start)
 	return false, nil
 }

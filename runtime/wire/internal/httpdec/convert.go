@@ -15,6 +15,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire/internal/httpformat"
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
+	"github.com/sturdy/sturdy/runtime/wire/internal/unionrule"
 )
 
 // element is a value as XML, a form or a header gives it: a tree of text, without types.
@@ -186,7 +187,7 @@ func (c *converter) object(e *element, a *schema.Accepts) {
 	match := func(i int, f *schema.Field) ([]byte, bool) {
 		return children[i].trimmedText(), c.hasName(children[i], f)
 	}
-	m := codec.TextObject{Len: len(children), Match: match}.ChooseModel(a)
+	m := unionrule.TextObject{Len: len(children), Match: match}.ChooseModel(a)
 	outer := c.parent
 	c.parent = enclosingObject{canKeepAttributes: m.ExtraHoldsAnyValue()}
 	c.write('{')

@@ -12,6 +12,7 @@ import (
 	"github.com/sturdy/sturdy/internal/mediatype"
 	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
 	"github.com/sturdy/sturdy/runtime/wire/internal/httpformat"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -113,7 +114,7 @@ func (p *Plan) setBody(c call, r *Request) error {
 
 // isSet reports whether the field has a value to send. An explicit null counts only in JSON.
 func (b *bodyField) isSet(field reflect.Value) bool {
-	v := codec.Indirect(field)
+	v := layout.Indirect(field)
 	if !v.IsValid() {
 		return b.format == httpformat.JSON && field.Kind() == reflect.Struct && field.Field(schema.NullableNullField).Bool()
 	}
@@ -131,7 +132,7 @@ func (b *bodyField) encode(r *Request, field reflect.Value, mediaType string, o 
 		r.setSegments([]segment{s})
 		return mediaType, err
 	case httpformat.Multipart:
-		return b.encodeMultipart(r, codec.Indirect(field), o)
+		return b.encodeMultipart(r, layout.Indirect(field), o)
 	case httpformat.JSON:
 		data, err = bufferedBytes(func(dst []byte) (_ []byte, err error) {
 			dst, blobs, err = e.AppendWithoutBlobs(dst, interfaceOf(field), b.quoted)
@@ -141,9 +142,9 @@ func (b *bodyField) encode(r *Request, field reflect.Value, mediaType string, o 
 			mediaType = withParameter(mediaType, "IEEE754Compatible", "true")
 		}
 	case httpformat.Lines:
-		data, err = bufferedBytes(func(dst []byte) ([]byte, error) { return b.appendLines(dst, codec.Indirect(field), e) })
+		data, err = bufferedBytes(func(dst []byte) ([]byte, error) { return b.appendLines(dst, layout.Indirect(field), e) })
 	default:
-		data, err = b.convert(codec.Indirect(field), httpformat.Charset(mediaType), o)
+		data, err = b.convert(layout.Indirect(field), httpformat.Charset(mediaType), o)
 	}
 	if b.format != httpformat.Text && b.format != httpformat.Form {
 		mediaType = labelUTF8(mediaType, data)

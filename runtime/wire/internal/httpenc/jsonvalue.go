@@ -6,6 +6,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
+	"github.com/sturdy/sturdy/runtime/wire/internal/unionrule"
 )
 
 // jsonValue is an encoded value, or a part of one, that is being converted to another format.
@@ -82,5 +83,5 @@ func modelOf(fields []jsonValue, declared *schema.Accepts) *schema.Model {
 		return declared.Objects[0]
 	}
 	match := func(i int, f *schema.Field) ([]byte, bool) { return fields[i].text, fields[i].name == f.Name }
-	return codec.TextObject{Len: len(fields), Match: match}.ChooseModel(declared)
+	return unionrule.TextObject{Len: len(fields), Match: match}.ChooseModel(declared)
 }

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -65,8 +65,8 @@ func (files *fileList) extract(v reflect.Value, at level) reflect.Value {
 		copied.Set(reflect.ValueOf(File{Content: Placeholder(len(*files))}).Convert(t.Go))
 		*files = append(*files, v.Convert(reflect.TypeFor[File]()).Interface().(File))
 	case t.Kind == schema.Pointer, t.Kind == schema.Nullable:
-		if elem := codec.Elem(v); elem.IsValid() {
-			codec.SetNewElem(copied).Set(files.extract(elem, at))
+		if elem := layout.Elem(v); elem.IsValid() {
+			layout.SetNewElem(copied).Set(files.extract(elem, at))
 		}
 	case v.Kind() == reflect.Slice && v.Len() > 0 && at < atPart && !schema.Of(t.Go.Elem()).IsScalar():
 		copied.Set(reflect.MakeSlice(t.Go, v.Len(), v.Len()))

@@ -11,6 +11,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/internal/edm"
 	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
 )
@@ -110,7 +111,7 @@ func (p *parameter) value(c call) (v jsonValue, err error) {
 	case isUnset(field) && p.constant.defined():
 		v = p.constant
 	case !isUnset(field) || p.required:
-		v, err = p.encode(codec.Indirect(field), c.options)
+		v, err = p.encode(layout.Indirect(field), c.options)
 	}
 	switch {
 	case err != nil:

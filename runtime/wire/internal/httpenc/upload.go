@@ -12,7 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 )
 
 // File has the same fields as wire.File, so each converts to the other.
@@ -22,7 +22,7 @@ type File struct {
 }
 
 // HasContent is also false for a nil pointer, such as the result of a failed os.Open.
-func (f File) HasContent() bool { return codec.Indirect(reflect.ValueOf(f.Content)).IsValid() }
+func (f File) HasContent() bool { return layout.Indirect(reflect.ValueOf(f.Content)).IsValid() }
 
 // Peek returns the rest of the content without consuming it.
 func (f File) Peek() ([]byte, error) {

@@ -2,8 +2,10 @@ package jsonscan
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 )
@@ -53,4 +55,21 @@ func ParseQuotedNumber(text []byte) (Number, []byte, error) {
 		return n, text, nil
 	}
 	return Number{}, nil, ErrNotNumber
+}
+
+// AppendInt is a faster strconv.AppendInt. It computes up to eight digits at once, each in one byte
+// of a word, and so needs no branch that depends on their number.
+func AppendInt(b []byte, n int64) []byte {
+	if n <= 0 || n >= 1e8 {
+		return strconv.AppendInt(b, n, 10)
+	}
+	// Each step divides all the parts of the word by multiplying, and splits each part in two.
+	fours := uint64(n)/1e4 | uint64(n)%1e4<<32
+	hundreds := fours * 10486 >> 20 & 0x0000007f_0000007f
+	twos := hundreds | (fours-100*hundreds)<<16
+	tens := twos * 103 >> 10 & 0x000f_000f_000f_000f
+	digits := tens | (twos-10*tens)<<8
+	leadingZeros := bits.TrailingZeros64(digits) / 8
+	b = binary.LittleEndian.AppendUint64(b, (digits|0x30303030_30303030)>>(8*leadingZeros&63))
+	return b[:len(b)-leadingZeros]
 }

@@ -1,4 +1,4 @@
-package codec
+package unionrule
 
 import (
 	"cmp"
@@ -25,11 +25,11 @@ func (o TextObject) ChooseModel(target *schema.Accepts) *schema.Model {
 	case 1:
 		return target.Objects[0]
 	}
-	var r ranking
+	var r Ranking
 	union := target.Type.Content()
-	collect(&r, o, union, o.discriminate(union.Model()), noParent, 0)
-	if best := r.best(0); best >= 0 {
-		return r.candidates[best].variant.Type.Content().Model()
+	Collect(&r, o, union, o.Discriminate(union.Model()), NoParent, 0)
+	if best := r.Best(0); best >= 0 {
+		return r.Candidates[best].Variant.Type.Content().Model()
 	}
 	o.ignoreDiscriminators = true // they allow no variant
 	return o.ChooseModel(target)
@@ -45,22 +45,22 @@ func (o TextObject) find(f *schema.Field) (first []byte, count int) {
 	return first, count
 }
 
-// discriminate looks for the discriminator under the name that any of the variants gives it.
-func (o TextObject) discriminate(union *schema.Model) selection {
+// Discriminate looks for the discriminator under the name that any of the variants gives it.
+func (o TextObject) Discriminate(union *schema.Model) Selection {
 	if union.Discriminator == "" || o.ignoreDiscriminators {
-		return selection{}
+		return Selection{}
 	}
 	undeclared := &schema.Field{Name: union.Discriminator, XMLName: union.Discriminator}
 	for _, m := range union.Type.Accepts().Objects {
 		if text, count := o.find(cmp.Or(m.Field(union.Discriminator), undeclared)); count > 0 {
-			return selectVariants(union, true, union.ByValue[string(text)])
+			return Select(union, true, union.ByValue[string(text)])
 		}
 	}
-	return selectVariants(union, false, nil)
+	return Select(union, false, nil)
 }
 
-// score counts every field as being of the right kind, since text has no kinds.
-func (o TextObject) score(t *schema.Type, _ bool) (s score, ok bool) {
+// Score counts every field as being of the right kind, since text has no kinds.
+func (o TextObject) Score(t *schema.Type, _ bool) (s Score, ok bool) {
 	if t.Kind != schema.Object && t.Kind != schema.Map {
 		return s, false
 	}
@@ -71,17 +71,17 @@ func (o TextObject) score(t *schema.Type, _ bool) (s score, ok bool) {
 		declared += count
 		switch found := count > 0; {
 		case found && f.Const == "":
-			s.addField(f, rankPlain)
+			s.AddField(f, RankPlain)
 		case found && (f.Const == string(text) || f.Const == `"`+string(text)+`"`):
-			s.addField(f, rankPlain)
-			s[scoreConstants]++
+			s.AddField(f, RankPlain)
+			s[Constants]++
 		// A request leaves out readonly fields, and an empty list leaves no trace in XML or a form.
 		case found || f.Required && !f.ReadOnly && !f.Type.Accepts().OnlyList():
-			s[scoreValid]--
+			s[Valid]--
 		}
 	}
 	if m.Closed && declared < o.Len {
-		s[scoreAllowed]--
+		s[Allowed]--
 	}
 	return s, true
 }

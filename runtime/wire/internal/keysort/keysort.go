@@ -1,4 +1,6 @@
-package codec
+// Package keysort sorts the keys of a map. Comparing the keys of a large map takes longer than writing
+// its JSON, so this is a radix sort.
+package keysort
 
 import (
 	"encoding/binary"
@@ -6,30 +8,42 @@ import (
 	"strings"
 )
 
-// keyRef stands for one of the keys that are being sorted.
-type keyRef struct {
+// Ref stands for one of the keys that are being sorted.
+type Ref struct {
 	word  uint64 // eight bytes of the key, padded with zeros, which compare as the bytes do
-	index int
+	Index int
 }
 
 // minRadixSort is the number of keys from which a radix sort is faster than comparing them.
 const minRadixSort = 48
 
-// sortKeys puts refs in the order of their keys, which all start with the same depth bytes.
+// Sort returns a Ref for each key, in the order of the keys. It uses buffer if that is large enough.
+func Sort(keys []string, buffer []Ref) []Ref {
+	n := len(keys)
+	buffer = slices.Grow(buffer[:0], 2*n)[:2*n]
+	for i := range n {
+		buffer[i].Index = i
+	}
+	if n > 1 {
+		sortFrom(keys, buffer[:n], buffer[n:], 0)
+	}
+	return buffer[:n]
+}
+
+// sortFrom puts refs in the order of their keys, which all start with the same depth bytes.
 // Scratch must be as long as refs.
 //
-// Comparing the keys of a large map takes longer than writing its JSON, so this is a radix sort.
 // It sorts by the next eight bytes, and then each run of keys that share those by the following eight.
-func sortKeys(keys []string, refs, scratch []keyRef, depth int) {
+func sortFrom(keys []string, refs, scratch []Ref, depth int) {
 	var differing uint64 // the bits in which some words differ
 	for ended := false; differing == 0; depth += 8 {
 		if ended { // the keys differ only in how many zeros they end with
-			slices.SortFunc(refs, func(a, b keyRef) int { return strings.Compare(keys[a.index], keys[b.index]) })
+			slices.SortFunc(refs, func(a, b Ref) int { return strings.Compare(keys[a.Index], keys[b.Index]) })
 			return
 		}
 		ended = true
 		for i := range refs {
-			key := keys[refs[i].index]
+			key := keys[refs[i].Index]
 			refs[i].word = wordAt(key, depth)
 			differing |= refs[i].word ^ refs[0].word
 			ended = ended && len(key) <= depth
@@ -45,7 +59,7 @@ func sortKeys(keys []string, refs, scratch []keyRef, depth int) {
 			end++
 		}
 		if end-start > 1 {
-			sortKeys(keys, refs[start:end], scratch, depth)
+			sortFrom(keys, refs[start:end], scratch, depth)
 		}
 	}
 }
@@ -65,7 +79,7 @@ func wordAt(key string, depth int) (word uint64) {
 	}
 }
 
-func insertionSort(refs []keyRef) {
+func insertionSort(refs []Ref) {
 	for i, ref := range refs {
 		for ; i > 0 && refs[i-1].word > ref.word; i-- {
 			refs[i] = refs[i-1]
@@ -76,7 +90,7 @@ func insertionSort(refs []keyRef) {
 
 // radixSort sorts by one byte of the words at a time, from the last, and skips the bytes in which
 // no words differ.
-func radixSort(refs, scratch []keyRef, differing uint64) {
+func radixSort(refs, scratch []Ref, differing uint64) {
 	from, to := refs, scratch
 	for shift := uint(0); shift < 64; shift += 8 {
 		if byte(differing>>shift) == 0 {
