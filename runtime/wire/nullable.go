@@ -8,7 +8,7 @@ import (
 // Nullable is a field that may be absent, null or set, for APIs in which the three differ. In a
 // patch, for example, absent leaves a value alone and null clears it. The zero Nullable is absent.
 type Nullable[T any] struct {
-	// The codec relies on the order and types of these fields; see its nullableLayout.
+	// The codec relies on the order and types of these fields; see layout.Nullable.
 	_     NoCompare // == would compare addresses
 	value *T        // a pointer, so that a model can hold a Nullable of itself
 	null  bool
