@@ -157,7 +157,8 @@ func (h *helper) read(from position, share int, separator []byte) {
 		if at < 0 {
 			return
 		}
-		list.start, list.end, list.failed, h.mismatches = h.Pos+at+1, limit, nil, mismatches{}
+		list.start, list.end, list.failed = h.Pos+at+1, limit, nil
+		h.mismatches, h.hintFailed = mismatches{}, false
 		if list.buffer.Len > 0 {
 			list.buffer = layout.Slice{}
 		}
@@ -173,6 +174,7 @@ func (h *helper) read(from position, share int, separator []byte) {
 // takeOver moves a helper's items to the end of list, and the decoder to where the helper stopped.
 func (d *decoder) takeOver(list *itemList, h *helper) {
 	d.seek(h.here())
+	d.hintFailed = d.hintFailed || h.hintFailed // it decides how exact the path of a later syntax error is
 	count := list.buffer.Len + h.list.buffer.Len
 	for list.buffer.Cap < count {
 		d.grow(list, nextCapacity(count, d.Pos-list.start, d.inputLeft()))
