@@ -9,20 +9,34 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
-// ownNextLink matches OData version 2's next link of the top-level collection, which ends the document.
-var ownNextLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"__next"\s*:\s*"[^"]*"\s*}\s*}\s*$`) })
+// scalarField matches a field such as __count.
+const scalarField = `"[^"]*"\s*:\s*(?:"[^"]*"|[\w.]+)\s*`
+
+// OData version 2's next link of the top-level collection has only scalar fields before it, or after it.
+var (
+	beforeOwnLink = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\s*(?:{\s*"d"\s*:\s*)?{\s*(?:` + scalarField + `,\s*)*$`)
+	})
+	fromOwnLink = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^` + scalarField + `(?:,\s*` + scalarField + `)*}\s*}?\s*$`)
+	})
+)
 
 // HasCutCollection reports whether an OData response holds an expanded collection that is
 // only a first page. It would decode as if it were whole. It calls document only if the body
 // may have a link.
 func HasCutCollection(body []byte, document func() wire.Value) bool {
+	mayBeOwn := true
 	for at := range indexesOfNext(body) {
 		before, after := body[:at], body[at+len("next"):]
 		if name, isLink := bytes.CutPrefix(after, []byte(`Link"`)); isLink && annotatesCollection(before, name) {
 			return true
 		}
-		if start := at - len(`"__`); start >= 0 && bytes.HasPrefix(body[start:], []byte(`"__next"`)) {
-			return !ownNextLink().Match(body[start:]) && hasNestedNext(document())
+		if before, isLink := bytes.CutSuffix(before, []byte(`"__`)); isLink && bytes.HasPrefix(after, []byte(`"`)) {
+			if !mayBeOwn || !fromOwnLink().Match(body[len(before):]) && !beforeOwnLink().Match(before) {
+				return hasNestedNext(document())
+			}
+			mayBeOwn = false
 		}
 	}
 	return false
@@ -39,6 +53,13 @@ func indexesOfNext(body []byte) iter.Seq[int] {
 			}
 			if at += skipped; bytes.HasPrefix(body[at-2:], []byte("next")) && !yield(at-2) {
 				return
+			}
+			if body[at-1] == 'x' { // masked text and filler are all x, so the t is the rarer letter there
+				skipped = bytes.IndexByte(body[at:], 't')
+				if skipped < 0 {
+					return
+				}
+				at += max(skipped-2, 0)
 			}
 		}
 	}
