@@ -17,6 +17,7 @@ type decoder struct {
 	times  *timetext.Rules // nil for the defaults
 	source string          // the text that Data is part of, if the input is a RawValue
 	blocks blocks
+	mapKey string // see mapAccess.move
 	unionState
 	trialState
 	parallelState
@@ -71,7 +72,7 @@ func (d *decoder) release() {
 // endDocument drops every reference to the input.
 func (d *decoder) endDocument() {
 	d.Reset(nil)
-	d.mismatches, d.tolerated = mismatches{}, nil
+	d.mismatches, d.tolerated, d.mapKey = mismatches{}, nil, ""
 	d.source, d.trialState, d.parallelState = "", trialState{}, parallelState{}
 	d.reset()
 	for _, c := range d.toClear {

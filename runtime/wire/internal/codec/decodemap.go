@@ -135,7 +135,8 @@ func (d *decoder) mapEntry(t *schema.Type, dst unsafe.Pointer, key string, objec
 	if failure := d.value(t.Elem, elem); failure != nil {
 		return failure.inKey(key)
 	}
-	if cache.spareValue = elem; cache.access.move(dst, key, elem) {
+	d.mapKey = key
+	if cache.spareValue = elem; cache.access.move(dst, &d.mapKey, elem) {
 		return nil
 	}
 	return d.checkRepeatedKeys(object)

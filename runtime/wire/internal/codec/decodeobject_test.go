@@ -155,6 +155,11 @@ func TestTuplesKeepEveryItem(t *testing.T) {
 	wantUnreadable[Span](t, "$[4]: not valid JSON", `[1,2,"a",1,x]`)
 }
 
+func TestAFieldWithSeveralMismatchesGetsOneRemedy(t *testing.T) {
+	wantUnreadable[[]Reading](t, `add "Reading.Value: optional raw" under relax`, `[{"value":"high"},{},{"value":null}]`)
+	wantUnreadable[[]Reading](t, `$[1].at: not a date and time`, `[{"value":1,"at":"2024-03-01T10:00:00"},{"value":1,"at":"junk"}]`)
+}
+
 func TestADecodeErrorSaysWhereWhyAndHowToRelax(t *testing.T) {
 	const relax = `; to accept it, add "%s" under relax in sturdy.yaml`
 	for text, want := range map[string]string{

@@ -3,6 +3,7 @@ package codec
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"unsafe"
 
@@ -60,6 +61,9 @@ func (d *decoder) envelope(t *schema.Type, dst unsafe.Pointer) *pathError {
 	if results := resultsField(t); results != nil && d.enterOnlyContent() {
 		return d.page(t, results, dst)
 	}
+	if d.readInOnePass(t, dst) {
+		return nil
+	}
 	start := d.Depth
 	entered, failure := d.enterEnvelope(t, "d")
 	// For a list, odataResults removes "results", at any depth.
@@ -78,6 +82,30 @@ func (d *decoder) envelope(t *schema.Type, dst unsafe.Pointer) *pathError {
 		_, _ = d.Next('}') // enterEnvelope has checked that no other field follows
 	}
 	return nil
+}
+
+// readInOnePass saves large documents the search for an envelope. It reads a list that is the only field
+// "d", or an object that has no such field. At anything else it reports false, and undoes its work.
+func (d *decoder) readInOnePass(t *schema.Type, dst unsafe.Pointer) (ok bool) {
+	start, content := d.here(), t.Content()
+	switch entered := d.enterOnlyContent(); {
+	case entered && content.Kind == schema.Slice:
+		if ok = d.value(t, dst) == nil && d.Peek() == '}'; ok {
+			_, _ = d.Next('}')
+		}
+	case !entered && (content.Kind == schema.Object || content.Kind == schema.Map) && d.value(t, dst) == nil:
+		undeclared := layout.Indirect(layout.ValueAt(t, dst))
+		if content.Kind == schema.Object {
+			undeclared = undeclared.Field(content.Model().Extra.Index)
+		}
+		ok = !undeclared.MapIndex(reflect.ValueOf("d")).IsValid()
+	}
+	if ok = ok && d.found == nil; !ok {
+		layout.ValueAt(t, dst).SetZero()
+		d.mismatches, d.tolerated, d.trialState = mismatches{}, nil, trialState{}
+		d.seek(start)
+	}
+	return ok
 }
 
 // resultsField returns the list of a type that is a page of OData version 2, and otherwise nil.

@@ -15,8 +15,9 @@ type mapAccess interface {
 	create(m unsafe.Pointer)
 	// reserve replaces the map, which may be nil, with a copy that has room for size entries.
 	reserve(m unsafe.Pointer, size int)
-	// move stores elem and then zeroes it. It reports whether the key is new.
-	move(m unsafe.Pointer, key string, elem unsafe.Pointer) bool
+	// move stores elem and then zeroes it. It reports whether the key is new. The key is a pointer,
+	// since reflect would copy a string to the heap.
+	move(m unsafe.Pointer, key *string, elem unsafe.Pointer) bool
 	load(m unsafe.Pointer, key string, elem unsafe.Pointer)
 	appendKeys(keys []string, m unsafe.Pointer) []string
 	copyTo(c *mapCopy, m unsafe.Pointer)
@@ -51,11 +52,11 @@ func (typedMap[T]) reserve(m unsafe.Pointer, size int) {
 	*(*map[string]T)(m) = larger
 }
 
-func (typedMap[T]) move(m unsafe.Pointer, key string, elem unsafe.Pointer) bool {
+func (typedMap[T]) move(m unsafe.Pointer, key *string, elem unsafe.Pointer) bool {
 	var zero T
 	entries := *(*map[string]T)(m)
 	before := len(entries)
-	entries[key], *(*T)(elem) = *(*T)(elem), zero
+	entries[*key], *(*T)(elem) = *(*T)(elem), zero
 	return len(entries) > before
 }
 
@@ -84,10 +85,10 @@ func (r reflectedMap) reserve(m unsafe.Pointer, size int) {
 	layout.ValueAt(r.t, m).Set(larger)
 }
 
-func (r reflectedMap) move(m unsafe.Pointer, key string, elem unsafe.Pointer) bool {
+func (r reflectedMap) move(m unsafe.Pointer, key *string, elem unsafe.Pointer) bool {
 	entries, value := layout.ValueAt(r.t, m), layout.ValueAt(r.t.Elem, elem)
 	before := entries.Len()
-	entries.SetMapIndex(reflect.ValueOf(key), value)
+	entries.SetMapIndex(reflect.ValueOf(key).Elem(), value)
 	value.SetZero()
 	return entries.Len() > before
 }

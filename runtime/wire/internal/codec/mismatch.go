@@ -9,6 +9,7 @@ import (
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
+	"github.com/sturdy/sturdy/runtime/wire/internal/timetext"
 )
 
 // This file lets decoding go on after a field that does not match its type, so that one error
@@ -52,8 +53,8 @@ func (e *DecodeError) Error() string {
 	}
 	var parts, remedies []string
 	for _, m := range mismatches {
-		if parts = append(parts, m.String()); m.Relax != "" && !slices.Contains(remedies, `"`+m.Relax+`"`) {
-			remedies = append(remedies, `"`+m.Relax+`"`)
+		if parts = append(parts, m.String()); m.Relax != "" && !slices.Contains(remedies, m.remedy(mismatches)) {
+			remedies = append(remedies, m.remedy(mismatches))
 		}
 	}
 	if len(mismatches) == maxMismatches {
@@ -66,6 +67,16 @@ func (e *DecodeError) Error() string {
 		parts = append(parts, "to accept it, add "+strings.Join(remedies, " and ")+" under relax in sturdy.yaml")
 	}
 	return strings.Join(parts, "; ")
+}
+
+// remedy returns the entry under relax, in quotes. A field can have only one, so it covers the field's other mismatches.
+func (m Mismatch) remedy(all []Mismatch) string {
+	if slices.ContainsFunc(all, func(other Mismatch) bool {
+		return other.Field == m.Field && other.Relax != "" && other.Relax != m.Relax
+	}) {
+		return `"` + m.Field + `: optional raw"`
+	}
+	return `"` + m.Relax + `"`
 }
 
 func (e *DecodeError) Unwrap() error { return e.Err }
@@ -94,6 +105,7 @@ type mismatchKind struct {
 	field *schema.Field
 	json  jsonscan.Kind
 	key   string // a missing key of an Extra field
+	zone  bool   // a time lacks only its zone
 }
 
 // isTrial reports whether the decoder is trying a union's variant, which must fail at once.
@@ -109,7 +121,8 @@ func (d *decoder) fieldFailed(m *schema.Model, f *schema.Field, object position,
 	d.seek(position{offset, object.depth + 1})
 	err := d.Skip()
 	if !tolerated {
-		d.record(m, mismatchKind{field: f, json: jsonscan.KindOf(d.Data[offset])}, object, failure, d.Data[offset:d.Pos])
+		kind := mismatchKind{field: f, json: jsonscan.KindOf(d.Data[offset]), zone: timetext.IsZoneError(failure.cause)}
+		d.record(m, kind, object, failure, d.Data[offset:d.Pos])
 	}
 	return d.check(err)
 }
