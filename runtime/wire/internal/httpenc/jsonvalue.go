@@ -5,6 +5,7 @@ import (
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
+	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 	"github.com/sturdy/sturdy/runtime/wire/internal/unionrule"
 )
@@ -16,7 +17,7 @@ type jsonValue struct {
 	text []byte // the content of a string, or the JSON of any other value
 	json []byte
 	// list, if set, holds the items of an array in place of text and json. Only a style can send it.
-	list *codec.TextList
+	list *layout.TextList
 }
 
 func textValue(text string) jsonValue {

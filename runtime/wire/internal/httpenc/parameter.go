@@ -143,7 +143,7 @@ func (p *parameter) encode(v reflect.Value, o codec.Options) (jsonValue, error) 
 	case p.asJSON:
 		return encodeJSON(v, o, p.quoted)
 	}
-	if list := codec.TextListOf(v); list != nil && p.sendsPlainItems() {
+	if list := layout.TextListOf(v); list != nil && p.sendsPlainItems() {
 		return jsonValue{kind: jsonscan.KindArray, list: list}, nil
 	}
 	return encodeText(v, o, p.quoted)

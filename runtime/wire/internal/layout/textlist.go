@@ -1,11 +1,10 @@
-package codec
+package layout
 
 import (
 	"reflect"
 	"unsafe"
 
 	"github.com/sturdy/sturdy/runtime/wire/internal/jsonscan"
-	"github.com/sturdy/sturdy/runtime/wire/internal/layout"
 	"github.com/sturdy/sturdy/runtime/wire/internal/schema"
 )
 
@@ -13,7 +12,7 @@ import (
 // parameter from being written as JSON and read back.
 type TextList struct {
 	elem   *schema.Type
-	items  layout.Slice
+	items  Slice
 	digits [len("-9223372036854775808")]byte
 }
 
@@ -26,7 +25,7 @@ func TextListOf(v reflect.Value) *TextList {
 	if t.Kind != schema.Slice || t.Elem.Kind != schema.String && t.Elem.Kind != schema.Int {
 		return nil
 	}
-	return &TextList{elem: t.Elem, items: layout.Slice{Data: v.UnsafePointer(), Len: v.Len()}}
+	return &TextList{elem: t.Elem, items: Slice{Data: v.UnsafePointer(), Len: v.Len()}}
 }
 
 // Len returns the number of items.
@@ -37,7 +36,7 @@ func (l *TextList) Len() int { return l.items.Len }
 func (l *TextList) Text(i int) []byte {
 	item := l.items.Item(i, l.elem.Size)
 	if l.elem.Kind == schema.Int {
-		return jsonscan.AppendInt(l.digits[:0], layout.LoadInt(item, l.elem.Size))
+		return jsonscan.AppendInt(l.digits[:0], LoadInt(item, l.elem.Size))
 	}
 	text := *(*string)(item)
 	return unsafe.Slice(unsafe.StringData(text), len(text))
