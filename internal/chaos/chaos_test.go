@@ -51,11 +51,16 @@ type scenario struct {
 
 	// staged counts the attempts that were made to fail with batches in the store.
 	staged int
+	// held counts how often holdLastPage has picked each range, by the second at which it starts.
+	held map[int64]int
 }
 
 func newScenario(t *testing.T, program string, s *store, nodes int) *scenario {
 	e := newFaultyServers(t, rand.New(rand.NewPCG(*seed, 1)))
-	return &scenario{T: t, store: s, servers: e, cluster: newCluster(t, program, nodes, s.location, e), random: rand.New(rand.NewPCG(*seed, 2))}
+	return &scenario{
+		T: t, store: s, servers: e, cluster: newCluster(t, program, nodes, s.location, e),
+		random: rand.New(rand.NewPCG(*seed, 2)), held: map[int64]int{},
+	}
 }
 
 func (t *scenario) run() {
@@ -104,17 +109,30 @@ func (t *scenario) pause(limit time.Duration) {
 	time.Sleep(time.Duration(t.random.Int64N(int64(limit))))
 }
 
-// holdLastPage holds the request for the last page of an attempt that has staged batches.
+// holdLastPage holds the request for the last page of an attempt that has staged batches. It picks a
+// range at most twice, since a job that is killed every time rightly counts as one that kills its process.
 func (t *scenario) holdLastPage() (*node, *heldRequest) {
 	for deadline := time.Now().Add(waitTimeout); time.Now().Before(deadline); {
 		c := t.servers.holdNext(func(r request) bool { return r.page != nil && !r.page.First && r.page.Last })
-		if n := t.cluster.find(c.caller); n != nil && t.store.staged(n.pid(), c.page.From) > 0 {
+		if n := t.cluster.find(c.caller); n != nil && t.held[c.page.From.Unix()] < 2 && t.stagesSoon(n, c.page.From) {
+			t.held[c.page.From.Unix()]++
 			return n, c
 		}
 		c.release()
 	}
 	t.Fatal("no attempt had staged a batch when it asked for its last page")
 	return nil, nil
+}
+
+// stagesSoon allows for a batch that is still being stored while the next page is requested.
+func (t *scenario) stagesSoon(n *node, from time.Time) bool {
+	for range 5 {
+		if t.store.staged(n.pid(), from) > 0 {
+			return true
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return false
 }
 
 func (t *scenario) killWhileReading() {
