@@ -87,6 +87,16 @@ func TestETagThatComesOnlyAsAHeaderIsKept(t *testing.T) {
 	}
 }
 
+func TestExpansionThatWasCutShortGetsNoAdviceToRelax(t *testing.T) {
+	client := stub.ConnectHandler(t, api.New, func(w http.ResponseWriter, _ *http.Request, _ string) {
+		fmt.Fprint(w, `{"d":{"Number":"1","to_Reading":{"results":[],"__next":"Readings?$skiptoken=1"}}}`)
+	})
+	_, err := client.GetOrders(t.Context(), &api.GetOrdersParams{Number: "1"})
+	if !errors.Is(err, source.ErrPartial) || strings.Contains(err.Error(), "relax") {
+		t.Errorf("got %v, want only ErrPartial", err)
+	}
+}
+
 func TestUpdateSendsOnlyWhatIsSet(t *testing.T) {
 	client, src := stub.Connect(t, api.New)
 	want.NoError(t, client.UpdateOrders(t.Context(), &api.UpdateOrdersParams{Number: "1", Body: api.Order{

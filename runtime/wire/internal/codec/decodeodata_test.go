@@ -8,6 +8,7 @@ import (
 
 	"github.com/sturdy/sturdy/internal/expect"
 	"github.com/sturdy/sturdy/runtime/wire"
+	"github.com/sturdy/sturdy/runtime/wire/internal/codec"
 )
 
 func TestEpochOffsetIsMinutesForODataAndHoursAndMinutesForDotNet(t *testing.T) {
@@ -93,4 +94,13 @@ type rgb struct {
 	G     int64      `json:"G"`
 	B     int64      `json:"B"`
 	Extra wire.Extra `json:"-" wire:"extra"`
+}
+
+func TestADeferredLinkIsNoUndeclaredField(t *testing.T) {
+	read := mustDecode[Allows[[]rgb]](t, `{"v":{"__deferred":{"uri":"Colours"}},"other":1}`)
+	var keys []string
+	codec.Undeclared(&read, func(_, key string) { keys = append(keys, key) })
+	if len(keys) != 1 || keys[0] != "other" {
+		t.Errorf("got the undeclared fields %q, want only other", keys)
+	}
 }
