@@ -53,8 +53,9 @@ func (e *DecodeError) Error() string {
 	}
 	var parts, remedies []string
 	for _, m := range mismatches {
-		if parts = append(parts, m.String()); m.Relax != "" && !slices.Contains(remedies, m.remedy(mismatches)) {
-			remedies = append(remedies, m.remedy(mismatches))
+		parts = append(parts, m.String())
+		if remedy := m.remedy(mismatches); m.Relax != "" && !slices.Contains(remedies, remedy) {
+			remedies = append(remedies, remedy)
 		}
 	}
 	if len(mismatches) == maxMismatches {
