@@ -40,7 +40,7 @@
         <EntitySet Name="Orders" EntityType="ZPLANT_SRV.Order" sap:searchable="true"/>
         <EntitySet Name="Readings" EntityType="ZPLANT_SRV.Reading" sap:addressable="false"
           sap:creatable="false" sap:updatable="false" sap:deletable="false" sap:countable="false"/>
-        <EntitySet Name="Photos" EntityType="ZPLANT_SRV.Photo" sap:deletable="false" sap:pageable="false" sap:countable="false"/>
+        <EntitySet Name="Photos" EntityType="ZPLANT_SRV.Photo" sap:deletable="false" sap:pageable="false"/>
         <FunctionImport Name="Release" ReturnType="ZPLANT_SRV.Order" EntitySet="Orders" m:HttpMethod="POST" sap:action-for="ZPLANT_SRV.Order">
           <Parameter Name="Number" Type="Edm.String" Mode="In"/>
           <Parameter Name="At" Type="Edm.DateTimeOffset" Mode="In" Nullable="true"/>

@@ -34,7 +34,7 @@ func (s *table) serve(w http.ResponseWriter, req *http.Request, _ string) {
 	defer s.mu.Unlock()
 	query := req.URL.Query()
 	s.orderBy = append(s.orderBy, query.Get("$orderby"))
-	if s.refusesOrder && query.Has("$orderby") || s.refusesSkip && query.Has("$skip") {
+	if s.refusesOrder && query.Get("$orderby") != "" || s.refusesSkip && query.Has("$skip") {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
@@ -127,6 +127,37 @@ func TestListThatSkipCannotContinueIsWholeOrAnError(t *testing.T) {
 				t.Errorf("%+v, refusing %t: got %d items and the error %v", c, refuses, read, failure)
 			}
 		}
+	}
+}
+
+func TestSetThatCannotBePagedIsWholeOrAnError(t *testing.T) {
+	for name, c := range map[string]struct {
+		service         *table
+		items, requests int
+		failure         string
+	}{
+		"whole":             {&table{pageSize: 100, counts: true}, 25, 2, ""},
+		"ignores the count": {&table{pageSize: 100}, 25, 2, ""},
+		"sends links":       {&table{pageSize: 10, counts: true, links: true}, 25, 3, ""},
+		"cut short":         {&table{pageSize: 10, counts: true}, 10, 2, "the source counts 25 items, but sends only 10"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.service.refusesOrder = true
+			var items int
+			var failure string
+			for _, err := range stub.ConnectHandler(t, api.New, c.service.serve).ListPhotosAll(t.Context(), nil) {
+				if err != nil {
+					failure = err.Error()
+					break
+				}
+				items++
+			}
+			want.Equal(t, items, c.items)
+			want.Equal(t, len(c.service.orderBy), c.requests)
+			if (failure == "") != (c.failure == "") || !strings.Contains(failure, c.failure) {
+				t.Errorf("got the error %q, want %q", failure, c.failure)
+			}
+		})
 	}
 }
 

@@ -286,9 +286,19 @@ func (l *linkPager) lastPage(p *page, e endEvidence) error {
 		return l.continueByOffset()
 	case e.saysMore():
 		return fmt.Errorf("%s, but the page names no next one after %d items", e.whyMore, s.Count)
+	case l.mayBeCutShort(p):
+		if err := l.checkCount(s.Count); err != nil {
+			return err
+		}
 	}
 	l.finish()
 	return nil
+}
+
+// mayBeCutShort reports whether p is the only page of a list that has no total, and no offset to try for more.
+func (l *linkPager) mayBeCutShort(p *page) bool {
+	isOnlyPage, reachedTop := l.delivered == 0 && !l.resumed, l.top > 0 && l.state.Count >= l.top
+	return isOnlyPage && !reachedTop && l.rule.Fallback == "" && p.len() > 0 && p.info().total == unknown
 }
 
 func (l *linkPager) finish() {

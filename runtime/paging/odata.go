@@ -44,25 +44,35 @@ func (o *offsetPager) currentIsCutByPageSize() bool {
 	return o.state.Read > 0 && o.state.Read == o.settings.PageSize
 }
 
-// endWithoutEmptyPage ends a list whose next page was refused, or was an earlier page again. An OData
-// service that has shown no support for $skip may have cut its only page short, so it is asked for its count.
+// endWithoutEmptyPage ends a list whose next page was refused, or was an earlier page again.
 func (o *offsetPager) endWithoutEmptyPage() error {
-	if o.rule.CountParam == nil || o.advanced || o.info.total != unknown {
-		return o.endAfterCurrent()
+	if !o.advanced && o.info.total == unknown {
+		if err := o.checkCount(o.itemsRead()); err != nil {
+			return err
+		}
 	}
-	withCount, last := jsonValue(true), o.lastResponse
-	if wire.QueryName(o.params, o.rule.CountParam) == "$inlinecount" {
+	return o.endAfterCurrent()
+}
+
+// checkCount asks an OData service for its count, after a list's only page. A service that sends no
+// next link and has no working $skip shows in no other way that it has cut the list short.
+func (w *Walker) checkCount(read int64) error {
+	if w.rule.CountParam == nil {
+		return nil
+	}
+	withCount, last := jsonValue(true), w.lastResponse
+	if wire.QueryName(w.params, w.rule.CountParam) == "$inlinecount" {
 		withCount = jsonValue("allpages")
 	}
-	p, err := o.fetch(pageAddress{input: o.rule.CountParam, value: withCount})
+	p, err := w.fetch(pageAddress{input: w.rule.CountParam, value: withCount})
 	if err != nil && !p.mayBeOutOfRange() && !p.notSent {
 		return err
 	}
-	if total := p.info().total; total > max(o.itemsRead(), int64(p.len())) {
-		return fmt.Errorf("the source counts %d items, but sends only %d and does not support $skip; narrow the filter", total, o.itemsRead())
+	if total := p.info().total; total > max(read, int64(p.len())) {
+		return fmt.Errorf("the source counts %d items, but sends only %d and does not support $skip; narrow the filter", total, read)
 	}
-	o.lastResponse = last
-	return o.endAfterCurrent()
+	w.lastResponse = last
+	return nil
 }
 
 // odataAnnotation returns an annotation under any of its spellings. OData 2 puts it next to the

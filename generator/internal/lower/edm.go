@@ -51,15 +51,12 @@ func (l *lowerer) readEdmOperation(op operation) {
 		return
 	}
 	p.Key = op.at.Node.Get("x-edm-key").Strings()
-	if p.Fallback != model.OffsetStyle {
-		return
-	}
 	for _, name := range []string{"$count", "$inlinecount"} {
 		if count := findField(op.Params.Fields, name, name); count != nil {
 			p.CountParam = model.InputPath{count}
 		}
 	}
-	if orderBy := findField(op.Params.Fields, "$orderby", "$orderby"); orderBy != nil {
+	if orderBy := findField(op.Params.Fields, "$orderby", "$orderby"); orderBy != nil && p.Fallback == model.OffsetStyle {
 		if p.Order = op.at.Node.Get("x-edm-order").Strings(); p.Order != nil {
 			p.OrderParam = model.InputPath{orderBy}
 		}

@@ -14,6 +14,24 @@ import (
 	"github.com/sturdy/sturdy/runtime/wire"
 )
 
+// CountPhotos calls GET /Photos/$count.
+func (c *Client) CountPhotos(ctx context.Context, params *CountPhotosParams, opts ...source.CallOption) (int64, error) {
+	return source.Call(ctx, c.conn, (*source.Op[any, int64])(&OpCountPhotos), any(params), opts)
+}
+
+// OpCountPhotos identifies this operation, for example to package sourcetest.
+var OpCountPhotos = source.Op[*CountPhotosParams, int64]{
+	Name: "CountPhotos", Method: "GET", Path: "/Photos/$count",
+	Responses: []source.Response{{Status: "200", Media: "text/plain", Format: wire.FormatText}},
+}
+
+// CountPhotosParams are the inputs of [Client.CountPhotos].
+type CountPhotosParams struct {
+	Filter odata.Filter `query:"$filter"`
+
+	_ wire.NoCompare
+}
+
 // CreatePhotos calls POST /Photos.
 func (c *Client) CreatePhotos(ctx context.Context, params *CreatePhotosParams, opts ...source.CallOption) (*Photo, error) {
 	return source.Call(ctx, c.conn, (*source.Op[any, *Photo])(&OpCreatePhotos), any(params), opts)
@@ -121,7 +139,7 @@ func (c *Client) ListPhotosPages(ctx context.Context, params *ListPhotosParams, 
 // OpListPhotos identifies this operation, for example to package sourcetest.
 var OpListPhotos = source.Op[*ListPhotosParams, *PhotoPage]{
 	Name: "ListPhotos", Method: "GET", Path: "/Photos",
-	Paging:    &paging.Rule{Style: "odata", Inferred: true, Items: []string{"results"}, Next: []string{"__next"}, Total: []string{"__count"}, Key: []string{"Hash"}},
+	Paging:    &paging.Rule{Style: "odata", Inferred: true, Items: []string{"results"}, Next: []string{"__next"}, Total: []string{"__count"}, Key: []string{"Hash"}, CountParam: []string{"InlineCount"}},
 	Responses: []source.Response{{Status: "200", Media: "application/json", Envelope: true}},
 }
 
@@ -130,6 +148,9 @@ type ListPhotosParams struct {
 	Expand odata.Expansion `query:"$expand"`
 
 	Filter odata.Filter `query:"$filter"`
+
+	// "allpages" asks for the Count of the page.
+	InlineCount *string `query:"$inlinecount"`
 
 	OrderBy odata.Ordering `query:"$orderby"`
 
