@@ -14,6 +14,10 @@ RACE  = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 RACED = $(filter-out $(shell go list ./runtime/jobs/... ./runtime/connector/...),$(shell go list ./runtime/... ./examples/connector ./examples/demo ./golden))
 TAGS  = real,corpus,install,postgres,chaos,browser
 
+# Go 1.26's race detector crashes if two threads fire timers of one testing/synctest bubble at the
+# same time, so tests that use synctest get one core under it. It still finds races between goroutines.
+RACE_SYNCTEST = $(if $(RACE),-race -cpu 1)
+
 .PHONY: demo demo-jobs test golden lint test-install test-real test-splunk test-postgres test-browser test-windows test-corpus corpus oracles probe-examples chaos soak fuzz bench bench-faults bench-jobs dist
 
 demo:
@@ -24,9 +28,10 @@ demo-jobs:
 	@go build -o .cache/ ./examples/demojobs
 	@exec .cache/demojobs $(if $(ONCE),-once)
 
+# make lint runs go vet, which would add a tenth to the first run of these tests.
 test:
-	@CGO_ENABLED=0 go test $(filter-out $(RACED),$(shell go list ./...))
-	@GORACE=atexit_sleep_ms=0 go test $(RACE) $(RACED)
+	@CGO_ENABLED=0 go test -vet=off $(filter-out $(RACED),$(shell go list ./...))
+	@GORACE=atexit_sleep_ms=0 go test -vet=off $(RACE_SYNCTEST) $(RACED)
 
 golden:
 	go test ./golden -update
@@ -52,7 +57,7 @@ test-splunk:
 
 test-postgres:
 	go test $(RACE) -count=1 -v -tags postgres ./runtime/jobs ./runtime/jobs/internal/store -run OnPostgres
-	go test $(RACE) -count=1 ./runtime/connector/...
+	go test $(RACE_SYNCTEST) -count=1 ./runtime/connector/...
 
 test-browser:
 	go test -count=1 -v -tags browser ./runtime/jobs/console -run '^TestBrowser' -parallel 2
