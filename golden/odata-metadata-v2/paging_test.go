@@ -1,7 +1,9 @@
 package golden_test
 
 import (
+	"context"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -17,7 +19,7 @@ import (
 	"github.com/sturdy/sturdy/runtime/source"
 )
 
-// A table serves 25 orders. Like a database, it shuffles them unless it sorts by their key.
+// A table serves 25 orders. If random is set, it shuffles them like a database, unless it sorts by their key.
 type table struct {
 	pageSize                             int
 	links, bare, refusesOrder, noOptions bool
@@ -34,7 +36,7 @@ func (s *table) serve(w http.ResponseWriter, req *http.Request, _ string) {
 	defer s.mu.Unlock()
 	query := req.URL.Query()
 	s.orderBy = append(s.orderBy, query.Get("$orderby"))
-	if s.refusesOrder && query.Get("$orderby") != "" || s.refusesSkip && query.Has("$skip") {
+	if s.refusesOrder && query.Has("$orderby") || s.refusesSkip && query.Has("$skip") {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
@@ -42,7 +44,7 @@ func (s *table) serve(w http.ResponseWriter, req *http.Request, _ string) {
 	for _, number := range allNumbers() {
 		rows = append(rows, `{"Number":"`+number+`","Cost":"1"}`)
 	}
-	if !strings.HasSuffix(query.Get("$orderby"), "Number") && !s.refusesOrder && !s.noOptions {
+	if s.random != nil && !strings.HasSuffix(query.Get("$orderby"), "Number") && !s.refusesOrder && !s.noOptions {
 		s.random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	}
 	skip, _ := strconv.Atoi(query.Get("$skip") + query.Get("$skiptoken"))
@@ -142,7 +144,6 @@ func TestSetThatCannotBePagedIsWholeOrAnError(t *testing.T) {
 		"cut short":         {&table{pageSize: 10, counts: true}, 10, 2, "the source counts 25 items, but sends only 10"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c.service.refusesOrder = true
 			var items int
 			var failure string
 			for _, err := range stub.ConnectHandler(t, api.New, c.service.serve).ListPhotosAll(t.Context(), nil) {
@@ -158,6 +159,36 @@ func TestSetThatCannotBePagedIsWholeOrAnError(t *testing.T) {
 				t.Errorf("got the error %q, want %q", failure, c.failure)
 			}
 		})
+	}
+}
+
+func TestListThatIsCutShortFailsAgainWhenItIsResumed(t *testing.T) {
+	for name, s := range map[string]*table{
+		"ignores $skip": {pageSize: 10, counts: true, ignoresSkip: true},
+		"refuses $skip": {pageSize: 10, counts: true, refusesSkip: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			client := stub.ConnectHandler(t, api.New, s.serve)
+			wantErrorOnEachResume(t, client.ListOrdersPages)
+			wantErrorOnEachResume(t, client.ListPhotosPages)
+		})
+	}
+}
+
+// wantErrorOnEachResume reads a list three times, each from the last position, as a job's retries do.
+func wantErrorOnEachResume[P, T any](t *testing.T, pages func(context.Context, *P, ...source.CallOption) iter.Seq2[paging.Page[T], error]) {
+	t.Helper()
+	var position paging.Position
+	for attempt := range 3 {
+		var failure error
+		for page, err := range pages(t.Context(), nil, source.ResumeAt(position)) {
+			if failure = err; err == nil {
+				position = page.Next
+			}
+		}
+		if failure == nil || !strings.Contains(failure.Error(), "the source counts 25 items, but sends only 10") {
+			t.Errorf("%T, attempt %d: got the error %v, want one that says how many items are missing", new(T), attempt, failure)
+		}
 	}
 }
 

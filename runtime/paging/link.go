@@ -297,7 +297,7 @@ func (l *linkPager) lastPage(p *page, e endEvidence) error {
 
 // mayBeCutShort reports whether p is the only page of a list that has no total, and no offset to try for more.
 func (l *linkPager) mayBeCutShort(p *page) bool {
-	isOnlyPage, reachedTop := l.delivered == 0 && !l.resumed, l.top > 0 && l.state.Count >= l.top
+	isOnlyPage, reachedTop := !l.address().exists(), l.top > 0 && l.state.Count >= l.top
 	return isOnlyPage && !reachedTop && l.rule.Fallback == "" && p.len() > 0 && p.info().total == unknown
 }
 
